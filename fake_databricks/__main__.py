@@ -1,0 +1,3 @@
+from fake_databricks.cli import main
+
+main(prog_name="fake-databricks")

@@ -1,0 +1,1 @@
+"""The HTTP edge: one thin blueprint a service."""

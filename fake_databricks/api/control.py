@@ -1,0 +1,42 @@
+"""The routes under `/_fake/`. They take and give JSON in the workspace file's shapes."""
+
+from flask import g
+
+from fake_databricks.api.service import Service
+from fake_databricks.documents import Field
+from fake_databricks.shapes import Json
+from fake_databricks.workspace import Workspace
+
+api = Service("control", "/_fake")
+
+
+@api.get("/health")
+def health() -> Json:
+    """Takes no lock, so it answers while a long statement runs."""
+    return {"status": "ok", "service": "fake-databricks"}
+
+
+@api.serves("GET journal")
+def journal(workspace: Workspace, arguments: Json) -> Json:
+    return workspace.journal.to_json()
+
+
+@api.serves("POST scripts")
+def add_script(workspace: Workspace, arguments: Json) -> None:
+    workspace.scripts.add(g.body)
+
+
+@api.serves("POST faults")
+def add_fault(workspace: Workspace, arguments: Json) -> None:
+    workspace.faults.add(g.body)
+
+
+@api.serves("POST clock")
+def advance(workspace: Workspace, arguments: Json) -> Json:
+    workspace.clock.advance(Field(arguments).allow("advance")["advance"].text())
+    return {"now": workspace.clock.now}
+
+
+@api.serves("POST reset")
+def reset(workspace: Workspace, arguments: Json) -> None:
+    workspace.reset()

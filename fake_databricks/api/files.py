@@ -1,0 +1,54 @@
+"""The Workspace API: folders, files and notebooks."""
+
+import base64
+
+from flask import Response
+
+from fake_databricks.api.service import Service
+from fake_databricks.errors import Malformed
+from fake_databricks.shapes import Json, present, required
+from fake_databricks.workspace import Workspace
+
+api = Service("files", "/api/2.0/workspace")
+
+
+@api.serves("POST import", "workspace.import_")
+def import_object(workspace: Workspace, arguments: Json) -> Json:
+    try:
+        content = base64.b64decode(arguments.get("content", ""), validate=True)
+    except ValueError:
+        raise Malformed("content is not base64") from None
+    path, form = required(arguments, "path"), arguments.get("format", "SOURCE")
+    return {
+        "object_id": workspace.files.put(
+            path, content, form, arguments.get("language"), arguments.get("overwrite", False)
+        )
+    }
+
+
+@api.serves("GET export", "workspace.export")
+def export(workspace: Workspace, arguments: Json) -> Json | Response:
+    content = workspace.files.export(required(arguments, "path"), arguments.get("format", "SOURCE"))
+    if str(arguments.get("direct_download")).lower() == "true":
+        return Response(content, mimetype="application/octet-stream")
+    return {"content": base64.b64encode(content).decode()}
+
+
+@api.serves("GET get-status", "workspace.get_status")
+def get_status(workspace: Workspace, arguments: Json) -> Json:
+    return workspace.files.status(required(arguments, "path"))
+
+
+@api.serves("GET list", "workspace.list")
+def list_objects(workspace: Workspace, arguments: Json) -> Json:
+    return present(objects=workspace.files.listing(required(arguments, "path")))
+
+
+@api.serves("POST mkdirs", "workspace.mkdirs")
+def mkdirs(workspace: Workspace, arguments: Json) -> None:
+    workspace.files.mkdirs(required(arguments, "path"))
+
+
+@api.serves("POST delete", "workspace.delete")
+def delete(workspace: Workspace, arguments: Json) -> None:
+    workspace.files.delete(required(arguments, "path"), arguments.get("recursive", False))

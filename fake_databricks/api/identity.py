@@ -1,0 +1,51 @@
+"""What a client asks before anything else: discovery, OAuth, and who it is."""
+
+from flask import g, request
+
+from fake_databricks.api.service import Service, base_url
+from fake_databricks.errors import Unauthenticated
+from fake_databricks.identity import WORKSPACE_ID
+from fake_databricks.shapes import Json
+from fake_databricks.workspace import Workspace
+
+oauth = Service("oauth", "")
+api = Service("identity", "/api/2.0")
+
+
+@oauth.serves("GET .well-known/databricks-config")
+def host_metadata(workspace: Workspace, arguments: Json) -> Json:
+    return {
+        "workspace_id": str(WORKSPACE_ID),
+        "cloud": "AWS",
+        "host_type": "workspace",
+        "oidc_endpoint": f"{base_url()}/oidc",
+    }
+
+
+@oauth.serves("GET oidc/.well-known/oauth-authorization-server")
+def authorization_server(workspace: Workspace, arguments: Json) -> Json:
+    issuer = f"{base_url()}/oidc"
+    return {
+        "issuer": issuer,
+        "authorization_endpoint": f"{issuer}/v1/authorize",
+        "token_endpoint": f"{issuer}/v1/token",
+    }
+
+
+@oauth.serves("POST oidc/v1/token")
+def token(workspace: Workspace, arguments: Json) -> tuple[Json, int]:
+    """OAuth has an error body of its own."""
+    if arguments.get("grant_type") != "client_credentials":
+        return {"error": "unsupported_grant_type", "error_description": "Only client_credentials is supported."}, 400
+    basic = request.authorization
+    client = (basic.username, basic.password) if basic else (arguments.get("client_id"), arguments.get("client_secret"))
+    try:
+        return workspace.identity.issue_token(client[0] or "", client[1] or ""), 200
+    except Unauthenticated as error:
+        g.error = str(error)
+        return {"error": "invalid_client", "error_description": str(error)}, 401
+
+
+@api.serves("GET preview/scim/v2/Me")
+def me(workspace: Workspace, arguments: Json) -> Json:
+    return workspace.identity.me()

@@ -1,0 +1,1 @@
+"""Unity Catalog: securables, grants and tags."""

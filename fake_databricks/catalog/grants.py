@@ -1,0 +1,71 @@
+"""Which privileges a principal holds on a securable."""
+
+from fake_databricks.catalog.metastore import Metastore
+from fake_databricks.catalog.securables import Securable
+from fake_databricks.errors import InvalidParameter, NotServed
+from fake_databricks.shapes import Json, required
+
+_COMMON = {"ALL_PRIVILEGES", "MANAGE", "APPLY_TAG"}
+_SCHEMA = _COMMON | {
+    *("USE_SCHEMA", "CREATE_TABLE", "CREATE_FUNCTION", "CREATE_VOLUME", "CREATE_MODEL", "CREATE_MATERIALIZED_VIEW"),
+    *("SELECT", "MODIFY", "EXECUTE", "REFRESH", "READ_VOLUME", "WRITE_VOLUME", "EXTERNAL_USE_SCHEMA"),
+}
+_PRIVILEGES = {
+    "metastore": {
+        *("CREATE_CATALOG", "CREATE_CLEAN_ROOM", "CREATE_CONNECTION", "CREATE_EXTERNAL_LOCATION", "CREATE_PROVIDER"),
+        *("CREATE_RECIPIENT", "CREATE_SHARE", "CREATE_SERVICE_CREDENTIAL", "CREATE_STORAGE_CREDENTIAL"),
+        *("SET_SHARE_PERMISSION", "USE_MARKETPLACE_ASSETS", "USE_PROVIDER", "USE_RECIPIENT", "USE_SHARE"),
+        "MANAGE_ALLOWLIST",
+    },
+    "catalog": _SCHEMA | {"USE_CATALOG", "CREATE_SCHEMA", "BROWSE"},
+    "schema": _SCHEMA,
+    "table": _COMMON | {"SELECT", "MODIFY"},
+    "view": _COMMON | {"SELECT"},
+    "volume": _COMMON | {"READ_VOLUME", "WRITE_VOLUME"},
+}
+
+
+def securable(metastore: Metastore, kind: str, name: str) -> Securable:
+    if kind.lower() not in _PRIVILEGES.keys() - {"view"}:
+        raise NotServed(f"grants on a {kind}")
+    return metastore.find(kind.lower(), name)
+
+
+def _applicable(target: Securable) -> set[str]:
+    return _PRIVILEGES["view" if target.is_view else target.kind]
+
+
+def _is_asked(principal: str, asked: str | None) -> bool:
+    return not asked or principal in (asked, asked.lower())
+
+
+def direct(target: Securable, principal: str | None = None) -> list[Json]:
+    return [
+        {"principal": name, "privileges": sorted(held)}
+        for name, held in sorted(target.grants.items())
+        if _is_asked(name, principal)
+    ]
+
+
+def effective(target: Securable, principal: str | None = None) -> list[Json]:
+    held: dict[str, list[Json]] = {}
+    for source in reversed(target.lineage or [target]):
+        origin = {"inherited_from_type": source.kind.upper(), "inherited_from_name": source.full_name}
+        for name, privileges in source.grants.items():
+            for privilege in sorted(privileges & _applicable(target)):
+                held.setdefault(name, []).append({"privilege": privilege} | ({} if source is target else origin))
+    return [{"principal": name, "privileges": held[name]} for name in sorted(held) if _is_asked(name, principal)]
+
+
+def change(metastore: Metastore, target: Securable, changes: list[Json]) -> None:
+    """Applies all the changes or none."""
+    grants = dict(target.grants)
+    for entry in changes:
+        principal = metastore.identity.principal(required(entry, "principal", "changes."))
+        add, remove = ({name.upper().replace(" ", "_") for name in entry.get(key, ())} for key in ("add", "remove"))
+        for privilege in sorted((add | remove) - _applicable(target)):
+            raise InvalidParameter(f"Privilege {privilege} is not applicable to this entity [{target.full_name}].")
+        if add & remove:
+            raise InvalidParameter("Duplicate privileges to add and delete.")
+        grants[principal] = (grants.get(principal, set()) - remove) | add
+    target.grants = {principal: held for principal, held in grants.items() if held}

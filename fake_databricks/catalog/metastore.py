@@ -1,0 +1,208 @@
+"""Creates, finds, changes and drops catalogs, schemas, tables and volumes. REST and SQL both come here."""
+
+from collections.abc import Callable, Iterator
+
+from fake_databricks.catalog.names import name_problem
+from fake_databricks.catalog.securables import CHILD_KINDS, Securable
+from fake_databricks.control.clock import Clock
+from fake_databricks.control.workspace_file import Settings
+from fake_databricks.errors import AlreadyExists, ApiError, InvalidParameter, NotFound, NotServed
+from fake_databricks.identity import ADMIN, WORKSPACE_ID, Identity
+from fake_databricks.ids import Ids
+from fake_databricks.shapes import Json, pick, required
+
+INFORMATION_SCHEMA = "information_schema"
+_STORAGE_ROOT = "s3://fake-databricks-metastore"
+_LEVELS = {
+    "catalog": ("catalog",),
+    "schema": ("catalog", "schema"),
+    "table": ("catalog", "schema", "table"),
+    "volume": ("catalog", "schema", "volume"),
+}
+_SHARED_FIELDS = ("comment", "properties", "custom_max_retention_hours")
+_UPDATABLE = {
+    "catalog": (*_SHARED_FIELDS, "owner", "new_name", "enable_predictive_optimization", "options", "isolation_mode"),
+    "schema": (*_SHARED_FIELDS, "owner", "new_name", "enable_predictive_optimization"),
+    "table": ("owner",),
+    "volume": ("comment", "owner", "new_name"),
+}
+_CHOICES = {
+    "enable_predictive_optimization": ("ENABLE", "DISABLE", "INHERIT"),
+    "isolation_mode": ("OPEN", "ISOLATED"),
+    "volume_type": ("MANAGED", "EXTERNAL"),
+}
+
+
+class Metastore:
+    def __init__(self, settings: Settings, identity: Identity, clock: Clock, ids: Ids) -> None:
+        self.identity = identity
+        self.clock = clock
+        self._ids = ids
+        self._region = settings.region
+        self.default_catalog = settings.catalogs[0] if settings.catalogs else "main"
+        self.root = Securable("metastore", "metastore", ids.uuid("metastore"), None, self._creation())
+        self.on_drop: list[Callable[[Securable], None]] = []
+        for name in settings.catalogs:
+            self.create_catalog({"name": name})
+
+    def _creation(self) -> Json:
+        now = self.clock.now
+        return {"owner": ADMIN, "created_at": now, "created_by": ADMIN, "updated_at": now, "updated_by": ADMIN}
+
+    def assignment(self) -> Json:
+        return {
+            "metastore_id": self.root.id,
+            "workspace_id": WORKSPACE_ID,
+            "default_catalog_name": self.default_catalog,
+        }
+
+    def summary(self) -> Json:
+        return self.root.info | {
+            "metastore_id": self.root.id,
+            "name": self.root.name,
+            "cloud": "aws",
+            "region": self._region,
+            "global_metastore_id": f"aws:{self._region}:{self.root.id}",
+            "privilege_model_version": "1.0",
+            "storage_root": _STORAGE_ROOT,
+            "delta_sharing_scope": "INTERNAL",
+            "external_access_enabled": False,
+        }
+
+    def find(self, kind: str, full_name: str) -> Securable:
+        """Ignores case. When a parent is missing, the error names the outermost one."""
+        if kind == "metastore":
+            if full_name != self.root.id:
+                raise NotFound(f"Metastore '{full_name}' does not exist.", code="METASTORE_DOES_NOT_EXIST")
+            return self.root
+        names = full_name.lower().split(".")
+        if len(names) != len(_LEVELS[kind]):
+            raise InvalidParameter(f"Invalid {kind} name: '{full_name}'")
+        found = self.root
+        for depth, key in enumerate(zip(_LEVELS[kind], names, strict=True), start=1):
+            if key not in found.children:
+                code = "RESOURCE" if key[0] == "volume" else key[0].upper()
+                message = f"{key[0].title()} '{'.'.join(names[:depth])}' does not exist."
+                raise NotFound(message, code=f"{code}_DOES_NOT_EXIST")
+            found = found.children[key]
+        return found
+
+    def add(self, parent: Securable, kind: str, name: str, info: Json) -> Securable:
+        _check_choices(info)
+        name = _free_name(parent, kind, name)
+        _check_writable(parent)
+        object_id = self._ids.uuid(kind, parent.full_name, name)
+        defaults = self._creation() | {"metastore_id": self.root.id}
+        if kind != "catalog":
+            defaults[f"{kind}_id"] = object_id
+        if info.get(f"{kind}_type") == "MANAGED":
+            defaults["storage_location"] = f"{_STORAGE_ROOT}/{kind}s/{object_id}"
+        created = parent.children[kind, name] = Securable(kind, name, object_id, parent, defaults | info)
+        return created
+
+    def create_catalog(self, request: Json) -> Securable:
+        for field in ("connection_name", "share_name", "provider_name", "managed_encryption_settings"):
+            if request.get(field):
+                raise NotServed(f"catalogs with {field}")
+        info = pick(request, *_SHARED_FIELDS, "options", "storage_root") | {
+            "catalog_type": "MANAGED_CATALOG",
+            "securable_type": "CATALOG",
+            "isolation_mode": "OPEN",
+            "enable_predictive_optimization": "INHERIT",
+        }
+        catalog = self.add(self.root, "catalog", required(request, "name"), info)
+        for name in ("default", INFORMATION_SCHEMA):
+            self.create_schema({"catalog_name": catalog.name, "name": name})
+        return catalog
+
+    def create_schema(self, request: Json) -> Securable:
+        info = pick(request, *_SHARED_FIELDS, "storage_root")
+        info |= {"catalog_type": "MANAGED_CATALOG", "enable_predictive_optimization": "INHERIT"}
+        return self.add(
+            self.find("catalog", required(request, "catalog_name")), "schema", required(request, "name"), info
+        )
+
+    def create_volume(self, request: Json) -> Securable:
+        if (required(request, "volume_type") == "EXTERNAL") != bool(request.get("storage_location")):
+            raise InvalidParameter("CreateVolume storage_location must be given for an external volume, and only then.")
+        info = {
+            key: value for key, value in pick(request, "comment", "volume_type", "storage_location").items() if value
+        }
+        return self.add(self.schema_of(request), "volume", required(request, "name"), info)
+
+    def schema_of(self, request: Json) -> Securable:
+        return self.find("schema", f"{required(request, 'catalog_name')}.{required(request, 'schema_name')}")
+
+    def update(self, target: Securable, request: Json) -> Securable:
+        changes = pick(request, *_UPDATABLE[target.kind])
+        if not changes:
+            raise InvalidParameter(f"Update{target.kind.title()} Nothing to update.")
+        _check_writable(target)
+        _check_choices(changes)
+        if "owner" in changes:
+            changes["owner"] = self.identity.principal(changes["owner"])
+        new_name = changes.pop("new_name", target.name)
+        if target.parent and new_name.lower() != target.name:
+            new_name = _free_name(target.parent, target.kind, new_name)
+            siblings = target.parent.children
+            siblings[target.kind, new_name] = siblings.pop((target.kind, target.name))
+            target.name = new_name
+        self.change(target, **changes)
+        return target
+
+    def change(self, target: Securable, /, **info: object) -> None:
+        target.info |= info | {"updated_at": self.clock.now}
+
+    def drop(self, target: Securable, *, force: bool = False) -> None:
+        _check_writable(target)
+        counts = {
+            kind: sum(not _is_information_schema(child) for child in target.of_kind(kind))
+            for kind in CHILD_KINDS.get(target.kind, ())
+        }
+        if any(counts.values()) and not force:
+            if target.kind == "catalog":
+                holds = f"{counts['schema']} schema(s)"
+            else:
+                holds = f"{counts['table']} tables(s), 0 functions(s), {counts['volume']} volumes(s)"
+            message = f"{target.kind.title()} '{target.full_name}' is not empty. The {target.kind} has {holds}"
+            raise ApiError(message, code=f"{target.kind.upper()}_NOT_EMPTY")
+        for dropped in (target, *target.descendants()):
+            for listener in self.on_drop:
+                listener(dropped)
+        if target.parent:
+            del target.parent.children[target.kind, target.name]
+
+    def inventory(self) -> Iterator[tuple[str, str]]:
+        for item in (self.root, *self.root.descendants()):
+            name = item.full_name or item.id
+            yield item.kind, name
+            yield from (("grant", f"{name} to {principal}") for principal in item.grants)
+            yield from (("tag", f"{name} {key}") for key in item.tags)
+            yield from (
+                ("tag", f"{name}.{column.name.lower()} {key}") for column in item.columns for key in column.tags
+            )
+
+
+def _is_information_schema(item: Securable) -> bool:
+    return item.kind == "schema" and item.name == INFORMATION_SCHEMA
+
+
+def _check_writable(item: Securable) -> None:
+    if _is_information_schema(item):
+        raise InvalidParameter(f"Schema '{item.full_name}' is read-only.")
+
+
+def _check_choices(info: Json) -> None:
+    for field, choices in _CHOICES.items():
+        if info.get(field, choices[0]) not in choices:
+            raise InvalidParameter(f"{field} must be one of {', '.join(choices)}.")
+
+
+def _free_name(parent: Securable, kind: str, name: str) -> str:
+    if problem := name_problem(name):
+        raise InvalidParameter(f"Invalid input: {kind} name {problem}")
+    name = name.lower()
+    if (kind, name) in parent.children:
+        shown, code = (f"{parent.full_name}.{name}", "RESOURCE") if kind == "volume" else (name, kind.upper())
+        raise AlreadyExists(f"{kind.title()} '{shown}' already exists", code=f"{code}_ALREADY_EXISTS")
+    return name

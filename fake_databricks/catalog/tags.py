@@ -1,0 +1,82 @@
+"""Tags on catalogs, schemas, tables, columns and volumes."""
+
+from fake_databricks.catalog.metastore import Metastore
+from fake_databricks.errors import AlreadyExists, InvalidParameter, NotFound, NotServed
+from fake_databricks.identity import ADMIN
+from fake_databricks.shapes import Json
+
+MAX_TAGS = 50
+MAX_COLUMN_TAGS = 1000
+MAX_KEY_LENGTH = 255
+MAX_VALUE_LENGTH = 256
+_FORBIDDEN_IN_KEYS = ".,-=/:"
+_SYSTEM_PREFIXES = ("system.", "class.")
+
+
+class EntityTags:
+    """The tags of one entity. Replies echo its name as it was asked for, which the provider demands."""
+
+    def __init__(self, metastore: Metastore, entity_type: str, entity_name: str) -> None:
+        self._clock = metastore.clock
+        self._entity = {"entity_type": entity_type, "entity_name": entity_name}
+        self._name = entity_name
+        self._column_tags = 0
+        if entity_type == "columns":
+            *table_name, column_name = entity_name.split(".", 3)
+            if len(table_name) != 3:
+                raise InvalidParameter(f"Invalid column name: '{entity_name}'")
+            table = metastore.find("table", ".".join(table_name))
+            if not (column := table.column(column_name)):
+                raise NotFound(f"Column '{entity_name}' does not exist.", code="NOT_FOUND")
+            self._tags = column.tags
+            self._column_tags = sum(len(each.tags) for each in table.columns)
+        elif entity_type in ("catalogs", "schemas", "tables", "volumes"):
+            self._tags = metastore.find(entity_type[:-1], entity_name).tags
+        elif entity_type in ("model-versions", "model-services", "mcp-services"):
+            raise NotServed(f"tags on {entity_type}")
+        else:
+            raise InvalidParameter(f"Invalid entity type '{entity_type}'.")
+
+    def keys(self) -> list[str]:
+        return sorted(self._tags)
+
+    def get(self, key: str) -> Json:
+        if key not in self._tags:
+            raise NotFound(f"Tag '{key}' is not assigned to '{self._name}'.", code="NOT_FOUND")
+        return self._entity | {"tag_key": key} | self._tags[key]
+
+    def create(self, key: str, value: str) -> Json:
+        _check_text("key", key, MAX_KEY_LENGTH)
+        if not key.startswith(_SYSTEM_PREFIXES) and any(character in key for character in _FORBIDDEN_IN_KEYS):
+            raise InvalidParameter(f"Tag key '{key}' contains one of the reserved characters {_FORBIDDEN_IN_KEYS}")
+        if key in self._tags:
+            raise AlreadyExists(
+                f"Tag '{key}' is already assigned to '{self._name}'.", code="ALREADY_EXISTS", status=409
+            )
+        if len(self._tags) >= MAX_TAGS:
+            raise InvalidParameter(f"'{self._name}' cannot have more than {MAX_TAGS} tags.")
+        if self._column_tags >= MAX_COLUMN_TAGS:
+            raise InvalidParameter(f"The columns of a table cannot have more than {MAX_COLUMN_TAGS} tags in all.")
+        return self._set(key, value)
+
+    def update(self, key: str, value: str, update_mask: str) -> Json:
+        if update_mask not in ("tag_value", "*"):
+            raise InvalidParameter(f"update_mask may only name tag_value, not '{update_mask}'.")
+        self.get(key)
+        return self._set(key, value)
+
+    def delete(self, key: str) -> None:
+        self.get(key)
+        del self._tags[key]
+
+    def _set(self, key: str, value: str) -> Json:
+        _check_text("value", value, MAX_VALUE_LENGTH)
+        self._tags[key] = {"tag_value": value, "update_time": self._clock.timestamp(), "updated_by": ADMIN}
+        return self.get(key)
+
+
+def _check_text(part: str, text: str, most: int) -> None:
+    if len(text) > most:
+        raise InvalidParameter(f"Tag {part} of {len(text)} characters exceeds the maximum of {most}.")
+    if text != text.strip():
+        raise InvalidParameter(f"Tag {part} '{text}' has leading or trailing spaces.")

@@ -1,0 +1,62 @@
+"""The `fake-databricks` command."""
+
+import os
+import shlex
+import signal
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from fake_databricks.commands import Commands, Interrupted, command_argument, run_command, workspace_option
+from fake_databricks.environment import without_credentials
+from fake_databricks.server import FakeDatabricks
+
+
+@click.group(cls=Commands)
+@click.version_option(package_name="fake-databricks")
+def main() -> None:
+    """A Databricks workspace in a process."""
+
+
+@main.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="The port on 127.0.0.1. By default, a free one.")
+@workspace_option
+def serve(port: int, workspace: Path | None) -> None:
+    """Serve a workspace until stopped, and print the environment that clients need."""
+    fake = FakeDatabricks(workspace, port=port)
+    try:
+        with suppress(Interrupted):
+            fake.start()
+            click.echo("\n".join(f"export {name}={shlex.quote(value)}" for name, value in fake.env.items()))
+            click.echo(f"# Serving on {fake.url}; Ctrl-C stops it.", err=True)
+            while True:
+                signal.pause()
+    finally:
+        fake.stop()
+    for problem in fake.problems():
+        click.echo(f"Warning: {problem}", err=True)
+
+
+@main.command("exec", context_settings={"allow_interspersed_args": False})
+@workspace_option
+@command_argument
+def execute(workspace: Path | None, command: tuple[str, ...]) -> None:
+    """Run COMMAND against a fresh fake, and pass on its exit code.
+
+    Exits 1 if COMMAND succeeded but called something that is not served, or if a fault never fired.
+    """
+    sys.exit(run_against(FakeDatabricks(workspace), command, {}))
+
+
+def run_against(fake: FakeDatabricks, command: Sequence[str], extra: Mapping[str, str]) -> int:
+    try:
+        code = run_command(command, without_credentials(os.environ) | fake.start().env | dict(extra))
+    finally:
+        fake.stop()
+    problems = fake.problems()
+    for problem in problems:
+        click.echo(f"Error: {problem}", err=True)
+    return code or int(bool(problems))

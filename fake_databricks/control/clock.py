@@ -1,0 +1,75 @@
+"""The one source of time in a workspace. Everything that happens later is a timer on it."""
+
+import heapq
+import itertools
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from datetime import UTC, datetime
+
+from fake_databricks.documents import Field
+
+MODES = ("polls", "manual", "wall")
+START = int(datetime(2026, 1, 1, tzinfo=UTC).timestamp() * 1000)
+END = int(datetime(2200, 1, 1, tzinfo=UTC).timestamp() * 1000)
+
+
+class Timer:
+    def __init__(self, action: Callable[[], None]) -> None:
+        self.action: Callable[[], None] | None = action
+
+    def cancel(self) -> None:
+        self.action = None
+
+
+class Clock:
+    def __init__(self, lock: AbstractContextManager[object], mode: str, speed: int) -> None:
+        self._lock = lock
+        self.mode = mode
+        self._speed = speed
+        self.now = int(time.time() * 1000) if mode == "wall" else START
+        """Milliseconds since the epoch."""
+        self._synced = time.monotonic_ns() // 10**6
+        self._timers: list[tuple[int, int, Timer]] = []
+        self._order = itertools.count()
+
+    def after(self, milliseconds: int, action: Callable[[], None]) -> Timer:
+        timer = Timer(action)
+        heapq.heappush(self._timers, (self.now + max(milliseconds, 0), next(self._order), timer))
+        return timer
+
+    def advance(self, duration: str) -> None:
+        """Moves time on, such as by `"90s"`, visiting every deadline on the way at its own time."""
+        field = Field(duration, "advance")
+        with self._lock:
+            target = self.now + field.milliseconds()
+            if target > END:
+                field.fail("would pass the year 2200")
+            self._run_to(target)
+
+    def settle(self) -> None:
+        """Does all that is due. On the wall clock, that includes what fell due since the last call."""
+        elapsed = 0
+        if self.mode == "wall":
+            before, self._synced = self._synced, time.monotonic_ns() // 10**6
+            elapsed = (self._synced - before) * self._speed
+        self._run_to(min(self.now + elapsed, END))
+
+    def step(self) -> bool:
+        """Moves to the next deadline, if there is one."""
+        while self._timers and self._timers[0][2].action is None:
+            heapq.heappop(self._timers)
+        if not self._timers or self._timers[0][0] > END:
+            return False
+        self._run_to(self._timers[0][0])
+        return True
+
+    def _run_to(self, target: int) -> None:
+        while self._timers and self._timers[0][0] <= target:
+            self.now, _, timer = heapq.heappop(self._timers)
+            if timer.action:
+                timer.action()
+        self.now = max(self.now, target)
+
+    def timestamp(self) -> str:
+        return datetime.fromtimestamp(self.now // 1000, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -1,0 +1,85 @@
+"""Cheroot with a thread for each connection: a slow client blocks no other, and a stop takes no polling."""
+
+import socket
+import threading
+from contextlib import suppress
+from typing import Any, NamedTuple
+from wsgiref.types import WSGIApplication
+
+from cheroot import wsgi
+from cheroot.server import HTTPConnection
+
+from fake_databricks.api.app import CONNECTION_KEY
+
+HOST = "127.0.0.1"
+_IDLE_SECONDS = 600
+
+
+class Connection(NamedTuple):
+    """What a fault can do to a client."""
+
+    client: socket.socket
+    stopping: threading.Event
+
+    def pause(self, seconds: float) -> None:
+        self.stopping.wait(seconds)
+
+    def drop(self) -> None:
+        with suppress(OSError):
+            self.client.shutdown(socket.SHUT_RDWR)
+
+
+class _Gateway(wsgi.Gateway_10):
+    def get_environ(self) -> dict[str, Any]:
+        environ: dict[str, Any] = super().get_environ()
+        environ[CONNECTION_KEY] = Connection(self.req.conn.socket, self.req.server.stopping)
+        return environ
+
+
+class HttpServer(wsgi.Server):
+    max_request_header_size = 2**20
+
+    def __init__(self, app: WSGIApplication, port: int) -> None:
+        super().__init__((HOST, port), app, numthreads=1, request_queue_size=512, timeout=_IDLE_SECONDS)
+        self.gateway = _Gateway
+        self.stopping = threading.Event()
+        self._clients: dict[threading.Thread, HTTPConnection] = {}
+        # Cheroot's helper threads inherit the daemon flag, so a fake that nobody stops cannot hang the process.
+        self._acceptor = threading.Thread(target=self._accept, name="fake-databricks", daemon=True)
+
+    def open(self) -> int:
+        """Binds before any thread starts, so that a busy port is the caller's error. Returns the port."""
+        self.requests.min = 0
+        self.prepare()
+        self._acceptor.start()
+        return int(self.bind_addr[1])
+
+    def _accept(self) -> None:
+        with suppress(SystemExit):
+            self.serve()
+
+    def process_conn(self, conn: HTTPConnection) -> None:
+        if self.stopping.is_set():
+            conn.close()
+            raise SystemExit  # The one way out of cheroot's accept loop that does not wait for its next poll.
+        thread = threading.Thread(target=self._converse, args=(conn,), name="fake-databricks-client")
+        self._clients[thread] = conn
+        thread.start()
+
+    def _converse(self, conn: HTTPConnection) -> None:
+        with suppress(OSError):
+            try:
+                while conn.communicate():
+                    pass
+            finally:
+                conn.close()
+        del self._clients[threading.current_thread()]
+
+    def close(self) -> None:
+        self.stopping.set()
+        socket.create_connection((HOST, int(self.bind_addr[1]))).close()
+        self._acceptor.join()
+        for thread, conn in list(self._clients.items()):
+            Connection(conn.socket, self.stopping).drop()
+            thread.join()
+        self.stop()

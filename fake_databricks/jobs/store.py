@@ -1,0 +1,80 @@
+"""The workspace's saved jobs."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from fake_databricks.control.clock import Clock
+from fake_databricks.errors import ApiError, InvalidParameter
+from fake_databricks.ids import Ids
+from fake_databricks.jobs.settings import merged, with_defaults
+from fake_databricks.jobs.validation import check_settings
+from fake_databricks.shapes import Json
+
+MAX_JOBS = 12_000
+
+
+@dataclass(eq=False, repr=False)
+class Job:
+    job_id: int
+    order: int
+    created_time: int
+    settings: Json
+    """Replaced on every change and never edited, so a run can keep the settings that it started with."""
+    single_task: bool
+
+
+def _accepted(sent: Json, version: str) -> Json:
+    settings = with_defaults(sent, version)
+    check_settings(settings)
+    return settings
+
+
+class Jobs:
+    def __init__(self, clock: Clock, ids: Ids) -> None:
+        self._clock = clock
+        self._ids = ids
+        self._order = itertools.count()
+        self._by_id: dict[int, Job] = {}
+        self.oldest_first: list[Job] = []
+        self.on_change: list[Callable[[Job], None]] = []
+        self.on_delete: list[Callable[[Job], None]] = []
+
+    def get(self, job_id: int) -> Job:
+        if job_id not in self._by_id:
+            raise InvalidParameter(f"Job {job_id} does not exist.")
+        return self._by_id[job_id]
+
+    def create(self, sent: Json, version: str) -> Job:
+        settings = _accepted(sent, version)
+        if len(self._by_id) >= MAX_JOBS:
+            raise ApiError("The quota for the number of jobs has been reached.", code="QUOTA_EXCEEDED")
+        job_id = self._ids.number("job", settings["name"], sorted(settings.get("tags", {}).items()))
+        job = Job(job_id, next(self._order), self._clock.now, settings, version == "2.0" and not sent.get("tasks"))
+        self._by_id[job_id] = job
+        self.oldest_first.append(job)
+        self._store(job, settings)
+        return job
+
+    def reset(self, job: Job, sent: Json, version: str) -> None:
+        self._store(job, _accepted(sent, version))
+        job.single_task = version == "2.0" and not sent.get("tasks")
+
+    def update(self, job: Job, changes: Json, fields_to_remove: list[str]) -> None:
+        # Only create and reset turn the queue on by default, so this takes the defaults of 2.1.
+        self._store(job, _accepted(merged(job.settings, changes, fields_to_remove), "2.1"))
+        job.single_task = job.single_task and not changes.get("tasks")
+
+    def _store(self, job: Job, settings: Json) -> None:
+        job.settings = settings
+        for listener in self.on_change:
+            listener(job)
+
+    def delete(self, job: Job) -> None:
+        for listener in self.on_delete:
+            listener(job)
+        del self._by_id[job.job_id]
+        self.oldest_first.remove(job)
+
+    def inventory(self) -> Iterator[tuple[str, str]]:
+        return (("job", str(job_id)) for job_id in self._by_id)

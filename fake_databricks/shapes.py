@@ -1,0 +1,74 @@
+"""Checks a request against the API's own field types, so that models can trust what they are given.
+
+`shapes.json` is written by `tools/api_shapes.py`. A type there is a scalar's name, a shape's name,
+`[type]` for a list, or `{"*": type}` for a map.
+"""
+
+import json
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from fake_databricks.errors import Malformed, MissingField
+
+Json = dict[str, Any]
+
+_JSON_KINDS = {str: "STRING", bool: "BOOLEAN", int: "NUMBER", float: "NUMBER", list: "ARRAY", dict: "OBJECT"}
+_INTEGER = re.compile(r"-?[0-9]{1,19}")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@cache
+def _shapes() -> dict[str, Json]:
+    shapes: dict[str, Json] = json.loads(Path(__file__).with_suffix(".json").read_bytes())
+    return shapes
+
+
+def conform(document: Json, shape: str) -> Json:
+    """Returns the document with nulls dropped and numeric strings read as numbers. Unknown fields are kept."""
+    fields = _shapes()[shape]
+    return {
+        name: _conform_value(value, fields.get(name, "any"), name)
+        for name, value in document.items()
+        if value is not None
+    }
+
+
+def _conform_value(value: Any, wanted: Any, field: str) -> Any:
+    match wanted, value:
+        case ("any", _) | ("boolean", bool()):
+            return value
+        case "string", str() if value.isascii() or not _SURROGATE.search(value):
+            return value
+        case "boolean", str() if value.lower() in ("true", "false"):
+            return value.lower() == "true"
+        case (("integer" | "number"), (int() | str())) if _INTEGER.fullmatch(str(value)) and abs(int(value)) < 2**63:
+            return int(value)
+        case "number", float():
+            return value
+        case [item], list():
+            return [_conform_value(entry, item, field) for entry in value]
+        case {"*": item}, dict():
+            return {_conform_value(k, "string", field): _conform_value(v, item, field) for k, v in value.items()}
+        case str(), dict() if wanted in _shapes():
+            return conform(value, wanted)
+    expected = (
+        "array" if isinstance(wanted, list) else "object" if isinstance(wanted, dict) or "." in wanted else wanted
+    )
+    raise Malformed(f"Expected {expected} for field {field}, found {_JSON_KINDS.get(type(value), 'NULL')}")
+
+
+def required(document: Json, name: str, prefix: str = "") -> Any:
+    if document.get(name) in (None, "", []):
+        raise MissingField(prefix + name)
+    return document[name]
+
+
+def pick(document: Json, *names: str) -> Json:
+    return {name: document[name] for name in names if name in document}
+
+
+def present(**fields: Any) -> Json:
+    """The service leaves out what is unset, and empty lists."""
+    return {name: value for name, value in fields.items() if value is not None and value != []}

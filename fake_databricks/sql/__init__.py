@@ -1,0 +1,1 @@
+"""The warehouse: statements, run against the catalog."""

@@ -1,0 +1,31 @@
+"""A statement that the warehouse accepts and cannot run. The reply is still a 200."""
+
+_SQL_STATES = {
+    "PARSE_SYNTAX_ERROR": "42601",
+    "UNSUPPORTED_DATATYPE": "0A000",
+    "TABLE_OR_VIEW_NOT_FOUND": "42P01",
+    "TABLE_OR_VIEW_ALREADY_EXISTS": "42P07",
+    "SCHEMA_NOT_FOUND": "42704",
+    "NO_SUCH_CATALOG_EXCEPTION": "42704",
+    "UNRESOLVED_COLUMN": "42703",
+    "AMBIGUOUS_REFERENCE": "42704",
+    "COLUMN_ALREADY_EXISTS": "42711",
+    "WRONG_COMMAND_FOR_OBJECT_TYPE": "42809",
+    "UNBOUND_SQL_PARAMETER": "42P02",
+    "DIVIDE_BY_ZERO": "22012",
+    "ARITHMETIC_OVERFLOW": "22003",
+    "CAST_INVALID_INPUT": "22018",
+    "DELTA_NOT_NULL_CONSTRAINT_VIOLATED": "23502",
+    "DELTA_UNSUPPORTED_DROP_COLUMN": "0AKDC",
+    "DELTA_UNSUPPORTED_RENAME_COLUMN": "0AKDC",
+}
+
+
+class SqlError(Exception):
+    def __init__(self, condition: str, text: str) -> None:
+        self.sql_state = _SQL_STATES.get(condition.partition(".")[0], "42000")
+        super().__init__(f"[{condition}] {text} SQLSTATE: {self.sql_state}")
+
+
+def backticked(*names: str) -> str:
+    return ".".join("`" + name.replace("`", "``") + "`" for name in names)

@@ -1,0 +1,54 @@
+"""YAML in which every scalar but null is text, a repeated key is an error, and aliases cannot explode."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import yaml
+
+from fake_databricks.documents import unique_keys
+
+MAX_DEPTH = 64
+MAX_VALUES = 200_000
+_KEPT_TAGS = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
+
+
+class _TextLoader(yaml.CSafeLoader):
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        first: [(tag, pattern) for tag, pattern in resolvers if tag in _KEPT_TAGS]
+        for first, resolvers in yaml.CSafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        try:
+            unique_keys([(key.value, None) for key, _ in node.value if isinstance(key, yaml.ScalarNode)])
+        except ValueError as error:
+            raise ValueError(f"line {node.start_mark.line + 1}: {error}") from None
+        return super().construct_mapping(node, deep)
+
+
+def parse(raw: bytes) -> object:
+    try:
+        _check_size(raw)
+        return yaml.load(raw, _TextLoader)
+    except yaml.MarkedYAMLError as error:
+        raise ValueError(f"line {error.problem_mark.line + 1 if error.problem_mark else 1}: {error.problem}") from None
+    except yaml.reader.ReaderError as error:
+        raise ValueError(f"byte {error.position}: {error.reason}; save the file as UTF-8") from None
+
+
+def _check_size(raw: bytes) -> None:
+    """Counts values as if aliases were written out, before anything is built."""
+    values = 0
+    anchored: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    for event in yaml.parse(raw, _TextLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            anchored[anchor] = values - before
+        values += anchored.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if len(opened) > MAX_DEPTH:
+            raise ValueError(f"nested more than {MAX_DEPTH} levels deep")
+        if values > MAX_VALUES:
+            raise ValueError(f"holds more than {MAX_VALUES} values")
