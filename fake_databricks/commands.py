@@ -43,23 +43,28 @@ def interrupt(number: int, frame: FrameType | None) -> NoReturn:
     raise Interrupted(number)
 
 
-class Commands(click.Group):
-    """Exit codes: 0 all held, 1 a check or build failed, 2 a wrong call or unreadable input, 128+N signal N."""
+@contextmanager
+def exit_codes() -> Iterator[None]:
+    """0 all held, 1 a check or build failed, 2 a wrong call or unreadable input, 128+N signal N."""
+    try:
+        with handling_signals(interrupt):
+            yield
+    except Interrupted as stop:
+        _exit(f"stopped by {stop}", 128 + stop.number)
+    except UnmetExpectation as error:
+        _exit(str(error), 1)
+    except SetupError as error:
+        _exit(str(error), 2)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        _exit(f"{error.filename}: {error.strerror}" if error.filename else str(error), 2)
 
+
+class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        try:
-            with handling_signals(interrupt):
-                return super().invoke(ctx)
-        except Interrupted as stop:
-            _exit(f"stopped by {stop}", 128 + stop.number)
-        except UnmetExpectation as error:
-            _exit(str(error), 1)
-        except SetupError as error:
-            _exit(str(error), 2)
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            _exit(f"{error.filename}: {error.strerror}" if error.filename else str(error), 2)
+        with exit_codes():
+            return super().invoke(ctx)
 
 
 def _exit(message: str, code: int) -> NoReturn:

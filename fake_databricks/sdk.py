@@ -5,6 +5,8 @@ from typing import Any
 
 from databricks.sdk import WorkspaceClient
 from databricks.sdk.config import Config
+from requests import PreparedRequest, Response
+from requests.adapters import HTTPAdapter
 
 
 class _ExplicitConfig(Config):
@@ -13,16 +15,16 @@ class _ExplicitConfig(Config):
 
     @classmethod
     def attributes(cls) -> Any:
+        """The SDK looks for its settings in the class itself, not in its bases."""
         return Config.attributes()
 
 
+class _NoProxy(HTTPAdapter):
+    def send(self, request: PreparedRequest, *arguments: Any, **options: Any) -> Response:
+        options["proxies"] = {}
+        return super().send(request, *arguments, **options)
+
+
 def client_for(options: dict[str, Any]) -> WorkspaceClient:
-    # The SDK has no option to ignore a proxy, but `requests` reads this.
-    for name in ("no_proxy", "NO_PROXY"):
-        if any(key.lower() in ("http_proxy", "all_proxy") for key in os.environ) and "127.0.0.1" not in os.environ.get(
-            name, ""
-        ):
-            os.environ[name] = ",".join(filter(None, (os.environ.get(name), "127.0.0.1")))
-    return WorkspaceClient(
-        config=_ExplicitConfig(**{"config_file": os.devnull, "retry_timeout_seconds": 30, **options})
-    )
+    options = {"config_file": os.devnull, "retry_timeout_seconds": 30, **options}
+    return WorkspaceClient(config=_ExplicitConfig(http_adapter=_NoProxy(pool_maxsize=64), **options))

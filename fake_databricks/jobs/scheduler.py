@@ -105,7 +105,6 @@ class Scheduler:
     def _admit_or_hold(self, run: Run) -> None:
         limit = run.settings["max_concurrent_runs"]
         queues = (run.settings | run.request).get("queue", {}).get("enabled")
-@@@@
         if len(self._admitted[run.job]) >= limit:
             if queues and limit:
                 run.queue_reason = f"Queued due to reaching maximum concurrent runs of {limit}."

@@ -1,0 +1,7 @@
+"""Drives real OpenTofu, or Terraform, against a fake Databricks workspace."""
+
+from tofu_harness.errors import CheckFailed, TofuError
+from tofu_harness.tofu.driver import Tofu
+from tofu_harness.tofu.plan import Change, Plan
+
+__all__ = ["Change", "CheckFailed", "Plan", "Tofu", "TofuError"]

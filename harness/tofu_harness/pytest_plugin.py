@@ -1,1 +1,32 @@
+"""The `tofu` fixture."""
 
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from typing import Any
+
+import pytest
+
+from fake_databricks import FakeDatabricks, SetupError
+from tofu_harness.provider.choice import choose
+from tofu_harness.tofu.driver import StrPath, Tofu
+
+
+def pytest_report_header() -> str:
+    try:
+        return f"tofu-harness: {choose(None, None)}"
+    except SetupError as error:
+        return f"tofu-harness: {error}"
+
+
+@pytest.fixture
+def tofu(fake_workspace: FakeDatabricks, request: pytest.FixtureRequest) -> Iterator[Callable[..., Tofu]]:
+    """Opens a module against `fake_workspace`: `tofu("path", variables={...})`. It takes the options of `Tofu`."""
+    with ExitStack() as cleanup:
+
+        def open_module(module: StrPath, **options: Any) -> Tofu:
+            opened = cleanup.enter_context(Tofu(module, fake_workspace, **options))
+            # A module's version constraint can lead to another provider than the header names.
+            request.node.user_properties.append(("provider", str(opened.provider)))
+            return opened
+
+        yield open_module

@@ -1,0 +1,1 @@
+"""Starts the jobs of a deployment, waits for them, and reports."""

@@ -1,0 +1,53 @@
+"""The jobs that a state holds, and which of them are builds."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from fake_databricks.shapes import Json
+from tofu_harness.tofu.state import Resource
+
+PRODUCT_TAG = "fluid_product"
+BUILD_TAG = "fluid_build"
+
+
+class Job(NamedTuple):
+    address: str
+    job_id: int
+    name: str
+    url: str
+    tags: Mapping[str, str]
+    continuous: bool
+    limit_seconds: int
+    """The longest that the job lets a run take, or 0 if it sets no limit."""
+    dbt_commands: tuple[str, ...]
+
+
+def jobs_in(state: Mapping[str, Resource]) -> list[Job]:
+    return [_job(resource) for resource in state.values() if resource.type == "databricks_job"]
+
+
+def builds_in(state: Mapping[str, Resource]) -> list[Job]:
+    """The builds of a plain module."""
+    jobs = jobs_in(state)
+    return [job for job in jobs if BUILD_TAG in job.tags] or jobs
+
+
+def _job(resource: Resource) -> Job:
+    values = resource.values
+    tasks = values.get("task") or []
+    return Job(
+        address=resource.address,
+        job_id=int(values["id"]),
+        name=values["name"],
+        url=values["url"],
+        tags=values.get("tags") or {},
+        continuous=bool(values.get("continuous")),
+        limit_seconds=values.get("timeout_seconds") or sum(map(_task_limit, tasks)),
+        dbt_commands=tuple(command for task in tasks for dbt in task["dbt_task"] for command in dbt["commands"]),
+    )
+
+
+def _task_limit(task: Json) -> int:
+    retries = max(task.get("max_retries") or 0, 0)
+    timeout, interval = task.get("timeout_seconds") or 0, (task.get("min_retry_interval_millis") or 0) // 1000
+    return timeout and timeout * (retries + 1) + interval * retries

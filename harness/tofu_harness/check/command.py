@@ -1,0 +1,70 @@
+"""The `check` command."""
+
+import json
+import os
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fake_databricks import FakeDatabricks, SetupError
+from fake_databricks.commands import workspace_option
+from tofu_harness.check.report import Report, Step
+from tofu_harness.check.steps import Check
+from tofu_harness.check.versions import read_versions
+from tofu_harness.options import module_options, tool_options
+from tofu_harness.progress import Progress
+from tofu_harness.provider.choice import choose
+from tofu_harness.tofu.driver import Tofu
+from tofu_harness.tofu.toolchain import find_tofu
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="PATH...")
+@click.option(
+    "--expect", multiple=True, metavar="'+2 ~0 -0'", help="The counts of a plan: one for each PATH, in order."
+)
+@click.option("--build", is_flag=True, help="After each apply, run the jobs and wait for them.")
+@module_options
+@workspace_option
+@click.option("--json", "as_json", is_flag=True, help="Print the report as JSON; the steps go to standard error.")
+@click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write the report as JUnit XML.")
+@tool_options
+def check(
+    paths: tuple[Path, ...],
+    expect: tuple[str, ...],
+    build: bool,
+    variables: dict[str, str],
+    workspace: Path | None,
+    as_json: bool,
+    junit: Path | None,
+    **options: Any,
+) -> None:
+    """Take one deployment through its versions on a fresh fake, then destroy it.
+
+    Each PATH in turn is planned, compared with its --expect, applied, and planned again, which must show no change.
+    """
+    versions = read_versions(paths, expect, variables)
+    fake = FakeDatabricks(workspace)
+    if junit and not os.access(junit.parent, os.W_OK):
+        raise SetupError(f"{junit}: its folder does not exist, or cannot be written to")
+    tool = find_tofu(options["tofu"])
+    report = Report(str(tool), str(choose(options["provider"], None)))
+
+    def show(step: Step) -> None:
+        click.echo(f"{step.path}\n" * (step.name == "init") + str(step), err=as_json)
+
+    passed_on = {name: value for name, value in os.environ.items() if name.startswith("TF_VAR_")}
+    open_module = partial(Tofu, workspace=fake, environment=passed_on, progress=Progress(), **options)
+    try:
+        Check(fake.start(), open_module, report, show, dict(os.environ)).run(versions, build=build)
+    finally:
+        fake.stop()
+    if junit:
+        junit.write_bytes(report.to_junit())
+    click.echo(report.verdict, err=as_json)
+    if as_json:
+        click.echo(json.dumps(report.to_json(), indent=2))
+    sys.exit(0 if report.ok else 1)

@@ -1,0 +1,27 @@
+"""Says which objects of the fake's inventory a resource stands for, so that a destroy can be held to them."""
+
+from collections.abc import Iterator
+
+from fake_databricks.files import path_parts
+from tofu_harness.tofu.state import Resource
+
+Item = tuple[str, str]
+
+_SECURABLES = {"catalog": "catalog", "schema": "schema", "volume": "volume", "sql_table": "table"}
+_FILES = {"directory": "directory", "workspace_file": "file", "notebook": "notebook"}
+
+
+def held_by(resource: Resource) -> Iterator[Item]:
+    values = resource.values
+    match resource.type.removeprefix("databricks_"):
+        case kind if kind in _SECURABLES:
+            yield _SECURABLES[kind], values["id"].lower()
+        case kind if kind in _FILES:
+            yield _FILES[kind], "/" + "/".join(path_parts(values["id"]))
+        case "job":
+            yield "job", values["id"]
+        case "entity_tag_assignment":
+            yield "tag", f"{values['entity_name'].lower()} {values['tag_key']}"
+        case "grant" | "grants":
+            securable = values["id"].split("/")[1].lower()
+            yield from (("grant", f"{securable} to {each['principal']}") for each in values.get("grant") or [values])

@@ -1,0 +1,67 @@
+"""The `tofu-harness` command."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+
+from fake_databricks import FakeDatabricks
+from fake_databricks.cli import run_against
+from fake_databricks.commands import Commands, command_argument, workspace_option
+from tofu_harness import shim
+from tofu_harness.cache import cache_dir
+from tofu_harness.check.command import check
+from tofu_harness.options import tool_options
+from tofu_harness.provider.ambient import wired
+from tofu_harness.provider.choice import choose, provider_setting
+from tofu_harness.tofu.toolchain import find_tofu
+
+
+@click.group(cls=Commands, commands=[check])
+@click.version_option(package_name="fake-databricks")
+def main() -> None:
+    """Drives real OpenTofu, or Terraform, against a fake Databricks workspace."""
+
+
+@main.command()
+@tool_options
+def setup(tofu: str | None, provider: str | None) -> None:
+    """Install what is missing into the cache, and say what will run."""
+    tool = find_tofu(tofu)
+    chosen = choose(provider, tool)
+    place = chosen.binary or (chosen.package and chosen.package.path)
+    click.echo(f"tofu:     {tool}, at {tool.path}")
+    click.echo(f"provider: {chosen}" + (f", at {place}" if place else ""))
+    click.echo(f"cache:    {cache_dir()}")
+
+
+@main.command("exec", context_settings={"allow_interspersed_args": False})
+@workspace_option
+@tool_options
+@command_argument
+def execute(workspace: Path | None, tofu: str | None, provider: str | None, command: tuple[str, ...]) -> None:
+    """Run COMMAND against a fresh fake, with tofu on PATH and the provider wired in.
+
+    COMMAND runs as it is, in your folder and without the guards of `check`: a host or a backend that a module names is
+    reached, and its provisioners and other providers run.
+    """
+    fake, tool = FakeDatabricks(workspace), find_tofu(tofu)
+    chosen = choose(provider, tool)
+    setting = str(chosen.binary or provider_setting(provider))
+    click.echo(f"Running with {tool} and {chosen}.", err=True)
+    # The shim wires each tofu for its own folder. This wiring serves one that is started by its full path.
+    with (
+        tempfile.TemporaryDirectory(prefix="tofu-harness-") as shims,
+        wired(chosen, Path.cwd(), fake.start().env, init=True) as wiring,
+    ):
+        shim.install(Path(shims), tool, setting)
+        extra = {
+            "PATH": os.pathsep.join([shims, os.environ.get("PATH", os.defpath)]),
+            "CHECKPOINT_DISABLE": "1",
+            "TF_VAR_warehouse_id": fake.warehouse_id,
+            "TOFU_HARNESS_TOFU": str(tool.path),
+            "TOFU_HARNESS_PROVIDER": setting,
+        }
+        sys.exit(run_against(fake, command, wiring | extra))

@@ -1,0 +1,1 @@
+"""Which Databricks provider runs, and where providers come from."""

@@ -1,0 +1,1 @@
+"""The built-in provider. It has no opinions: it does what the official one was recorded doing."""

@@ -1,0 +1,171 @@
+"""Serves the built-in provider from inside this process. Tofu attaches to it through `TF_REATTACH_PROVIDERS`."""
+
+import json
+import os
+import tempfile
+import threading
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+# Read once, when gRPC loads. With fork support it prints a warning each time that we start tofu.
+os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+
+import grpc
+
+from fake_databricks.shapes import Json
+from tofu_harness.provider.builtin import values
+from tofu_harness.provider.builtin.client import Client
+from tofu_harness.provider.builtin.errors import ProviderError
+from tofu_harness.provider.builtin.protocol import messages, schema_reply
+from tofu_harness.provider.builtin.resources import DATA_SOURCES, RESOURCES
+from tofu_harness.provider.packages import addresses
+from tofu_harness.tofu.configuration import DATABRICKS
+
+_MAX_MESSAGE_BYTES = 256 * 2**20
+
+
+def _packed(value: object) -> Json:
+    return {"msgpack": values.encode(value)}
+
+
+def _diagnostics(*errors: ProviderError | None) -> Json:
+    return {
+        "diagnostics": [
+            {"severity": "ERROR", "summary": str(error), "detail": error.detail} for error in errors if error
+        ]
+    }
+
+
+class _Provider:
+    """One method a call of the protocol. Each returns its reply's fields."""
+
+    def __init__(self, folder: Path, environment: Mapping[str, str]) -> None:
+        self._folder = folder
+        self._environment = environment
+        self._stopping = threading.Event()
+        self._configuring = threading.Lock()
+        self._clients: dict[bytes, Client] = {}
+
+    @property
+    def _client(self) -> Client:
+        return next(iter(self._clients.values()))
+
+    def close(self) -> None:
+        self._stopping.set()
+        for client in self._clients.values():
+            client.close()
+
+    def configure(self, request: Any) -> Json:
+        """Every provider block of a module, aliases too, comes to this one server."""
+        with self._configuring:
+            if (config := request.config.msgpack) not in self._clients:
+                known = {name: value for name, value in values.decode(config).items() if value is not values.UNKNOWN}
+                client = Client(known, self._environment, self._folder, self._stopping)
+                if self._clients and client.url != self._client.url:
+                    client.close()
+                    raise ProviderError("the built-in provider serves one workspace at a time")
+                self._clients[config] = client
+        return {}
+
+    def validate(self, request: Any) -> Json:
+        return _diagnostics(*RESOURCES[request.type_name].validate(values.decode(request.config.msgpack), self._folder))
+
+    def upgrade(self, request: Any) -> Json:
+        return {
+            "upgraded_state": _packed(
+                values.shaped(RESOURCES[request.type_name].root, json.loads(request.raw_state.json))
+            )
+        }
+
+    def refresh(self, request: Any) -> Json:
+        state = values.decode(request.current_state.msgpack)
+        return {"new_state": _packed(RESOURCES[request.type_name].refresh(self._client, state))}
+
+    def plan(self, request: Any) -> Json:
+        resource = RESOURCES[request.type_name]
+        prior, proposed, config = (
+            values.decode(v.msgpack) for v in (request.prior_state, request.proposed_new_state, request.config)
+        )
+        planned, replace = resource.plan(self._client, prior, proposed, config) if proposed else (None, [])
+        steps = [[{"attribute_name" if isinstance(s, str) else "element_key_int": s} for s in path] for path in replace]
+        return {
+            "planned_state": _packed(planned),
+            "requires_replace": [{"steps": path} for path in steps],
+            "legacy_type_system": resource.legacy_types,
+        }
+
+    def apply(self, request: Any) -> Json:
+        resource = RESOURCES[request.type_name]
+        state, error = resource.apply(
+            self._client, *(values.decode(v.msgpack) for v in (request.prior_state, request.planned_state))
+        )
+        return {"new_state": _packed(state), "legacy_type_system": resource.legacy_types} | _diagnostics(error)
+
+    def adopt(self, request: Any) -> Json:
+        state = RESOURCES[request.type_name].adopt(self._client, request.id)
+        return {"imported_resources": [{"type_name": request.type_name, "state": _packed(state)}]}
+
+    def fetch(self, request: Any) -> Json:
+        return {
+            "state": _packed(DATA_SOURCES[request.type_name].fetch(self._client, values.decode(request.config.msgpack)))
+        }
+
+    def handlers(self) -> Any:
+        calls: dict[str, Callable[[Any], Json]] = {
+            "ValidateProviderConfig": lambda _: {},
+            "ValidateDataResourceConfig": lambda _: {},
+            "StopProvider": lambda _: {},
+            "ConfigureProvider": self.configure,
+            "ValidateResourceConfig": self.validate,
+            "UpgradeResourceState": self.upgrade,
+            "ReadResource": self.refresh,
+            "PlanResourceChange": self.plan,
+            "ApplyResourceChange": self.apply,
+            "ImportResourceState": self.adopt,
+            "ReadDataSource": self.fetch,
+        }
+        handlers = {name: _handler(getattr(messages, name), call) for name, call in calls.items()}
+        handlers["GetProviderSchema"] = grpc.unary_unary_rpc_method_handler(
+            lambda *_: schema_reply().SerializeToString()
+        )
+        return grpc.method_handlers_generic_handler("tfplugin6.Provider", handlers)
+
+
+def _handler(message: Any, call: Callable[[Any], Json]) -> Any:
+    def handle(raw: bytes, context: object) -> bytes:
+        try:
+            reply = message.Response(**call(message.Request.FromString(raw)))
+        except ProviderError as error:
+            reply = message.Response(**_diagnostics(error))
+        except Exception:
+            reply = message.Response(
+                **_diagnostics(ProviderError("the built-in provider has a bug", traceback.format_exc()))
+            )
+        return bytes(reply.SerializeToString())
+
+    return grpc.unary_unary_rpc_method_handler(handle)
+
+
+@contextmanager
+def serving(folder: Path, environment: Mapping[str, str]) -> Iterator[dict[str, str]]:
+    """Yields what tofu needs in its environment. `folder` is where tofu will run."""
+    # A socket's path may have about 100 bytes, which the user's own temporary folder can exceed.
+    with tempfile.TemporaryDirectory(dir="/tmp", prefix="provider-") as private, ThreadPoolExecutor(32) as workers:
+        socket_path = f"{private}/socket"
+        with closing(_Provider(folder, environment)) as provider:
+            server = grpc.server(
+                workers, [provider.handlers()], options=[("grpc.max_receive_message_length", _MAX_MESSAGE_BYTES)]
+            )
+            server.add_insecure_port(f"unix:{socket_path}")
+            server.start()
+            address = {"Network": "unix", "String": socket_path}
+            attach = {"Protocol": "grpc", "ProtocolVersion": 6, "Pid": os.getpid(), "Test": True, "Addr": address}
+            try:
+                yield {"TF_REATTACH_PROVIDERS": json.dumps(dict.fromkeys(addresses(DATABRICKS), attach))}
+            finally:
+                server.stop(None).wait()

@@ -1,0 +1,200 @@
+"""One deployment, driven through real tofu."""
+
+import itertools
+import json
+import os
+import tempfile
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Self
+
+from fake_databricks import FakeDatabricks
+from fake_databricks.errors import SetupError
+from fake_databricks.shapes import Json
+from tofu_harness.errors import CheckFailed, TofuError
+from tofu_harness.provider.wiring import wire
+from tofu_harness.tofu import events, guards, process
+from tofu_harness.tofu.configuration import Configuration
+from tofu_harness.tofu.plan import Plan
+from tofu_harness.tofu.state import Resource, read_state
+from tofu_harness.tofu.target import Target
+from tofu_harness.tofu.toolchain import find_tofu
+from tofu_harness.tofu.working_copy import WorkingCopy, module_folder
+
+StrPath = str | os.PathLike[str]
+Variables = Mapping[str, object]
+
+
+class Tofu:
+    """Works on a copy of `module`, against `workspace`. Use it in a `with` block, or call `close`.
+
+    Tofu gets none of this process's environment but PATH; `environment` adds to it.
+    """
+
+    def __init__(
+        self,
+        module: StrPath,
+        workspace: FakeDatabricks | Target,
+        *,
+        variables: Variables | None = None,
+        var_files: Sequence[StrPath] = (),
+        provider: StrPath | None = None,
+        tofu: StrPath | None = None,
+        allow_providers: Collection[str] = (),
+        allow_provisioners: bool = False,
+        timeout: float = process.DEFAULT_TIMEOUT,
+        parallelism: int = 10,
+        environment: Mapping[str, str] | None = None,
+        progress: Callable[[str, float], None] = lambda command, seconds: None,
+    ) -> None:
+        self.target = Target.of(workspace)
+        self.variables = dict(variables or {})
+        self._var_files = [Path(path).resolve(strict=True) for path in var_files]
+        self._planned_with: tuple[Path | None, Variables | None] = (None, None)
+        self._provider_choice = provider
+        self._allowed = (allow_providers, allow_provisioners)
+        self._extra_environment = dict(environment or {})
+        self._timeout = timeout
+        self._parallelism = f"-parallelism={parallelism}"
+        self._progress = progress
+        self._serial = itertools.count()
+        self.events: list[Json] = []
+        """What the last command reported."""
+        module_folder(module)
+        self.tool = find_tofu(tofu)
+        with ExitStack() as cleanup:
+            self._scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="tofu-harness-")))
+            self._state_file = self._scratch / "terraform.tfstate"
+            self._version = cleanup.enter_context(ExitStack())
+            self.use(module)
+            self._cleanup = cleanup.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def use(self, module: StrPath) -> Self:
+        """Moves on to another version of the deployment. The state stays."""
+        scratch = self._scratch / f"version-{next(self._serial)}"
+        scratch.mkdir()
+        copy = WorkingCopy(module_folder(module), scratch, self._guard)
+        if copy.needs_download:
+            # Only this step has the user's environment: Git and registries need their credentials.
+            environment = {name: value for name, value in os.environ.items() if name != "TF_DATA_DIR"} | process.QUIET
+            self._prepare(["get", "-no-color"], copy, environment)
+            copy.add_downloaded()
+        backend = {"terraform": {"backend": {"local": {"path": str(self._state_file)}}}}
+        (copy.folder / "zz_tofu_harness_override.tf.json").write_text(json.dumps(backend))
+        with ExitStack() as cleanup:
+            wiring = cleanup.enter_context(
+                wire(copy, self._provider_choice, self.tool, self.target.environment, scratch)
+            )
+            hermetic = {
+                "PATH": os.environ.get("PATH", os.defpath),
+                "HOME": str(scratch),
+                "TF_CLI_CONFIG_FILE": os.devnull,
+            }
+            environment = hermetic | process.QUIET | self._extra_environment
+            environment |= {**self.target.environment, **wiring.environment}
+            self._prepare(["init", "-no-color", f"-plugin-dir={wiring.mirror}"], copy, environment)
+            self._version.close()
+            self._version.push(cleanup.pop_all())
+        self._copy, self._environment = copy, environment
+        self.provider, self.warnings = wiring.provider, wiring.warnings
+        return self
+
+    def _guard(self, module: Configuration) -> None:
+        guards.refuse_outside_effects(module, *self._allowed)
+        guards.detach(module)
+
+    def _prepare(self, arguments: list[str], copy: WorkingCopy, environment: Mapping[str, str]) -> None:
+        done = process.run([self.tool.path, *arguments], cwd=copy.folder, env=environment, timeout=self._timeout)
+        if done.returncode:
+            raise SetupError(f"{copy.root.shown}: {self.tool} cannot load this module:\n{done.stderr.strip()}")
+
+    @property
+    def declared_variables(self) -> set[str]:
+        return self._copy.root.variables()
+
+    def run(self, *arguments: str) -> str:
+        """Runs any tofu command in the copy, and returns what it printed."""
+        command: list[str | Path] = [self.tool.path, *arguments]
+        name, calls_before = process.label(command), len(self.target.fake.journal) if self.target.fake else 0
+
+        def watch(seconds: float) -> str | None:
+            self._progress(name, seconds)
+            return f"the fake at {self.target.url} has stopped" if self.target.has_died() else None
+
+        done = process.run(command, cwd=self._copy.folder, env=self._environment, timeout=self._timeout, watch=watch)
+        self.events = events.read_events(done.stdout) if arguments[0] != "show" else self.events
+        if not done.returncode:
+            return done.stdout
+        errors = events.errors_in(self.events) if arguments[0] != "show" else []
+        said = "\n".join(map(events.describe, errors)) or done.stderr.strip() or done.stdout.strip()
+        if any(map(events.is_wrong_call, errors)):
+            raise SetupError(f"{self._copy.root.shown}: {said}")
+        said = "\n".join([said, *self.target.explanations(calls_before)])
+        raise TofuError(name, done.returncode, said, [error["summary"] for error in errors])
+
+    def _variable_flags(self, variables: Variables | None) -> list[str]:
+        """Text is read as `-var` reads it, by the variable's type. Other values go through JSON."""
+        given = self.variables | dict(variables or {})
+        for name in sorted(given.keys() - self.declared_variables):
+            raise SetupError(f"{self._copy.root.shown} declares no variable '{name}'")
+        flags = [f"-var-file={path}" for path in self._var_files]
+        if self.target.warehouse_id and "warehouse_id" in self.declared_variables:
+            flags.insert(0, f"-var=warehouse_id={self.target.warehouse_id}")
+        if typed := {name: value for name, value in given.items() if not isinstance(value, str)}:
+            (self._scratch / "typed.tfvars.json").write_text(json.dumps(typed))
+            flags.append(f"-var-file={self._scratch / 'typed.tfvars.json'}")
+        return flags + [f"-var={name}={value}" for name, value in given.items() if isinstance(value, str)]
+
+    def plan(self, *, variables: Variables | None = None, destroy: bool = False) -> Plan:
+        """`variables` hold for this plan alone."""
+        file = self._scratch / f"{next(self._serial)}.tfplan"
+        self.run(
+            "plan", "-json", self._parallelism, f"-destroy={destroy}", f"-out={file}", *self._variable_flags(variables)
+        )
+        self._planned_with = (file, variables)
+        return Plan.from_json(json.loads(self.run("show", "-json", str(file))), str(self.provider), file)
+
+    def apply(self, plan: Plan | None = None, *, variables: Variables | None = None, verify: bool = True) -> Plan:
+        """Applies, and returns the plan that it applied. Its variables hold from then on.
+
+        Raises unless the next plan is empty, or `verify` is off.
+        """
+        plan = plan or self.plan(variables=variables)
+        file, planned_variables = self._planned_with
+        if plan.file != file:
+            raise SetupError("only the latest plan can be applied")
+        self.variables |= planned_variables or {}
+        self.run("apply", "-json", self._parallelism, str(file))
+        if verify:
+            self.verify()
+        return plan
+
+    def verify(self) -> None:
+        if not (plan := self.plan()).empty:
+            raise CheckFailed(
+                f"the plan after the apply is not empty on {self.provider}, {plan.summary}:\n{plan.describe()}"
+            )
+
+    def import_resource(self, address: str, resource_id: str) -> None:
+        self.run("import", "-no-color", *self._variable_flags(None), address, resource_id)
+
+    def destroy(self) -> None:
+        """`prevent_destroy` does not stop it."""
+        self._copy.edit(guards.allow_destroy)
+        self.run("destroy", "-json", "-auto-approve", self._parallelism, *self._variable_flags(None))
+
+    def state(self) -> dict[str, Resource]:
+        return read_state(json.loads(self.run("show", "-json")))
+
+    def outputs(self) -> dict[str, Any]:
+        return {name: output["value"] for name, output in json.loads(self.run("output", "-json")).items()}

@@ -1,0 +1,73 @@
+"""A scenario: the steps of one module's life.
+
+A step has a `name`, and any of these, done in this order before it is planned and applied:
+
+- `outside`: requests made behind tofu's back, each `[METHOD path, body]`, or `[SQL, statement]`. `${id}` there is the
+  id of the resource that the step's `of` names.
+- `set`: blocks by address, merged into the module as it stands; `null` takes a block or an attribute out.
+- `files`: files to write beside the module.
+- `import`: import ids by address, for this step alone. An id may be `${<address>}`: the id that it had when forgotten.
+- `forget`: addresses to take out of the state, and not out of the workspace.
+- `module`: a folder below `fixtures`, used as it is instead of the blocks.
+"""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from fake_databricks.shapes import Json
+from tofu_harness.provider.choice import RECORDED_VERSION
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+FOLDER = FIXTURES / "recordings"
+_STEP_KEYS = {"name", "outside", "of", "set", "files", "import", "forget", "module"}
+
+
+class Scenario(NamedTuple):
+    path: Path
+    workspace: Json
+    steps: list[Json]
+
+    @property
+    def recording(self) -> Path:
+        return self.path.with_suffix(".jsonl")
+
+    def recorded(self) -> list[Json]:
+        return [json.loads(line) for line in self.recording.read_text(encoding="utf-8").splitlines()]
+
+
+def load(path: Path) -> Scenario:
+    document = yaml.safe_load(path.read_bytes())
+    for step in document["steps"]:
+        if unknown := step.keys() - _STEP_KEYS:
+            raise ValueError(f"{path}: the step '{step['name']}' has unknown keys: {sorted(unknown)}")
+    return Scenario(path, document.get("workspace", {}), document["steps"])
+
+
+def all_scenarios() -> list[Scenario]:
+    return [load(path) for path in sorted(FOLDER.glob("*.yaml"))]
+
+
+def merged(current: Any, patch: Any) -> Any:
+    if not isinstance(patch, dict):
+        return patch
+    current = current if isinstance(current, dict) else {}
+    kept = {key: value for key, value in current.items() if key not in patch}
+    return kept | {key: merged(current.get(key), value) for key, value in patch.items() if value is not None}
+
+
+def module_json(blocks: Json, imports: dict[str, str]) -> str:
+    module: Json = {
+        "terraform": {
+            "required_providers": {"databricks": {"source": "databricks/databricks", "version": RECORDED_VERSION}}
+        },
+        "variable": {"warehouse_id": {"type": "string"}},
+    }
+    for address, body in blocks.items():
+        mode, kind, name = ["resource", *address.split(".")][-3:]
+        module.setdefault(mode, {}).setdefault(kind, {})[name] = body
+    if imports:
+        module["import"] = [{"to": address, "id": import_id} for address, import_id in imports.items()]
+    return json.dumps(module)
