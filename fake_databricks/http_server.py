@@ -44,7 +44,7 @@ class HttpServer(wsgi.Server):
         self.gateway = _Gateway
         self.stopping = threading.Event()
         self._clients: dict[threading.Thread, HTTPConnection] = {}
-        # Cheroot's helper threads inherit the daemon flag, so a fake that nobody stops cannot hang the process.
+        # The clients' threads inherit the daemon flag, so a fake that nobody stops cannot hang the process.
         self._acceptor = threading.Thread(target=self._accept, name="fake-databricks", daemon=True)
 
     def open(self) -> int:
@@ -57,6 +57,9 @@ class HttpServer(wsgi.Server):
     def _accept(self) -> None:
         with suppress(SystemExit):
             self.serve()
+
+    def _serve_unservicable(self) -> None:
+        """No connection is ever turned away, so cheroot's thread for that may end at once."""
 
     def process_conn(self, conn: HTTPConnection) -> None:
         if self.stopping.is_set():

@@ -34,6 +34,10 @@ class Call(NamedTuple):
     def route(self) -> str:
         return route_of(self.method, self.path)
 
+    def matches(self, route: str) -> bool:
+        """`route` is such as `"POST jobs/run-now"`, in which `*` matches anything."""
+        return fnmatchcase(self.route, read_route(Field(route, "route")))
+
     def __str__(self) -> str:
         return f"{self.method} {self.path} -> {self.status or 'dropped'}" + (f" {self.error}" if self.error else "")
 
@@ -84,9 +88,7 @@ class Journal:
         return len(self._calls)
 
     def calls(self, route: str) -> list[Call]:
-        """The calls to a route such as `"POST jobs/run-now"`, in which `*` matches anything."""
-        pattern = read_route(Field(route, "route"))
-        return [call for call in self if fnmatchcase(call.route, pattern)]
+        return [call for call in self if call.matches(route)]
 
     def writes(self) -> list[Call]:
         return [call for call in self if call.method not in ("GET", "HEAD") and call.path.startswith("/api/")]

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import tempfile
 from pathlib import Path
 
 import click
@@ -10,12 +9,11 @@ import click
 from fake_databricks import FakeDatabricks
 from fake_databricks.cli import run_against
 from fake_databricks.commands import Commands, command_argument, workspace_option
-from tofu_harness import shim
+from tofu_harness.ambient import tofu_on_path
 from tofu_harness.cache import cache_dir
 from tofu_harness.check.command import check
 from tofu_harness.options import tool_options
-from tofu_harness.provider.ambient import wired
-from tofu_harness.provider.choice import choose, provider_setting
+from tofu_harness.provider.choice import choose
 from tofu_harness.tofu.toolchain import find_tofu
 
 
@@ -49,19 +47,6 @@ def execute(workspace: Path | None, tofu: str | None, provider: str | None, comm
     """
     fake, tool = FakeDatabricks(workspace), find_tofu(tofu)
     chosen = choose(provider, tool)
-    setting = str(chosen.binary or provider_setting(provider))
     click.echo(f"Running with {tool} and {chosen}.", err=True)
-    # The shim wires each tofu for its own folder. This wiring serves one that is started by its full path.
-    with (
-        tempfile.TemporaryDirectory(prefix="tofu-harness-") as shims,
-        wired(chosen, Path.cwd(), fake.start().env, init=True) as wiring,
-    ):
-        shim.install(Path(shims), tool, setting)
-        extra = {
-            "PATH": os.pathsep.join([shims, os.environ.get("PATH", os.defpath)]),
-            "CHECKPOINT_DISABLE": "1",
-            "TF_VAR_warehouse_id": fake.warehouse_id,
-            "TOFU_HARNESS_TOFU": str(tool.path),
-            "TOFU_HARNESS_PROVIDER": setting,
-        }
-        sys.exit(run_against(fake, command, wiring | extra))
+    with tofu_on_path(fake.start(), tool, chosen, Path.cwd(), os.environ.get("PATH", os.defpath)) as extra:
+        sys.exit(run_against(fake, command, extra))

@@ -1,12 +1,14 @@
-"""The `tofu` fixture."""
+"""The `tofu` and `workspace_cli` fixtures."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 import pytest
 
 from fake_databricks import FakeDatabricks, SetupError
+from tofu_harness.command_line import Cli
 from tofu_harness.provider.choice import choose
 from tofu_harness.tofu.driver import StrPath, Tofu
 
@@ -30,3 +32,9 @@ def tofu(fake_workspace: FakeDatabricks, request: pytest.FixtureRequest) -> Iter
             return opened
 
         yield open_module
+
+
+@pytest.fixture
+def workspace_cli(fake_workspace: FakeDatabricks, tmp_path: Path) -> Cli:
+    """Runs command lines against `fake_workspace`, in the test's temporary folder."""
+    return Cli(fake_workspace, cwd=tmp_path)

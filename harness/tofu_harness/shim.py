@@ -8,8 +8,8 @@ from pathlib import Path
 import click
 
 from fake_databricks.commands import exit_codes, run_command
-from tofu_harness.provider.ambient import wired
 from tofu_harness.provider.choice import choose
+from tofu_harness.provider.in_place import wired
 from tofu_harness.tofu.toolchain import Tool
 
 

@@ -1,5 +1,6 @@
-"""Where the built-in provider's record of a step differs from the official one's."""
+"""Where the built-in provider's record of a scenario differs from the official one's."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,14 +18,16 @@ def differences(official: list[Json], builtin: list[Json]) -> list[str]:
 
 def _comparable(record: Json) -> Json:
     """Reads may differ. Writes may come in any order."""
-    sent = writes(record["requests"])
-    counted = {request: sent.count(request) for request in sent}
-    return {key: value for key, value in record.items() if key not in ("provider", "requests")} | {"writes": counted}
+    kept = {key: value for key, value in record.items() if key not in ("provider", "requests")}
+    return kept | {"writes": list(map(json.loads, writes(record["requests"])))}
 
 
 def _compare(path: str, official: Any, builtin: Any) -> Iterator[str]:
     if isinstance(official, dict) and isinstance(builtin, dict):
         for key in official | builtin:
             yield from _compare(f"{path}/{key}", official.get(key), builtin.get(key))
-    elif official != builtin:
+    elif isinstance(official, list) and isinstance(builtin, list) and len(official) == len(builtin):
+        for index, pair in enumerate(zip(official, builtin, strict=True)):
+            yield from _compare(f"{path}/{index}", *pair)
+    elif canonical(official) != canonical(builtin):
         yield f"{path}: official {canonical(official)}, built-in {canonical(builtin)}"

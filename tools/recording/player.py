@@ -13,6 +13,7 @@ from fake_databricks.shapes import Json, present
 from recording import exchanges
 from recording.scenario import FIXTURES, Scenario, merged, module_json
 from tofu_harness import Plan, Tofu, TofuError
+from tofu_harness.provider.builtin.errors import BUG
 from tofu_harness.tofu.state import Resource
 
 
@@ -75,7 +76,7 @@ class _Player:
             if plan.drift and key == "plan":
                 record["drift"] = {address: change.action for address, change in plan.drift.items()}
         except TofuError as error:
-            record[f"{key}_errors"] = sorted(error.summaries) or [error.output]
+            record[f"{key}_errors"] = _errors(error)
         record["requests"] += self._listener.reads()
         return plan
 
@@ -83,15 +84,12 @@ class _Player:
         try:
             self._module.apply(plan, verify=False)
         except TofuError as error:
-            record["apply_errors"] = sorted(error.summaries) or [error.output]
+            record["apply_errors"] = _errors(error)
         events, before, self._state = self._module.events, self._state, self._module.state()
         needs = {address.partition("[")[0]: set(each.depends_on) for address, each in (before | self._state).items()}
         record["requests"] += self._listener.of_apply(events, needs)
-        record["state"] = {
-            address: dict(_leaves("", resource.values))
-            for address, resource in self._state.items()
-            if address not in before or before[address].values != resource.values
-        }
+        changes = {address: _changed(before.get(address), resource) for address, resource in self._state.items()}
+        record["state"] = {address: changed for address, changed in changes.items() if changed}
 
 
 def _described(change: Json) -> Json:
@@ -101,6 +99,12 @@ def _described(change: Json) -> Json:
     return {"action": change["action"]} | extras | ({} if change["action"] == "delete" else {"attributes": attributes})
 
 
+def _changed(before: Resource | None, after: Resource) -> Json:
+    old, new = dict(_leaves("", before.values if before else {})), dict(_leaves("", after.values))
+    is_random = {"id"} if after.type == "terraform_data" else set()
+    return {path: new.get(path) for path in (old | new).keys() - is_random if old.get(path) != new.get(path)}
+
+
 def _leaves(path: str, value: Any) -> Iterator[tuple[str, Any]]:
     """Nulls and empty collections are left out: a job has hundreds."""
     if isinstance(value, dict | list):
@@ -108,3 +112,8 @@ def _leaves(path: str, value: Any) -> Iterator[tuple[str, Any]]:
             yield from _leaves(f"{path}.{key}".removeprefix("."), item)
     elif value is not None:
         yield path, value
+
+
+def _errors(error: TofuError) -> list[str]:
+    """Headlines only: the details are each provider's own prose."""
+    return sorted(set(error.summaries)) if error.summaries and BUG not in error.summaries else [error.output]

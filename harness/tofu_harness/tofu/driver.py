@@ -55,7 +55,7 @@ class Tofu:
         self._provider_choice = provider
         self._allowed = (allow_providers, allow_provisioners)
         self._extra_environment = dict(environment or {})
-        self._timeout = timeout
+        self.timeout = timeout
         self._parallelism = f"-parallelism={parallelism}"
         self._progress = progress
         self._serial = itertools.count()
@@ -114,7 +114,7 @@ class Tofu:
         guards.detach(module)
 
     def _prepare(self, arguments: list[str], copy: WorkingCopy, environment: Mapping[str, str]) -> None:
-        done = process.run([self.tool.path, *arguments], cwd=copy.folder, env=environment, timeout=self._timeout)
+        done = process.run([self.tool.path, *arguments], cwd=copy.folder, env=environment, timeout=self.timeout)
         if done.returncode:
             raise SetupError(f"{copy.root.shown}: {self.tool} cannot load this module:\n{done.stderr.strip()}")
 
@@ -131,7 +131,7 @@ class Tofu:
             self._progress(name, seconds)
             return f"the fake at {self.target.url} has stopped" if self.target.has_died() else None
 
-        done = process.run(command, cwd=self._copy.folder, env=self._environment, timeout=self._timeout, watch=watch)
+        done = process.run(command, cwd=self._copy.folder, env=self._environment, timeout=self.timeout, watch=watch)
         self.events = events.read_events(done.stdout) if arguments[0] != "show" else self.events
         if not done.returncode:
             return done.stdout

@@ -51,14 +51,14 @@ def run(
                 if reason := f"it did not end within {timeout:g}s" if elapsed >= timeout else watch(elapsed):
                     raise TofuError(label(command), None, reason)
         finally:
-            _end(process, grace)
+            end(process, grace)
 
 
-def _end(process: subprocess.Popen[str], grace: float) -> None:
+def end(process: subprocess.Popen[str], grace: float, first: int = signal.SIGINT) -> None:
     """Interrupts first, so that tofu can save its state; then kills its whole group, providers included."""
     try:
         if process.poll() is None:
-            process.send_signal(signal.SIGINT)
+            process.send_signal(first)
             with suppress(subprocess.TimeoutExpired):
                 process.communicate(timeout=grace)
     finally:

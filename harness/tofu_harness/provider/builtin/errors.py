@@ -2,6 +2,7 @@
 
 from tofu_harness.provider.choice import HOW_TO_GET_OFFICIAL
 
+BUG = "the built-in provider has a bug"
 _NEVER_MISSING = (
     "INVALID_PARAMETER_VALUE",
     "INVALID_STATE",

@@ -30,8 +30,7 @@ class Planned:
         if node.kind == "object":
             return new
         if new is UNKNOWN or (node.kind in ("map", "set") and has_unknown(new)):
-            # The SDK shows an unknown value to its rules as an absent one.
-            planned = old if node.same and node.is_primitive and node.same(old or node.zero, None) else UNKNOWN
+            planned = UNKNOWN
         elif node.is_primitive:
             planned = self._primitive(node, old, node.default if new is None else new)
         elif node.kind == "blocks":

@@ -1,7 +1,7 @@
 """The life cycle that the official provider's resources share. A resource adds its rules and its requests."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -84,7 +84,7 @@ class DataSource(Readable):
 
     def fetch(self, client: Client, config: Json) -> Json:
         data = Data(self.root, config, fresh=True)
-        self._attempt("read", self.read, client, data)
+        self._attempt("read", partial(self._attempt, "read data", self.read), client, data)
         return self._state(client, data)
 
 
@@ -117,7 +117,7 @@ class Resource(Readable):
             if named["workspace_id"] not in (None, values.UNKNOWN, client.workspace_id):
                 raise Unsupported(f"{self.name}.provider_config for another workspace")
         planned = Planned(self.root, prior, proposed)
-        self._attempt("customize diff for", lambda client, _: self.adjust(client, planned), client, Data(self.root, {}))
+        self.adjust(client, planned)
         if prior and values.equivalent(prior, planned.values):
             return prior, []
         return planned.values, planned.replace

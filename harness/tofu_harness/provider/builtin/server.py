@@ -20,7 +20,7 @@ import grpc
 from fake_databricks.shapes import Json
 from tofu_harness.provider.builtin import values
 from tofu_harness.provider.builtin.client import Client
-from tofu_harness.provider.builtin.errors import ProviderError
+from tofu_harness.provider.builtin.errors import BUG, ProviderError
 from tofu_harness.provider.builtin.protocol import messages, schema_reply
 from tofu_harness.provider.builtin.resources import DATA_SOURCES, RESOURCES
 from tofu_harness.provider.packages import addresses
@@ -143,9 +143,7 @@ def _handler(message: Any, call: Callable[[Any], Json]) -> Any:
         except ProviderError as error:
             reply = message.Response(**_diagnostics(error))
         except Exception:
-            reply = message.Response(
-                **_diagnostics(ProviderError("the built-in provider has a bug", traceback.format_exc()))
-            )
+            reply = message.Response(**_diagnostics(ProviderError(BUG, traceback.format_exc())))
         return bytes(reply.SerializeToString())
 
     return grpc.unary_unary_rpc_method_handler(handle)
@@ -154,8 +152,9 @@ def _handler(message: Any, call: Callable[[Any], Json]) -> Any:
 @contextmanager
 def serving(folder: Path, environment: Mapping[str, str]) -> Iterator[dict[str, str]]:
     """Yields what tofu needs in its environment. `folder` is where tofu will run."""
+    workers = ThreadPoolExecutor(32)
     # A socket's path may have about 100 bytes, which the user's own temporary folder can exceed.
-    with tempfile.TemporaryDirectory(dir="/tmp", prefix="provider-") as private, ThreadPoolExecutor(32) as workers:
+    with tempfile.TemporaryDirectory(dir="/tmp", prefix="provider-") as private:
         socket_path = f"{private}/socket"
         with closing(_Provider(folder, environment)) as provider:
             server = grpc.server(
@@ -168,4 +167,6 @@ def serving(folder: Path, environment: Mapping[str, str]) -> Iterator[dict[str, 
             try:
                 yield {"TF_REATTACH_PROVIDERS": json.dumps(dict.fromkeys(addresses(DATABRICKS), attach))}
             finally:
-                server.stop(None).wait()
+                # A call that the fake is holding back must not hold us too.
+                server.stop(None)
+                workers.shutdown(wait=False)

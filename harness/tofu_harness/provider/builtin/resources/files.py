@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
-from fake_databricks.shapes import Json, pick
+from fake_databricks.shapes import Json
 from tofu_harness.provider.builtin.client import Client
 from tofu_harness.provider.builtin.errors import ProviderError, Unsupported
 from tofu_harness.provider.builtin.planner import Planned
@@ -79,13 +79,10 @@ class _Upload(_WorkspaceObject):
 
     def adjust(self, client: Client, planned: Planned) -> None:
         """The checksum is planned as the word "different", unless the content still has the stored one."""
-        # The SDK reads an unknown or removed attribute from the state here.
-        sources = {
-            name: planned.prior.get(name) if has_unknown(value) or value is None else value
-            for name, value in pick(planned.values, "source", "content_base64").items()
-        }
+        # The SDK reads a removed attribute from the state here.
+        sources = {name: planned.values[name] or planned.prior.get(name) for name in ("source", "content_base64")}
         with suppress(ProviderError):
-            if planned.prior.get("md5") == _content(client, sources)[1]:
+            if not has_unknown(sources) and planned.prior.get("md5") == _content(client, sources)[1]:
                 planned.values["md5"] = planned.prior["md5"]
 
     def upload(self, client: Client, data: Data, content: bytes) -> None:

@@ -29,7 +29,7 @@ RULES: Rules = {
     "job_cluster": {"api_name": "job_clusters"},
     "environment": {"api_name": "environments"},
     "*task.library": {"api_name": "libraries"},
-    **{f"git_source.{name}": {"api_name": f"git_{name}"} for name in ("url", "provider", "branch", "tag", "commit")},
+    **{f"git_source.{name}": {"api_name": f"git_{name}"} for name in ("provider", "branch", "tag", "commit")},
     "url always_running control_run_state": {"local": True},
     "git_source.provider *python_wheel_task.entry_point *python_wheel_task.package_name": {"always_sent": True},
     # Defaults.
@@ -59,7 +59,8 @@ RULES: Rules = {
     " ".join(_TRIGGERS): {"conflicts": _TRIGGERS},
     "git_source.branch git_source.tag git_source.commit": {"conflicts": ("branch", "tag", "commit")},
     "git_source.url": {
-        "check": lambda url: None if url.startswith("https://") else f"expected an https URL, got {url}"
+        "api_name": "git_url",
+        "check": lambda url: None if url.startswith("https://") else f"expected an https URL, got {url}",
     },
     "trigger": {"check": _exactly_one("file_arrival", "table_update", "periodic")},
     "trigger.periodic.interval": {"check": _at_least(1)},

@@ -1,0 +1,38 @@
+"""`tofu-harness exec` and `setup`."""
+
+from support import SCHEMA, command, module, write
+from tofu_harness.provider.choice import choose
+
+TEST = """
+    run "creates" {
+      assert {
+        condition     = databricks_schema.s.id == "%s"
+        error_message = "wrong id"
+      }
+    }"""
+
+
+def test_tofu_test_passes_and_fails(tmp_path):
+    module(tmp_path, SCHEMA)
+    for wanted, code in (("main.s", 0), ("other", 1)):
+        write(tmp_path, {"a.tftest.hcl": TEST % wanted})
+        done = command("tofu-harness", "exec", "--", "tofu", "test", "-no-color", cwd=tmp_path)
+        assert done.returncode == code and f"{1 - code} passed, {code} failed" in done.stdout, done.output
+
+
+def test_a_script_can_run_tofu_in_another_folder(tmp_path):
+    blocks = """
+        resource "random_id" "r" { byte_length = 4 }
+        resource "databricks_workspace_file" "f" {
+          path   = "/Shared/${random_id.r.hex}"
+          source = "data.txt"
+        }"""
+    write(module(tmp_path / "my module", blocks), {"data.txt": "x"})
+    script = "cd 'my module' && tofu init && cd .. && tofu -chdir='my module' apply -auto-approve -no-color"
+    done = command("tofu-harness", "exec", "sh", "-c", script, cwd=tmp_path)
+    assert done.returncode == 0 and "2 added" in done.stdout, done.output
+
+
+def test_setup_says_what_will_run():
+    done = command("tofu-harness", "setup")
+    assert done.returncode == 0 and "OpenTofu" in done.stdout and str(choose(None, None)) in done.stdout

@@ -1,0 +1,55 @@
+"""A command ends in time, and leaves nothing running."""
+
+import signal
+import subprocess
+import threading
+import time
+
+import pytest
+
+from fake_databricks import FakeDatabricks
+from support import SCHEMA, SCRIPTS, module, shell_environment
+from tofu_harness import Tofu, TofuError
+
+CREATE = "POST unity-catalog/schemas"
+
+
+def test_a_fake_that_dies_fails_the_command(tmp_path):
+    fake = FakeDatabricks({"faults": [{"route": CREATE, "status": 503, "times": 10**6}]}).start()
+    killer = threading.Thread(target=lambda: (fake.journal.wait_for(CREATE), fake.stop()))
+    killer.start()
+    with Tofu(module(tmp_path, SCHEMA), fake) as deployment, pytest.raises(TofuError, match="has stopped"):
+        deployment.apply()
+    killer.join()
+
+
+def test_a_command_has_a_time_limit(fake_workspace, tofu, tmp_path):
+    deployment = tofu(module(tmp_path, SCHEMA))
+    plan = deployment.plan()
+    fake_workspace.faults.add(route=CREATE, delay="5m")
+    deployment.timeout = 8
+    with pytest.raises(TofuError, match="did not end within 8s"):
+        deployment.apply(plan)
+
+
+def is_alive(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout.strip()
+    return state and not state.startswith("Z")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_leaves_no_process_and_no_folder(tmp_path, number):
+    pids, scratch = tmp_path / "pids", tmp_path / "scratch"
+    scratch.mkdir()
+    waits = f"echo $$ $PPID > {pids}.new; mv {pids}.new {pids}; trap '' INT TERM; sleep 600"
+    blocks = f'resource "terraform_data" "d" {{\n provisioner "local-exec" {{\n command = "{waits}"\n }}\n}}'
+    arguments = [SCRIPTS / "tofu-harness", "check", module(tmp_path / "m", blocks), "--allow-provisioners"]
+    with subprocess.Popen(arguments, env=shell_environment(TMPDIR=str(scratch)), stderr=subprocess.PIPE) as running:
+        while not pids.exists():
+            assert running.poll() is None
+            time.sleep(0.05)
+        running.send_signal(number)
+        assert f"stopped by {number.name}" in running.communicate(timeout=60)[1].decode()
+    assert running.returncode == 128 + number
+    assert not any(map(is_alive, pids.read_text().split()))
+    assert list(scratch.iterdir()) == []

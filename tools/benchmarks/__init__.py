@@ -1,0 +1,1 @@
+"""Our speed, as ratios that are measured in one run."""
