@@ -9,7 +9,8 @@ TOOLS := PYTHONPATH=tools $(BIN)/python
 .PHONY: demo test test-official lint wheel-check record bench lock
 
 demo: $(READY)
-	$(BIN)/tofu-harness check fixtures/sites/v1 fixtures/sites/v2 --expect '+12 ~0 -0' --expect '+0 ~2 -0' \
+	$(BIN)/tofu-harness check fixtures/contracts/sites-summary/v1 fixtures/contracts/sites-summary/v2 \
+		--expect '+21 ~0 -0' --expect '+0 ~2 -0' \
 		--build --workspace fixtures/workspaces/dbt-succeeds.yaml --provider builtin
 
 test: $(READY)

@@ -1,6 +1,10 @@
 """The environment of a client that must talk to a fake and to nothing else."""
 
+import os
 from collections.abc import Mapping
+
+# The provider would otherwise hold itself to 15 requests a second, and read the user's profiles.
+CLIENT_SETTINGS = {"DATABRICKS_RATE_LIMIT": "100000", "DATABRICKS_CONFIG_FILE": os.devnull}
 
 _FOREIGN_PREFIXES = ("DATABRICKS_", "ARM_")
 _FOREIGN_NAMES = ("GOOGLE_CREDENTIALS", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")

@@ -18,5 +18,6 @@ def pytest_configure(config: pytest.Config) -> None:
 def fake_workspace(request: pytest.FixtureRequest) -> Iterator[FakeDatabricks]:
     """A fresh, running fake. The test fails if it calls something unserved, or if a fault never fires."""
     marker = request.node.get_closest_marker("fake_workspace")
-    with FakeDatabricks(marker and (marker.args[0] if marker.args else marker.kwargs)) as fake:
+    settings = marker and (marker.args[0] if marker.args else marker.kwargs.get("file", marker.kwargs))
+    with FakeDatabricks(settings) as fake:
         yield fake

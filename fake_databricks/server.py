@@ -1,6 +1,5 @@
 """A workspace served on loopback, for as long as a `with` block lasts."""
 
-import os
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,6 +9,7 @@ from fake_databricks.control.faults import Faults
 from fake_databricks.control.journal import Journal
 from fake_databricks.control.scripts import Scripts
 from fake_databricks.control.workspace_file import WorkspaceFile
+from fake_databricks.environment import CLIENT_SETTINGS
 from fake_databricks.errors import SetupError, UnmetExpectation
 from fake_databricks.http_server import HOST, HttpServer
 from fake_databricks.workspace import Workspace
@@ -83,9 +83,8 @@ class FakeDatabricks:
     @property
     def env(self) -> dict[str, str]:
         """What a client needs in its environment."""
-        # The provider would otherwise hold itself to 15 requests a second.
-        values = {"host": self.url, **self._credentials, "warehouse_id": self.warehouse_id, "rate_limit": "100000"}
-        return {f"DATABRICKS_{name.upper()}": value for name, value in (values | {"config_file": os.devnull}).items()}
+        values = {"host": self.url, **self._credentials, "warehouse_id": self.warehouse_id}
+        return {f"DATABRICKS_{name.upper()}": value for name, value in values.items()} | CLIENT_SETTINGS
 
     def client(self, **options: Any) -> "WorkspaceClient":
         """A `databricks-sdk` client for this fake. `options` go to its `Config`."""

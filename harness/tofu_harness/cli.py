@@ -12,12 +12,13 @@ from fake_databricks.commands import Commands, command_argument, workspace_optio
 from tofu_harness.ambient import tofu_on_path
 from tofu_harness.cache import cache_dir
 from tofu_harness.check.command import check
+from tofu_harness.deploy.command import apply, plan
 from tofu_harness.options import tool_options
 from tofu_harness.provider.choice import choose
 from tofu_harness.tofu.toolchain import find_tofu
 
 
-@click.group(cls=Commands, commands=[check])
+@click.group(cls=Commands, commands=[check, plan, apply])
 @click.version_option(package_name="fake-databricks")
 def main() -> None:
     """Drives real OpenTofu, or Terraform, against a fake Databricks workspace."""

@@ -1,8 +1,10 @@
 """Runs any command line against a fake, as a user's shell would."""
 
 import os
+import shutil
 import signal
 import subprocess
+import sys
 import sysconfig
 import tempfile
 import time
@@ -22,6 +24,13 @@ from tofu_harness.tofu.driver import StrPath
 from tofu_harness.tofu.toolchain import find_tofu
 
 _LOOK_SECONDS = 0.1
+# A test run in the background ignores some signals, and the command would inherit that.
+_LAUNCHER = """
+import os, signal, sys
+for number in (signal.SIGINT, signal.SIGHUP, signal.SIGPIPE):
+    signal.signal(number, signal.SIG_DFL)
+os.execvp(sys.argv[1], sys.argv[1:])
+"""
 
 
 class Finished(NamedTuple):
@@ -114,18 +123,17 @@ class Cli:
             out = cleanup.enter_context(tempfile.NamedTemporaryFile("w+"))
             err = cleanup.enter_context(tempfile.NamedTemporaryFile("w+"))
             earlier = list(self._fake.journal)
-            try:
-                child = subprocess.Popen(
-                    command,
-                    cwd=self.cwd,
-                    env=env,
-                    stdin=subprocess.DEVNULL,
-                    stdout=out,
-                    stderr=err,
-                    text=True,
-                    start_new_session=True,
-                )
-            except OSError as error:
-                raise SetupError(f"cannot run '{command[0]}': {error.strerror}") from None
+            if not shutil.which(self.cwd / command[0] if os.sep in str(command[0]) else command[0], path=env["PATH"]):
+                raise SetupError(f"cannot run '{command[0]}': no such program")
+            child = subprocess.Popen(
+                [sys.executable, "-IS", "-c", _LAUNCHER, *command],
+                cwd=self.cwd,
+                env=env,
+                stdin=subprocess.DEVNULL,
+                stdout=out,
+                stderr=err,
+                text=True,
+                start_new_session=True,
+            )
             cleanup.callback(process.end, child, 10, signal.SIGTERM)
             yield Running(self._fake, child, (out, err), self._timeout, earlier)

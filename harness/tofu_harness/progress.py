@@ -7,7 +7,8 @@ _EVERY_SECONDS = 10
 
 
 class Progress:
-    def __init__(self) -> None:
+    def __init__(self, prefix: str = "") -> None:
+        self._prefix = prefix
         self._seen = 0.0
         self._due = _FIRST_SECONDS
 
@@ -16,5 +17,5 @@ class Progress:
             self._due = _FIRST_SECONDS
         self._seen = seconds
         if seconds >= self._due:
-            click.echo(f"  ...    {command} is still running ({seconds:.0f}s)", err=True)
+            click.echo(f"{self._prefix}  ...    {command} is still running ({seconds:.0f}s)", err=True)
             self._due += _EVERY_SECONDS

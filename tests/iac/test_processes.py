@@ -8,7 +8,7 @@ import time
 import pytest
 
 from fake_databricks import FakeDatabricks
-from support import SCHEMA, SCRIPTS, module, shell_environment
+from support import SCHEMA, module
 from tofu_harness import Tofu, TofuError
 
 CREATE = "POST unity-catalog/schemas"
@@ -38,18 +38,18 @@ def is_alive(pid):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_leaves_no_process_and_no_folder(tmp_path, number):
+def test_an_interrupt_leaves_no_process_and_no_folder(workspace_cli, tmp_path, number):
     pids, scratch = tmp_path / "pids", tmp_path / "scratch"
     scratch.mkdir()
     waits = f"echo $$ $PPID > {pids}.new; mv {pids}.new {pids}; trap '' INT TERM; sleep 600"
     blocks = f'resource "terraform_data" "d" {{\n provisioner "local-exec" {{\n command = "{waits}"\n }}\n}}'
-    arguments = [SCRIPTS / "tofu-harness", "check", module(tmp_path / "m", blocks), "--allow-provisioners"]
-    with subprocess.Popen(arguments, env=shell_environment(TMPDIR=str(scratch)), stderr=subprocess.PIPE) as running:
-        while not pids.exists():
-            assert running.poll() is None
+    arguments = ["tofu-harness", "check", module(tmp_path / "m", blocks), "--allow-provisioners"]
+    with workspace_cli.start(*arguments, environment={"TMPDIR": str(scratch)}) as running:
+        deadline = time.monotonic() + 120
+        while not pids.exists() and time.monotonic() < deadline:
             time.sleep(0.05)
-        running.send_signal(number)
-        assert f"stopped by {number.name}" in running.communicate(timeout=60)[1].decode()
-    assert running.returncode == 128 + number
+        running.signal(number)
+        done = running.wait()
+    assert done.exit_code == 128 + number and f"stopped by {number.name}" in done.stderr
     assert not any(map(is_alive, pids.read_text().split()))
     assert list(scratch.iterdir()) == []

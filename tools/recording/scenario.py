@@ -8,7 +8,7 @@ A step has a `name`, and any of these, done in this order before it is planned a
 - `files`: files to write beside the module.
 - `import`: import ids by address, for this step alone. An id may be `${<address>}`: the id that it had when forgotten.
 - `forget`: addresses to take out of the state, and not out of the workspace.
-- `module`: a folder below `fixtures`, used as it is instead of the blocks.
+- `module`: a module or a contract below `fixtures`, used as it is instead of the blocks.
 """
 
 import json

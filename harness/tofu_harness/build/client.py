@@ -1,9 +1,17 @@
 """The SDK's client as a wait needs it."""
 
 import time
+from collections.abc import Mapping
+from typing import Any
 
+from databricks.sdk import WorkspaceClient
 from databricks.sdk.clock import Clock
+from databricks.sdk.config import Config
 from databricks.sdk.errors.base import DatabricksError
+
+from fake_databricks.errors import SetupError
+from fake_databricks.sdk import client_for
+from fake_databricks.shapes import present
 
 HTTP_TIMEOUT_SECONDS = 30
 CALL_FAILED = (DatabricksError, OSError, ValueError)
@@ -20,5 +28,17 @@ class _NoRetries(Clock):
         raise  # The SDK sleeps only while it handles the error that it wants to retry.
 
 
-def client_options() -> dict[str, object]:
-    return {"clock": _NoRetries(), "http_timeout_seconds": HTTP_TIMEOUT_SECONDS}
+def _options() -> dict[str, Any]:
+    return {"clock": _NoRetries(), "http_timeout_seconds": HTTP_TIMEOUT_SECONDS, "retry_timeout_seconds": 30}
+
+
+def client_for_fake(environment: Mapping[str, str]) -> WorkspaceClient:
+    names = ("host", "auth_type", "token", "client_id", "client_secret")
+    return client_for(present(**{name: environment.get(f"DATABRICKS_{name.upper()}") for name in names}) | _options())
+
+
+def client_for_real() -> WorkspaceClient:
+    try:
+        return WorkspaceClient(config=Config(**_options()))
+    except ValueError as error:
+        raise SetupError(f"databricks-sdk cannot sign in: {error}") from None

@@ -1,4 +1,4 @@
-"""The jobs that a state holds, and which of them are builds."""
+"""The jobs that a state holds."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -19,17 +19,12 @@ class Job(NamedTuple):
     continuous: bool
     limit_seconds: int
     """The longest that the job lets a run take, or 0 if it sets no limit."""
-    dbt_commands: tuple[str, ...]
+    dbt_commands: set[tuple[str, ...]]
+    """The commands of each dbt task."""
 
 
 def jobs_in(state: Mapping[str, Resource]) -> list[Job]:
     return [_job(resource) for resource in state.values() if resource.type == "databricks_job"]
-
-
-def builds_in(state: Mapping[str, Resource]) -> list[Job]:
-    """The builds of a plain module."""
-    jobs = jobs_in(state)
-    return [job for job in jobs if BUILD_TAG in job.tags] or jobs
 
 
 def _job(resource: Resource) -> Job:
@@ -43,7 +38,7 @@ def _job(resource: Resource) -> Job:
         tags=values.get("tags") or {},
         continuous=bool(values.get("continuous")),
         limit_seconds=values.get("timeout_seconds") or sum(map(_task_limit, tasks)),
-        dbt_commands=tuple(command for task in tasks for dbt in task["dbt_task"] for command in dbt["commands"]),
+        dbt_commands={tuple(dbt["commands"]) for task in tasks for dbt in task["dbt_task"]},
     )
 
 

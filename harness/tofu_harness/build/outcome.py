@@ -7,7 +7,7 @@ from typing import NamedTuple
 class Outcome(NamedTuple):
     name: str
     result: str
-    """The run's result state; or `CONTINUOUS`, `SKIPPED`, `NOT_STARTED` or `UNKNOWN` where we saw none."""
+    """The run's result state; or `CONTINUOUS`, `SKIPPED`, `REFUSED`, `NO_JOB`, `NOT_STARTED` or `UNKNOWN`."""
     run_id: int | None = None
     page: str | None = None
     lines: Sequence[str] = ()

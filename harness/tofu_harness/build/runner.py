@@ -5,6 +5,7 @@ import re
 import signal
 import uuid
 from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 from databricks.sdk.service.jobs import JobsAPI, QueueSettings
 
@@ -15,6 +16,7 @@ from tofu_harness.build.client import CALL_FAILED
 from tofu_harness.build.jobs import Job
 from tofu_harness.build.outcome import Outcome
 from tofu_harness.build.pace import Pace
+from tofu_harness.build.selection import Selected
 
 START_TRIES = 3
 READ_TRIES = 5
@@ -28,25 +30,39 @@ class _GaveUp(Exception):
         self.result = result
 
 
-class Build:
-    """One run of `job`. `environment` has the cap and the credentials to mask; `say` is given each line."""
+class Builder(NamedTuple):
+    """`environment` has the cap, and the credentials to mask."""
 
-    def __init__(
-        self, jobs: JobsAPI, job: Job, pace: Pace, environment: Mapping[str, str], say: Callable[[str], None]
-    ) -> None:
-        self._jobs = jobs
+    jobs: JobsAPI
+    pace: Pace
+    environment: Mapping[str, str]
+
+    def run(
+        self, build: Selected, say: Callable[[str], None] = lambda _: None, *, full_refresh: bool = False
+    ) -> Outcome:
+        if isinstance(build.job, str):
+            say(build.job)
+            return Outcome(build.name, "NO_JOB", lines=[build.job])
+        return _Run(self, build.job, say).outcome(full_refresh, build.allows_full_refresh)
+
+
+class _Run:
+    def __init__(self, builder: Builder, job: Job, say: Callable[[str], None]) -> None:
+        self._jobs, self._pace, self._environment = builder
         self._job = job
-        self._pace = pace
-        self._environment = environment
         self._print = say
         self._lines: list[str] = []
         self._run_id = 0
         self._page = job.url
-        self._cap = cap_seconds(job, environment, self._say)
-        self._started = pace.now()
+        self._cap = cap_seconds(job, self._environment, self._say)
+        self._started = self._pace.now()
 
-    def run(self, *, full_refresh: bool = False) -> Outcome:
+    def outcome(self, full_refresh: bool, allows_full_refresh: bool) -> Outcome:
         try:
+            if full_refresh and not allows_full_refresh and not self._is_first():
+                raise _GaveUp(
+                    "REFUSED", "not started: the build sets properties.full_refresh to false, and has run before"
+                )
             result = self._build(full_refresh)
         except _GaveUp as stop:
             result = stop.result
@@ -55,6 +71,12 @@ class Build:
         if not outcome.ok:
             self._say(f"see {self._page}")
         return outcome
+
+    def _is_first(self) -> bool:
+        try:
+            return not any(self._jobs.list_runs(job_id=self._job.job_id, limit=1))
+        except CALL_FAILED as error:
+            raise _GaveUp("REFUSED", f"not started: cannot tell whether the build has run before: {error}") from None
 
     def _build(self, full_refresh: bool) -> str:
         if self._job.continuous:
@@ -88,11 +110,11 @@ class Build:
     def _start(self, full_refresh: bool) -> int:
         """Every try has the one token, so a reply that is lost cannot give a second run."""
         token, queue = str(uuid.uuid4()), QueueSettings(enabled=True)
-        commands = list(map(_refreshing, self._job.dbt_commands)) if full_refresh else None
+        commands = self._refreshing_commands() if full_refresh else None
         for attempt in range(1, START_TRIES + 1):
             try:
                 started = self._jobs.run_now(
-                    self._job.job_id, idempotency_token=token, queue=queue, dbt_commands=commands or None
+                    self._job.job_id, idempotency_token=token, queue=queue, dbt_commands=commands
                 )
                 return int(started.run_id)
             except CALL_FAILED as error:
@@ -100,6 +122,12 @@ class Build:
                 if attempt < START_TRIES:
                     self._pause(attempt, error)
         raise _GaveUp("NOT_STARTED", "no run was confirmed; the job's page shows whether one started")
+
+    def _refreshing_commands(self) -> list[str] | None:
+        """A run's `dbt_commands` go to all of its dbt tasks, so those must agree."""
+        if len(self._job.dbt_commands) > 1:
+            raise _GaveUp("REFUSED", "not started: a full refresh would give the job's different dbt tasks one command")
+        return [_refreshing(command) for commands in self._job.dbt_commands for command in commands] or None
 
     def _wait(self) -> Json:
         shown, shown_at = "", 0.0

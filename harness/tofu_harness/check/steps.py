@@ -3,21 +3,16 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from fake_databricks import FakeDatabricks, SetupError, UnmetExpectation
-from tofu_harness.build.jobs import Job, builds_in
 from tofu_harness.build.pace import FakePace
+from tofu_harness.build.selection import select_builds
 from tofu_harness.check.leftovers import held_by
 from tofu_harness.check.report import Report, Step
 from tofu_harness.check.versions import Version
 from tofu_harness.errors import CheckFailed
 from tofu_harness.tofu.driver import Tofu
-
-if TYPE_CHECKING:
-    from databricks.sdk.service.jobs import JobsAPI
 
 
 class Check:
@@ -105,30 +100,17 @@ class Check:
             self._module.verify()
             step.summary = "no changes"
 
-    @cached_property
-    def _jobs_api(self) -> "JobsAPI":
-        from tofu_harness.build.client import client_options
-
-        return self._fake.client(**client_options()).jobs
-
     def _build_all(self) -> None:
-        if not (jobs := builds_in(self._module.state())):
-            with self._step("build"):
-                raise CheckFailed("--build was given, but the state holds no job")
-        for job in jobs:
-            with suppress(CheckFailed):
-                self._build(job)
+        from tofu_harness.build.runner import Builder  # The SDK takes a second to load, and only a build needs it.
+
+        builder = Builder(self._module.target.client().jobs, FakePace(self._fake.clock), self._environment)
+        for build in select_builds(self._module.state(), self._module.contract):
+            with suppress(CheckFailed), self._step("build") as step:
+                outcome = builder.run(build, step.details.append)
+                step.ok, step.summary = outcome.ok, f"{outcome.name}: {outcome.result}"
+                step.data = {"job": outcome.name, "result": outcome.result, "run_id": outcome.run_id}
         if not self._report.ok:
             raise CheckFailed("a build failed")
-
-    def _build(self, job: Job) -> None:
-        from tofu_harness.build.runner import Build  # The SDK takes a second to load, and only a build needs it.
-
-        with self._step("build") as step:
-            pace = FakePace(self._fake.clock)
-            outcome = Build(self._jobs_api, job, pace, self._environment, step.details.append).run()
-            step.ok, step.summary = outcome.ok, f"{job.name}: {outcome.result}"
-            step.data = {"address": job.address, "result": outcome.result, "run_id": outcome.run_id}
 
     def _destroy(self) -> None:
         if not self._applied:
@@ -146,4 +128,5 @@ class Check:
                 raise CheckFailed("\n".join(["these outlived the destroy:", *sorted(survivors)]))
             others = sorted(map(" ".join, remaining - self._at_start))
             step.summary, step.data = f"-{len(state)}, all gone", {"leftovers": others}
-            step.details += [f"left behind, and never in the state: {name}" for name in others]
+            outermost = [name for name in others if name.rpartition("/")[0] not in others]
+            step.details += [f"left behind, and never in the state: {name}" for name in outermost]

@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fake_databricks.errors import SetupError
-from tofu_harness.tofu.configuration import Configuration
+from tofu_harness.source import declared_variables
 from tofu_harness.tofu.plan import parse_counts
-from tofu_harness.tofu.working_copy import module_folder
 
 
 class Version(NamedTuple):
@@ -22,7 +21,7 @@ def read_versions(paths: Sequence[Path], expectations: Sequence[str], variables:
         raise SetupError(f"give one --expect for each PATH, or none: here {len(expectations)} for {len(paths)}")
     versions = []
     for index, path in enumerate(paths):
-        declared = Configuration(module_folder(path), path).variables()
+        declared = declared_variables(path)
         expect = parse_counts(expectations[index]) if expectations else None
         versions.append(Version(path, expect, {name: variables[name] for name in variables if name in declared}))
     for name in variables:

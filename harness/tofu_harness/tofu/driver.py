@@ -12,29 +12,37 @@ from typing import Any, Self
 from fake_databricks import FakeDatabricks
 from fake_databricks.errors import SetupError
 from fake_databricks.shapes import Json
+from tofu_harness.build.outcome import Outcome
+from tofu_harness.build.pace import FakePace, Pace
+from tofu_harness.build.selection import select_builds
+from tofu_harness.contract.model import Contract
 from tofu_harness.errors import CheckFailed, TofuError
 from tofu_harness.provider.wiring import wire
+from tofu_harness.source import Source, read_source, write_module
 from tofu_harness.tofu import events, guards, process
 from tofu_harness.tofu.configuration import Configuration
 from tofu_harness.tofu.plan import Plan
 from tofu_harness.tofu.state import Resource, read_state
 from tofu_harness.tofu.target import Target
 from tofu_harness.tofu.toolchain import find_tofu
-from tofu_harness.tofu.working_copy import WorkingCopy, module_folder
+from tofu_harness.tofu.working_copy import WorkingCopy
 
 StrPath = str | os.PathLike[str]
 Variables = Mapping[str, object]
 
+_REAL_GRACE_SECONDS = 300
+"""A tofu that is killed in the middle of a call forgets the real thing that it was making."""
+
 
 class Tofu:
-    """Works on a copy of `module`, against `workspace`. Use it in a `with` block, or call `close`.
+    """Works on a copy of `module`, or on a contract, against `workspace`. Use it in a `with` block, or call `close`.
 
     Tofu gets none of this process's environment but PATH; `environment` adds to it.
     """
 
     def __init__(
         self,
-        module: StrPath,
+        module: Source,
         workspace: FakeDatabricks | Target,
         *,
         variables: Variables | None = None,
@@ -46,6 +54,7 @@ class Tofu:
         timeout: float = process.DEFAULT_TIMEOUT,
         parallelism: int = 10,
         environment: Mapping[str, str] | None = None,
+        state_file: StrPath | None = None,
         progress: Callable[[str, float], None] = lambda command, seconds: None,
     ) -> None:
         self.target = Target.of(workspace)
@@ -61,13 +70,13 @@ class Tofu:
         self._serial = itertools.count()
         self.events: list[Json] = []
         """What the last command reported."""
-        module_folder(module)
+        source = read_source(module)
         self.tool = find_tofu(tofu)
         with ExitStack() as cleanup:
             self._scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="tofu-harness-")))
-            self._state_file = self._scratch / "terraform.tfstate"
+            self._state_file = Path(state_file or self._scratch / "terraform.tfstate").absolute()
             self._version = cleanup.enter_context(ExitStack())
-            self.use(module)
+            self.use(source)
             self._cleanup = cleanup.pop_all()
 
     def __enter__(self) -> Self:
@@ -79,11 +88,15 @@ class Tofu:
     def close(self) -> None:
         self._cleanup.close()
 
-    def use(self, module: StrPath) -> Self:
+    def use(self, module: Source) -> Self:
         """Moves on to another version of the deployment. The state stays."""
         scratch = self._scratch / f"version-{next(self._serial)}"
         scratch.mkdir()
-        copy = WorkingCopy(module_folder(module), scratch, self._guard)
+        source = read_source(module)
+        if isinstance(source, Contract):
+            copy = WorkingCopy(write_module(source, scratch.with_suffix(".module")), scratch, self._guard, source.path)
+        else:
+            copy = WorkingCopy(source, scratch, self._guard)
         if copy.needs_download:
             # Only this step has the user's environment: Git and registries need their credentials.
             environment = {name: value for name, value in os.environ.items() if name != "TF_DATA_DIR"} | process.QUIET
@@ -106,12 +119,13 @@ class Tofu:
             self._version.close()
             self._version.push(cleanup.pop_all())
         self._copy, self._environment = copy, environment
+        self.contract = source if isinstance(source, Contract) else None
         self.provider, self.warnings = wiring.provider, wiring.warnings
         return self
 
     def _guard(self, module: Configuration) -> None:
         guards.refuse_outside_effects(module, *self._allowed)
-        guards.detach(module)
+        (guards.refuse_own_destination if self.target.real else guards.detach)(module)
 
     def _prepare(self, arguments: list[str], copy: WorkingCopy, environment: Mapping[str, str]) -> None:
         done = process.run([self.tool.path, *arguments], cwd=copy.folder, env=environment, timeout=self.timeout)
@@ -131,7 +145,10 @@ class Tofu:
             self._progress(name, seconds)
             return f"the fake at {self.target.url} has stopped" if self.target.has_died() else None
 
-        done = process.run(command, cwd=self._copy.folder, env=self._environment, timeout=self.timeout, watch=watch)
+        grace = _REAL_GRACE_SECONDS if self.target.real else process.GRACE_SECONDS
+        done = process.run(
+            command, cwd=self._copy.folder, env=self._environment, timeout=self.timeout, watch=watch, grace=grace
+        )
         self.events = events.read_events(done.stdout) if arguments[0] != "show" else self.events
         if not done.returncode:
             return done.stdout
@@ -195,6 +212,14 @@ class Tofu:
 
     def state(self) -> dict[str, Resource]:
         return read_state(json.loads(self.run("show", "-json")))
+
+    def build(self, *, full_refresh: bool = False) -> list[Outcome]:
+        """Runs each build to its end. On a fake in this process, the wait takes no real time."""
+        from tofu_harness.build.runner import Builder
+
+        pace = FakePace(self.target.fake.clock) if self.target.fake else Pace()
+        builder = Builder(self.target.client().jobs, pace, {**os.environ, **self.target.environment})
+        return [builder.run(each, full_refresh=full_refresh) for each in select_builds(self.state(), self.contract)]
 
     def outputs(self) -> dict[str, Any]:
         return {name: output["value"] for name, output in json.loads(self.run("output", "-json")).items()}

@@ -7,6 +7,7 @@ from tofu_harness.tofu.configuration import DATABRICKS, Configuration, short_sou
 
 HARMLESS_PROVIDERS = ("hashicorp/random", "hashicorp/time", "hashicorp/null", "hashicorp/tls")
 STATE_SETTINGS = ("backend", "cloud", "encryption", "state_store")
+_NEUTRAL = {"alias", "for_each"}
 
 
 def refuse_outside_effects(module: Configuration, allowed_providers: Collection[str], allow_provisioners: bool) -> None:
@@ -33,11 +34,22 @@ def refuse_outside_effects(module: Configuration, allowed_providers: Collection[
 def detach(module: Configuration) -> None:
     """Leaves every Databricks provider to the environment, and the state to us."""
     for block in module.databricks_blocks():
-        for name in set(block.names()) - {"alias", "for_each"}:
+        for name in set(block.names()) - _NEUTRAL:
             block.remove(name)
     for settings in module.blocks("terraform"):
         for name in STATE_SETTINGS:
             settings.remove(name)
+
+
+def refuse_own_destination(module: Configuration) -> None:
+    """On a real workspace, overriding these would deploy a second copy of something, or deploy it elsewhere."""
+    own = [name for settings in module.blocks("terraform") for name in settings.names() if name in STATE_SETTINGS]
+    own += [name for block in module.databricks_blocks() for name in block.names() if name not in _NEUTRAL]
+    if own:
+        raise SetupError(
+            f"{module.shown} sets its own {own[0]}. On a real workspace, the provider is configured by the "
+            "environment and the state is kept in --state-dir; apply this module with tofu itself"
+        )
 
 
 def allow_destroy(module: Configuration) -> None:

@@ -34,10 +34,14 @@ class Change:
     reason: str | None = None
     imported: str | None = None
     moved_from: str | None = None
+    before: Json = field(default_factory=dict, repr=False, compare=False)
+    after: Json = field(default_factory=dict, repr=False, compare=False)
+    """Its known values before and after the change. Sensitive ones are not masked here."""
 
     def to_json(self) -> Json:
         attributes = {path: difference._asdict() for path, difference in self.attributes.items()}
-        return vars(self) | {"attributes": attributes, "replace_paths": list(self.replace_paths)}
+        shown = {name: value for name, value in vars(self).items() if name not in ("before", "after")}
+        return shown | {"attributes": attributes, "replace_paths": list(self.replace_paths)}
 
     def describe(self) -> str:
         notes = [self.action] if self.action != "no-op" else []
@@ -183,6 +187,8 @@ def _change(entry: Json) -> Change:
         reason=entry.get("action_reason"),
         imported=change["importing"].get("id", "") if "importing" in change else None,
         moved_from=entry.get("previous_address"),
+        before=change["before"] or {},
+        after=change["after"] or {},
     )
 
 

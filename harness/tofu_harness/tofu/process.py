@@ -11,6 +11,7 @@ from pathlib import Path
 from tofu_harness.errors import TofuError
 
 DEFAULT_TIMEOUT = 600.0
+GRACE_SECONDS = 2
 QUIET = {"CHECKPOINT_DISABLE": "1", "TF_IN_AUTOMATION": "1", "TF_INPUT": "0"}
 _WATCH_SECONDS = 0.5
 
@@ -27,7 +28,7 @@ def run(
     env: Mapping[str, str],
     timeout: float = DEFAULT_TIMEOUT,
     watch: Callable[[float], str | None] = lambda _: None,
-    grace: float = 2,
+    grace: float = GRACE_SECONDS,
 ) -> subprocess.CompletedProcess[str]:
     """`watch` is given the seconds gone, and may return a reason to give up. Tofu then gets `grace` seconds."""
     started = time.monotonic()

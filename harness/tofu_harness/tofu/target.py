@@ -2,10 +2,18 @@
 
 import socket
 from collections.abc import Mapping
-from typing import NamedTuple
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING, NamedTuple
 
-from fake_databricks import FakeDatabricks
+from urllib3.util import parse_url
+
+from fake_databricks import FakeDatabricks, SetupError
+from fake_databricks.environment import CLIENT_SETTINGS
+from tofu_harness.fakes import is_fake, is_loopback
+
+if TYPE_CHECKING:
+    from databricks.sdk import WorkspaceClient
+
+_FOR_A_FAKE = [f"DATABRICKS_{name}" for name in ("TOKEN", "CLIENT_ID", "CLIENT_SECRET", "AUTH_TYPE", "WAREHOUSE_ID")]
 
 
 class Target(NamedTuple):
@@ -14,6 +22,24 @@ class Target(NamedTuple):
     """What the provider needs to reach it."""
     fake: FakeDatabricks | None = None
     """Set when it runs in this process."""
+    real: bool = False
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str]) -> "Target":
+        if not (host := environment.get("DATABRICKS_HOST", "").strip()):
+            raise SetupError("DATABRICKS_HOST is not set: it names the workspace, a fake or a real one")
+        url = "/".join((host if "://" in host else f"https://{host}").split("?")[0].split("/")[:3]).lower()
+        if not is_fake(url):
+            if is_loopback(url) and cls(url, {}).has_died():
+                raise SetupError(f"nothing answers at {url}, which DATABRICKS_HOST names")
+            # Credentials may come from anywhere. Tofu's own settings could move our state or swap our provider.
+            passed = {k: v for k, v in environment.items() if not k.startswith("TF_") or k.startswith("TF_VAR_")}
+            return cls(url, passed, real=True)
+        passed = {k: v for k, v in environment.items() if k in _FOR_A_FAKE or k.startswith("TF_VAR_")}
+        if not passed.keys() & {"DATABRICKS_TOKEN", "DATABRICKS_CLIENT_SECRET"}:
+            raise SetupError("the fake needs a credential: set DATABRICKS_TOKEN")
+        passed.setdefault("DATABRICKS_AUTH_TYPE", "pat" if "DATABRICKS_TOKEN" in passed else "oauth-m2m")
+        return cls(url, passed | {"DATABRICKS_HOST": url} | CLIENT_SETTINGS)
 
     @classmethod
     def of(cls, workspace: "FakeDatabricks | Target") -> "Target":
@@ -23,11 +49,19 @@ class Target(NamedTuple):
     def warehouse_id(self) -> str | None:
         return self.environment.get("DATABRICKS_WAREHOUSE_ID")
 
+    def client(self) -> "WorkspaceClient":
+        """An SDK client that leaves retrying to its caller. Importing the SDK takes a second."""
+        from tofu_harness.build.client import client_for_fake, client_for_real
+
+        return client_for_real() if self.real else client_for_fake(self.environment)
+
     def has_died(self) -> bool:
         """The official provider would retry a refused connection for ever."""
-        address = urlsplit(self.url)
+        address = parse_url(self.url)
         try:
-            socket.create_connection((address.hostname, address.port), timeout=5).close()
+            if not self.real:
+                port = address.port or (443 if address.scheme == "https" else 80)
+                socket.create_connection((address.host, port), timeout=5).close()
         except ConnectionError:
             return True
         except TimeoutError:

@@ -16,20 +16,25 @@ LOCK_FILE = ".terraform.lock.hcl"
 def module_folder(path: str | os.PathLike[str]) -> Path:
     folder = Path(path)
     if not folder.is_dir():
-        raise SetupError(f"{folder}: " + ("not a module's folder" if folder.exists() else "no such file or folder"))
+        raise SetupError(
+            f"{folder}: "
+            + ("neither a module's folder nor a contract" if folder.exists() else "no such file or folder")
+        )
     if not config_files(folder):
-        raise SetupError(f"{folder}: holds no .tf, .tf.json or .tofu file")
+        raise SetupError(f"{folder}: holds no .tf, .tf.json or .tofu file, and no contract.fluid.yaml")
     return folder.resolve()
 
 
 class WorkingCopy:
     """`guard` is given each module before tofu reads it, and may refuse it or edit it."""
 
-    def __init__(self, source: Path, scratch: Path, guard: Callable[[Configuration], None]) -> None:
+    def __init__(
+        self, source: Path, scratch: Path, guard: Callable[[Configuration], None], shown: Path | None = None
+    ) -> None:
         self._shadow = Shadow(scratch / "tree")
         self._guard = guard
         self.modules: dict[Path, Configuration] = {}
-        self.root = self._add(self._shadow.place(source))
+        self.root = self._add(self._shadow.place(source), shown)
         self.folder = self.root.folder
 
     def _add(self, place: Path, shown: Path | None = None) -> Configuration:

@@ -1,0 +1,3 @@
+name: risk
+profile: risk
+version: "1.0"

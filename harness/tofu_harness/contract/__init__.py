@@ -1,0 +1,1 @@
+"""A FLUID data contract, read, checked and compiled to an OpenTofu module."""

@@ -1,0 +1,1 @@
+"""`tofu-harness plan` and `apply`, against the workspace in the environment."""
