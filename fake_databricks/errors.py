@@ -39,6 +39,11 @@ class Unauthenticated(ApiError):
     code = "UNAUTHENTICATED"
 
 
+class PermissionDenied(ApiError):
+    status = 403
+    code = "PERMISSION_DENIED"
+
+
 class NotFound(ApiError):
     status = 404
     code = "RESOURCE_DOES_NOT_EXIST"

@@ -2,6 +2,7 @@
 
 import socket
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 from wsgiref.types import WSGIApplication
@@ -43,6 +44,7 @@ class HttpServer(wsgi.Server):
         super().__init__((HOST, port), app, numthreads=1, request_queue_size=512, timeout=_IDLE_SECONDS)
         self.gateway = _Gateway
         self.stopping = threading.Event()
+        self._helpers: list[threading.Thread] = []
         self._clients: dict[threading.Thread, HTTPConnection] = {}
         # The clients' threads inherit the daemon flag, so a fake that nobody stops cannot hang the process.
         self._acceptor = threading.Thread(target=self._accept, name="fake-databricks", daemon=True)
@@ -53,6 +55,14 @@ class HttpServer(wsgi.Server):
         self.prepare()
         self._acceptor.start()
         return int(self.bind_addr[1])
+
+    def every(self, seconds: float, action: Callable[[], None]) -> None:
+        def repeat() -> None:
+            while not self.stopping.wait(seconds):
+                action()
+
+        self._helpers.append(threading.Thread(target=repeat, name="fake-databricks-clock", daemon=True))
+        self._helpers[-1].start()
 
     def _accept(self) -> None:
         with suppress(SystemExit):
@@ -81,7 +91,8 @@ class HttpServer(wsgi.Server):
     def close(self) -> None:
         self.stopping.set()
         socket.create_connection((HOST, int(self.bind_addr[1]))).close()
-        self._acceptor.join()
+        for thread in (self._acceptor, *self._helpers):
+            thread.join()
         for thread, conn in list(self._clients.items()):
             Connection(conn.socket, self.stopping).drop()
             thread.join()

@@ -1,53 +1,84 @@
-"""Who exists in the workspace, and who may call it."""
+"""Who exists in the workspace, and who is calling it."""
 
-from fake_databricks.control.workspace_file import Settings
-from fake_databricks.errors import NotFound, Unauthenticated
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from fake_databricks.control.workspace_file import ADMIN, Settings
+from fake_databricks.errors import NotFound
 from fake_databricks.ids import Ids
 from fake_databricks.shapes import Json
 
+__all__ = ["ADMIN", "WORKSPACE_ID", "Identity"]
+
 WORKSPACE_ID = 1234567890123456
-ADMIN = "admin@example.com"
-_TOKEN_SECONDS = 3600
+_EVERYBODY = ("account users", "users")
+_WORKSPACE_GROUPS = ("admins", "users")
 
 
 class Identity:
     def __init__(self, settings: Settings, ids: Ids) -> None:
-        self._settings = settings
         self._ids = ids
-        self._open = not settings.tokens and not settings.oauth_clients
-        self._tokens = set(settings.tokens)
-        self._users = {ADMIN, *(user.lower() for user in settings.users)}
-        self._others = {"account users", *settings.groups, *settings.service_principals}
-        self._admin_id = str(ids.number("user", ADMIN))
+        self._users = {ADMIN, *settings.users}
+        self._service_principals = set(settings.service_principals)
+        self._members = {name: set[str]() for name in _EVERYBODY} | {
+            name: set(members) for name, members in settings.groups.items()
+        }
+        self._members.setdefault("admins", set()).add(ADMIN)
+        self._request = threading.local()
 
-    def authenticate(self, token: str | None) -> None:
-        if not token:
-            raise Unauthenticated("Credential was not sent or was of an unsupported type for this API.")
-        if not self._open and token not in self._tokens:
-            raise Unauthenticated("Invalid access token.")
+    @property
+    def caller(self) -> str:
+        """Whom this thread is working for. Python calls and timers act as the admin."""
+        return getattr(self._request, "caller", ADMIN)
 
-    def issue_token(self, client_id: str, secret: str) -> Json:
-        if not client_id or not secret or not (self._open or self._settings.oauth_clients.get(client_id) == secret):
-            raise Unauthenticated("Client authentication failed")
-        token = "fake-oauth-" + self._ids.uuid("token", client_id, secret)
-        self._tokens.add(token)
-        return {"access_token": token, "token_type": "Bearer", "expires_in": _TOKEN_SECONDS, "scope": "all-apis"}
+    @contextmanager
+    def acting_as(self, principal: str) -> Iterator[None]:
+        before, self._request.caller = self.caller, principal
+        try:
+            yield
+        finally:
+            self._request.caller = before
+
+    def acts_as(self, principal: str) -> bool:
+        """Whether the caller is this principal, or is in this group."""
+        groups = [principal]
+        for group in groups:
+            groups += self._members.get(group, set()) - set(groups)
+        return any(name in (self.caller, *_EVERYBODY) for name in groups)
+
+    @property
+    def is_admin(self) -> bool:
+        return self.acts_as("admins")
+
+    def kind_of(self, name: str) -> str | None:
+        """The field that names this principal in an ACL. E-mail addresses match in any case, groups do not."""
+        if name.lower() in self._users:
+            return "user_name"
+        return (
+            "group_name"
+            if name in self._members
+            else "service_principal_name"
+            if name in self._service_principals
+            else None
+        )
 
     def principal(self, name: str) -> str:
-        """The name as the service stores it: e-mail addresses match in any case, groups do not."""
-        if name.lower() in self._users:
-            return name.lower()
-        if name in self._others:
-            return name
-        raise NotFound(f"Could not find principal with name {name}.", code="PRINCIPAL_DOES_NOT_EXIST")
+        """The name as Unity Catalog stores it. It does not know the workspace's own groups."""
+        if not (kind := self.kind_of(name)) or name in _WORKSPACE_GROUPS:
+            raise NotFound(f"Could not find principal with name {name}.", code="PRINCIPAL_DOES_NOT_EXIST")
+        return name.lower() if kind == "user_name" else name
 
     def me(self) -> Json:
+        name = self.caller
         return {
             "schemas": ["urn:ietf:params:scim:schemas:core:2.0:User"],
-            "id": self._admin_id,
-            "userName": ADMIN,
-            "displayName": "Admin",
+            "id": str(self._ids.derived("user", name)),
+            "userName": name,
+            "displayName": name.partition("@")[0].title(),
             "active": True,
-            "emails": [{"type": "work", "value": ADMIN, "primary": True}],
-            "groups": [{"display": "admins", "type": "direct"}],
+            "emails": [{"type": "work", "value": name, "primary": True}],
+            "groups": [
+                {"display": group, "type": "direct"} for group, members in self._members.items() if name in members
+            ],
         }

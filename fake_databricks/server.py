@@ -8,16 +8,18 @@ from fake_databricks.control.clock import Clock
 from fake_databricks.control.faults import Faults
 from fake_databricks.control.journal import Journal
 from fake_databricks.control.scripts import Scripts
-from fake_databricks.control.workspace_file import WorkspaceFile
+from fake_databricks.control.workspace_file import ADMIN, WorkspaceFile
 from fake_databricks.environment import CLIENT_SETTINGS
 from fake_databricks.errors import SetupError, UnmetExpectation
 from fake_databricks.http_server import HOST, HttpServer
+from fake_databricks.notifications import Notifications
 from fake_databricks.workspace import Workspace
 
 if TYPE_CHECKING:
     from databricks.sdk import WorkspaceClient
 
 DEFAULT_TOKEN = "fake-databricks-token"
+_TICK_SECONDS = 0.05
 
 
 class FakeDatabricks:
@@ -36,8 +38,15 @@ class FakeDatabricks:
             except OSError as error:
                 reason = getattr(error.__cause__, "strerror", None) or "Address already in use, or not allowed"
                 raise SetupError(f"cannot listen on {HOST}:{self._port}: {reason}") from None
-            self._server = server
+            self._server, self.workspace.url = server, self.url
+            if self.clock.mode == "wall":
+                server.every(_TICK_SECONDS, self._tick)
         return self
+
+    def _tick(self) -> None:
+        """A webhook is due when it is due, whether or not anybody is calling."""
+        with self.workspace.lock:
+            self.clock.settle()
 
     def stop(self) -> None:
         server, self._server = self._server, None
@@ -78,7 +87,8 @@ class FakeDatabricks:
         if settings.oauth_clients and not settings.tokens:
             client_id, secret = next(iter(settings.oauth_clients.items()))
             return {"auth_type": "oauth-m2m", "client_id": client_id, "client_secret": secret}
-        return {"auth_type": "pat", "token": next(iter(settings.tokens), DEFAULT_TOKEN)}
+        admins_first = sorted(settings.tokens, key=lambda token: settings.tokens[token] != ADMIN)
+        return {"auth_type": "pat", "token": next(iter(admins_first), DEFAULT_TOKEN)}
 
     @property
     def env(self) -> dict[str, str]:
@@ -104,6 +114,10 @@ class FakeDatabricks:
     @property
     def faults(self) -> Faults:
         return self.workspace.faults
+
+    @property
+    def notifications(self) -> Notifications:
+        return self.workspace.notifications
 
     @property
     def journal(self) -> Journal:

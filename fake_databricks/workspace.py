@@ -6,13 +6,20 @@ from fake_databricks.catalog.metastore import Metastore
 from fake_databricks.control.clock import Clock
 from fake_databricks.control.faults import Faults
 from fake_databricks.control.journal import Journal
+from fake_databricks.control.rate_limits import RateLimits
 from fake_databricks.control.scripts import Scripts
 from fake_databricks.control.workspace_file import WorkspaceFile, read_settings
+from fake_databricks.credentials import Credentials
 from fake_databricks.files import Files
 from fake_databricks.identity import Identity
 from fake_databricks.ids import Ids
-from fake_databricks.jobs.scheduler import Scheduler
+from fake_databricks.jobs.alerts import Alerts
+from fake_databricks.jobs.service import Runs
 from fake_databricks.jobs.store import Jobs
+from fake_databricks.jobs.triggers import Triggers
+from fake_databricks.notifications import Notifications
+from fake_databricks.permissions import Permissions
+from fake_databricks.secrets import Secrets
 from fake_databricks.sql.statements import Statements
 from fake_databricks.sql.warehouses import Warehouses
 
@@ -23,25 +30,35 @@ class Workspace:
     def __init__(self, source: WorkspaceFile = None) -> None:
         self.settings = read_settings(source)
         self.lock = threading.RLock()
+        self.url = ""
+        """Where it is served, once it is."""
         self.reset()
 
     def reset(self) -> None:
         """Back to what the workspace file says, with an empty journal."""
         settings, ids = self.settings, Ids()
         with self.lock:
-            self.clock = Clock(self.lock, settings.clock, settings.speed)
+            self.clock = clock = Clock(self.lock, settings.clock, settings.speed)
             self.scripts = Scripts(self.lock, settings.scripts)
             self.faults = Faults(self.lock, settings.faults)
+            self.rate_limits = RateLimits() if settings.rate_limits else None
             self.journal = Journal([*settings.tokens, *settings.oauth_clients.values()])
-            self.identity = Identity(settings, ids)
-            self.files = Files(self.clock, ids)
-            self.metastore = Metastore(settings, self.identity, self.clock, ids)
+            self.identity = identity = Identity(settings, ids)
+            self.credentials = Credentials(settings, clock, ids, self.journal.hide)
+            self.permissions = Permissions(identity)
+            self.secrets = Secrets(identity, clock, self.journal.hide)
+            self.notifications = Notifications(settings.webhooks, clock, ids)
+            self.files = Files(clock, ids)
+            self.metastore = Metastore(settings, identity, clock, ids)
             self.warehouses = Warehouses(ids)
             self.statements = Statements(self.metastore, self.warehouses, ids)
-            self.jobs = Jobs(self.clock, ids)
-            self.runs = Scheduler(self.jobs, self.scripts, self.clock, ids, settings.task_limit)
+            self.jobs = Jobs(identity, self.permissions, clock, ids)
+            self.runs = Runs(settings, self.jobs, self.scripts, identity, clock, ids, lambda: self.url)
+            Triggers(self.jobs, self.runs, self.scripts, clock)
+            Alerts(self.runs, self.notifications)
 
     def inventory(self) -> set[tuple[str, str]]:
         """The kind and name of everything that a client can create and delete."""
         with self.lock:
-            return {*self.metastore.inventory(), *self.files.inventory(), *self.jobs.inventory()}
+            holders = (self.metastore, self.files, self.jobs, self.secrets)
+            return {item for holder in holders for item in holder.inventory()}

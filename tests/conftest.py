@@ -1,7 +1,14 @@
 import os
+import queue
+import threading
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+from werkzeug import Request, Response
+from werkzeug.serving import make_server
+
+from support import Api
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -19,6 +26,20 @@ def client(fake_workspace):
 
 @pytest.fixture
 def api(fake_workspace):
-    from support import Api
-
     return Api(fake_workspace)
+
+
+@pytest.fixture
+def receiver():
+    """A webhook's other end, on loopback. `bodies` is a queue of what it was sent."""
+    bodies = queue.Queue()
+
+    @Request.application
+    def app(request):
+        bodies.put(request.get_json())
+        return Response()
+
+    with make_server("127.0.0.1", 0, app, threaded=True) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield SimpleNamespace(url=f"http://127.0.0.1:{server.port}/hook?key=private", bodies=bodies)
+        server.shutdown()

@@ -9,7 +9,7 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from flask import Flask, Response, g, jsonify, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound, RequestEntityTooLarge
 
-from fake_databricks.api import bodies, catalog, control, files, identity, jobs, sql
+from fake_databricks.api import access, bodies, catalog, control, files, identity, jobs, runs, sql
 from fake_databricks.api.service import WORKSPACE_KEY, current_workspace
 from fake_databricks.control.faults import Fault, route_of
 from fake_databricks.control.journal import Call
@@ -17,7 +17,18 @@ from fake_databricks.errors import ApiError, InvalidParameter, Malformed, NotSer
 from fake_databricks.identity import WORKSPACE_ID
 from fake_databricks.workspace import Workspace
 
-SERVICES = (identity.oauth, identity.api, jobs.api, catalog.api, sql.api, files.api, control.api)
+SERVICES = (
+    identity.oauth,
+    identity.api,
+    access.api,
+    jobs.api,
+    runs.api,
+    runs.downloads,
+    catalog.api,
+    sql.api,
+    files.api,
+    control.api,
+)
 CONNECTION_KEY = "fake_databricks.connection"
 
 
@@ -50,14 +61,17 @@ def flask_app() -> Flask:
 def _admit() -> Response | None:
     workspace = current_workspace()
     g.body = bodies.read_body(request)
-    if request.blueprint != "oauth" and request.endpoint != "control.health":
+    if request.blueprint not in ("oauth", "downloads") and request.endpoint != "control.health":
         credential = request.authorization
         # Basic auth carries a token as the password.
-        workspace.identity.authenticate((credential.token or credential.password) if credential else None)
+        g.caller = workspace.credentials.authenticate((credential.token or credential.password) if credential else None)
     if request.blueprint == "control":
         return None
+    route = route_of(request.method, request.path)
     with workspace.lock:
-        g.fault = fault = workspace.faults.take(route_of(request.method, request.path))
+        if workspace.rate_limits:
+            workspace.rate_limits.count(route)
+        g.fault = fault = workspace.faults.take(route)
     if fault and not fault.after:
         return _play(g.pop("fault"))
     return None

@@ -21,6 +21,11 @@ def journal(workspace: Workspace, arguments: Json) -> Json:
     return workspace.journal.to_json()
 
 
+@api.serves("GET notifications")
+def notifications(workspace: Workspace, arguments: Json) -> Json:
+    return workspace.notifications.to_json()
+
+
 @api.serves("POST scripts")
 def add_script(workspace: Workspace, arguments: Json) -> None:
     workspace.scripts.add(g.body)

@@ -1,11 +1,11 @@
-"""What a client asks before anything else: discovery, OAuth, and who it is."""
+"""What a client asks before anything else: discovery, tokens, and who it is."""
 
 from flask import g, request
 
 from fake_databricks.api.service import Service, base_url
 from fake_databricks.errors import Unauthenticated
 from fake_databricks.identity import WORKSPACE_ID
-from fake_databricks.shapes import Json
+from fake_databricks.shapes import Json, present, required
 from fake_databricks.workspace import Workspace
 
 oauth = Service("oauth", "")
@@ -40,7 +40,7 @@ def token(workspace: Workspace, arguments: Json) -> tuple[Json, int]:
     basic = request.authorization
     client = (basic.username, basic.password) if basic else (arguments.get("client_id"), arguments.get("client_secret"))
     try:
-        return workspace.identity.issue_token(client[0] or "", client[1] or ""), 200
+        return workspace.credentials.oauth_token(client[0] or "", client[1] or ""), 200
     except Unauthenticated as error:
         g.error = str(error)
         return {"error": "invalid_client", "error_description": str(error)}, 401
@@ -49,3 +49,18 @@ def token(workspace: Workspace, arguments: Json) -> tuple[Json, int]:
 @api.serves("GET preview/scim/v2/Me")
 def me(workspace: Workspace, arguments: Json) -> Json:
     return workspace.identity.me()
+
+
+@api.serves("POST token/create", "tokens.create")
+def create_token(workspace: Workspace, arguments: Json) -> Json:
+    return workspace.credentials.create(workspace.identity.caller, arguments)
+
+
+@api.serves("GET token/list")
+def list_tokens(workspace: Workspace, arguments: Json) -> Json:
+    return present(token_infos=workspace.credentials.listing(workspace.identity.caller))
+
+
+@api.serves("POST token/delete", "tokens.delete")
+def revoke_token(workspace: Workspace, arguments: Json) -> None:
+    workspace.credentials.revoke(workspace.identity.caller, required(arguments, "token_id"))

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from flask import Blueprint, g, request
 
+from fake_databricks.identity import ADMIN
 from fake_databricks.shapes import conform
 from fake_databricks.workspace import Workspace
 
@@ -44,7 +45,9 @@ class Service(Blueprint):
                 workspace = current_workspace()
                 with workspace.lock:
                     workspace.clock.settle()
-                    reply = view(workspace, conform(arguments, shape) if shape else arguments, **path_values)
+                    with workspace.identity.acting_as(g.get("caller", ADMIN)):
+                        reply = view(workspace, conform(arguments, shape) if shape else arguments, **path_values)
+                    workspace.clock.settle()
                     return {} if reply is None else reply
 
             self.add_url_rule(

@@ -2,12 +2,16 @@
 
 import heapq
 import itertools
+import threading
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from concurrent.futures import Future
 from datetime import UTC, datetime
+from typing import TypeVar
 
 from fake_databricks.documents import Field
+
+Result = TypeVar("Result")
 
 MODES = ("polls", "manual", "wall")
 START = int(datetime(2026, 1, 1, tzinfo=UTC).timestamp() * 1000)
@@ -23,12 +27,16 @@ class Timer:
 
 
 class Clock:
-    def __init__(self, lock: AbstractContextManager[object], mode: str, speed: int) -> None:
-        self._lock = lock
+    def __init__(self, lock: threading.RLock, mode: str, speed: int) -> None:
+        self.lock = lock
         self.mode = mode
         self._speed = speed
         self.now = int(time.time() * 1000) if mode == "wall" else START
         """Milliseconds since the epoch."""
+        self.skipped = 0
+        """How many of them went by only because somebody polled a run."""
+        self.objections: list[Callable[[int], str | None]] = []
+        """Each is given the time that an advance would reach, and may refuse it."""
         self._synced = time.monotonic_ns() // 10**6
         self._timers: list[tuple[int, int, Timer]] = []
         self._order = itertools.count()
@@ -41,10 +49,13 @@ class Clock:
     def advance(self, duration: str) -> None:
         """Moves time on, such as by `"90s"`, visiting every deadline on the way at its own time."""
         field = Field(duration, "advance")
-        with self._lock:
+        with self.lock:
             target = self.now + field.milliseconds()
             if target > END:
                 field.fail("would pass the year 2200")
+            for objection in self.objections:
+                if problem := objection(target):
+                    field.fail(problem)
             self._run_to(target)
 
     def settle(self) -> None:
@@ -61,6 +72,7 @@ class Clock:
             heapq.heappop(self._timers)
         if not self._timers or self._timers[0][0] > END:
             return False
+        self.skipped += self._timers[0][0] - self.now
         self._run_to(self._timers[0][0])
         return True
 
@@ -70,6 +82,25 @@ class Clock:
             if timer.action:
                 timer.action()
         self.now = max(self.now, target)
+
+    def unlocked(self, work: Callable[[], Result]) -> "Future[Result]":
+        """Waits for work that is slow, or that may call the workspace, with the workspace's lock let go."""
+        future: Future[Result] = Future()
+        done = threading.Condition(self.lock)
+
+        def run() -> None:
+            try:
+                future.set_result(work())
+            except BaseException as error:  # A script's `sys.exit` and `pytest.fail` are its own failures too.
+                future.set_exception(error)
+            with done:
+                done.notify()
+
+        worker = threading.Thread(target=run, name="fake-databricks-work", daemon=True)
+        with done:
+            worker.start()
+            done.wait()
+        return future
 
     def timestamp(self) -> str:
         return datetime.fromtimestamp(self.now // 1000, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

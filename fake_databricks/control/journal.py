@@ -15,9 +15,17 @@ MAX_CALLS = 100_000
 MASK = "***"
 _SHORTEST_CREDENTIAL = 8
 _SECRET_KEY = re.compile(
-    r"(?<!page_)(?<!idempotency_)token$|(secret|password|private_key|access_key|string_value|bytes_value)$",
+    r"(?<!page_)(?<!idempotency_)token$|(secret|password|private_key|access_key|string_value|bytes_value|integration_key)$",
     re.IGNORECASE,
 )
+
+
+_WEBHOOK_CONFIGS = ("generic_webhook", "slack", "microsoft_teams")
+
+
+def _is_secret(key: str) -> bool:
+    """A webhook's URL is its credential."""
+    return key in _WEBHOOK_CONFIGS or bool(_SECRET_KEY.search(key[-40:]))
 
 
 class Call(NamedTuple):
@@ -59,7 +67,7 @@ class Journal:
 
     def mask(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: MASK if _SECRET_KEY.search(key[-40:]) else self.mask(item) for key, item in value.items()}
+            return {key: MASK if _is_secret(key) else self.mask(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self.mask(item) for item in value]
         if isinstance(value, str):

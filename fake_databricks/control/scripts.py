@@ -1,93 +1,163 @@
 """A script says what a task does; the clock says when."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from fake_databricks.documents import Field
-from fake_databricks.jobs.endings import BY_RESULT
+from fake_databricks.jobs import endings
+from fake_databricks.jobs.endings import Ending
+from fake_databricks.jobs.parameters import Parameters
 
 STATES = ("QUEUED", "PENDING", "RUNNING", "TERMINATING", "BLOCKED", "WAITING_FOR_RETRY")
 _DEFAULT_MS = 1000
+_TEXTS = ("error", "error_trace", "logs", "exit_value")
+_ENDING_KEYS = ("result", "life_cycle_state", "message", "termination_code", "termination_type")
+_PLAY_KEYS = ("states", "values", "rows", "function", *_TEXTS, *_ENDING_KEYS)
+
+Function = Callable[[Parameters], object]
+
+
+class Stage(NamedTuple):
+    state: str
+    milliseconds: int
+    message: str | None = None
 
 
 class Play(NamedTuple):
     """What one attempt of a task does."""
 
-    states: tuple[tuple[str, int], ...] = (("RUNNING", _DEFAULT_MS),)
-    result: str = "SUCCESS"
+    states: tuple[Stage, ...] = (Stage("RUNNING", _DEFAULT_MS),)
+    ending: Ending = endings.SUCCESS
+    ends_run: bool = False
+    """The run ends just as the task does, instead of as its graph would work out."""
     error: str | None = None
     error_trace: str | None = None
     logs: str | None = None
     exit_value: str | None = None
+    values: Mapping[str, str] = {}
+    rows: tuple[Mapping[str, str], ...] = ()
+    function: Function | None = None
 
 
-class Script(NamedTuple):
-    play: Play
+class Subject(NamedTuple):
+    """What a script is matched against. A for-each iteration has its own task key and its loop's."""
+
+    job_id: int
+    name: str
+    tags: Mapping[str, str]
+    task_keys: tuple[str, ...]
+    parameters: Mapping[str, str] | None
+    """None while they are not known yet."""
+
+
+@dataclass(eq=False)
+class Script:
+    plays: tuple[Play, ...]
+    """One for each attempt; the last goes on."""
     name: str | None
     job_id: int | None
     tags: Mapping[str, str]
     task: str | None
+    parameters: Mapping[str, str]
     times: int | None
 
-    def matches(self, job_id: int, name: str, tags: Mapping[str, str], task: str) -> bool:
+    def matches(self, subject: Subject) -> bool:
         return (
-            self.job_id in (None, job_id)
-            and self.name in (None, name)
-            and self.task in (None, task)
-            and self.tags.items() <= tags.items()
+            self.job_id in (None, subject.job_id)
+            and self.name in (None, subject.name)
+            and self.task in (None, *subject.task_keys)
+            and self.tags.items() <= subject.tags.items()
+            and (subject.parameters is None or self.parameters.items() <= subject.parameters.items())
         )
 
 
 def read_script(field: Field) -> Script:
-    field.allow("match", "times", *Play._fields)
-    match = field["match"].allow("name", "job_id", "tags", "task")
+    field.allow("match", "times", "attempts", *_PLAY_KEYS)
+    match = field["match"].allow("name", "job_id", "tags", "task", "parameters")
+    attempts = [each.allow(*_PLAY_KEYS) for each in field["attempts"]] or [field]
     return Script(
-        play=Play(
-            states=tuple(map(_read_state, field["states"])) if field["states"] else Play().states,
-            result=field["result"].choice(BY_RESULT, "SUCCESS"),
-            error=field["error"].optional_text(),
-            error_trace=field["error_trace"].optional_text(),
-            logs=field["logs"].optional_text(),
-            exit_value=field["exit_value"].optional_text(),
-        ),
+        plays=tuple(_read_play(each, field, whole_job=not match["task"]) for each in attempts),
         name=match["name"].optional_text(),
         job_id=match["job_id"].integer() if match["job_id"] else None,
         tags=match["tags"].text_map(),
         task=match["task"].optional_text(),
+        parameters=match["parameters"].text_map(),
         times=field["times"].integer(least=1) if field["times"] else None,
     )
 
 
-def _read_state(field: Field) -> tuple[str, int]:
+def _read_play(attempt: Field, script: Field, *, whole_job: bool) -> Play:
+    """What an attempt leaves out is as its script says."""
+    given = {key: attempt[key] or script[key] for key in _PLAY_KEYS}
+    function = given["function"].value
+    if not (function is None or callable(function)):
+        given["function"].fail("must be a Python function, which a workspace file cannot hold")
+    base = endings.BY_RESULT[given["result"].choice(endings.BY_RESULT, "SUCCESS")]
+    ending = base._replace(
+        life_cycle=given["life_cycle_state"].choice(endings.FINAL_STATES, base.life_cycle),
+        message=given["message"].text(base.message),
+        code=given["termination_code"].choice(endings.CODES, base.code),
+        type=given["termination_type"].choice(endings.TYPES, base.type),
+    )
+    is_ordinary = ending == endings.SUCCESS or (base == endings.FAILED and not given["life_cycle_state"])
+    error, error_trace, logs, exit_value = (given[key].optional_text() for key in _TEXTS)
+    return Play(
+        states=tuple(map(_read_stage, given["states"])) if given["states"] else Play().states,
+        ending=ending,
+        ends_run=whole_job and not is_ordinary,
+        error=error,
+        error_trace=error_trace,
+        logs=logs,
+        exit_value=exit_value,
+        values=given["values"].text_map(),
+        rows=tuple(row.text_map() for row in given["rows"]),
+        function=function,
+    )
+
+
+def _read_stage(field: Field) -> Stage:
     if not isinstance(field.value, Mapping):
-        return field.choice(STATES), _DEFAULT_MS
-    if len(field.allow(*STATES).items()) != 1:
+        return Stage(field.choice(STATES), _DEFAULT_MS)
+    states = [(state, duration) for state, duration in field.allow(*STATES, "message").items() if state != "message"]
+    if len(states) != 1:
         field.fail("must be one state and its duration, such as {RUNNING: 57s}")
-    [(state, duration)] = field.items()
-    return state, duration.milliseconds()
+    return Stage(states[0][0], states[0][1].milliseconds(), field["message"].optional_text())
 
 
 class Scripts:
     def __init__(self, lock: AbstractContextManager[object], scripts: Iterable[Script]) -> None:
         self._lock = lock
-        self._scripts = list(scripts)
+        self._left = {script: script.times for script in scripts}
 
-    def add(self, script: Mapping[str, object] | None = None, /, **fields: object) -> None:
-        """Takes a script in the workspace file's shape, as a mapping or as keywords. The first that matches plays."""
-        read = read_script(Field({**(script or {}), **fields}, "script"))
+    def add(self, script: Mapping[str, object] | Function | None = None, /, **fields: object) -> None:
+        """Takes a script in the workspace file's shape, as a mapping or as keywords. The first that matches plays.
+
+        A function is given the task's resolved parameters. It returns the exit value, or raises to fail the task.
+        """
+        read = read_script(Field({**({"function": script} if callable(script) else script or {}), **fields}, "script"))
         with self._lock:
-            self._scripts.append(read)
+            self._left[read] = read.times
 
-    def take(self, job_id: int, name: str, tags: Mapping[str, str], tasks: Iterable[str]) -> dict[str, Script]:
-        """The script of each task of one run. A run uses up one of a script's `times`, however many tasks play it."""
-        chosen: dict[str, int] = {}
-        for task in tasks:
-            for index, script in enumerate(self._scripts):
-                if script.times != 0 and script.matches(job_id, name, tags, task):
-                    chosen[task] = index
+    def take(self, subject: Subject, in_use: set[Script]) -> Script | None:
+        """A run uses up one of a script's `times`, however many of its tasks and attempts play it."""
+        for script, left in self._left.items():
+            if (left != 0 or script in in_use) and script.matches(subject):
+                if left and script not in in_use:
+                    self._left[script] = left - 1
+                in_use.add(script)
+                return script
+        return None
+
+    def least_milliseconds(self, subject: Subject) -> int:
+        """The shortest that this task could take."""
+        plays: list[Play] = []
+        for script, left in self._left.items():
+            if left != 0 and script.matches(subject):
+                plays += script.plays
+                if left is None and not script.parameters:
                     break
-        for index in set(chosen.values()):
-            if times := self._scripts[index].times:
-                self._scripts[index] = self._scripts[index]._replace(times=times - 1)
-        return {task: self._scripts[index] for task, index in chosen.items()}
+        else:
+            plays.append(Play())
+        return min(sum(stage.milliseconds for stage in play.states) for play in plays)

@@ -12,6 +12,8 @@ from fake_databricks.control.faults import Fault, read_fault
 from fake_databricks.control.scripts import Script, read_script
 from fake_databricks.documents import Field
 
+ADMIN = "admin@example.com"
+
 WorkspaceFile = str | os.PathLike[str] | Mapping[str, object] | None
 
 
@@ -19,13 +21,19 @@ class Settings(NamedTuple):
     region: str
     catalogs: tuple[str, ...]
     users: tuple[str, ...]
-    groups: tuple[str, ...]
+    groups: Mapping[str, tuple[str, ...]]
+    """With their members."""
     service_principals: tuple[str, ...]
-    tokens: tuple[str, ...]
+    tokens: Mapping[str, str]
+    """With the principal that each stands for."""
     oauth_clients: Mapping[str, str]
     clock: str
     speed: int
     task_limit: int
+    rate_limits: bool
+    run_expiry: bool
+    serverless_retries: bool
+    webhooks: dict[str, str]
     scripts: tuple[Script, ...]
     faults: tuple[Fault, ...]
 
@@ -35,20 +43,43 @@ def read_settings(source: WorkspaceFile) -> Settings:
     file.allow(*Settings._fields)
     if file["speed"] and file["clock"].text("") != "wall":
         file["speed"].fail("needs 'clock: wall'")
+    users, robots = tuple(user.lower() for user in file["users"].texts()), file["service_principals"].texts()
+    groups = _keyed(file["groups"])
+
+    def known(field: Field, *others: str) -> str:
+        name = field.text().lower() if "@" in field.text() else field.text()
+        if name not in (ADMIN, *users, *robots, *others):
+            field.fail(f"'{name}' must be listed under users or service_principals")
+        return name
+
     return Settings(
         region=file["region"].text("eu-central-1"),
         catalogs=tuple(dict.fromkeys(map(_catalog_name, file["catalogs"]))) if file["catalogs"] else ("main",),
-        users=file["users"].texts(),
-        groups=file["groups"].texts(),
-        service_principals=file["service_principals"].texts(),
-        tokens=tuple(map(_credential, file["tokens"])),
+        users=users,
+        groups={name: tuple(known(each, *groups) for each in members) for name, members in groups.items()},
+        service_principals=robots,
+        tokens={
+            _credential(Field(token, "tokens", file.source)): known(who) if who else ADMIN
+            for token, who in _keyed(file["tokens"], secret=True).items()
+        },
         oauth_clients={client: _credential(secret) for client, secret in file["oauth_clients"].items()},
         clock=file["clock"].choice(MODES, "polls"),
         speed=file["speed"].integer(1, least=1, most=100_000),
         task_limit=file["task_limit"].integer(2000, least=1),
+        rate_limits=file["rate_limits"].flag(),
+        run_expiry=file["run_expiry"].flag(),
+        serverless_retries=file["serverless_retries"].flag(),
+        webhooks=file["webhooks"].text_map(),
         scripts=tuple(map(read_script, file["scripts"])),
         faults=tuple(map(read_fault, file["faults"])),
     )
+
+
+def _keyed(field: Field, *, secret: bool = False) -> dict[str, Field]:
+    """A mapping, or a list of its keys alone. A secret key must stay out of the place that an error names."""
+    if not isinstance(field.value, Mapping):
+        return {key: Field(None) for key in field.texts()}
+    return {key: Field(each.value, field.path, field.source) if secret else each for key, each in field.items()}
 
 
 def _catalog_name(field: Field) -> str:

@@ -1,9 +1,10 @@
 """Quartz cron expressions: seconds first, `?` in one day field, and weekdays that count from Sunday as 1."""
 
 import re
+from bisect import bisect_left
 from calendar import monthrange
-from collections.abc import Callable
-from datetime import date
+from collections.abc import Callable, Iterator
+from datetime import date, datetime, time, tzinfo
 
 _MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 _WEEKDAYS = ("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT")
@@ -27,6 +28,31 @@ class Cron:
         self.months = _values(month, 1, 12, _MONTHS)
         self.years = _values(year, 1970, 2199)
         self.fires_on = _by_weekday(weekday) if day == "?" else _by_day_of_month(day)
+
+    def next_after(self, moment: int, zone: tzinfo) -> int | None:
+        """In milliseconds. A local time that is skipped never fires; one that comes twice fires the second time."""
+        start = datetime.fromtimestamp(moment // 1000, zone)
+        for day in self._days_from(start.date()):
+            for clock in self._times_from(start.time() if day == start.date() else time()):
+                local = datetime.combine(day, clock.replace(fold=1), zone)
+                seconds = int(local.timestamp())
+                if seconds * 1000 > moment and datetime.fromtimestamp(seconds, zone).time() == clock:
+                    return seconds * 1000
+        return None
+
+    def _days_from(self, first: date) -> Iterator[date]:
+        for year in self.years[bisect_left(self.years, first.year) :]:
+            for month in (month for month in self.months if (year, month) >= (first.year, first.month)):
+                start = first.day if (year, month) == (first.year, first.month) else 1
+                yield from filter(
+                    self.fires_on, (date(year, month, day) for day in range(start, monthrange(year, month)[1] + 1))
+                )
+
+    def _times_from(self, first: time) -> Iterator[time]:
+        for hour in (hour for hour in self.hours if hour >= first.hour):
+            for minute in (minute for minute in self.minutes if (hour, minute) >= (first.hour, first.minute)):
+                least = first.second if (hour, minute) == (first.hour, first.minute) else 0
+                yield from (time(hour, minute, second) for second in self.seconds if second >= least)
 
 
 def _number(text: str, low: int, high: int, names: tuple[str, ...] = ()) -> int:

@@ -2,6 +2,17 @@
 
 from typing import NamedTuple
 
+FINAL_STATES = ("TERMINATED", "SKIPPED", "INTERNAL_ERROR")
+TYPES = ("SUCCESS", "CLIENT_ERROR", "INTERNAL_ERROR", "CLOUD_FAILURE")
+CODES = (
+    *("SUCCESS", "SUCCESS_WITH_FAILURES", "CANCELED", "USER_CANCELED", "SKIPPED", "DISABLED", "INTERNAL_ERROR"),
+    *("RUN_EXECUTION_ERROR", "CLUSTER_ERROR", "DRIVER_ERROR", "CLOUD_FAILURE", "LIBRARY_INSTALLATION_ERROR"),
+    *("REPOSITORY_CHECKOUT_FAILED", "RESOURCE_NOT_FOUND", "UNAUTHORIZED_ERROR", "STORAGE_ACCESS_ERROR"),
+    *("INVALID_RUN_CONFIGURATION", "INVALID_CLUSTER_REQUEST", "FEATURE_DISABLED", "BREAKING_CHANGE"),
+    *("WORKSPACE_RUN_LIMIT_EXCEEDED", "MAX_CONCURRENT_RUNS_EXCEEDED", "MAX_JOB_QUEUE_SIZE_EXCEEDED"),
+    *("MAX_SPARK_CONTEXTS_EXCEEDED", "CLUSTER_REQUEST_LIMIT_EXCEEDED", "BUDGET_POLICY_LIMIT_EXCEEDED"),
+)
+
 
 class Ending(NamedTuple):
     life_cycle: str
@@ -14,6 +25,11 @@ class Ending(NamedTuple):
         return self._replace(message=message)
 
     @property
+    def error_code(self) -> str:
+        """The code as references and statistics spell it: `RunExecutionError`."""
+        return "" if self.code == "SUCCESS" else self.code.title().replace("_", "")
+
+    @property
     def failed(self) -> bool:
         return self.result not in ("SUCCESS", "SUCCESS_WITH_FAILURES", "EXCLUDED", "DISABLED")
 
@@ -22,7 +38,6 @@ SUCCESS = Ending("TERMINATED", "SUCCESS", "SUCCESS", "SUCCESS")
 FAILED = Ending(
     "TERMINATED", "FAILED", "RUN_EXECUTION_ERROR", "CLIENT_ERROR", "Workload failed, see run output for details"
 )
-RUN_FAILED = FAILED._replace(life_cycle="INTERNAL_ERROR")
 SUCCESS_WITH_FAILURES = Ending("TERMINATED", "SUCCESS_WITH_FAILURES", "SUCCESS_WITH_FAILURES", "SUCCESS")
 CANCELED = Ending("TERMINATED", "CANCELED", "USER_CANCELED", "SUCCESS", "Run cancelled by user")
 TIMEDOUT = Ending("TERMINATED", "TIMEDOUT", "CANCELED", "CLIENT_ERROR", "Run timed out")
@@ -53,7 +68,17 @@ def too_many_runs(limit: int) -> Ending:
     return Ending("SKIPPED", "MAXIMUM_CONCURRENT_RUNS_REACHED", "MAX_CONCURRENT_RUNS_EXCEEDED", "CLIENT_ERROR", message)
 
 
+QUEUE_EXPIRED = Ending(
+    "SKIPPED", None, "SKIPPED", "CLIENT_ERROR", "Skipping this run because it has been queued for 48 hours."
+)
+PLATFORM_FAULT = Ending("INTERNAL_ERROR", "FAILED", "INTERNAL_ERROR", "INTERNAL_ERROR", "An internal error occurred.")
+CANNOT_START = Ending("INTERNAL_ERROR", "FAILED", "INVALID_RUN_CONFIGURATION", "CLIENT_ERROR")
+
 BY_RESULT = {
+    "INTERNAL_ERROR": PLATFORM_FAULT,
+    "SKIPPED": Ending("SKIPPED", None, "SKIPPED", "SUCCESS", "The run was skipped."),
+    "NONE": PLATFORM_FAULT._replace(result=None),
+} | {
     str(ending.result): ending
     for ending in (
         *(SUCCESS, FAILED, SUCCESS_WITH_FAILURES, CANCELED, TIMEDOUT),

@@ -1,7 +1,8 @@
 """What a task graph decides: which tasks run, and how the run ends."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
+from fake_databricks.errors import InvalidParameter
 from fake_databricks.jobs import endings
 from fake_databricks.jobs.endings import Ending
 from fake_databricks.shapes import Json
@@ -29,14 +30,43 @@ def downstream_map(tasks: Mapping[str, Json]) -> dict[str, list[str]]:
     return downstream
 
 
-def reason_to_skip(run_if: str, upstream: Sequence[Ending]) -> Ending | None:
-    """How a task ends without running, given how its dependencies ended. None if it runs."""
-    upstream = [ending for ending in upstream if ending is not endings.NOT_SELECTED]
+def reachable(starts: Iterable[str], next_of: Callable[[str], Iterable[str]]) -> Iterator[str]:
+    """Every task beyond `starts`, the nearest first."""
+    queue = list(starts)
+    seen: set[str] = set()
+    for key in queue:
+        for found in next_of(key):
+            if found not in seen:
+                seen.add(found)
+                queue.append(found)
+                yield found
+
+
+def selection(only: Iterable[str], tasks: Mapping[str, Json]) -> dict[str, bool]:
+    """The tasks that `only` selects, and whether each was named itself or reached through a `+`."""
+    downstream = downstream_map(tasks)
+    named = {term.strip("+"): True for term in only}
+    for key in named.keys() - tasks.keys():
+        raise InvalidParameter(f"The task '{key}' in 'only' does not exist in the job.")
+    above = reachable((term.strip("+") for term in only if term.startswith("+")), lambda key: upstream_of(tasks[key]))
+    below = reachable((term.strip("+") for term in only if term.endswith("+")), downstream.__getitem__)
+    return dict.fromkeys([*above, *below], False) | named
+
+
+def reason_to_skip(task: Json, ended: Mapping[str, Ending], outcomes: Mapping[str, str | None]) -> Ending | None:
+    """How a task ends without running, given how its dependencies ended and what its conditions gave."""
+    run_if, wanted = task["run_if"], [(each["task_key"], each.get("outcome")) for each in task.get("depends_on", ())]
+    taken = {key for key, outcome in wanted if not outcome or outcomes[key] in (None, outcome)}
+    upstream = [
+        ending if key in taken else endings.EXCLUDED
+        for key, ending in ended.items()
+        if ending is not endings.NOT_SELECTED
+    ]
     if not upstream:
         return None
     if any(ending.result == "DISABLED" for ending in upstream):
         return endings.BELOW_DISABLED
-    if all(ending.result == "EXCLUDED" for ending in upstream):
+    if all(ending.result == "EXCLUDED" for ending in upstream) or (run_if == "ALL_SUCCESS" and taken != ended.keys()):
         return endings.EXCLUDED
     failed = [ending for ending in upstream if ending.failed]
     runs, otherwise = RUN_IF[run_if]
@@ -59,5 +89,6 @@ def run_ending(ended: Mapping[str, Ending], downstream: Mapping[str, list[str]])
     for key, ending in failed.items():
         if ending.result not in ("UPSTREAM_FAILED", "UPSTREAM_CANCELED", "CANCELED"):
             message = f"Task {key} failed with message: {ending.message.removesuffix('.')}."
-            return endings.RUN_FAILED.saying(message)
+            cause = ending if ending.result == "FAILED" else endings.FAILED
+            return cause._replace(life_cycle="INTERNAL_ERROR", message=message)
     return endings.CANCELED

@@ -1,6 +1,5 @@
 """A job as each version of the API shows it."""
 
-from fake_databricks.identity import ADMIN
 from fake_databricks.jobs.settings import KEYED_ARRAYS, as_single_task
 from fake_databricks.jobs.store import Job
 from fake_databricks.paging import decode_token, encode_token
@@ -17,7 +16,7 @@ def page_arrays(document: Json, names: tuple[str, ...], token: str | None) -> tu
     return present(**document | cut), encode_token(start + ARRAY_PAGE) if more else None
 
 
-def show_job(job: Job, version: str, token: str | None = None) -> Json:
+def show_job(job: Job, owner: str, version: str, token: str | None = None) -> Json:
     settings, next_token = job.settings, None
     if version == "2.0" and job.single_task:
         settings = as_single_task(settings)
@@ -27,16 +26,16 @@ def show_job(job: Job, version: str, token: str | None = None) -> Json:
     return present(
         job_id=job.job_id,
         created_time=job.created_time,
-        creator_user_name=ADMIN,
-        run_as_user_name=run_as.get("user_name") or run_as.get("service_principal_name") or ADMIN,
+        creator_user_name=job.creator,
+        run_as_user_name=run_as.get("user_name") or run_as.get("service_principal_name") or owner,
         run_as_owner=True,
         settings=settings,
         next_page_token=next_token,
     )
 
 
-def list_entry(job: Job, version: str, expand_tasks: bool) -> Json:
-    entry = show_job(job, version)
+def list_entry(job: Job, owner: str, version: str, expand_tasks: bool) -> Json:
+    entry = show_job(job, owner, version)
     if entry.pop("next_page_token", None) and expand_tasks:
         entry["has_more"] = True
     if not expand_tasks:

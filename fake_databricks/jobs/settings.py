@@ -12,6 +12,8 @@ LEGACY_TASK_FIELDS = (
     *("python_wheel_task", "dbt_task", "run_job_task", "new_cluster", "existing_cluster_id", "libraries"),
     *("max_retries", "min_retry_interval_millis", "retry_on_timeout"),
 )
+NEED_ENVIRONMENT = {"spark_python_task", "python_wheel_task", "dbt_task"}
+CLUSTER_FIELDS = {"new_cluster", "existing_cluster_id", "job_cluster_key"}
 KEYED_ARRAYS = {
     "tasks": "task_key",
     "job_clusters": "job_cluster_key",
@@ -57,6 +59,10 @@ def all_tasks(settings: Json) -> Iterator[Json]:
         yield task
         if inner := task.get("for_each_task", {}).get("task"):
             yield inner
+
+
+def is_serverless(task: Json) -> bool:
+    return not task.keys() & CLUSTER_FIELDS and bool(task.keys() & {"notebook_task", *NEED_ENVIRONMENT})
 
 
 def as_single_task(settings: Json) -> Json:

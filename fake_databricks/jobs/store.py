@@ -1,17 +1,30 @@
 """The workspace's saved jobs."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from fake_databricks.control.clock import Clock
-from fake_databricks.errors import ApiError, InvalidParameter
+from fake_databricks.errors import ApiError, InvalidParameter, NotFound
+from fake_databricks.identity import Identity
 from fake_databricks.ids import Ids
 from fake_databricks.jobs.settings import merged, with_defaults
 from fake_databricks.jobs.validation import check_settings
-from fake_databricks.shapes import Json
+from fake_databricks.permissions import OWNER, Kind, Permissions
+from fake_databricks.shapes import Json, conform
 
 MAX_JOBS = 12_000
+_ONLY_FOR_SAVED_JOBS = (
+    "job_clusters",
+    "parameters",
+    "schedule",
+    "trigger",
+    "continuous",
+    "tags",
+    "max_concurrent_runs",
+    "description",
+)
 
 
 @dataclass(eq=False, repr=False)
@@ -22,6 +35,9 @@ class Job:
     settings: Json
     """Replaced on every change and never edited, so a run can keep the settings that it started with."""
     single_task: bool
+    creator: str
+    saved: bool = True
+    """False for the job that stands behind a submitted run."""
 
 
 def _accepted(sent: Json, version: str) -> Json:
@@ -31,7 +47,11 @@ def _accepted(sent: Json, version: str) -> Json:
 
 
 class Jobs:
-    def __init__(self, clock: Clock, ids: Ids) -> None:
+    def __init__(self, identity: Identity, permissions: Permissions, clock: Clock, ids: Ids) -> None:
+        self._permissions = permissions
+        levels = ("CAN_VIEW", "CAN_MANAGE_RUN", "CAN_MANAGE", OWNER)
+        permissions.kinds["jobs"] = Kind("job", levels, self._creator_of)
+        self._identity = identity
         self._clock = clock
         self._ids = ids
         self._order = itertools.count()
@@ -45,16 +65,33 @@ class Jobs:
             raise InvalidParameter(f"Job {job_id} does not exist.")
         return self._by_id[job_id]
 
+    def _creator_of(self, job_id: str) -> str:
+        if not (job := self._by_id.get(int(job_id) if re.fullmatch("[0-9]{1,18}", job_id) else 0)):
+            raise NotFound(f"Job {job_id} does not exist.")
+        return job.creator
+
+    def owner(self, job: Job) -> str:
+        return self._permissions.owner("jobs", str(job.job_id)) if job.saved else job.creator
+
     def create(self, sent: Json, version: str) -> Job:
-        settings = _accepted(sent, version)
+        settings, acl = _accepted(sent, version), self._permissions.read("jobs", sent.get("access_control_list", []))
         if len(self._by_id) >= MAX_JOBS:
             raise ApiError("The quota for the number of jobs has been reached.", code="QUOTA_EXCEEDED")
         job_id = self._ids.number("job", settings["name"], sorted(settings.get("tags", {}).items()))
-        job = Job(job_id, next(self._order), self._clock.now, settings, version == "2.0" and not sent.get("tasks"))
+        single_task = version == "2.0" and not sent.get("tasks")
+        job = Job(job_id, next(self._order), self._clock.now, settings, single_task, self._identity.caller)
         self._by_id[job_id] = job
         self.oldest_first.append(job)
+        self._permissions.change("jobs", str(job_id), acl, merge=True)
         self._store(job, settings)
         return job
+
+    def unsaved(self, sent: Json) -> Job:
+        """A submitted run has no job clusters, parameters or triggers."""
+        own = {name: value for name, value in sent.items() if name not in _ONLY_FOR_SAVED_JOBS}
+        settings = _accepted(conform(own | {"name": own.get("run_name") or "Untitled"}, "jobs.create"), "2.1")
+        job_id = self._ids.number("submitted", settings["name"])
+        return Job(job_id, -1, self._clock.now, settings, not sent.get("tasks"), self._identity.caller, saved=False)
 
     def reset(self, job: Job, sent: Json, version: str) -> None:
         self._store(job, _accepted(sent, version))
@@ -75,6 +112,7 @@ class Jobs:
             listener(job)
         del self._by_id[job.job_id]
         self.oldest_first.remove(job)
+        self._permissions.forget("jobs", str(job.job_id))
 
     def inventory(self) -> Iterator[tuple[str, str]]:
         return (("job", str(job_id)) for job_id in self._by_id)

@@ -8,14 +8,15 @@ from graphlib import CycleError, TopologicalSorter
 from fake_databricks.errors import InvalidParameter, MissingField
 from fake_databricks.jobs.cron import Cron
 from fake_databricks.jobs.graph import RUN_IF
-from fake_databricks.jobs.settings import KEYED_ARRAYS, all_tasks
+from fake_databricks.jobs.references import check_references, is_one_reference
+from fake_databricks.jobs.settings import CLUSTER_FIELDS, KEYED_ARRAYS, NEED_ENVIRONMENT, all_tasks
 from fake_databricks.jobs.time_zones import time_zone
 from fake_databricks.shapes import Json, pick, required
 
 MAX_PARAMETER_BYTES = 10_000
+PERIOD_MS = {"MINUTES": 60_000, "HOURS": 3_600_000, "DAYS": 86_400_000, "WEEKS": 604_800_000}
+_OPERATORS = ("EQUAL_TO", "NOT_EQUAL", "GREATER_THAN", "GREATER_THAN_OR_EQUAL", "LESS_THAN", "LESS_THAN_OR_EQUAL")
 _MOST_ENTRIES = {"tasks": 1000, "tags": 25, "environments": 10}
-_NEED_ENVIRONMENT = {"spark_python_task", "python_wheel_task", "dbt_task"}
-_CLUSTER_FIELDS = {"new_cluster", "existing_cluster_id", "job_cluster_key"}
 _REQUIRED_IN_TASK = {
     "notebook_task": ("notebook_path",),
     "spark_python_task": ("python_file",),
@@ -52,6 +53,7 @@ def check_settings(settings: Json) -> None:
         _check_task(task, settings)
         _check_compute(task, settings)
     _check_graph({task["task_key"]: task for task in settings.get("tasks", ())})
+    check_references(settings)
 
 
 def check_parameter_size(parameters: object) -> None:
@@ -100,6 +102,8 @@ def _check_triggers(settings: Json) -> None:
     )
     for trigger in triggers.values():
         refuse_if(trigger["pause_status"] not in ("PAUSED", "UNPAUSED"), "pause_status must be PAUSED or UNPAUSED.")
+    if "trigger" in triggers:
+        _check_event_trigger(triggers["trigger"])
     if schedule := triggers.get("schedule"):
         expression = required(schedule, "quartz_cron_expression", "settings.schedule.")
         try:
@@ -110,6 +114,19 @@ def _check_triggers(settings: Json) -> None:
                 f"which is different from the standard cron syntax. Here {error}."
             ) from None
         time_zone(required(schedule, "timezone_id", "settings.schedule."))
+
+
+def _check_event_trigger(trigger: Json) -> None:
+    kinds = pick(trigger, "periodic", "file_arrival", "table_update")
+    refuse_if(len(kinds) > 1, "A trigger can have only one of periodic, file_arrival and table_update.")
+    if (periodic := kinds.pop("periodic", None)) is not None:
+        refuse_if(periodic.get("interval", 0) < 1, "A periodic trigger's interval must be at least 1.")
+        refuse_if(
+            periodic.get("unit") not in PERIOD_MS, f"A periodic trigger's unit must be one of {', '.join(PERIOD_MS)}."
+        )
+    for watch in kinds.values():
+        for name, seconds in pick(watch, "min_time_between_triggers_seconds", "wait_after_last_change_seconds").items():
+            refuse_if(0 != seconds < 60, f"{name} must be at least 60.")
 
 
 def _check_environment(key: str, spec: Json) -> None:
@@ -141,6 +158,8 @@ def _check_task(task: Json, settings: Json) -> None:
     for field in _REQUIRED_IN_TASK.get(kinds[0], ()):
         if not task[kinds[0]].get(field):
             raise MissingField(f"settings.tasks.{kinds[0]}.{field}")
+    if condition := task.get("condition_task"):
+        refuse_if(condition["op"] not in _OPERATORS, f"Task '{key}' has an unknown op: {condition['op']}.")
     if dbt := task.get("dbt_task"):
         check_dbt_commands(dbt["commands"])
         refuse_if(dbt.get("catalog") and not dbt.get("warehouse_id"), "A dbt task's catalog needs a warehouse_id.")
@@ -162,7 +181,7 @@ def _check_task(task: Json, settings: Json) -> None:
         refuse_if("for_each_task" in loop["task"], "For each tasks cannot be nested.")
         refuse_if(not 0 <= loop.get("concurrency", 0) <= 100, "For each concurrency must be between 1 and 100.")
         refuse_if(len(loop["inputs"]) > 5000, "Invalid inputs: cannot exceed 5000 characters")
-        if not re.fullmatch(r"\s*\{\{[^{}]*\}\}\s*", loop["inputs"]):
+        if not is_one_reference(loop["inputs"]):
             for_each_inputs(loop["inputs"])
 
 
@@ -182,7 +201,7 @@ def for_each_inputs(text: str) -> list[object]:
 def _check_compute(task: Json, settings: Json) -> None:
     key, environment, cluster = task["task_key"], task.get("environment_key"), task.get("job_cluster_key")
     refuse_if(
-        task.keys() & _NEED_ENVIRONMENT and not task.keys() & _CLUSTER_FIELDS and not environment,
+        task.keys() & NEED_ENVIRONMENT and not task.keys() & CLUSTER_FIELDS and not environment,
         f"An environment is required for serverless task {key}. "
         "Please define one using `environments` and `environment_key`.",
     )

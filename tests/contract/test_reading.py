@@ -47,7 +47,12 @@ def test_tag_values_are_as_written(tmp_path):
     path.write_text(path.read_text() + labels + "sovereignty: {dataResidency: true}\n")
     [table] = load_contract(path).exposes
     assert table.schema_tags == {
-        "cost_centre": "A, b", "on": "True", "off": "false", "version": "1.10", "zip": "007", "empty": "",
+        "cost_centre": "A, b",
+        "on": "True",
+        "off": "false",
+        "version": "1.10",
+        "zip": "007",
+        "empty": "",
         "fluid_residency": "true",
     }
     assert table.table_tags == table.schema_tags | {"fluid_product_id": "towers"}
@@ -57,8 +62,11 @@ def test_a_schema_of_two_tables_carries_the_tags_that_they_share(tmp_path):
     tables = [expose(table="a", labels={"tier": "gold"}), expose(table="b")]
     tags = resources(contract(tmp_path, labels={"tier": "tin", "team": "x"}, exposes=tables), "entity_tag_assignment")
     assert {name: tag["tag_value"] for name, tag in tags.items() if "fluid" not in name} == {
-        "main-gold-team": "x", "main-gold-a-team": "x", "main-gold-b-team": "x",
-        "main-gold-a-tier": "gold", "main-gold-b-tier": "tin",
+        "main-gold-team": "x",
+        "main-gold-a-team": "x",
+        "main-gold-b-team": "x",
+        "main-gold-a-tier": "gold",
+        "main-gold-b-tier": "tin",
     }
 
 

@@ -23,9 +23,9 @@ LIST = "GET 2.2/jobs/list"
 def test_a_file_reads_the_same_however_it_is_saved(tmp_path, name, content):
     write(tmp_path, {"clean.yaml": FILE, name: content})
     settings = Workspace(tmp_path / name).settings
-    assert settings == Workspace(tmp_path / "clean.yaml").settings
+    assert repr(settings) == repr(Workspace(tmp_path / "clean.yaml").settings)
     assert settings.catalogs == ("main", "räw")
-    assert (settings.scripts[0].play.logs, settings.scripts[0].play.exit_value) == ("1.10", "no")
+    assert (settings.scripts[0].plays[0].logs, settings.scripts[0].plays[0].exit_value) == ("1.10", "no")
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 """Prints the table of `docs/speed.md`."""
 
-from benchmarks import start
+from benchmarks import runs, start
 
 print("| Work | Measured | Target |\n|---|---|---|")
-for module in (start,):
+for module in (start, runs):
     for row in module.rows():
         print(f"| {row.work} | {row.result} | {row.target}{'' if row.met else ': **missed**'} |", flush=True)

@@ -1,0 +1,25 @@
+import os
+import tempfile
+
+import pytest
+
+from fake_databricks.environment import without_credentials
+from support import Api
+
+_home = tempfile.TemporaryDirectory()
+_environment = without_credentials(os.environ) | {
+    "DATABRICKS_CONFIG_FILE": os.devnull,
+    "DATABRICKS_AUTH_TYPE": "pat",
+    "AIRFLOW_HOME": _home.name,
+    "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
+    "AIRFLOW__OPENLINEAGE__DISABLED": "true",
+    "DAGSTER_DISABLE_TELEMETRY": "1",
+    "DO_NOT_TRACK": "1",
+}
+os.environ.clear()
+os.environ.update(_environment)
+
+
+@pytest.fixture
+def api(fake_workspace):
+    return Api(fake_workspace)
