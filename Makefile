@@ -19,14 +19,15 @@ demo: $(READY)
 
 test: test-core $(CLIENTS:%=test-%)
 
-test-core: $(READY)
+test-core: $(READY) .venv-sqlbuild/.ready
+	$(BIN)/tofu-harness setup --dbt --provider builtin
 	TOFU_HARNESS_PROVIDER=builtin $(BIN)/pytest -n auto --dist worksteal
 
 $(CLIENTS:%=test-%): test-%: .venv-%/.ready
 	.venv-$*/bin/pytest tests/clients/with_$*
 
 test-official: $(READY)
-	$(BIN)/tofu-harness setup --provider '$(OFFICIAL)'
+	$(BIN)/tofu-harness setup --dbt --provider '$(OFFICIAL)'
 	TOFU_HARNESS_PROVIDER='$(OFFICIAL)' $(BIN)/pytest -n auto --dist worksteal tests/iac
 	TOFU_HARNESS_PROVIDER='$(OFFICIAL)' $(TOOLS) -m recording record --check
 
@@ -45,7 +46,9 @@ bench: $(READY)
 	$(TOOLS) -m benchmarks
 
 lock: $(READY)
-	$(LOCK) pyproject.toml --group dev -o requirements/dev.txt
+	$(LOCK) pyproject.toml --group dev --extra thrift -o requirements/dev.txt
+	$(LOCK) requirements/dbt.in -o fake_databricks/builds/dbt-requirements.txt
+	$(LOCK:3.11=3.12) requirements/sqlbuild.in -o requirements/sqlbuild.txt
 	for group in $(CLIENTS); do $(LOCK) requirements/$$group.in -o requirements/$$group.txt || exit; done
 
 $(READY): requirements/dev.txt pyproject.toml
@@ -56,8 +59,12 @@ $(READY): requirements/dev.txt pyproject.toml
 	$(BIN)/pip install -q --no-deps --no-build-isolation -e .
 	touch $@
 
+# sqlbuild needs Python 3.12, which comes from conda-forge.
+.venv-sqlbuild/.ready: ENV_PYTHON = "$$($(BIN)/python -c 'from tofu_harness.conda import conda_package; print(conda_package("python", "3.12.11"))')/bin/python"
+.venv-sqlbuild/.ready: | $(READY)
+
 .venv-%/.ready: requirements/%.txt
-	$(PYTHON) -m venv .venv-$*
+	$(or $(ENV_PYTHON),$(PYTHON)) -m venv .venv-$*
 	@echo "Installing $< into .venv-$* ..."
 	.venv-$*/bin/pip install -q --no-deps --no-compile -r $<
 	touch $@

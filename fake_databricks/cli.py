@@ -10,7 +10,14 @@ from pathlib import Path
 
 import click
 
-from fake_databricks.commands import Commands, Interrupted, command_argument, run_command, workspace_option
+from fake_databricks.commands import (
+    Commands,
+    Interrupted,
+    command_argument,
+    execute_option,
+    run_command,
+    workspace_option,
+)
 from fake_databricks.environment import without_credentials
 from fake_databricks.server import FakeDatabricks
 
@@ -24,9 +31,10 @@ def main() -> None:
 @main.command()
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="The port on 127.0.0.1. By default, a free one.")
 @workspace_option
-def serve(port: int, workspace: Path | None) -> None:
+@execute_option
+def serve(port: int, workspace: Path | None, execute: bool) -> None:
     """Serve a workspace until stopped, and print the environment that clients need."""
-    fake = FakeDatabricks(workspace, port=port)
+    fake = FakeDatabricks(workspace, port=port, execute=execute)
     try:
         with suppress(Interrupted):
             fake.start()
@@ -42,13 +50,14 @@ def serve(port: int, workspace: Path | None) -> None:
 
 @main.command("exec", context_settings={"allow_interspersed_args": False})
 @workspace_option
+@execute_option
 @command_argument
-def execute(workspace: Path | None, command: tuple[str, ...]) -> None:
+def run(workspace: Path | None, execute: bool, command: tuple[str, ...]) -> None:
     """Run COMMAND against a fresh fake, and pass on its exit code.
 
     Exits 1 if COMMAND succeeded but called something that is not served, or if a fault never fired.
     """
-    sys.exit(run_against(FakeDatabricks(workspace), command, {}))
+    sys.exit(run_against(FakeDatabricks(workspace, execute=execute), command, {}))
 
 
 def run_against(fake: FakeDatabricks, command: Sequence[str], extra: Mapping[str, str]) -> int:

@@ -18,6 +18,9 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 workspace_option = click.option(
     "--workspace", type=click.Path(path_type=Path), metavar="FILE", help="A workspace file (YAML or JSON) for the fake."
 )
+execute_option = click.option(
+    "--execute", is_flag=True, help="Really run the dbt and SQL file tasks that no script matches."
+)
 command_argument = click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED)
 
 

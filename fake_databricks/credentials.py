@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from fake_databricks.control.clock import Clock
@@ -25,14 +26,13 @@ class Credentials:
         self._clock = clock
         self._ids = ids
         self._hide = hide
-        self.accepts_any = not settings.tokens and not settings.oauth_clients
         self._tokens = {token: _Token(principal) for token, principal in settings.tokens.items()}
 
     def authenticate(self, token: str | None) -> str:
         if not token:
             raise Unauthenticated("Credential was not sent or was of an unsupported type for this API.")
         known = self._tokens.get(token)
-        if known.has_expired() if known else not self.accepts_any:
+        if known.has_expired() if known else not self._settings.is_open:
             raise Unauthenticated("Token is expired." if known else "Invalid access token.")
         return known.principal if known else ADMIN
 
@@ -47,7 +47,7 @@ class Credentials:
         if (
             not client_id
             or not secret
-            or not (self.accepts_any or self._settings.oauth_clients.get(client_id) == secret)
+            or not (self._settings.is_open or self._settings.oauth_clients.get(client_id) == secret)
         ):
             raise Unauthenticated("Client authentication failed")
         # A client renews by its own watch, so time that passed only because it polled must not count.
@@ -56,6 +56,12 @@ class Credentials:
         principal = client_id if client_id in self._settings.service_principals else ADMIN
         token = self._issue("fake-oauth-", _Token(principal, lambda: clock.now - clock.skipped >= expires))
         return {"access_token": token, "token_type": "Bearer", "expires_in": _OAUTH_SECONDS, "scope": "all-apis"}
+
+    def for_task(self, principal: str) -> tuple[str, Callable[[], None]]:
+        """A token, and what revokes it."""
+        token = self._issue("fake-task-", _Token(principal))
+        self._hide(token)
+        return token, partial(self._tokens.__delitem__, token)
 
     def create(self, principal: str, request: Json) -> Json:
         if (lifetime := request.get("lifetime_seconds", 0)) < -1:

@@ -125,6 +125,13 @@ class Files:
         header = _HEADERS[entry.language] if entry.language and not entry.jupyter else b""
         return entry.content if entry.content.startswith(header.strip()) else header + entry.content
 
+    def tree(self, path: str) -> dict[str, bytes]:
+        """The files below a folder, by relative path."""
+        folders = [("", self.find(path))]
+        for prefix, folder in folders:
+            folders += [(f"{prefix}/{name}", entry) for name, entry in folder.children.items()]
+        return {name[1:]: entry.content for name, entry in folders[1:] if entry.kind == "FILE"}
+
     def delete(self, path: str, recursive: bool) -> None:
         parts = path_parts(path)
         if parts in _PROTECTED:

@@ -3,7 +3,7 @@
 import socket
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any, NamedTuple
 from wsgiref.types import WSGIApplication
 
@@ -14,6 +14,7 @@ from fake_databricks.api.app import CONNECTION_KEY
 
 HOST = "127.0.0.1"
 _IDLE_SECONDS = 600
+_TLS_HANDSHAKE = b"\x16"
 
 
 class Connection(NamedTuple):
@@ -34,6 +35,7 @@ class _Gateway(wsgi.Gateway_10):
     def get_environ(self) -> dict[str, Any]:
         environ: dict[str, Any] = super().get_environ()
         environ[CONNECTION_KEY] = Connection(self.req.conn.socket, self.req.server.stopping)
+        environ["wsgi.url_scheme"] = "https" if hasattr(self.req.conn.socket, "cipher") else "http"
         return environ
 
 
@@ -80,13 +82,24 @@ class HttpServer(wsgi.Server):
         thread.start()
 
     def _converse(self, conn: HTTPConnection) -> None:
-        with suppress(OSError):
-            try:
-                while conn.communicate():
-                    pass
-            finally:
-                conn.close()
+        with suppress(OSError), ExitStack() as cleanup:
+            cleanup.callback(conn.close)
+            if conn.socket.recv(1, socket.MSG_PEEK) == _TLS_HANDSHAKE:
+                conn = self._secured(conn)
+                cleanup.callback(conn.close)
+            while conn.communicate():
+                pass
         del self._clients[threading.current_thread()]
+
+    def _secured(self, plain: HTTPConnection) -> HTTPConnection:
+        """One port serves both schemes. The plain socket stays open, as the handle by which a connection is dropped."""
+        from fake_databricks import tls
+
+        if not tls.is_available():
+            raise ConnectionError("TLS needs the thrift extra")
+        secured = self.ConnectionClass(self, tls.server_context().wrap_socket(plain.socket.dup(), server_side=True))
+        secured.remote_addr, secured.remote_port = plain.remote_addr, plain.remote_port
+        return secured
 
     def close(self) -> None:
         self.stopping.set()

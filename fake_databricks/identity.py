@@ -47,6 +47,11 @@ class Identity:
             groups += self._members.get(group, set()) - set(groups)
         return any(name in (self.caller, *_EVERYBODY) for name in groups)
 
+    def groups(self, *, workspace_level: bool) -> list[str]:
+        return [
+            name for name in self._members if self.acts_as(name) and (workspace_level or name not in _WORKSPACE_GROUPS)
+        ]
+
     @property
     def is_admin(self) -> bool:
         return self.acts_as("admins")

@@ -3,6 +3,7 @@
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
 
+from fake_databricks import tls
 from fake_databricks.api.app import create_app
 from fake_databricks.control.clock import Clock
 from fake_databricks.control.faults import Faults
@@ -13,6 +14,7 @@ from fake_databricks.environment import CLIENT_SETTINGS
 from fake_databricks.errors import SetupError, UnmetExpectation
 from fake_databricks.http_server import HOST, HttpServer
 from fake_databricks.notifications import Notifications
+from fake_databricks.sql.warehouses import connection_settings
 from fake_databricks.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -23,10 +25,13 @@ _TICK_SECONDS = 0.05
 
 
 class FakeDatabricks:
-    """`workspace` is a workspace file's path, or a mapping of the same shape. Port 0 takes a free port."""
+    """`workspace` is a workspace file's path, or a mapping of the same shape. Port 0 takes a free port.
 
-    def __init__(self, workspace: WorkspaceFile = None, *, port: int = 0) -> None:
-        self.workspace = Workspace(workspace)
+    With `execute`, dbt and SQL file tasks that no script matches really run.
+    """
+
+    def __init__(self, workspace: WorkspaceFile = None, *, port: int = 0, execute: bool = False) -> None:
+        self.workspace = Workspace(workspace, execute=execute)
         self._port = port
         self._server: HttpServer | None = None
 
@@ -51,7 +56,9 @@ class FakeDatabricks:
     def stop(self) -> None:
         server, self._server = self._server, None
         if server:
+            self.workspace.stop_work()
             server.close()
+            self.workspace.stop_work()  # What a last call has started.
 
     def __enter__(self) -> Self:
         return self.start()
@@ -94,7 +101,11 @@ class FakeDatabricks:
     def env(self) -> dict[str, str]:
         """What a client needs in its environment."""
         values = {"host": self.url, **self._credentials, "warehouse_id": self.warehouse_id}
-        return {f"DATABRICKS_{name.upper()}": value for name, value in values.items()} | CLIENT_SETTINGS
+        trust = {}
+        if tls.is_available():
+            values |= connection_settings(self.url, self.warehouse_id) | {"ca_file": str(tls.certificate())}
+            trust = dict.fromkeys(("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"), str(tls.trust_bundle()))
+        return {f"DATABRICKS_{name.upper()}": value for name, value in values.items()} | CLIENT_SETTINGS | trust
 
     def client(self, **options: Any) -> "WorkspaceClient":
         """A `databricks-sdk` client for this fake. `options` go to its `Config`."""

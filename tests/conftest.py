@@ -8,6 +8,7 @@ from hypothesis import settings
 from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
+from fake_databricks.builds import dbt_environment
 from support import Api
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -43,3 +44,8 @@ def receiver():
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield SimpleNamespace(url=f"http://127.0.0.1:{server.port}/hook?key=private", bodies=bodies)
         server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def dbt():
+    dbt_environment.install()

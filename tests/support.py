@@ -18,12 +18,13 @@ SCHEMA = 'resource "databricks_schema" "s" {\n  catalog_name = "main"\n  name = 
 class Api:
     """Plain HTTP, for what a client library would hide or refuse to send."""
 
-    def __init__(self, fake):
+    def __init__(self, fake, token=None):
         self.fake = fake
+        self.token = token or fake.env["DATABRICKS_TOKEN"]
 
     def send(self, route, json=None, *, token="", headers=None, **options):
         method, path = route.split(" ", 1)
-        token = token if token != "" else self.fake.env["DATABRICKS_TOKEN"]
+        token = token if token != "" else self.token
         headers = ({"Authorization": f"Bearer {token}"} if token else {}) | (headers or {})
         url = self.fake.url + (path if path.startswith("/") else f"/api/{path}")
         with urllib3.PoolManager(retries=False) as pool:

@@ -1,5 +1,6 @@
 """The Flask app: every request is read, authenticated, perhaps faulted, answered and journalled here."""
 
+import re
 import traceback
 from collections.abc import Iterable
 from functools import cache
@@ -9,12 +10,13 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from flask import Flask, Response, g, jsonify, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound, RequestEntityTooLarge
 
-from fake_databricks.api import access, bodies, catalog, control, files, identity, jobs, runs, sql
+from fake_databricks.api import access, bodies, catalog, control, files, identity, jobs, runs, sql, tags
 from fake_databricks.api.service import WORKSPACE_KEY, current_workspace
 from fake_databricks.control.faults import Fault, route_of
 from fake_databricks.control.journal import Call
-from fake_databricks.errors import ApiError, InvalidParameter, Malformed, NotServed, SetupError
-from fake_databricks.identity import WORKSPACE_ID
+from fake_databricks.errors import ApiError, InvalidParameter, Malformed, NotServed, PermissionDenied, SetupError
+from fake_databricks.identity import ADMIN, WORKSPACE_ID
+from fake_databricks.sql.warehouses import HOSTNAME_SUFFIX
 from fake_databricks.workspace import Workspace
 
 SERVICES = (
@@ -25,11 +27,14 @@ SERVICES = (
     runs.api,
     runs.downloads,
     catalog.api,
+    tags.api,
     sql.api,
+    sql.thrift,
     files.api,
     control.api,
 )
 CONNECTION_KEY = "fake_databricks.connection"
+_CONNECTOR_PREFIX = re.compile(f"^{HOSTNAME_SUFFIX}(:443)?(?=/)")
 
 
 def create_app(workspace: Workspace) -> WSGIApplication:
@@ -38,6 +43,7 @@ def create_app(workspace: Workspace) -> WSGIApplication:
 
     def app(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         environ[WORKSPACE_KEY] = workspace
+        environ["PATH_INFO"] = _CONNECTOR_PREFIX.sub("", environ["PATH_INFO"])
         return routes(environ, start_response)
 
     return app
@@ -66,6 +72,9 @@ def _admit() -> Response | None:
         # Basic auth carries a token as the password.
         g.caller = workspace.credentials.authenticate((credential.token or credential.password) if credential else None)
     if request.blueprint == "control":
+        with workspace.identity.acting_as(g.get("caller", ADMIN)):
+            if not workspace.identity.is_admin:
+                raise PermissionDenied("Only an admin may use the routes under /_fake.")
         return None
     route = route_of(request.method, request.path)
     with workspace.lock:

@@ -18,7 +18,7 @@ def read_body(request: Request) -> Json | None:
     if request.mimetype == "multipart/form-data" or request.blueprint == "oauth":
         files = {name: base64.b64encode(file.read()).decode() for name, file in request.files.items()}
         return request.form.to_dict() | files or None
-    if not (raw := request.get_data()):
+    if not (raw := request.get_data()) or request.blueprint == "thrift":
         return None
     try:
         body = json.loads(raw, parse_constant=_refuse_number, parse_float=_finite)

@@ -6,7 +6,6 @@ from operator import attrgetter, itemgetter
 from fake_databricks.api.service import Service
 from fake_databricks.catalog import grants
 from fake_databricks.catalog.securables import Securable
-from fake_databricks.catalog.tags import EntityTags
 from fake_databricks.errors import InvalidParameter, NotFound
 from fake_databricks.paging import page, page_size
 from fake_databricks.shapes import Json, present, required
@@ -15,8 +14,7 @@ from fake_databricks.workspace import Workspace
 api = Service("catalog", "/api/2.1/unity-catalog")
 
 _PAGE = 1000
-_OBJECTS = "<any(catalogs, schemas, tables, volumes):kinds>"
-_TAGS = "entity-tag-assignments/<entity_type>/<name>/tags"
+_OBJECTS = "<any(catalogs, schemas, tables, volumes, functions):kinds>"
 _SMALLEST_GRANT_PAGE = 150
 
 
@@ -45,7 +43,7 @@ def create_volume(workspace: Workspace, arguments: Json) -> Json:
     return workspace.metastore.create_volume(arguments).describe()
 
 
-# The four kinds take the same arguments, so the fullest kind's shape serves them all.
+# The kinds take the same arguments, so the fullest kind's shape serves them all.
 @api.serves(f"GET {_OBJECTS}", "tables.list")
 def list_objects(workspace: Workspace, arguments: Json, kinds: str) -> Json:
     metastore = workspace.metastore
@@ -56,7 +54,7 @@ def list_objects(workspace: Workspace, arguments: Json, kinds: str) -> Json:
             if kinds == "schemas"
             else metastore.schema_of(arguments)
         )
-    children = parent.of_kind(kinds[:-1])
+    children = metastore.visible(parent, kinds[:-1])
     size = page_size(arguments, "max_results", _PAGE, _PAGE) if "max_results" in arguments else len(children)
     found, token = page(children, attrgetter("name"), arguments.get("page_token"), size)
     omitted = [name for name in ("columns", "properties") if arguments.get(f"omit_{name}")]
@@ -66,7 +64,9 @@ def list_objects(workspace: Workspace, arguments: Json, kinds: str) -> Json:
 
 @api.serves(f"GET {_OBJECTS}/<name>")
 def get_object(workspace: Workspace, arguments: Json, kinds: str, name: str) -> Json:
-    return workspace.metastore.find(kinds[:-1], name).describe()
+    found = workspace.metastore.find(kinds[:-1], name)
+    workspace.metastore.access.require_visible(found)
+    return found.describe()
 
 
 @api.serves(f"PATCH {_OBJECTS}/<name>", "catalogs.update")
@@ -99,7 +99,9 @@ def _assignments(read: Callable[[Securable, str | None], list[Json]], target: Se
 @api.serves("GET <any(permissions, 'effective-permissions'):view>/<kind>/<name>", "grants.get")
 def get_grants(workspace: Workspace, arguments: Json, view: str, kind: str, name: str) -> Json:
     read = grants.direct if view == "permissions" else grants.effective
-    return _assignments(read, grants.securable(workspace.metastore, kind, name), arguments)
+    target = grants.securable(workspace.metastore, kind, name)
+    workspace.metastore.access.require_visible(target)
+    return _assignments(read, target, arguments)
 
 
 @api.serves("PATCH permissions/<kind>/<name>", "grants.update")
@@ -107,38 +109,3 @@ def change_grants(workspace: Workspace, arguments: Json, kind: str, name: str) -
     target = grants.securable(workspace.metastore, kind, name)
     grants.change(workspace.metastore, target, arguments.get("changes", []))
     return {} if arguments.get("omit_permissions_in_response") else present(privilege_assignments=grants.direct(target))
-
-
-def _tags(workspace: Workspace, entity_type: str, name: str) -> EntityTags:
-    """The server leaves an encoded slash encoded, so that it stays inside its path segment."""
-    return EntityTags(workspace.metastore, entity_type, name.replace("%2F", "/"))
-
-
-@api.serves("POST entity-tag-assignments", "catalog.EntityTagAssignment")
-def create_tag(workspace: Workspace, arguments: Json) -> Json:
-    tags = EntityTags(workspace.metastore, required(arguments, "entity_type"), required(arguments, "entity_name"))
-    return tags.create(required(arguments, "tag_key"), arguments.get("tag_value", ""))
-
-
-@api.serves(f"GET {_TAGS}", "entity_tag_assignments.list")
-def list_tags(workspace: Workspace, arguments: Json, entity_type: str, name: str) -> Json:
-    tags = _tags(workspace, entity_type, name)
-    keys, token = page(tags.keys(), str, arguments.get("page_token"), page_size(arguments, "max_results", _PAGE, _PAGE))
-    return present(tag_assignments=[tags.get(key) for key in keys], next_page_token=token)
-
-
-@api.serves(f"GET {_TAGS}/<key>")
-def get_tag(workspace: Workspace, arguments: Json, entity_type: str, name: str, key: str) -> Json:
-    return _tags(workspace, entity_type, name).get(key)
-
-
-@api.serves(f"PATCH {_TAGS}/<key>", "catalog.EntityTagAssignment")
-def update_tag(workspace: Workspace, arguments: Json, entity_type: str, name: str, key: str) -> Json:
-    return _tags(workspace, entity_type, name).update(
-        key, arguments.get("tag_value", ""), required(arguments, "update_mask")
-    )
-
-
-@api.serves(f"DELETE {_TAGS}/<key>")
-def delete_tag(workspace: Workspace, arguments: Json, entity_type: str, name: str, key: str) -> None:
-    _tags(workspace, entity_type, name).delete(key)

@@ -1,12 +1,13 @@
-"""SQL warehouses and the Statement Execution API."""
+"""SQL warehouses, the Statement Execution API and Thrift."""
 
-from flask import g
+from flask import Response, g, request
 
 from fake_databricks.api.service import Service
 from fake_databricks.shapes import Json
 from fake_databricks.workspace import Workspace
 
 api = Service("sql", "/api/2.0")
+thrift = Service("thrift", "/sql/1.0")
 
 
 @api.serves("GET sql/warehouses")
@@ -28,21 +29,33 @@ def data_sources(workspace: Workspace, arguments: Json) -> list[Json]:
 def execute(workspace: Workspace, arguments: Json) -> Json:
     reply = workspace.statements.submit(arguments)
     # The provider throws this text away, so the journal is the only place to find it.
-    g.error = workspace.statements.get(reply["statement_id"])["status"].get("error", {}).get("message")
+    g.error = reply["status"].get("error", {}).get("message")
     return reply
 
 
 @api.serves("GET sql/statements/<statement_id>")
 def get_statement(workspace: Workspace, arguments: Json, statement_id: str) -> Json:
-    return workspace.statements.get(statement_id)
+    return workspace.statements.get(statement_id).reply()
 
 
 @api.serves("GET sql/statements/<statement_id>/result/chunks/<int:index>")
 def get_chunk(workspace: Workspace, arguments: Json, statement_id: str, index: int) -> Json:
-    return workspace.statements.chunk(statement_id, index)
+    return workspace.statements.get(statement_id).chunk(index)
 
 
 @api.serves("POST sql/statements/<statement_id>/cancel")
 def cancel(workspace: Workspace, arguments: Json, statement_id: str) -> None:
-    """The statement has already ended, so a cancel always loses the race."""
-    workspace.statements.get(statement_id)
+    workspace.statements.get(statement_id).execution.cancel()
+
+
+@api.serves("GET connector-service/feature-flags/<client>/<version>")
+def feature_flags(workspace: Workspace, arguments: Json, client: str, version: str) -> Json:
+    """With no flag, the connector keeps its telemetry off."""
+    return {"flags": [], "ttl_seconds": 3600}
+
+
+@thrift.serves("POST <any(warehouses, endpoints):word>/<warehouse_id>")
+def call(workspace: Workspace, arguments: Json, word: str, warehouse_id: str) -> Response:
+    workspace.warehouses.get(warehouse_id)
+    reply, g.body, g.error = workspace.thrift().answer(request.get_data())
+    return Response(reply, mimetype="application/x-thrift")

@@ -22,6 +22,7 @@ _PRIVILEGES = {
     "table": _COMMON | {"SELECT", "MODIFY"},
     "view": _COMMON | {"SELECT"},
     "volume": _COMMON | {"READ_VOLUME", "WRITE_VOLUME"},
+    "function": _COMMON | {"EXECUTE"},
 }
 
 
@@ -31,7 +32,7 @@ def securable(metastore: Metastore, kind: str, name: str) -> Securable:
     return metastore.find(kind.lower(), name)
 
 
-def _applicable(target: Securable) -> set[str]:
+def applicable(target: Securable) -> set[str]:
     return _PRIVILEGES["view" if target.is_view else target.kind]
 
 
@@ -52,18 +53,19 @@ def effective(target: Securable, principal: str | None = None) -> list[Json]:
     for source in reversed(target.lineage or [target]):
         origin = {"inherited_from_type": source.kind.upper(), "inherited_from_name": source.full_name}
         for name, privileges in source.grants.items():
-            for privilege in sorted(privileges & _applicable(target)):
+            for privilege in sorted(privileges & applicable(target)):
                 held.setdefault(name, []).append({"privilege": privilege} | ({} if source is target else origin))
     return [{"principal": name, "privileges": held[name]} for name in sorted(held) if _is_asked(name, principal)]
 
 
 def change(metastore: Metastore, target: Securable, changes: list[Json]) -> None:
     """Applies all the changes or none."""
+    metastore.access.require_owner(target)
     grants = dict(target.grants)
     for entry in changes:
         principal = metastore.identity.principal(required(entry, "principal", "changes."))
         add, remove = ({name.upper().replace(" ", "_") for name in entry.get(key, ())} for key in ("add", "remove"))
-        for privilege in sorted((add | remove) - _applicable(target)):
+        for privilege in sorted((add | remove) - applicable(target)):
             raise InvalidParameter(f"Privilege {privilege} is not applicable to this entity [{target.full_name}].")
         if add & remove:
             raise InvalidParameter("Duplicate privileges to add and delete.")

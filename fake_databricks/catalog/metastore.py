@@ -1,29 +1,35 @@
-"""Creates, finds, changes and drops catalogs, schemas, tables and volumes. REST and SQL both come here."""
+"""Creates, finds, changes and drops catalogs, schemas and what they hold. REST and SQL both come here."""
 
 from collections.abc import Callable, Iterator
 
+from fake_databricks.catalog.access import Access
 from fake_databricks.catalog.names import name_problem
-from fake_databricks.catalog.securables import CHILD_KINDS, Securable
+from fake_databricks.catalog.securables import CHILD_KINDS, Commit, Securable
+from fake_databricks.catalog.tag_policies import TagPolicies
 from fake_databricks.control.clock import Clock
 from fake_databricks.control.workspace_file import Settings
 from fake_databricks.errors import AlreadyExists, ApiError, InvalidParameter, NotFound, NotServed
-from fake_databricks.identity import ADMIN, WORKSPACE_ID, Identity
+from fake_databricks.identity import WORKSPACE_ID, Identity
 from fake_databricks.ids import Ids
 from fake_databricks.shapes import Json, pick, required
 
 INFORMATION_SCHEMA = "information_schema"
+SYSTEM_CATALOG = "system"
+MAX_HISTORY = 100
 _STORAGE_ROOT = "s3://fake-databricks-metastore"
 _LEVELS = {
     "catalog": ("catalog",),
     "schema": ("catalog", "schema"),
     "table": ("catalog", "schema", "table"),
     "volume": ("catalog", "schema", "volume"),
+    "function": ("catalog", "schema", "function"),
 }
 _SHARED_FIELDS = ("comment", "properties", "custom_max_retention_hours")
 _UPDATABLE = {
     "catalog": (*_SHARED_FIELDS, "owner", "new_name", "enable_predictive_optimization", "options", "isolation_mode"),
     "schema": (*_SHARED_FIELDS, "owner", "new_name", "enable_predictive_optimization"),
     "table": ("owner",),
+    "function": ("owner",),
     "volume": ("comment", "owner", "new_name"),
 }
 _CHOICES = {
@@ -37,6 +43,8 @@ class Metastore:
     def __init__(self, settings: Settings, identity: Identity, clock: Clock, ids: Ids) -> None:
         self.identity = identity
         self.clock = clock
+        self.access = Access(identity)
+        self.tag_policies = TagPolicies(identity, clock, ids)
         self._ids = ids
         self._region = settings.region
         self.default_catalog = settings.catalogs[0] if settings.catalogs else "main"
@@ -46,8 +54,8 @@ class Metastore:
             self.create_catalog({"name": name})
 
     def _creation(self) -> Json:
-        now = self.clock.now
-        return {"owner": ADMIN, "created_at": now, "created_by": ADMIN, "updated_at": now, "updated_by": ADMIN}
+        now, who = self.clock.now, self.identity.caller
+        return {"owner": who, "created_at": now, "created_by": who, "updated_at": now, "updated_by": who}
 
     def assignment(self) -> Json:
         return {
@@ -89,6 +97,7 @@ class Metastore:
 
     def add(self, parent: Securable, kind: str, name: str, info: Json) -> Securable:
         _check_choices(info)
+        self.access.require_to_create(parent, kind)
         name = _free_name(parent, kind, name)
         _check_writable(parent)
         object_id = self._ids.uuid(kind, parent.full_name, name)
@@ -139,22 +148,42 @@ class Metastore:
             raise InvalidParameter(f"Update{target.kind.title()} Nothing to update.")
         _check_writable(target)
         _check_choices(changes)
+        self.access.require_owner(target)
         if "owner" in changes:
             changes["owner"] = self.identity.principal(changes["owner"])
         new_name = changes.pop("new_name", target.name)
         if target.parent and new_name.lower() != target.name:
-            new_name = _free_name(target.parent, target.kind, new_name)
-            siblings = target.parent.children
-            siblings[target.kind, new_name] = siblings.pop((target.kind, target.name))
-            target.name = new_name
+            self.move(target, target.parent, new_name)
         self.change(target, **changes)
         return target
 
+    def move(self, target: Securable, parent: Securable, name: str) -> None:
+        """Its id, grants and tags go with it."""
+        assert target.parent
+        _check_writable(parent)
+        name = _free_name(parent, target.kind, name)
+        parent.children[target.kind, name] = target.parent.children.pop((target.kind, target.name))
+        target.parent, target.name = parent, name
+
+    def visible(self, parent: Securable, kind: str) -> list[Securable]:
+        if parent.parent:
+            self.access.require_visible(parent)
+        return list(filter(self.access.sees, parent.of_kind(kind)))
+
     def change(self, target: Securable, /, **info: object) -> None:
-        target.info |= info | {"updated_at": self.clock.now}
+        target.info |= info | {"updated_at": self.clock.now, "updated_by": self.identity.caller}
+
+    def commit(self, table: Securable, operation: str) -> None:
+        version = table.history[-1].version + 1 if table.history else 0
+        table.history = [
+            *table.history[1 - MAX_HISTORY :],
+            Commit(version, self.clock.now, self.identity.caller, operation),
+        ]
+        self.change(table)
 
     def drop(self, target: Securable, *, force: bool = False) -> None:
         _check_writable(target)
+        self.access.require_owner(target)
         counts = {
             kind: sum(not _is_information_schema(child) for child in target.of_kind(kind))
             for kind in CHILD_KINDS.get(target.kind, ())
@@ -163,7 +192,7 @@ class Metastore:
             if target.kind == "catalog":
                 holds = f"{counts['schema']} schema(s)"
             else:
-                holds = f"{counts['table']} tables(s), 0 functions(s), {counts['volume']} volumes(s)"
+                holds = f"{counts['table']} tables(s), {counts['function']} functions(s), {counts['volume']} volumes(s)"
             message = f"{target.kind.title()} '{target.full_name}' is not empty. The {target.kind} has {holds}"
             raise ApiError(message, code=f"{target.kind.upper()}_NOT_EMPTY")
         for dropped in (target, *target.descendants()):
@@ -173,6 +202,7 @@ class Metastore:
             del target.parent.children[target.kind, target.name]
 
     def inventory(self) -> Iterator[tuple[str, str]]:
+        yield from (("tag policy", key) for key in self.tag_policies.names())
         for item in (self.root, *self.root.descendants()):
             name = item.full_name or item.id
             yield item.kind, name
@@ -202,7 +232,7 @@ def _free_name(parent: Securable, kind: str, name: str) -> str:
     if problem := name_problem(name):
         raise InvalidParameter(f"Invalid input: {kind} name {problem}")
     name = name.lower()
-    if (kind, name) in parent.children:
+    if (kind, name) in parent.children or (kind, name) == ("catalog", SYSTEM_CATALOG):
         shown, code = (f"{parent.full_name}.{name}", "RESOURCE") if kind == "volume" else (name, kind.upper())
         raise AlreadyExists(f"{kind.title()} '{shown}' already exists", code=f"{code}_ALREADY_EXISTS")
     return name

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fake_databricks.shapes import Json, present
 
-CHILD_KINDS = {"metastore": ("catalog",), "catalog": ("schema",), "schema": ("table", "volume")}
+CHILD_KINDS = {"metastore": ("catalog",), "catalog": ("schema",), "schema": ("table", "function", "volume")}
 
 
 class ColumnType(NamedTuple):
@@ -21,6 +21,49 @@ class ColumnType(NamedTuple):
     scale: int = 0
 
 
+class Policy(NamedTuple):
+    """A column mask or a row filter: a function's full name, and the columns that it is given."""
+
+    function: str
+    columns: tuple[str, ...]
+
+
+class Constraint(NamedTuple):
+    """Keys only inform, as on Databricks. A check is enforced, and is kept in the table's properties."""
+
+    name: str
+    columns: tuple[str, ...]
+    parent: str | None = None
+    """The table that a foreign key refers to."""
+    parent_columns: tuple[str, ...] = ()
+
+    def describe(self) -> Json:
+        own = {"name": self.name, "child_columns": list(self.columns)}
+        if not self.parent:
+            return {"primary_key_constraint": own}
+        return {
+            "foreign_key_constraint": own | {"parent_table": self.parent, "parent_columns": list(self.parent_columns)}
+        }
+
+
+class Commit(NamedTuple):
+    version: int
+    time: int
+    user: str
+    operation: str
+
+
+class Definition(NamedTuple):
+    """What a view or a function needs beside its text."""
+
+    catalog: str
+    schema: str
+    """They complete the short names in it."""
+    outputs: tuple[str, ...] = ()
+    """The names of the query's columns when the view was made, so that a `*` does not grow."""
+    returns: ColumnType | None = None
+
+
 @dataclass
 class Column:
     name: str
@@ -30,6 +73,7 @@ class Column:
     identity: str | None = None
     """`always` or `default`."""
     tags: dict[str, Json] = field(default_factory=dict)
+    mask: Policy | None = None
 
     def describe(self, position: int, partitions: list[str]) -> Json:
         metadata = present(comment=self.comment or None)
@@ -48,6 +92,7 @@ class Column:
             nullable=self.nullable,
             comment=self.comment or None,
             partition_index=partitions.index(self.name) if self.name in partitions else None,
+            mask=self.mask and present(function_name=self.mask.function, using_column_names=list(self.mask.columns)),
         )
 
 
@@ -62,9 +107,13 @@ class Securable:
     grants: dict[str, set[str]] = field(default_factory=dict)
     tags: dict[str, Json] = field(default_factory=dict)
     columns: list[Column] = field(default_factory=list)
+    """For a function, its parameters."""
     partitions: list[str] = field(default_factory=list)
-    view_context: tuple[str, str] = ("", "")
-    """The catalog and schema that complete the short names in a view's definition."""
+    constraints: list[Constraint] = field(default_factory=list)
+    row_filter: Policy | None = None
+    history: list[Commit] = field(default_factory=list)
+    """The latest versions of a table, the oldest first."""
+    definition: Definition = Definition("", "")  # noqa: RUF009
 
     @property
     def lineage(self) -> list["Securable"]:
@@ -74,6 +123,10 @@ class Securable:
     @property
     def full_name(self) -> str:
         return ".".join(item.name for item in self.lineage)
+
+    @property
+    def title(self) -> str:
+        return f"{self.kind.title()} '{self.full_name or self.name}'"
 
     @property
     def is_view(self) -> bool:
@@ -94,4 +147,10 @@ class Securable:
         names = {f"{ancestor.kind}_name": ancestor.name for ancestor in self.lineage[:-1]}
         columns = [column.describe(position, self.partitions) for position, column in enumerate(self.columns)]
         info = {key: value for key, value in self.info.items() if value not in ("", {})}
-        return present(name=self.name, **names, full_name=self.full_name, columns=columns) | info
+        own = present(
+            **{"input_params": {"parameters": columns}} if self.kind == "function" else {"columns": columns},
+            table_constraints=[constraint.describe() for constraint in self.constraints],
+            row_filter=self.row_filter
+            and {"function_name": self.row_filter.function, "input_column_names": list(self.row_filter.columns)},
+        )
+        return present(name=self.name, **names, full_name=self.full_name) | own | info

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fake_databricks.documents import Field
+from fake_databricks.errors import SetupError
 from fake_databricks.jobs import endings
 from fake_databricks.jobs.endings import Ending
 from fake_databricks.jobs.parameters import Parameters
@@ -14,7 +15,7 @@ STATES = ("QUEUED", "PENDING", "RUNNING", "TERMINATING", "BLOCKED", "WAITING_FOR
 _DEFAULT_MS = 1000
 _TEXTS = ("error", "error_trace", "logs", "exit_value")
 _ENDING_KEYS = ("result", "life_cycle_state", "message", "termination_code", "termination_type")
-_PLAY_KEYS = ("states", "values", "rows", "function", *_TEXTS, *_ENDING_KEYS)
+_PLAY_KEYS = ("states", "values", "rows", "function", "execute", *_TEXTS, *_ENDING_KEYS)
 
 Function = Callable[[Parameters], object]
 
@@ -39,6 +40,8 @@ class Play(NamedTuple):
     values: Mapping[str, str] = {}
     rows: tuple[Mapping[str, str], ...] = ()
     function: Function | None = None
+    execute: bool = False
+    """A dbt or SQL file task really runs, and ends as that decides."""
 
 
 class Subject(NamedTuple):
@@ -62,6 +65,10 @@ class Script:
     task: str | None
     parameters: Mapping[str, str]
     times: int | None
+
+    @property
+    def executes(self) -> bool:
+        return any(play.execute for play in self.plays)
 
     def matches(self, subject: Subject) -> bool:
         return (
@@ -114,6 +121,7 @@ def _read_play(attempt: Field, script: Field, *, whole_job: bool) -> Play:
         values=given["values"].text_map(),
         rows=tuple(row.text_map() for row in given["rows"]),
         function=function,
+        execute=given["execute"].flag(),
     )
 
 
@@ -127,7 +135,11 @@ def _read_stage(field: Field) -> Stage:
 
 
 class Scripts:
-    def __init__(self, lock: AbstractContextManager[object], scripts: Iterable[Script]) -> None:
+    def __init__(
+        self, lock: AbstractContextManager[object], scripts: Iterable[Script], *, execute: bool, is_open: bool
+    ) -> None:
+        self.executes_by_default = execute
+        self._is_open = is_open
         self._lock = lock
         self._left = {script: script.times for script in scripts}
 
@@ -137,6 +149,8 @@ class Scripts:
         A function is given the task's resolved parameters. It returns the exit value, or raises to fail the task.
         """
         read = read_script(Field({**({"function": script} if callable(script) else script or {}), **fields}, "script"))
+        if read.executes and self._is_open:
+            raise SetupError("script.execute: it runs the caller's code, so the workspace must list its tokens")
         with self._lock:
             self._left[read] = read.times
 

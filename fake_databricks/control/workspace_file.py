@@ -30,6 +30,9 @@ class Settings(NamedTuple):
     clock: str
     speed: int
     task_limit: int
+    execute: bool
+    sql_time_limit: int
+    """In milliseconds."""
     rate_limits: bool
     run_expiry: bool
     serverless_retries: bool
@@ -37,8 +40,24 @@ class Settings(NamedTuple):
     scripts: tuple[Script, ...]
     faults: tuple[Fault, ...]
 
+    @property
+    def is_open(self) -> bool:
+        return not self.tokens and not self.oauth_clients
 
-def read_settings(source: WorkspaceFile) -> Settings:
+    @property
+    def runs_code(self) -> bool:
+        return self.execute or any(script.executes for script in self.scripts)
+
+
+def read_settings(source: WorkspaceFile, *, execute: bool = False) -> Settings:
+    """A workspace that runs the caller's code never takes just any token."""
+    settings = _read(source, execute)
+    if settings.is_open and settings.runs_code:
+        return settings._replace(tokens={f"fake-{os.urandom(20).hex()}": ADMIN})
+    return settings
+
+
+def _read(source: WorkspaceFile, execute: bool) -> Settings:
     file = documents.load(Path(source)) if isinstance(source, str | os.PathLike) else Field(source, source="workspace")
     file.allow(*Settings._fields)
     if file["speed"] and file["clock"].text("") != "wall":
@@ -66,6 +85,8 @@ def read_settings(source: WorkspaceFile) -> Settings:
         clock=file["clock"].choice(MODES, "polls"),
         speed=file["speed"].integer(1, least=1, most=100_000),
         task_limit=file["task_limit"].integer(2000, least=1),
+        execute=file["execute"].flag() or execute,
+        sql_time_limit=file["sql_time_limit"].milliseconds("30s"),
         rate_limits=file["rate_limits"].flag(),
         run_expiry=file["run_expiry"].flag(),
         serverless_retries=file["serverless_retries"].flag(),
@@ -85,6 +106,8 @@ def _keyed(field: Field, *, secret: bool = False) -> dict[str, Field]:
 def _catalog_name(field: Field) -> str:
     if problem := name_problem(field.text()):
         field.fail(problem)
+    if field.text().lower() == "system":
+        field.fail("'system' is the service's own catalog")
     return field.text().lower()
 
 

@@ -1,23 +1,42 @@
 """A task that takes compute plays its script."""
 
 import json
+import threading
 import traceback
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import NamedTuple
 
 from fake_databricks.control.scripts import Function, Play, Scripts, Subject
+from fake_databricks.errors import ApiError
 from fake_databricks.jobs import endings
 from fake_databricks.jobs.attempts import Attempts
 from fake_databricks.jobs.parameters import Parameters
 from fake_databricks.jobs.runs import Attempt, Run
+from fake_databricks.shapes import Json
+
+
+class Done(NamedTuple):
+    """What came of a task that really ran."""
+
+    error: str | None = None
+    logs: str | None = None
+    rows: tuple[Mapping[str, str], ...] = ()
+
+
+Work = Callable[[threading.Event], Done]
+"""It gives up when the event is set."""
 
 
 class Player:
     def __init__(self, attempts: Attempts, scripts: Scripts) -> None:
         self._attempts = attempts
         self._scripts = scripts
+        self.prepare: Callable[[Attempt], Work] = _refuse
         self.working: set[Attempt] = set()
         """Those whose real work is going on now. No clock says when it ends."""
         self._playing: set[Attempt] = set()
+        self._workers: dict[threading.Thread, threading.Event] = {}
 
     def holds_back(self, run: Run) -> bool:
         """Whether moving the clock cannot bring this run on, since it waits for real work."""
@@ -33,23 +52,75 @@ class Player:
         subject = Subject(run.job.job_id, run.settings["name"], run.settings.get("tags", {}), keys, parameters)
         script = self._scripts.take(subject, run.scripts)
         attempt.scripted = bool(script)
-        attempt.play = script.plays[min(attempt.number, len(script.plays) - 1)] if script else Play()
+        attempt.play = (
+            script.plays[min(attempt.number, len(script.plays) - 1)]
+            if script
+            else Play(execute=self._scripts.executes_by_default)
+        )
         self._playing.add(attempt)
         attempt.cleanups.append(partial(self._playing.discard, attempt))
         self._attempts.later(attempt, 0, partial(self._stage, 0))
 
     def _stage(self, index: int, attempt: Attempt) -> None:
         """The work is done before the run is seen TERMINATING, as that state already carries the result."""
-        left = attempt.played.states[index:]
-        if (function := attempt.played.function) and all(stage.state == "TERMINATING" for stage in left):
-            self._call(function, attempt)
+        play, left = attempt.played, attempt.played.states[index:]
+        is_over = all(stage.state == "TERMINATING" for stage in left)
+        if play.execute and _is_executable(attempt.task) and (is_over or left[0].state == "RUNNING"):
+            return self._execute(attempt, partial(self._stage, index))
+        if play.function and is_over:
+            self._call(play.function, attempt)
         if attempt.ending:
-            return
+            return None
         if left:
             self._attempts.enter(attempt, left[0].state, left[0].message)
             self._attempts.later(attempt, left[0].milliseconds, partial(self._stage, index + 1))
         else:
             self._attempts.end(attempt, attempt.played.ending)
+
+    def _execute(self, attempt: Attempt, go_on: Callable[[Attempt], None]) -> None:
+        """In the background. The clock stands still meanwhile, so a time-out counts real seconds too."""
+        attempts, stop = self._attempts, threading.Event()
+        try:
+            work = self.prepare(attempt)
+        except ApiError as error:
+            return attempts.end(attempt, endings.CANNOT_START.saying(str(error)))
+        limits = filter(None, (attempt.task["timeout_seconds"], attempt.run.settings["timeout_seconds"]))
+        deadline = threading.Timer(min(limits, default=threading.TIMEOUT_MAX), stop.set)
+
+        def run() -> None:
+            try:
+                done = work(stop)
+            except (OSError, ValueError, ApiError) as error:
+                done = Done(f"The task could not be run: {error}")
+            deadline.cancel()
+            with attempts.clock.lock:
+                ending = endings.TIMEDOUT if stop.is_set() else endings.FAILED if done.error else endings.SUCCESS
+                error_text = None if stop.is_set() else done.error
+                attempt.play = attempt.played._replace(
+                    execute=False, ending=ending, ends_run=False, error=error_text, logs=done.logs, rows=done.rows
+                )
+                self.working.discard(attempt)
+                if not attempt.ending:
+                    attempts.later(attempt, 0, go_on)
+                    attempts.clock.settle()
+                del self._workers[worker]
+
+        worker = threading.Thread(target=run, name="fake-databricks-task", daemon=True)
+        self._workers[worker] = stop
+        self.working.add(attempt)
+        attempt.cleanups += [stop.set, partial(self.working.discard, attempt)]
+        attempts.enter(attempt, "RUNNING")
+        deadline.daemon = True
+        deadline.start()
+        worker.start()
+
+    def stop_all(self) -> None:
+        """Returns once no process is left. A retry or a later task cannot start one meanwhile."""
+        prepare, self.prepare = self.prepare, _refuse
+        for worker, stop in list(self._workers.items()):
+            stop.set()
+            self._attempts.clock.unlocked(worker.join)
+        self.prepare = prepare
 
     def _call(self, function: Function, attempt: Attempt) -> None:
         play = attempt.played._replace(function=None)
@@ -75,3 +146,11 @@ def parameters_of(attempt: Attempt) -> Parameters:
 
 def _exit_value(returned: object) -> str | None:
     return returned if isinstance(returned, str | None) else json.dumps(returned)
+
+
+def _is_executable(task: Json) -> bool:
+    return "dbt_task" in task or "file" in task.get("sql_task", {})
+
+
+def _refuse(attempt: Attempt) -> Work:
+    raise ApiError("The workspace has stopped.")

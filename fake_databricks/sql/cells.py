@@ -1,6 +1,7 @@
 """DuckDB's types and values as Databricks names and writes them."""
 
 import base64
+import ctypes
 import json
 import math
 from datetime import date, datetime
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 _BY_STORAGE = (
     {scalar.storage: scalar for scalar in types.SCALARS.values()}
-    | dict.fromkeys(("HUGEINT", "UBIGINT", "UINTEGER"), types.SCALARS["bigint"])
+    | dict.fromkeys(("HUGEINT", "UBIGINT", "UINTEGER", "BIGNUM"), types.SCALARS["bigint"])
     | dict.fromkeys(("UUID", '"NULL"'), types.SCALARS["string"])
 )
 
@@ -35,12 +36,18 @@ def column_type(stored: "DuckDBPyType") -> ColumnType:
     return types.array_of(fields[0][1]) if stored.id == "list" else types.map_of(fields[0][1], fields[1][1])
 
 
-def cell(value: object) -> str | None:
+def cell(value: object, kind: ColumnType) -> str | None:
     """Every cell is text or null."""
-    written = _written(value)
+    written = _written(_as_single(value) if kind.text == "float" and isinstance(value, float) else value)
     return (
         written if isinstance(written, str | None) else json.dumps(written, separators=(",", ":"), ensure_ascii=False)
     )
+
+
+def _as_single(value: float) -> float:
+    """The shortest decimal that is the same 32-bit number."""
+    shorter = (float(f"{value:.{digits}g}") for digits in range(1, 10))
+    return next((each for each in shorter if ctypes.c_float(each).value == value), value)
 
 
 def _written(value: object) -> object:
@@ -51,6 +58,9 @@ def _written(value: object) -> object:
             return str(value).lower()
         case float() if not math.isfinite(value):
             return json.dumps(value)
+        case float() if value and not 1e-3 <= abs(value) < 1e7:
+            digits, _, exponent = f"{Decimal(repr(value)).normalize():e}".partition("e")
+            return f"{digits}{'' if '.' in digits else '.0'}E{int(exponent)}"
         case Decimal():
             return f"{value:f}"
         case datetime():

@@ -1,13 +1,15 @@
 """The clauses and checks that CREATE and ALTER share."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
 
 from fake_databricks.catalog.securables import Column, Securable
 from fake_databricks.errors import NotServed
-from fake_databricks.sql.errors import SqlError, backticked
+from fake_databricks.sql.errors import SqlError, backticked, unresolved_column
 from fake_databricks.sql.tokens import Tokens
 from fake_databricks.sql.types import read_type
 
+CHECK_PREFIX = "delta.constraints."
 _NEED_MAPPING = set(" ,;{}()=\n\t")
 
 
@@ -16,10 +18,12 @@ def refuse_clauses(tokens: Tokens, statement: str, *phrases: str) -> None:
         raise NotServed(f"the SQL clause {phrase} in {statement}")
 
 
-def read_column(tokens: Tokens) -> Column:
-    refuse_clauses(tokens, "a column list", "CONSTRAINT", "PRIMARY KEY", "FOREIGN KEY")
+def read_column(tokens: Tokens, extra: Callable[[Column], bool] = lambda _: False) -> Column:
+    """`extra` reads a clause that only its caller knows, and says whether there was one."""
     column = Column(tokens.identifier(), read_type(tokens))
     while True:
+        if extra(column):
+            continue
         if tokens.accept("NOT NULL"):
             column.nullable = False
         elif tokens.accept("COMMENT"):
@@ -44,7 +48,10 @@ def read_properties(tokens: Tokens) -> dict[str, str]:
         tokens.accept("=")
         return key, tokens.string() if tokens.next.kind == "string" else ".".join(tokens.name()).lower()
 
-    return dict(tokens.parenthesised(read))
+    properties = dict(tokens.parenthesised(read))
+    if any(key.startswith(CHECK_PREFIX) for key in properties):
+        raise SqlError("DELTA_ADD_CONSTRAINTS", "Please use ALTER TABLE ADD CONSTRAINT to add CHECK constraints.")
+    return properties
 
 
 def read_location(tokens: Tokens) -> dict[str, str]:
@@ -69,15 +76,19 @@ def with_clustering(properties: dict[str, str], clustering: list[str] | str, tab
         )
     if isinstance(clustering, str):
         return kept | ({"clusterByAuto": "true"} if clustering == "AUTO" else {})
-    names = ",".join(f'["{column_of(table, name).name}"]' for name in clustering)
-    return kept | {"clusteringColumns": f"[{names}]"}
+    names = json.dumps([[column_of(table, name).name] for name in clustering], separators=(",", ":"))
+    return kept | {"clusteringColumns": names}
 
 
 def column_of(table: Securable, name: str) -> Column:
     if not (column := table.column(name)):
-        text = f"A column, variable, or function parameter with name {backticked(name)} cannot be resolved."
-        raise SqlError("UNRESOLVED_COLUMN.WITH_SUGGESTION", text)
+        raise unresolved_column(name)
     return column
+
+
+def checks_of(table: Securable) -> dict[str, str]:
+    properties = table.info.get("properties", {})
+    return {key.removeprefix(CHECK_PREFIX): text for key, text in properties.items() if key.startswith(CHECK_PREFIX)}
 
 
 def maps_columns(table: Securable) -> bool:
@@ -102,7 +113,7 @@ def check_columns(table: Securable, columns: Sequence[Column]) -> None:
 def check_kind(table: Securable, keyword: str) -> None:
     if table.is_view != (keyword == "VIEW"):
         actual = "view" if table.is_view else "table"
-        name = backticked(*table.full_name.split("."))
+        name = backticked(*(table.full_name or table.name).split("."))
         raise SqlError(
             "WRONG_COMMAND_FOR_OBJECT_TYPE", f"The operation needs a {keyword.lower()}, but {name} is a {actual}."
         )

@@ -1,84 +1,228 @@
-"""CREATE and DROP, of tables and views."""
+"""CREATE of tables and views."""
 
-from fake_databricks.catalog.securables import Column, Securable
+import dataclasses
+
+from fake_databricks.catalog.securables import Column, Constraint, Definition, Securable
 from fake_databricks.errors import NotServed
-from fake_databricks.sql import clauses
+from fake_databricks.sql import clauses, constraints, guards, storage
 from fake_databricks.sql.errors import SqlError, backticked
-from fake_databricks.sql.session import Session
+from fake_databricks.sql.session import Result, Session, listing
 from fake_databricks.sql.tokens import Tokens
-from fake_databricks.sql.types import read_type
+from fake_databricks.sql.types import read_type, stored_as
 
 _FORMATS = ("DELTA", "CSV", "JSON", "AVRO", "PARQUET", "ORC", "TEXT")
 _DELTA_PROPERTIES = {"delta.minReaderVersion": "1", "delta.minWriterVersion": "2"}
+_TABLE_CLAUSES = (
+    "USING",
+    "PARTITIONED BY",
+    "CLUSTER BY",
+    "COMMENT",
+    "TBLPROPERTIES",
+    "OPTIONS",
+    "LOCATION",
+    "WITH ROW FILTER",
+)
 
 
-def create_table(session: Session, tokens: Tokens, replace: bool) -> None:
+def create_table(session: Session, tokens: Tokens, replace: bool) -> Result | None:
     if_absent = not replace and tokens.accept("IF NOT EXISTS")
-    name = tokens.name()
-    draft = Securable("table", name[-1], "", None, {"data_source_format": "DELTA", "comment": ""})
-    draft.columns = tokens.parenthesised(lambda: clauses.read_column(tokens)) if tokens.next.text == "(" else []
-    properties: dict[str, str] = {}
-    clustering: list[str] | str = "NONE"
-    while clause := tokens.accept_any(
-        "USING", "PARTITIONED BY", "CLUSTER BY", "COMMENT", "TBLPROPERTIES", "OPTIONS", "LOCATION"
-    ):
-        match clause:
-            case "USING":
-                draft.info["data_source_format"] = tokens.identifier().upper()
-            case "PARTITIONED BY":
-                draft.partitions = [
-                    clauses.column_of(draft, each).name for each in tokens.parenthesised(tokens.identifier)
-                ]
-            case "CLUSTER BY":
-                clustering = clauses.read_clustering(tokens)
-            case "COMMENT":
-                draft.info["comment"] = tokens.string()
-            case "TBLPROPERTIES":
-                properties |= clauses.read_properties(tokens)
-            case "OPTIONS":
-                properties |= {f"option.{key}": value for key, value in clauses.read_properties(tokens).items()}
-            case "LOCATION":
-                draft.info |= clauses.read_location(tokens)
-    clauses.refuse_clauses(
-        tokens, "CREATE TABLE", "AS", "LIKE", "CLONE", "DEEP CLONE", "SHALLOW CLONE", "WITH ROW FILTER"
-    )
+    name = session.qualify(tokens.name())
+    draft = Securable("table", name[-1], "", None, {"data_source_format": "DELTA", "comment": "", "properties": {}})
+    keys = _read_columns(session, tokens, draft) if tokens.at("(") else []
+    query = _read_copy(session, tokens, draft)
+    clustering = _read_clauses(session, tokens, draft)
+    if not query and tokens.accept("AS"):
+        query = tokens.rest()
     tokens.finish()
+    if (existing := _existing(session, name, draft, replace, if_absent)) and if_absent:
+        return None
+    rows = _describe_rows(session, query, draft) if query else None
+    draft.partitions = [clauses.column_of(draft, each).name for each in draft.partitions]
+    for key in keys:
+        for column in () if key.parent else key.columns:
+            clauses.column_of(draft, column).nullable = False
+        draft.constraints = constraints.with_key(draft, key)
     form, external = draft.info["data_source_format"], "storage_location" in draft.info
     if form not in _FORMATS:
         raise NotServed(f"tables in the format {form}")
     if form != "DELTA" and not external:
         raise SqlError("MANAGED_TABLE_FORMAT", "Only Delta is supported for managed tables.")
-    draft.info["table_type"] = "EXTERNAL" if external else "MANAGED"
-    properties = (_DELTA_PROPERTIES if form == "DELTA" else {}) | properties
-    draft.info["properties"] = clauses.with_clustering(properties, clustering, draft)
-    _save(session, name, draft, replace, if_absent)
+    properties = (_DELTA_PROPERTIES if form == "DELTA" else {}) | draft.info["properties"]
+    draft.info |= {
+        "table_type": "EXTERNAL" if external else "MANAGED",
+        "properties": clauses.with_clustering(properties, clustering, draft),
+    }
+    _inherit(session, draft, existing)
+    if not rows:
+        session.storage.discard(_save(session, name, draft, replace))
+        return None
+    with session.working() as cursor:
+        storage.create(cursor, storage.STAGED, draft.columns, storage.STAGED)
+        cursor.execute(f"INSERT INTO {storage.STAGED} {rows}")
+    session.storage.adopt_staged(_save(session, name, draft, replace))
+    return listing("num_affected_rows:bigint num_inserted_rows:bigint", [])
 
 
-def create_view(session: Session, tokens: Tokens, replace: bool) -> None:
-    from fake_databricks.sql.queries import describe_view
+def _read_columns(session: Session, tokens: Tokens, draft: Securable) -> list[Constraint]:
+    keys: list[Constraint] = []
 
+    def column_clause(column: Column) -> bool:
+        if tokens.accept("MASK"):
+            column.mask = guards.read_mask(session, tokens)
+            return True
+        key = constraints.read_key(session, tokens, draft.name, column)
+        keys.extend([key] if key else [])
+        return bool(key)
+
+    def entry() -> None:
+        if key := constraints.read_key(session, tokens, draft.name):
+            keys.append(key)
+        else:
+            draft.columns.append(clauses.read_column(tokens, column_clause))
+
+    tokens.parenthesised(entry)
+    return keys
+
+
+def _read_copy(session: Session, tokens: Tokens, draft: Securable) -> str | None:
+    """LIKE and CLONE take a table's columns. A clone also gets its rows, by the query that this returns."""
+    if not (kind := tokens.accept_any("LIKE", "CLONE", "DEEP CLONE", "SHALLOW CLONE")):
+        return None
+    source = session.find(name := tokens.name())
+    clauses.check_kind(source, "TABLE")
+    clauses.refuse_clauses(tokens, "CLONE", "VERSION AS OF", "TIMESTAMP AS OF")
+    session.metastore.access.require(source, "SELECT")
+    draft.columns = [Column(each.name, each.type, each.nullable, each.comment) for each in source.columns]
+    draft.partitions = list(source.partitions)
+    draft.info["properties"] = dict(source.info["properties"])
+    return None if kind == "LIKE" else f"SELECT * FROM {backticked(*name)}"
+
+
+def _read_clauses(session: Session, tokens: Tokens, draft: Securable) -> list[str] | str:
+    clustering: list[str] | str = "NONE"
+    while clause := tokens.accept_any(*_TABLE_CLAUSES):
+        match clause:
+            case "USING":
+                draft.info["data_source_format"] = tokens.identifier().upper()
+            case "PARTITIONED BY":
+                draft.partitions = tokens.parenthesised(tokens.identifier)
+            case "CLUSTER BY":
+                clustering = clauses.read_clustering(tokens)
+            case "COMMENT":
+                draft.info["comment"] = tokens.string()
+            case "TBLPROPERTIES":
+                draft.info["properties"] |= clauses.read_properties(tokens)
+            case "OPTIONS":
+                draft.info["properties"] |= {
+                    f"option.{key}": value for key, value in clauses.read_properties(tokens).items()
+                }
+            case "LOCATION":
+                draft.info |= clauses.read_location(tokens)
+            case "WITH ROW FILTER":
+                draft.row_filter = guards.read_row_filter(session, tokens)
+    return clustering
+
+
+def _describe_rows(session: Session, query: str, draft: Securable) -> str:
+    from fake_databricks.sql import queries, targets  # sqlglot loads only for a statement that needs it.
+
+    sql = queries.translated(session, query)
+    given = session.storage.describe(sql)
+    draft.columns = draft.columns or given
+    targets.check_arity(draft.columns, given)
+    if any(column.identity for column in draft.columns):
+        raise NotServed("CREATE TABLE AS with an identity column")
+    aliases = [f"c{index}" for index in range(len(given))]
+    values = (stored_as(alias, column.type) for alias, column in zip(aliases, draft.columns, strict=True))
+    return f"SELECT {', '.join(values)} FROM ({sql}) AS _rows({', '.join(aliases)})"
+
+
+def _existing(
+    session: Session, name: list[str], draft: Securable, replace: bool, if_absent: bool = False
+) -> Securable | None:
+    schema, table = session.parent_of(name), session.lookup(name)
+    if table and replace:
+        clauses.check_kind(table, "VIEW" if draft.is_view else "TABLE")
+        session.metastore.access.require_owner(table, "MANAGE" if table.is_view else "MODIFY")
+    elif not table:
+        session.metastore.access.require_to_create(schema, "table")
+    elif not if_absent:
+        text = f"Cannot create table or view {backticked(schema.name, table.name)} because it already exists."
+        raise SqlError("TABLE_OR_VIEW_ALREADY_EXISTS", text)
+    return table
+
+
+def _inherit(session: Session, draft: Securable, replaced: Securable | None) -> None:
+    """A replaced table keeps its row filter, and the tags and masks of the columns that stay."""
+    clauses.check_columns(draft, draft.columns)
+    if replaced:
+        guards.check_droppable(session, (old for old in replaced.columns if not draft.column(old.name)))
+        draft.row_filter = draft.row_filter or replaced.row_filter
+        for column in draft.columns:
+            if old := replaced.column(column.name):
+                column.tags, column.mask = old.tags, column.mask or old.mask
+    guards.check_arguments(draft)
+
+
+def _save(session: Session, name: list[str], draft: Securable, replace: bool) -> Securable:
+    """A replaced table keeps its id, grants and tags; a replaced view does not."""
+    if (table := _existing(session, name, draft, replace)) and not table.is_view:
+        session.metastore.change(table, **draft.info)
+    else:
+        if table:
+            session.metastore.access.require_to_create(session.parent_of(name), "table")
+            session.metastore.drop(table)
+        table = session.metastore.add(session.parent_of(name), "table", draft.name, draft.info)
+    for field in ("columns", "partitions", "constraints", "row_filter", "definition"):
+        setattr(table, field, getattr(draft, field))
+    session.metastore.commit(table, "CREATE OR REPLACE TABLE" if replace else "CREATE TABLE")
+    return table
+
+
+def create_view(session: Session, tokens: Tokens, replace: bool, temporary: bool = False) -> None:
     if_absent = not replace and tokens.accept("IF NOT EXISTS")
-    name = tokens.name()
-    declared = tokens.parenthesised(lambda: _read_view_column(tokens)) if tokens.next.text == "(" else []
-    draft = Securable("table", name[-1], "", None, {"table_type": "VIEW"})
-    while clause := tokens.accept_any("COMMENT", "TBLPROPERTIES"):
-        draft.info |= (
-            {"comment": tokens.string()} if clause == "COMMENT" else {"properties": clauses.read_properties(tokens)}
-        )
-    clauses.refuse_clauses(tokens, "CREATE VIEW", "WITH")
+    name = tokens.name() if temporary else session.qualify(tokens.name())
+    declared = tokens.parenthesised(lambda: _read_view_column(tokens)) if tokens.at("(") else []
+    draft = Securable("table", name[-1].lower(), "", None, {"table_type": "VIEW"})
+    while clause := tokens.accept_any("COMMENT", "TBLPROPERTIES", "WITH SCHEMA BINDING", "WITH SCHEMA COMPENSATION"):
+        if not clause.startswith("WITH"):
+            draft.info |= (
+                {"comment": tokens.string()} if clause == "COMMENT" else {"properties": clauses.read_properties(tokens)}
+            )
+    clauses.refuse_clauses(tokens, "CREATE VIEW", "WITH", "USING")
     tokens.expect("AS")
-    draft.info["view_definition"] = tokens.rest()
-    draft.columns = describe_view(session, draft.info["view_definition"], session.lookup(name))
-    draft.view_context = (session.catalog, session.schema)
-    if declared:
-        if len(declared) != len(draft.columns):
-            text = f"The view names {len(declared)} columns, and its query gives {len(draft.columns)}."
-            raise SqlError("CREATE_VIEW_COLUMN_ARITY_MISMATCH", text)
-        draft.columns = [
-            Column(alias, column.type, comment=comment)
-            for (alias, comment), column in zip(declared, draft.columns, strict=True)
-        ]
-    _save(session, name, draft, replace, if_absent)
+    existing = session.temporary.get(draft.name) if temporary else _existing(session, name, draft, replace, if_absent)
+    if existing and if_absent:
+        return
+    define_view(session, draft, tokens.rest(), existing, temporary=temporary)
+    if declared and len(declared) != len(draft.columns):
+        text = f"The view names {len(declared)} columns, and its query gives {len(draft.columns)}."
+        raise SqlError("CREATE_VIEW_COLUMN_ARITY_MISMATCH", text)
+    for (alias, comment), column in zip(declared, draft.columns, strict=False):
+        column.name, column.comment = alias, comment
+    clauses.check_columns(draft, draft.columns)
+    if not temporary:
+        _save(session, name, draft, replace)
+    elif len(name) > 1:
+        raise SqlError(
+            "TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS", f"A temporary view's name has one part, not {backticked(*name)}."
+        )
+    elif existing and not replace:
+        raise SqlError("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", f"The temporary view {backticked(*name)} already exists.")
+    else:
+        session.temporary[draft.name] = draft
+
+
+def define_view(
+    session: Session, draft: Securable, query: str, replaces: Securable | None, *, temporary: bool = False
+) -> None:
+    from fake_databricks.sql import queries
+
+    scope = dataclasses.replace(session, parameters={}, temporary=session.temporary if temporary else {})
+    draft.columns = queries.columns_of(scope, query, replaces)
+    clauses.check_columns(draft, draft.columns)
+    draft.definition = Definition(session.catalog, session.schema, tuple(column.name for column in draft.columns))
+    draft.info["view_definition"] = query
 
 
 def _read_view_column(tokens: Tokens) -> tuple[str, str | None]:
@@ -87,35 +231,3 @@ def _read_view_column(tokens: Tokens) -> tuple[str, str | None]:
     if tokens.next.kind == "word" and tokens.next.text.upper() not in ("COMMENT", "NOT"):
         read_type(tokens)
     return name, tokens.string() if tokens.accept("COMMENT") else None
-
-
-def _save(session: Session, name: list[str], draft: Securable, replace: bool, if_absent: bool) -> None:
-    clauses.check_columns(draft, draft.columns)
-    schema, table = session.schema_of(name), session.lookup(name)
-    if table and not replace:
-        if if_absent:
-            return
-        text = f"Cannot create table or view {backticked(schema.name, table.name)} because it already exists."
-        raise SqlError("TABLE_OR_VIEW_ALREADY_EXISTS", text)
-    if table:
-        clauses.check_kind(table, "VIEW" if draft.is_view else "TABLE")
-    if table and not table.is_view:
-        # A replaced table keeps its id, grants and tags; a replaced view does not.
-        session.storage.discard(table)
-        session.metastore.change(table, **draft.info)
-        for column in draft.columns:
-            column.tags = old.tags if (old := table.column(column.name)) else {}
-    else:
-        if table:
-            session.metastore.drop(table)
-        table = session.metastore.add(schema, "table", draft.name, draft.info)
-    table.columns, table.partitions, table.view_context = draft.columns, draft.partitions, draft.view_context
-
-
-def drop(session: Session, tokens: Tokens, keyword: str) -> None:
-    if_exists = tokens.accept("IF EXISTS")
-    name = tokens.name()
-    tokens.finish()
-    if table := session.lookup(name) if if_exists else session.table(name):
-        clauses.check_kind(table, keyword)
-        session.metastore.drop(table)

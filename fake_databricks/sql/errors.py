@@ -16,6 +16,19 @@ _SQL_STATES = {
     "ARITHMETIC_OVERFLOW": "22003",
     "CAST_INVALID_INPUT": "22018",
     "DELTA_NOT_NULL_CONSTRAINT_VIOLATED": "23502",
+    "INSUFFICIENT_PERMISSIONS": "42501",
+    "SCHEMA_ALREADY_EXISTS": "42P06",
+    "SCHEMA_NOT_EMPTY": "2BP01",
+    "UNRESOLVED_ROUTINE": "42883",
+    "ROUTINE_ALREADY_EXISTS": "42723",
+    "WRONG_NUM_ARGS": "42605",
+    "MISSING_AGGREGATION": "42803",
+    "INSERT_COLUMN_ARITY_MISMATCH": "21S01",
+    "INVALID_ARRAY_INDEX": "22003",
+    "SCALAR_SUBQUERY_TOO_MANY_ROWS": "21000",
+    "DELTA_MULTIPLE_SOURCE_ROW_MATCHING_TARGET_ROW_IN_MERGE": "21506",
+    "DELTA_VIOLATE_CONSTRAINT_WITH_VALUES": "23001",
+    "DELTA_EXCEED_CHAR_VARCHAR_LIMIT": "22001",
     "DELTA_UNSUPPORTED_DROP_COLUMN": "0AKDC",
     "DELTA_UNSUPPORTED_RENAME_COLUMN": "0AKDC",
 }
@@ -25,6 +38,11 @@ class SqlError(Exception):
     def __init__(self, condition: str, text: str) -> None:
         self.sql_state = _SQL_STATES.get(condition.partition(".")[0], "42000")
         super().__init__(f"[{condition}] {text} SQLSTATE: {self.sql_state}")
+
+
+def unresolved_column(name: str) -> SqlError:
+    text = f"A column, variable, or function parameter with name {backticked(name)} cannot be resolved."
+    return SqlError("UNRESOLVED_COLUMN.WITH_SUGGESTION", text)
 
 
 def backticked(*names: str) -> str:

@@ -3,7 +3,6 @@
 The catalog is the one truth about a table. DuckDB holds its rows under a name made from the table's id.
 """
 
-import re
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,13 +10,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from fake_databricks.catalog.securables import Column, Securable
+from fake_databricks.sql import cells
+from fake_databricks.sql.duckdb_errors import translated
 from fake_databricks.sql.errors import SqlError
+from fake_databricks.sql.macros import MACROS
 from fake_databricks.sql.types import quoted
 
 if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+    from duckdb import DuckDBPyConnection as Cursor
 
-TIME_LIMIT_SECONDS = 30
+STAGED = "staged"
 _LOCK_DOWN: dict[str, str | bool | int | float | list[str]] = {
     "enable_external_access": False,
     "autoinstall_known_extensions": False,
@@ -28,65 +30,50 @@ _LOCK_DOWN: dict[str, str | bool | int | float | list[str]] = {
     "memory_limit": "1GB",
     "threads": 1,
 }
-_WHOLE_PART = """CREATE MACRO whole_part(x) AS CASE
-    WHEN regexp_matches(typeof(x), '^(DECIMAL|DOUBLE|FLOAT)') THEN trunc(CAST(CAST(x AS VARCHAR) AS DECIMAL(38, 18)))
-    ELSE CAST(x AS BIGINT) END"""
-_CONDITIONS = (
-    (
-        r"NOT NULL constraint failed: \w+\.(.*)",
-        "DELTA_NOT_NULL_CONSTRAINT_VIOLATED",
-        "NOT NULL constraint violated for column: {}.",
-    ),
-    (
-        r'(?:Referenced column|does not have a column (?:named|with name)) "(.*?)"',
-        "UNRESOLVED_COLUMN.WITH_SUGGESTION",
-        "A column, variable, or function parameter with name `{}` cannot be resolved.",
-    ),
-    (r'Ambiguous reference to column name "(.*?)"', "AMBIGUOUS_REFERENCE", "Reference `{}` is ambiguous."),
-    (r"(?i)(division|modulo) by zero", "DIVIDE_BY_ZERO", "Division by zero."),
-    (r"Conversion Error: (.*)", "CAST_INVALID_INPUT", "{}"),
-    (r"Out of Range Error: (.*)", "ARITHMETIC_OVERFLOW", "{}"),
-    (r"Parser Error: (.*)", "PARSE_SYNTAX_ERROR", "{}"),
-    (r"(?i)(interrupt)", "QUERY_TIMEOUT", f"The statement ran for more than {TIME_LIMIT_SECONDS} seconds."),
-    (r"(?:[\w ]+ Error: )?(.*)", "ANALYSIS_ERROR", "{}"),
-)
 
 
 class Storage:
     def __init__(self) -> None:
         self._stored: set[str] = set()
+        self.writer = threading.Lock()
+        """Statements that write take turns, so none ever conflicts with another. Taken before the workspace's lock."""
 
     @cached_property
-    def _database(self) -> "DuckDBPyConnection":
+    def _database(self) -> "Cursor":
         import duckdb
 
         database = duckdb.connect(config=_LOCK_DOWN)
         database.execute("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL ieee_floating_point_ops = false")
-        database.execute(_WHOLE_PART)
+        database.execute(MACROS)
         database.execute("SET lock_configuration = true")
         return database
 
     @contextmanager
-    def connection(self) -> Iterator["DuckDBPyConnection"]:
-        """One transaction, under the time limit, with DuckDB's errors told as Databricks tells them."""
+    def cursor(self, *, transaction: bool = True) -> Iterator["Cursor"]:
         import duckdb
 
         with self._database.cursor() as cursor:
-            deadline = threading.Timer(TIME_LIMIT_SECONDS, cursor.interrupt)
-            deadline.start()
             try:
-                yield cursor.begin()
-                cursor.commit()
+                yield cursor.begin() if transaction else cursor
+                if transaction:
+                    cursor.commit()
             except duckdb.Error as error:
-                raise _as_sql_error(str(error)) from None
-            finally:
-                deadline.cancel()
+                raise translated(str(error)) from None
+
+    def describe(self, query: str) -> list[Column]:
+        """Binds a query without running it."""
+        with self.cursor(transaction=False) as cursor:
+            relation = cursor.sql(query)
+            return [
+                Column(name, cells.column_type(kind))
+                for name, kind in zip(relation.columns, relation.types, strict=True)
+            ]
 
     def name_of(self, table: Securable) -> str:
         name = _stored_name(table)
         if name not in self._stored:
-            with self.connection() as cursor:
-                cursor.execute(f"CREATE TABLE {name} ({_definitions(cursor, name, table.columns)})")
+            with self.cursor() as cursor:
+                create(cursor, name, table.columns, name)
             self._stored.add(name)
         return name
 
@@ -95,14 +82,22 @@ class Storage:
         if (name := _stored_name(table)) not in self._stored:
             return
         values = ", ".join(quoted(sources[column.name]) if column.name in sources else "NULL" for column in columns)
-        with self.connection() as cursor:
-            cursor.execute(f"CREATE TABLE reshaped ({_definitions(cursor, name, columns)})")
-            cursor.execute(f"INSERT INTO reshaped SELECT {values} FROM {name}")
-            cursor.execute(f"DROP TABLE {name}; ALTER TABLE reshaped RENAME TO {name}")
+        with self.cursor() as cursor:
+            create(cursor, STAGED, columns, name)
+            cursor.execute(f"INSERT INTO {STAGED} SELECT {values} FROM {name}")
+        self.adopt_staged(table)
+
+    def adopt_staged(self, table: Securable) -> None:
+        """In one step, so that a reader sees the old rows or the new."""
+        with self.cursor() as cursor:
+            cursor.execute(
+                f"DROP TABLE IF EXISTS {_stored_name(table)}; ALTER TABLE {STAGED} RENAME TO {_stored_name(table)}"
+            )
+        self._stored.add(_stored_name(table))
 
     def discard(self, table: Securable) -> None:
         if (name := _stored_name(table)) in self._stored:
-            with self.connection() as cursor:
+            with self.cursor() as cursor:
                 cursor.execute(f"DROP TABLE {name}; DROP SEQUENCE IF EXISTS {name}_identity")
             self._stored.remove(name)
 
@@ -111,22 +106,15 @@ def _stored_name(table: Securable) -> str:
     return "t_" + table.id.replace("-", "")
 
 
-def _definitions(cursor: "DuckDBPyConnection", name: str, columns: Sequence[Column]) -> str:
+def create(cursor: "Cursor", name: str, columns: Sequence[Column], final_name: str) -> None:
     if not columns:
         raise SqlError("DELTA_READ_TABLE_WITHOUT_COLUMNS", "The table has no columns.")
     if any(column.identity for column in columns):
-        cursor.execute(f"CREATE SEQUENCE IF NOT EXISTS {name}_identity")
-    return ", ".join(
+        cursor.execute(f"CREATE SEQUENCE IF NOT EXISTS {final_name}_identity")
+    definitions = ", ".join(
         f"{quoted(column.name)} {column.type.storage}"
-        + (f" DEFAULT nextval('{name}_identity')" if column.identity else "")
+        + (f" DEFAULT nextval('{final_name}_identity')" if column.identity else "")
         + ("" if column.nullable else " NOT NULL")
         for column in columns
     )
-
-
-def _as_sql_error(message: str) -> SqlError:
-    return next(
-        SqlError(condition, text.format(found[1]))
-        for pattern, condition, text in _CONDITIONS
-        if (found := re.search(pattern, message))
-    )
+    cursor.execute(f"CREATE OR REPLACE TABLE {name} ({definitions})")

@@ -101,11 +101,37 @@ class Tokens:
         self.expect(")")
         return items
 
+    def enclosed(self) -> str:
+        """The text between a pair of parentheses."""
+        start, depth = self.next.end, 1
+        self.expect("(")
+        while True:
+            if self.next.kind == "end":
+                self.fail()
+            token = self.take()
+            depth += {"(": 1, ")": -1}.get(token.text, 0) if token.kind == "symbol" else 0
+            if not depth:
+                return self.statement[start : token.start].strip()
+
+    def at(self, symbol: str) -> bool:
+        return self.next.kind == "symbol" and self.next.text == symbol
+
     def rest(self) -> str:
         """The remaining text, without a final semicolon."""
         start = self.next.start - (self.next.kind == "quoted")
         self.next = self._read(len(self.statement))
         return self.statement[start:].rstrip("; \t\r\n")
+
+
+def split_statements(script: str) -> list[str]:
+    tokens, statements, start = Tokens(script), [], 0
+    while True:
+        token = tokens.take()
+        if token.kind == "end" or (token.kind, token.text) == ("symbol", ";"):
+            statements.append(script[start : token.start])
+            start = token.end
+        if token.kind == "end":
+            return [statement for statement in statements if Tokens(statement).next.kind != "end"]
 
 
 def _unescape(escape: re.Match[str]) -> str:

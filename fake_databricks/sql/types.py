@@ -8,6 +8,7 @@ from fake_databricks.sql.errors import SqlError, backticked
 from fake_databricks.sql.tokens import Tokens
 
 MAX_DEPTH = 32
+WHOLE_NUMBERS = ("tinyint", "smallint", "int", "bigint")
 SCALARS = {
     scalar.text: scalar
     for scalar in (
@@ -83,7 +84,7 @@ def read_type(tokens: Tokens, depth: int = 0) -> ColumnType:
     if scalar := SCALARS.get(_ALIASES.get(name, name)):
         return scalar
     if name in ("decimal", "dec", "numeric"):
-        sizes = tokens.parenthesised(tokens.integer) if tokens.next.text == "(" else [10]
+        sizes = tokens.parenthesised(tokens.integer) if tokens.at("(") else [10]
         return decimal_of(*[*sizes, 0][:2]) if len(sizes) <= 2 else tokens.fail()
     if name in ("varchar", "char"):
         tokens.expect("(")
@@ -118,3 +119,14 @@ def _read_field(tokens: Tokens, depth: int) -> tuple[str, ColumnType]:
     if tokens.accept("COMMENT"):
         tokens.string()
     return name, kind
+
+
+def literal(value: object) -> str:
+    """A DuckDB literal."""
+    return "NULL" if value is None else "'" + str(value).replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+
+def stored_as(expression: str, kind: ColumnType) -> str:
+    """DuckDB would round a fraction that goes into a whole number, and add an offset to a timestamp's text."""
+    macro = "whole_part" if kind.text in WHOLE_NUMBERS else "as_text" if kind.storage == "VARCHAR" else ""
+    return f"CAST({macro}({expression}) AS {kind.storage})"

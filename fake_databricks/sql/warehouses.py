@@ -5,6 +5,9 @@ from fake_databricks.identity import ADMIN
 from fake_databricks.ids import Ids
 from fake_databricks.shapes import Json
 
+HOSTNAME_SUFFIX = "/sql-host"
+"""The SQL connector adds `:443` to its host name. After a path, that lands in the path and leaves our port alone."""
+
 
 class Warehouses:
     def __init__(self, ids: Ids) -> None:
@@ -36,3 +39,11 @@ class Warehouses:
 
     def data_sources(self) -> list[Json]:
         return [{"id": self._data_source_id, "warehouse_id": each["id"], "name": each["name"]} for each in self.all()]
+
+
+def connection_settings(url: str, warehouse_id: str) -> dict[str, str]:
+    """What `databricks.sql.connect` needs beside a token."""
+    return {
+        "server_hostname": url.partition("://")[2] + HOSTNAME_SUFFIX,
+        "http_path": f"/sql/1.0/warehouses/{warehouse_id}",
+    }

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import click
 
-from fake_databricks import FakeDatabricks
+from fake_databricks.builds import dbt_environment
+from fake_databricks.cache import cache_dir
 from fake_databricks.cli import run_against
-from fake_databricks.commands import Commands, command_argument, workspace_option
+from fake_databricks.commands import Commands, command_argument, execute_option, workspace_option
 from tofu_harness.ambient import tofu_on_path
-from tofu_harness.cache import cache_dir
 from tofu_harness.check.command import check
 from tofu_harness.deploy.command import apply, plan
+from tofu_harness.fakes import fake_for
 from tofu_harness.options import tool_options
 from tofu_harness.provider.choice import choose
 from tofu_harness.tofu.toolchain import find_tofu
@@ -26,27 +27,33 @@ def main() -> None:
 
 @main.command()
 @tool_options
-def setup(tofu: str | None, provider: str | None) -> None:
+@click.option("--dbt", is_flag=True, help="Also make the environment that real dbt builds run from.")
+def setup(tofu: str | None, provider: str | None, dbt: bool) -> None:
     """Install what is missing into the cache, and say what will run."""
     tool = find_tofu(tofu)
     chosen = choose(provider, tool)
     place = chosen.binary or (chosen.package and chosen.package.path)
     click.echo(f"tofu:     {tool}, at {tool.path}")
     click.echo(f"provider: {chosen}" + (f", at {place}" if place else ""))
+    if dbt:
+        click.echo(f"dbt:      {dbt_environment.install()[0]}")
     click.echo(f"cache:    {cache_dir()}")
 
 
 @main.command("exec", context_settings={"allow_interspersed_args": False})
 @workspace_option
+@execute_option
 @tool_options
 @command_argument
-def execute(workspace: Path | None, tofu: str | None, provider: str | None, command: tuple[str, ...]) -> None:
+def run(
+    workspace: Path | None, execute: bool, tofu: str | None, provider: str | None, command: tuple[str, ...]
+) -> None:
     """Run COMMAND against a fresh fake, with tofu on PATH and the provider wired in.
 
     COMMAND runs as it is, in your folder and without the guards of `check`: a host or a backend that a module names is
     reached, and its provisioners and other providers run.
     """
-    fake, tool = FakeDatabricks(workspace), find_tofu(tofu)
+    fake, tool = fake_for(workspace, execute), find_tofu(tofu)
     chosen = choose(provider, tool)
     click.echo(f"Running with {tool} and {chosen}.", err=True)
     with tofu_on_path(fake.start(), tool, chosen, Path.cwd(), os.environ.get("PATH", os.defpath)) as extra:

@@ -1,8 +1,20 @@
-"""Tells a fake from a real workspace, without ever calling a host that is not loopback."""
+"""Makes a fake for a command, and tells one from a real workspace without calling a host that is not loopback."""
+
+from pathlib import Path
 
 import urllib3
 from urllib3.exceptions import HTTPError
 from urllib3.util import parse_url
+
+from fake_databricks import FakeDatabricks, tls
+from fake_databricks.builds import dbt_environment
+
+
+def fake_for(workspace: Path | None, execute: bool) -> FakeDatabricks:
+    fake = FakeDatabricks(workspace, execute=execute)
+    if fake.workspace.settings.runs_code and tls.is_available():
+        dbt_environment.install()
+    return fake
 
 
 def is_loopback(url: str) -> bool:

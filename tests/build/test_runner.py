@@ -24,7 +24,7 @@ def in_state(name="j", **values):
 def run(fake_workspace, api):
     def run(job_id=None, pace=None, **environment):
         job = Job("j", job_id or api.job(), "j", "the job's page", {}, False, 0, set())
-        builder = Builder(Target.of(fake_workspace).client().jobs, pace or FakePace(fake_workspace.clock), environment)
+        builder = Builder(Target.of(fake_workspace).client().jobs, pace or FakePace(fake_workspace), environment)
         return builder.run(Selected("j", job))
 
     return run
@@ -73,7 +73,7 @@ def test_a_cancel_that_fails_is_said_with_the_run_page(fake_workspace, run):
 
 
 def test_an_interrupt_after_the_run_has_ended_cancels_nothing(fake_workspace, run):
-    pace = FakePace(fake_workspace.clock)
+    pace = FakePace(fake_workspace)
     pace.sleep = lambda seconds: pace.interrupt(signal.SIGINT)
     assert run(pace=pace).ok and fake_workspace.journal.calls(CANCEL) == []
 

@@ -14,7 +14,7 @@ from tofu_harness.provider.versions import allows
 @pytest.fixture
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("TOFU_HARNESS_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("FAKE_DATABRICKS_CACHE", str(tmp_path / "cache"))
     for name in ("TF_CLI_CONFIG_FILE", "TF_PLUGIN_CACHE_DIR", "XDG_DATA_HOME", "XDG_CONFIG_HOME"):
         monkeypatch.delenv(name, raising=False)
     return tmp_path

@@ -5,10 +5,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from fake_databricks import FakeDatabricks
 from fake_databricks.commands import handling_signals
-from fake_databricks.control.clock import Clock
 
-_WALL_POLL_SECONDS = 0.05
+_REAL_POLL_SECONDS = 0.2
 
 
 class Pace:
@@ -37,19 +37,24 @@ class Pace:
 
 
 class FakePace(Pace):
-    """An hour's run takes no real time, and the cap still counts the fake's hour."""
+    """A scripted hour takes no real time, and the cap still counts it. Real work is really waited for."""
 
-    def __init__(self, clock: Clock) -> None:
+    def __init__(self, fake: FakeDatabricks) -> None:
         super().__init__()
-        self._clock = clock
-        self._seen = clock.now
+        self._clock = fake.clock
+        self._working = fake.workspace.runs.player.working
+        self._seen = fake.clock.now
+        self._waited = 0.0
 
     def now(self) -> float:
-        return self._clock.now / 1000
+        return self._clock.now / 1000 + self._waited
 
     def sleep(self, seconds: float) -> None:
         if self._clock.mode == "wall":
-            super().sleep(_WALL_POLL_SECONDS)
+            super().sleep(_REAL_POLL_SECONDS)
+        elif self._working:
+            super().sleep(_REAL_POLL_SECONDS)
+            self._waited += _REAL_POLL_SECONDS
         elif self._clock.now == self._seen:
             self._clock.advance(f"{seconds:.3f}s")
         self._seen = self._clock.now

@@ -9,11 +9,12 @@ from typing import Any
 
 import click
 
-from fake_databricks import FakeDatabricks, SetupError
-from fake_databricks.commands import workspace_option
+from fake_databricks import SetupError
+from fake_databricks.commands import execute_option, workspace_option
 from tofu_harness.check.report import Report, Step
 from tofu_harness.check.steps import Check
 from tofu_harness.check.versions import read_versions
+from tofu_harness.fakes import fake_for
 from tofu_harness.options import module_options, tool_options
 from tofu_harness.progress import Progress
 from tofu_harness.provider.choice import choose
@@ -29,6 +30,7 @@ from tofu_harness.tofu.toolchain import find_tofu
 @click.option("--build", is_flag=True, help="After each apply, run the jobs and wait for them.")
 @module_options
 @workspace_option
+@execute_option
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON; the steps go to standard error.")
 @click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write the report as JUnit XML.")
 @tool_options
@@ -38,6 +40,7 @@ def check(
     build: bool,
     variables: dict[str, str],
     workspace: Path | None,
+    execute: bool,
     as_json: bool,
     junit: Path | None,
     **options: Any,
@@ -47,7 +50,7 @@ def check(
     Each PATH in turn is planned, compared with its --expect, applied, and planned again, which must show no change.
     """
     versions = read_versions(paths, expect, variables)
-    fake = FakeDatabricks(workspace)
+    fake = fake_for(workspace, execute)
     if junit and not os.access(junit.parent, os.W_OK):
         raise SetupError(f"{junit}: its folder does not exist, or cannot be written to")
     tool = find_tofu(options["tofu"])

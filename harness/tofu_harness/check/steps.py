@@ -8,7 +8,7 @@ from pathlib import Path
 from fake_databricks import FakeDatabricks, SetupError, UnmetExpectation
 from tofu_harness.build.pace import FakePace
 from tofu_harness.build.selection import select_builds
-from tofu_harness.check.leftovers import held_by
+from tofu_harness.check.leftovers import Item, drop_securables, held_by
 from tofu_harness.check.report import Report, Step
 from tofu_harness.check.versions import Version
 from tofu_harness.errors import CheckFailed
@@ -33,6 +33,7 @@ class Check:
         self._environment = environment | fake.env
         self._at_start = fake.workspace.inventory()
         self._applied = False
+        self._made_by_builds: set[Item] = set()
         self._path = ""
 
     def run(self, versions: Sequence[Version], *, build: bool) -> None:
@@ -42,7 +43,8 @@ class Check:
                     self._load(version, cleanup, first=version is versions[0])
                     self._deploy(version)
                     if build:
-                        self._build_all()
+                        with self._noting_what_is_made():
+                            self._build_all()
             except UnmetExpectation:
                 pass
             except SetupError:
@@ -100,10 +102,18 @@ class Check:
             self._module.verify()
             step.summary = "no changes"
 
+    @contextmanager
+    def _noting_what_is_made(self) -> Iterator[None]:
+        before = self._fake.workspace.inventory()
+        try:
+            yield
+        finally:
+            self._made_by_builds |= self._fake.workspace.inventory() - before
+
     def _build_all(self) -> None:
         from tofu_harness.build.runner import Builder  # The SDK takes a second to load, and only a build needs it.
 
-        builder = Builder(self._module.target.client().jobs, FakePace(self._fake.clock), self._environment)
+        builder = Builder(self._module.target.client().jobs, FakePace(self._fake), self._environment)
         for build in select_builds(self._module.state(), self._module.contract):
             with suppress(CheckFailed), self._step("build") as step:
                 outcome = builder.run(build, step.details.append)
@@ -117,9 +127,11 @@ class Check:
             return
         with suppress(CheckFailed), self._step("destroy") as step:
             state = self._module.state()
+            held = {item: address for address, resource in state.items() for item in held_by(resource)}
+            dropped = drop_securables(self._fake.workspace, self._made_by_builds - held.keys())
+            step.details += [f"dropped first, as a build made it: {name}" for name in dropped]
             self._module.destroy()
             remaining = self._fake.workspace.inventory()
-            held = {item: address for address, resource in state.items() for item in held_by(resource)}
             survivors = [
                 *self._module.state(),
                 *(f"{held[item]} ({' '.join(item)})" for item in remaining & held.keys()),

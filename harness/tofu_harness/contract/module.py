@@ -123,7 +123,7 @@ def _table(expose: Expose, *, built: bool) -> Iterator[Block]:
         comment=_text(expose.description) or None,
         properties={"delta.columnMapping.mode": "name"},
         column=columns,
-        lifecycle={"ignore_changes": ["column", "properties", "comment"]} if built else None,
+        lifecycle={"ignore_changes": ["column", "properties", "effective_properties", "comment"]} if built else None,
     )
     yield address, body
     yield from _tags("tables", _ref(address, "id"), names, expose.table_tags)

@@ -11,8 +11,8 @@ from filelock import FileLock, Timeout
 from platformdirs import user_state_path
 
 from fake_databricks import documents
+from fake_databricks.cache import digest
 from fake_databricks.errors import SetupError
-from tofu_harness.cache import digest
 
 FORMAT = 1
 _LOCK_LOOK_SECONDS = 0.25

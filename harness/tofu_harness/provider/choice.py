@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from fake_databricks.cache import cached, digest
 from fake_databricks.errors import SetupError
-from tofu_harness.cache import cached, digest
 from tofu_harness.provider import packages
 from tofu_harness.provider.packages import Package
 from tofu_harness.tofu import process

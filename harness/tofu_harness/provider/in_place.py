@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from fake_databricks.cache import cached, digest
 from fake_databricks.errors import SetupError
 from fake_databricks.shapes import Json
-from tofu_harness.cache import cached, digest
 from tofu_harness.provider import packages
 from tofu_harness.provider.choice import Provider
 from tofu_harness.provider.packages import Package

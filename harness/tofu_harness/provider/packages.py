@@ -10,8 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from fake_databricks.cache import cache_dir, cached, digest
 from fake_databricks.errors import SetupError
-from tofu_harness.cache import cache_dir, cached, conda_package, digest
+from tofu_harness.conda import conda_package
 from tofu_harness.provider.versions import allows, numbers
 from tofu_harness.tofu import hcl, process
 from tofu_harness.tofu.configuration import REGISTRY_HOSTS

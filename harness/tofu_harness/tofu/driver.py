@@ -217,7 +217,7 @@ class Tofu:
         """Runs each build to its end. On a fake in this process, the wait takes no real time."""
         from tofu_harness.build.runner import Builder
 
-        pace = FakePace(self.target.fake.clock) if self.target.fake else Pace()
+        pace = FakePace(self.target.fake) if self.target.fake else Pace()
         builder = Builder(self.target.client().jobs, pace, {**os.environ, **self.target.environment})
         return [builder.run(each, full_refresh=full_refresh) for each in select_builds(self.state(), self.contract)]
 

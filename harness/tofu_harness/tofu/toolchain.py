@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fake_databricks.errors import SetupError
-from tofu_harness.cache import conda_package
+from tofu_harness.conda import conda_package
 from tofu_harness.tofu import process
 
 PINNED_VERSION = "1.11.5"

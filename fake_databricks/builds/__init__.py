@@ -1,0 +1,1 @@
+"""Tasks that really run: dbt projects and SQL files."""

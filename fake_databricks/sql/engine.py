@@ -1,0 +1,43 @@
+"""The one SQL engine of a workspace, behind the Statement Execution API, Thrift and SQL tasks."""
+
+from collections.abc import Callable, Mapping
+
+from fake_databricks.catalog.metastore import Metastore
+from fake_databricks.errors import ApiError
+from fake_databricks.shapes import Json
+from fake_databricks.sql.execution import Execution
+from fake_databricks.sql.session import Session
+from fake_databricks.sql.storage import Storage
+
+MAX_RUNNING = 200
+
+
+class Engine:
+    def __init__(self, metastore: Metastore, time_limit_ms: int, report: Callable[[str], None]) -> None:
+        self._metastore = metastore
+        self._seconds = time_limit_ms / 1000
+        self._report = report
+        self.storage = Storage()
+        self._running: list[Execution] = []
+        metastore.on_drop.append(self.storage.discard)
+
+    def session(self, catalog: str | None = None, schema: str | None = None) -> Session:
+        metastore = self._metastore
+        return Session(
+            metastore,
+            self.storage,
+            metastore.identity.caller,
+            (catalog or metastore.default_catalog).lower(),
+            (schema or "default").lower(),
+        )
+
+    def start(self, session: Session, statement: str, parameters: Mapping[str, Json]) -> Execution:
+        self._running = [each for each in self._running if each.state == "RUNNING"]
+        if len(self._running) >= MAX_RUNNING:
+            raise ApiError(f"{MAX_RUNNING} statements are already running.", code="RESOURCE_EXHAUSTED", status=429)
+        self._running.append(Execution(session, statement, parameters, self._seconds, self._report))
+        return self._running[-1]
+
+    def cancel_all(self) -> None:
+        for execution in list(self._running):
+            execution.cancel()

@@ -1,0 +1,109 @@
+"""One statement, run in a thread of its own so that it can be polled and cancelled."""
+
+import dataclasses
+import threading
+import traceback
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+
+from fake_databricks.errors import ApiError, NotServed, PermissionDenied
+from fake_databricks.shapes import Json
+from fake_databricks.sql import dispatch
+from fake_databricks.sql.errors import SqlError
+from fake_databricks.sql.session import Brake, Cancelled, Result, Session
+
+_QUICK_SECONDS = 0.05
+_LOOK_SECONDS = 0.02
+
+
+class Execution:
+    """Every method is called with the workspace's lock held. `report` is told what must fail the test."""
+
+    def __init__(
+        self,
+        session: Session,
+        statement: str,
+        parameters: Mapping[str, Json],
+        seconds: float,
+        report: Callable[[str], None],
+    ) -> None:
+        self._connection = session
+        self._session = dataclasses.replace(session, parameters=parameters, brake=Brake())
+        self._statement = statement
+        self._seconds = seconds
+        self._report = report
+        self._changed = threading.Condition(session.metastore.clock.lock)
+        self._deadline: threading.Timer | None = None
+        self.state = "RUNNING"
+        """Then `SUCCEEDED`, `FAILED` or `CANCELED`."""
+        self.result = Result()
+        self.error: SqlError | NotServed | None = None
+        threading.Thread(target=self._run, name="fake-databricks-sql", daemon=True).start()
+
+    def wait(self, seconds: float | None) -> None:
+        """Most statements end at once, and never need a timer for their limit."""
+        if self._changed.wait_for(self._has_ended, _QUICK_SECONDS if seconds != 0 else 0):
+            return
+        if not self._deadline:
+            self._deadline = threading.Timer(self._seconds, self._time_out)
+            self._deadline.daemon = True
+            self._deadline.start()
+        self._changed.wait_for(self._has_ended, seconds)
+
+    def _has_ended(self) -> bool:
+        return self.state != "RUNNING"
+
+    def cancel(self) -> None:
+        brake = self._session.brake
+        brake.pulled = True
+        # An interrupt that comes between two of DuckDB's calls is lost, so it is repeated.
+        while not self._has_ended():
+            if brake.cursor:
+                brake.cursor.interrupt()
+            self._changed.wait(_LOOK_SECONDS)
+
+    def _time_out(self) -> None:
+        with self._changed:
+            if not self._has_ended():
+                self.error = SqlError("QUERY_TIMEOUT", f"The statement ran for more than {self._seconds:g} seconds.")
+                self.cancel()
+
+    def _run(self) -> None:
+        session = self._session
+        with ExitStack() as turn:
+            while dispatch.may_write(self._statement) and not session.brake.pulled:
+                if session.storage.writer.acquire(timeout=_LOOK_SECONDS):
+                    turn.callback(session.storage.writer.release)
+                    break
+            with self._changed, session.metastore.identity.acting_as(session.user):
+                self.state = self._outcome()
+                self._connection.catalog, self._connection.schema = session.catalog, session.schema
+                if self._deadline:
+                    self._deadline.cancel()
+                self._changed.notify_all()
+
+    def _outcome(self) -> str:
+        try:
+            self._session.brake.check()
+            self.result, self.error = dispatch.execute(self._session, self._statement), None
+            return "SUCCEEDED"
+        except Cancelled:
+            return "FAILED" if self.error else "CANCELED"
+        except SqlError as error:
+            self.error = error
+        except NotServed as error:
+            error.args = (f"{error}, in: {self._statement.strip()[:300]}",)
+            self.error = error
+            self._report(str(error))
+        except PermissionDenied as error:
+            self.error = SqlError("INSUFFICIENT_PERMISSIONS", f"Insufficient privileges:\n{error}")
+        except ApiError as error:
+            self.error = SqlError(error.code, str(error))
+        except RecursionError:
+            self.error = SqlError("PARSE_SYNTAX_ERROR", "The statement is nested too deeply.")
+        except Exception as error:
+            self.error = SqlError("INTERNAL_ERROR", f"fake-databricks has a bug: {type(error).__name__}")
+            self._report(
+                f"fake-databricks has a bug in the statement {self._statement[:200]!r}:\n{traceback.format_exc()}"
+            )
+        return "FAILED"
