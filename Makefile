@@ -10,7 +10,7 @@ TOOLS := PYTHONPATH=tools $(BIN)/python
 CLIENTS := orchestrators dagster
 LOCK := $(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo test test-core $(CLIENTS:%=test-%) test-official lint wheel-check record bench lock
+.PHONY: demo test test-core $(CLIENTS:%=test-%) test-browser test-official lint wheel-check record bench lock
 
 demo: $(READY)
 	$(BIN)/tofu-harness check fixtures/contracts/sites-summary/v1 fixtures/contracts/sites-summary/v2 \
@@ -25,6 +25,9 @@ test-core: $(READY) .venv-sqlbuild/.ready
 
 $(CLIENTS:%=test-%): test-%: .venv-%/.ready
 	.venv-$*/bin/pytest tests/clients/with_$*
+
+test-browser: $(READY)
+	$(BIN)/pytest tests/browser
 
 test-official: $(READY)
 	$(BIN)/tofu-harness setup --dbt --provider '$(OFFICIAL)'

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TextIO
 
 import click
 
@@ -19,6 +20,7 @@ from fake_databricks.commands import (
     workspace_option,
 )
 from fake_databricks.environment import without_credentials
+from fake_databricks.errors import SetupError
 from fake_databricks.server import FakeDatabricks
 
 
@@ -32,9 +34,15 @@ def main() -> None:
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="The port on 127.0.0.1. By default, a free one.")
 @workspace_option
 @execute_option
-def serve(port: int, workspace: Path | None, execute: bool) -> None:
+@click.option("--state", type=click.Path(file_okay=False, path_type=Path), help="Keep the workspace in this folder.")
+def serve(port: int, workspace: Path | None, execute: bool, state: Path | None) -> None:
     """Serve a workspace until stopped, and print the environment that clients need."""
-    fake = FakeDatabricks(workspace, port=port, execute=execute)
+    if state:
+        from fake_databricks.control.store import Store
+
+        fake = Store(state).open(workspace, port=port, execute=execute)
+    else:
+        fake = FakeDatabricks(workspace, port=port, execute=execute)
     try:
         with suppress(Interrupted):
             fake.start()
@@ -58,6 +66,32 @@ def run(workspace: Path | None, execute: bool, command: tuple[str, ...]) -> None
     Exits 1 if COMMAND succeeded but called something that is not served, or if a fault never fired.
     """
     sys.exit(run_against(FakeDatabricks(workspace, execute=execute), command, {}))
+
+
+@main.command()
+@click.option(
+    "--run-id", type=int, required=True, help="A run that has ended, in the workspace that the environment names."
+)
+@click.option(
+    "--out",
+    type=click.File("w", encoding="utf-8", atomic=True, lazy=True),
+    default="-",
+    help="By default, standard output.",
+)
+def capture(run_id: int, out: TextIO) -> None:
+    """Write a workspace file that replays a run: its job, attempts, timings and outputs. It only reads."""
+    import yaml
+    from databricks.sdk import WorkspaceClient
+    from databricks.sdk.config import Config
+
+    from fake_databricks import masking
+    from fake_databricks.capture import Capture
+
+    try:
+        file = Capture(WorkspaceClient(config=Config(retry_timeout_seconds=30)).jobs, os.environ).workspace_file(run_id)
+    except (OSError, ValueError) as error:
+        raise SetupError(masking.clean(f"cannot capture run {run_id}: {error}", os.environ)) from None
+    out.write(yaml.safe_dump(file, sort_keys=False, allow_unicode=True))
 
 
 def run_against(fake: FakeDatabricks, command: Sequence[str], extra: Mapping[str, str]) -> int:

@@ -38,7 +38,7 @@ class Credentials:
 
     def _issue(self, prefix: str, token: _Token) -> str:
         """It follows from the workspace file's secrets, so it is as hard to guess as they are."""
-        seed = self._ids.uuid("token", sorted(self._settings.tokens), sorted(self._settings.oauth_clients.items()))
+        seed = self._ids.uuid(prefix, sorted(self._settings.tokens), sorted(self._settings.oauth_clients.items()))
         text = prefix + seed.replace("-", "")
         self._tokens[text] = token
         return text

@@ -125,6 +125,15 @@ class Files:
         header = _HEADERS[entry.language] if entry.language and not entry.jupyter else b""
         return entry.content if entry.content.startswith(header.strip()) else header + entry.content
 
+    def check_id(self, kind: str, object_id: str) -> str:
+        """Nobody is known as its creator."""
+        entries = [self._root]
+        for entry in entries:
+            if entry.kind == kind and object_id in (str(entry.object_id), "0" if entry is self._root else None):
+                return ""
+            entries += entry.children.values()
+        raise NotFound(f"{kind.title()} {object_id} does not exist.")
+
     def tree(self, path: str) -> dict[str, bytes]:
         """The files below a folder, by relative path."""
         folders = [("", self.find(path))]

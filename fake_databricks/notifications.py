@@ -46,6 +46,7 @@ class Notifications:
         self._destinations: dict[str, Json] = {
             name: {"display_name": name, "config": {"generic_webhook": {"url": url}}} for name, url in webhooks.items()
         }
+        self.is_replaying = False
         self.emails: deque[Email] = deque(maxlen=MAX_KEPT)
         self.webhooks: deque[Webhook] = deque(maxlen=MAX_KEPT)
 
@@ -83,7 +84,9 @@ class Notifications:
                 Email(address, event, body["job"]["job_id"], body["run"]["run_id"], task_key, self._clock.now)
             )
         result = "not sent: not a generic webhook" if config else "not sent: no such destination"
-        if webhook := config.get("generic_webhook"):
+        if self.is_replaying:
+            result = "sent before the restart"
+        elif webhook := config.get("generic_webhook"):
             done = self._clock.unlocked(partial(_post, webhook, body))
             result = f"not delivered: {type(error).__name__}" if (error := done.exception()) else done.result()
         self.webhooks.append(Webhook(destination_id, body, result))

@@ -41,7 +41,7 @@ class Permissions:
                 OWNER if OWNER in kind.levels else kind.levels[-1]
             }
         }
-        return self._acls.get((word, object_id), initial if creator else {})
+        return self._acls.get((kind.object_type, object_id), initial if creator and kind.levels[1:] else {})
 
     def owner(self, word: str, object_id: str) -> str:
         return next(name for (_, name), levels in self._acl(word, object_id).items() if OWNER in levels)
@@ -89,7 +89,7 @@ class Permissions:
             if not merge:
                 raise InvalidParameter(f"The {self.kind(word).object_type} must have exactly one owner.")
             acl |= {who: levels for who, levels in current.items() if OWNER in levels}
-        self._acls[word, object_id] = acl
+        self._acls[self.kind(word).object_type, object_id] = acl
 
     def forget(self, word: str, object_id: str) -> None:
-        self._acls.pop((word, object_id), None)
+        self._acls.pop((self.kind(word).object_type, object_id), None)

@@ -1,10 +1,12 @@
 """The `fake_workspace` fixture."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 import pytest
 
 from fake_databricks.server import FakeDatabricks
+
+SHOWN_CALLS = 20
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -12,6 +14,17 @@ def pytest_configure(config: pytest.Config) -> None:
         "markers",
         "fake_workspace(file=None, **settings): a workspace file, or its settings, for the fake_workspace fixture",
     )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    fake = getattr(item, "funcargs", {}).get("fake_workspace")
+    if report.failed and isinstance(fake, FakeDatabricks) and (calls := list(fake.journal)):
+        # A failed statement is a 200, whose reason the provider throws away.
+        hidden = [call for call in calls[:-SHOWN_CALLS] if call.error and call.status == 200][-SHOWN_CALLS:]
+        report.sections.append(("fake-databricks: the last calls", "\n".join(map(str, hidden + calls[-SHOWN_CALLS:]))))
+    return report
 
 
 @pytest.fixture

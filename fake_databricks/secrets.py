@@ -17,7 +17,7 @@ from fake_databricks.errors import (
     PermissionDenied,
 )
 from fake_databricks.identity import Identity
-from fake_databricks.shapes import Json, pick, required
+from fake_databricks.shapes import Json, from_base64, pick, required
 
 MAX_VALUE_BYTES = 128 * 1024
 MAX_ENTRIES = 1000
@@ -80,14 +80,7 @@ class Secrets:
         )
         if len(given) != 1:
             raise Malformed("Exactly one of string_value and bytes_value must be given")
-        try:
-            value = (
-                given["string_value"].encode()
-                if "string_value" in given
-                else base64.b64decode(given["bytes_value"], validate=True)
-            )
-        except ValueError:
-            raise Malformed("bytes_value is not base64") from None
+        value = given["string_value"].encode() if "string_value" in given else from_base64(given, "bytes_value")
         if len(value) > MAX_VALUE_BYTES:
             raise InvalidParameter(f"A secret cannot exceed {MAX_VALUE_BYTES} bytes.")
         if key.lower() not in scope.secrets:

@@ -4,6 +4,7 @@
 `[type]` for a list, or `{"*": type}` for a map.
 """
 
+import base64
 import json
 import re
 from functools import cache
@@ -25,17 +26,19 @@ def _shapes() -> dict[str, Json]:
     return shapes
 
 
-def conform(document: Json, shape: str) -> Json:
-    """Returns the document with nulls dropped and numeric strings read as numbers. Unknown fields are kept."""
+def conform(document: Json, shape: str, unknown: list[str] | None = None) -> Json:
+    """Drops nulls, and reads numeric strings as numbers. Unknown fields are kept, and named in `unknown`."""
     fields = _shapes()[shape]
+    if unknown is not None:
+        unknown += [name for name in document if name not in fields and name not in unknown]
     return {
-        name: _conform_value(value, fields.get(name, "any"), name)
+        name: _conform_value(value, fields.get(name, "any"), name, unknown)
         for name, value in document.items()
         if value is not None
     }
 
 
-def _conform_value(value: Any, wanted: Any, field: str) -> Any:
+def _conform_value(value: Any, wanted: Any, field: str, unknown: list[str] | None = None) -> Any:
     match wanted, value:
         case ("any", _) | ("boolean", bool()):
             return value
@@ -48,11 +51,11 @@ def _conform_value(value: Any, wanted: Any, field: str) -> Any:
         case "number", float():
             return value
         case [item], list():
-            return [_conform_value(entry, item, field) for entry in value]
+            return [_conform_value(entry, item, field, unknown) for entry in value]
         case {"*": item}, dict():
             return {_conform_value(k, "string", field): _conform_value(v, item, field) for k, v in value.items()}
         case str(), dict() if wanted in _shapes():
-            return conform(value, wanted)
+            return conform(value, wanted, unknown)
     expected = (
         "array" if isinstance(wanted, list) else "object" if isinstance(wanted, dict) or "." in wanted else wanted
     )
@@ -72,3 +75,10 @@ def pick(document: Json, *names: str) -> Json:
 def present(**fields: Any) -> Json:
     """The service leaves out what is unset, and empty lists."""
     return {name: value for name, value in fields.items() if value is not None and value != []}
+
+
+def from_base64(document: Json, name: str) -> bytes:
+    try:
+        return base64.b64decode(document.get(name, ""), validate=True)
+    except ValueError:
+        raise Malformed(f"{name} is not base64") from None

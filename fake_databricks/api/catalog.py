@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from operator import attrgetter, itemgetter
 
-from fake_databricks.api.service import Service
-from fake_databricks.catalog import grants
+from flask import request
+
+from fake_databricks.api.service import Service, paged
+from fake_databricks.catalog import external, grants
 from fake_databricks.catalog.securables import Securable
 from fake_databricks.errors import InvalidParameter, NotFound
-from fake_databricks.paging import page, page_size
-from fake_databricks.shapes import Json, present, required
+from fake_databricks.paging import page_size
+from fake_databricks.shapes import Json, pick, present, required
 from fake_databricks.workspace import Workspace
 
 api = Service("catalog", "/api/2.1/unity-catalog")
@@ -56,7 +58,7 @@ def list_objects(workspace: Workspace, arguments: Json, kinds: str) -> Json:
         )
     children = metastore.visible(parent, kinds[:-1])
     size = page_size(arguments, "max_results", _PAGE, _PAGE) if "max_results" in arguments else len(children)
-    found, token = page(children, attrgetter("name"), arguments.get("page_token"), size)
+    found, token = paged(children, attrgetter("name"), arguments, size)
     omitted = [name for name in ("columns", "properties") if arguments.get(f"omit_{name}")]
     entries = [{key: value for key, value in each.describe().items() if key not in omitted} for each in found]
     return present(**{kinds: entries}, next_page_token=token)
@@ -92,7 +94,7 @@ def _assignments(read: Callable[[Securable, str | None], list[Json]], target: Se
     size = page_size(arguments, "max_results", _PAGE, _PAGE) if "max_results" in arguments else max(len(entries), _PAGE)
     if size < _SMALLEST_GRANT_PAGE:
         raise InvalidParameter(f"max_results must be 0, or at least {_SMALLEST_GRANT_PAGE}.")
-    found, token = page(entries, itemgetter("principal"), arguments.get("page_token"), size)
+    found, token = paged(entries, itemgetter("principal"), arguments, size)
     return present(privilege_assignments=found, next_page_token=token)
 
 
@@ -109,3 +111,64 @@ def change_grants(workspace: Workspace, arguments: Json, kind: str, name: str) -
     target = grants.securable(workspace.metastore, kind, name)
     grants.change(workspace.metastore, target, arguments.get("changes", []))
     return {} if arguments.get("omit_permissions_in_response") else present(privilege_assignments=grants.direct(target))
+
+
+def _serve_external(path: str, kind: str, list_key: str, service: str) -> None:
+    def find(workspace: Workspace, name: str) -> Securable:
+        workspace.metastore.access.require_visible(found := workspace.metastore.find(kind, name))
+        return found
+
+    @api.serves(f"POST {path}", f"{service}.create")
+    def create(workspace: Workspace, arguments: Json) -> Json:
+        return external.create(workspace.metastore, kind, arguments).describe()
+
+    @api.serves(f"GET {path}")
+    def listing(workspace: Workspace, arguments: Json) -> Json:
+        metastore = workspace.metastore
+        found = (each for each in metastore.root.descendants() if each.kind == kind and metastore.access.sees(each))
+        within = pick(arguments, "catalog_name", "schema_name").items()
+        return present(**{list_key: [each for each in map(Securable.describe, found) if within <= each.items()]})
+
+    @api.serves(f"GET {path}/<name>")
+    def get(workspace: Workspace, arguments: Json, name: str) -> Json:
+        return find(workspace, name).describe()
+
+    @api.serves(f"PATCH {path}/<name>", f"{service}.update")
+    def update(workspace: Workspace, arguments: Json, name: str) -> Json:
+        return external.update(workspace.metastore, find(workspace, name), arguments).describe()
+
+    @api.serves(f"DELETE {path}/<name>", "catalogs.delete")
+    def delete(workspace: Workspace, arguments: Json, name: str) -> None:
+        if not arguments.get("force"):
+            external.check_unused(workspace.metastore, find(workspace, name))
+        workspace.metastore.drop(find(workspace, name))
+
+
+_serve_external("storage-credentials", "storage_credential", "storage_credentials", "storage_credentials")
+_serve_external("external-locations", "external_location", "external_locations", "external_locations")
+_serve_external("connections", "connection", "connections", "connections")
+_serve_external("models", "model", "registered_models", "registered_models")
+
+
+@api.serves(
+    "GET,PATCH bindings/<any(catalog, storage_credential, external_location):kind>/<name>",
+    "workspace_bindings.update_bindings",
+)
+def bindings(workspace: Workspace, arguments: Json, kind: str, name: str) -> Json:
+    target = workspace.metastore.find(kind, name)
+    if request.method == "PATCH":
+        external.change_bindings(workspace.metastore, target, arguments)
+    return present(bindings=external.bindings(target))
+
+
+@api.serves("GET,PATCH workspace-bindings/catalogs/<name>", "workspace_bindings.update")
+def catalog_bindings(workspace: Workspace, arguments: Json, name: str) -> Json:
+    """The older form, which the provider uses before it deletes an isolated catalog."""
+    target = workspace.metastore.find("catalog", name)
+    if request.method == "PATCH":
+        changes = {
+            change: [{"workspace_id": each} for each in arguments.get(field, ())]
+            for change, field in (("add", "assign_workspaces"), ("remove", "unassign_workspaces"))
+        }
+        external.change_bindings(workspace.metastore, target, changes)
+    return present(workspaces=sorted(target.bindings))

@@ -5,8 +5,7 @@ import base64
 from flask import Response
 
 from fake_databricks.api.service import Service
-from fake_databricks.errors import Malformed
-from fake_databricks.shapes import Json, present, required
+from fake_databricks.shapes import Json, from_base64, present, required
 from fake_databricks.workspace import Workspace
 
 api = Service("files", "/api/2.0/workspace")
@@ -14,10 +13,7 @@ api = Service("files", "/api/2.0/workspace")
 
 @api.serves("POST import", "workspace.import_")
 def import_object(workspace: Workspace, arguments: Json) -> Json:
-    try:
-        content = base64.b64decode(arguments.get("content", ""), validate=True)
-    except ValueError:
-        raise Malformed("content is not base64") from None
+    content = from_base64(arguments, "content")
     path, form = required(arguments, "path"), arguments.get("format", "SOURCE")
     return {
         "object_id": workspace.files.put(

@@ -1,4 +1,4 @@
-"""What a client asks before anything else: discovery, tokens, and who it is."""
+"""What a client asks before anything else: discovery and tokens."""
 
 from flask import g, request
 
@@ -39,16 +39,12 @@ def token(workspace: Workspace, arguments: Json) -> tuple[Json, int]:
         return {"error": "unsupported_grant_type", "error_description": "Only client_credentials is supported."}, 400
     basic = request.authorization
     client = (basic.username, basic.password) if basic else (arguments.get("client_id"), arguments.get("client_secret"))
+    client = (str(client[0] or ""), str(client[1] or ""))
     try:
-        return workspace.credentials.oauth_token(client[0] or "", client[1] or ""), 200
+        return workspace.credentials.oauth_token(*client), 200
     except Unauthenticated as error:
         g.error = str(error)
         return {"error": "invalid_client", "error_description": str(error)}, 401
-
-
-@api.serves("GET preview/scim/v2/Me")
-def me(workspace: Workspace, arguments: Json) -> Json:
-    return workspace.identity.me()
 
 
 @api.serves("POST token/create", "tokens.create")

@@ -2,11 +2,10 @@
 
 from operator import attrgetter
 
-from fake_databricks.api.service import Service
+from fake_databricks.api.service import Service, paged
 from fake_databricks.errors import InvalidParameter, MissingField
 from fake_databricks.jobs import job_view
 from fake_databricks.jobs.store import Job
-from fake_databricks.paging import page
 from fake_databricks.shapes import Json, present
 from fake_databricks.workspace import Workspace
 
@@ -45,10 +44,10 @@ def get(workspace: Workspace, arguments: Json, version: str) -> Json:
 def list_jobs(workspace: Workspace, arguments: Json, version: str) -> Json:
     limit, offset = window(arguments, 1, 100)
     name = arguments.get("name", "").lower()
-    jobs, token = page(
+    jobs, token = paged(
         workspace.jobs.oldest_first,
         attrgetter("order"),
-        arguments.get("page_token"),
+        arguments,
         limit,
         last_first=True,
         where=lambda job: name in ("", job.settings["name"].lower()),

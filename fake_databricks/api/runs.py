@@ -7,11 +7,10 @@ from operator import attrgetter
 from flask import Response
 
 from fake_databricks.api.jobs import PREFIX, listing, window
-from fake_databricks.api.service import Service, base_url, is_faulted
+from fake_databricks.api.service import Service, base_url, is_faulted, paged
 from fake_databricks.errors import InvalidParameter, PermissionDenied
 from fake_databricks.jobs import output_view, run_view
 from fake_databricks.jobs.runs import Attempt, Run
-from fake_databricks.paging import page
 from fake_databricks.shapes import Json, present
 from fake_databricks.workspace import Workspace
 
@@ -81,9 +80,7 @@ def list_runs(workspace: Workspace, arguments: Json, version: str) -> Json:
     history = workspace.runs.history.oldest_first(
         _job_id(workspace, arguments), active_only=arguments.get("active_only", False)
     )
-    runs, token = page(
-        history, attrgetter("order"), arguments.get("page_token"), limit, last_first=True, where=wanted, skip=offset
-    )
+    runs, token = paged(history, attrgetter("order"), arguments, limit, last_first=True, where=wanted, skip=offset)
     return listing("runs", [entry(run) for run in runs], token, version)
 
 

@@ -10,22 +10,12 @@ api = Service("sql", "/api/2.0")
 thrift = Service("thrift", "/sql/1.0")
 
 
-@api.serves("GET sql/warehouses")
-def list_warehouses(workspace: Workspace, arguments: Json) -> Json:
-    return {"warehouses": workspace.warehouses.all()}
-
-
-@api.serves("GET sql/warehouses/<warehouse_id>")
-def get_warehouse(workspace: Workspace, arguments: Json, warehouse_id: str) -> Json:
-    return workspace.warehouses.get(warehouse_id)
-
-
 @api.serves("GET preview/sql/data_sources")
 def data_sources(workspace: Workspace, arguments: Json) -> list[Json]:
     return workspace.warehouses.data_sources()
 
 
-@api.serves("POST sql/statements", "statement_execution.execute_statement")
+@api.serves("POST sql/statements", "statement_execution.execute_statement", runs_sql=True)
 def execute(workspace: Workspace, arguments: Json) -> Json:
     reply = workspace.statements.submit(arguments)
     # The provider throws this text away, so the journal is the only place to find it.
@@ -43,7 +33,7 @@ def get_chunk(workspace: Workspace, arguments: Json, statement_id: str, index: i
     return workspace.statements.get(statement_id).chunk(index)
 
 
-@api.serves("POST sql/statements/<statement_id>/cancel")
+@api.serves("POST sql/statements/<statement_id>/cancel", runs_sql=True)
 def cancel(workspace: Workspace, arguments: Json, statement_id: str) -> None:
     workspace.statements.get(statement_id).execution.cancel()
 
@@ -54,8 +44,8 @@ def feature_flags(workspace: Workspace, arguments: Json, client: str, version: s
     return {"flags": [], "ttl_seconds": 3600}
 
 
-@thrift.serves("POST <any(warehouses, endpoints):word>/<warehouse_id>")
+@thrift.serves("POST <any(warehouses, endpoints):word>/<warehouse_id>", runs_sql=True)
 def call(workspace: Workspace, arguments: Json, word: str, warehouse_id: str) -> Response:
-    workspace.warehouses.get(warehouse_id)
+    workspace.warehouses.use(warehouse_id)
     reply, g.body, g.error = workspace.thrift().answer(request.get_data())
     return Response(reply, mimetype="application/x-thrift")

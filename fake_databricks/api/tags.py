@@ -1,8 +1,8 @@
 """Entity tag assignments, and tag policies."""
 
-from fake_databricks.api.service import Service
+from fake_databricks.api.service import Service, paged
 from fake_databricks.catalog.tags import EntityTags
-from fake_databricks.paging import page, page_size
+from fake_databricks.paging import page_size
 from fake_databricks.shapes import Json, present, required
 from fake_databricks.workspace import Workspace
 
@@ -27,7 +27,7 @@ def create_tag(workspace: Workspace, arguments: Json) -> Json:
 @api.serves(f"GET {_TAGS}", "entity_tag_assignments.list")
 def list_tags(workspace: Workspace, arguments: Json, entity_type: str, name: str) -> Json:
     tags = _tags(workspace, entity_type, name)
-    keys, token = page(tags.keys(), str, arguments.get("page_token"), page_size(arguments, "max_results", _PAGE, _PAGE))
+    keys, token = paged(tags.keys(), str, arguments, page_size(arguments, "max_results", _PAGE, _PAGE))
     return present(tag_assignments=[tags.get(key) for key in keys], next_page_token=token)
 
 
@@ -56,9 +56,7 @@ def create_policy(workspace: Workspace, arguments: Json) -> Json:
 @api.serves("GET tag-policies", "tag_policies.list_tag_policies")
 def list_policies(workspace: Workspace, arguments: Json) -> Json:
     policies = workspace.metastore.tag_policies
-    keys, token = page(
-        policies.names(), str, arguments.get("page_token"), page_size(arguments, "page_size", _PAGE, _PAGE)
-    )
+    keys, token = paged(policies.names(), str, arguments, page_size(arguments, "page_size", _PAGE, _PAGE))
     return present(tag_policies=list(map(policies.get, keys)), next_page_token=token)
 
 

@@ -28,7 +28,7 @@ def prepare(workspace: "Workspace", attempt: Attempt) -> Work:
     ):
         raise NotServed("the execution of a task whose source is Git")
     if "warehouse_id" in settings:
-        workspace.warehouses.get(settings["warehouse_id"])
+        workspace.warehouses.use(settings["warehouse_id"])
     with workspace.identity.acting_as(principal):
         if "dbt_task" in attempt.task:
             return _dbt(workspace, attempt, settings)

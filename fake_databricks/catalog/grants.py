@@ -1,8 +1,10 @@
 """Which privileges a principal holds on a securable."""
 
+from contextlib import suppress
+
 from fake_databricks.catalog.metastore import Metastore
 from fake_databricks.catalog.securables import Securable
-from fake_databricks.errors import InvalidParameter, NotServed
+from fake_databricks.errors import InvalidParameter, NotFound, NotServed
 from fake_databricks.shapes import Json, required
 
 _COMMON = {"ALL_PRIVILEGES", "MANAGE", "APPLY_TAG"}
@@ -10,6 +12,7 @@ _SCHEMA = _COMMON | {
     *("USE_SCHEMA", "CREATE_TABLE", "CREATE_FUNCTION", "CREATE_VOLUME", "CREATE_MODEL", "CREATE_MATERIALIZED_VIEW"),
     *("SELECT", "MODIFY", "EXECUTE", "REFRESH", "READ_VOLUME", "WRITE_VOLUME", "EXTERNAL_USE_SCHEMA"),
 }
+_STORAGE = {"ALL_PRIVILEGES", "MANAGE", "CREATE_EXTERNAL_TABLE", "READ_FILES", "WRITE_FILES"}
 _PRIVILEGES = {
     "metastore": {
         *("CREATE_CATALOG", "CREATE_CLEAN_ROOM", "CREATE_CONNECTION", "CREATE_EXTERNAL_LOCATION", "CREATE_PROVIDER"),
@@ -23,12 +26,20 @@ _PRIVILEGES = {
     "view": _COMMON | {"SELECT"},
     "volume": _COMMON | {"READ_VOLUME", "WRITE_VOLUME"},
     "function": _COMMON | {"EXECUTE"},
+    "model": _COMMON | {"EXECUTE"},
+    "storage_credential": _STORAGE | {"CREATE_EXTERNAL_LOCATION"},
+    "external_location": _STORAGE
+    | {"CREATE_EXTERNAL_VOLUME", "CREATE_MANAGED_STORAGE", "BROWSE", "EXTERNAL_USE_LOCATION"},
+    "connection": {"ALL_PRIVILEGES", "MANAGE", "USE_CONNECTION", "CREATE_FOREIGN_CATALOG"},
 }
 
 
 def securable(metastore: Metastore, kind: str, name: str) -> Securable:
     if kind.lower() not in _PRIVILEGES.keys() - {"view"}:
         raise NotServed(f"grants on a {kind}")
+    with suppress(NotFound):
+        if kind.lower() == "function":  # Models are granted on as functions.
+            return metastore.find("model", name)
     return metastore.find(kind.lower(), name)
 
 

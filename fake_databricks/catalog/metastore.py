@@ -23,6 +23,8 @@ _LEVELS = {
     "table": ("catalog", "schema", "table"),
     "volume": ("catalog", "schema", "volume"),
     "function": ("catalog", "schema", "function"),
+    "model": ("catalog", "schema", "model"),
+    **{kind: (kind,) for kind in ("storage_credential", "external_location", "connection")},
 }
 _SHARED_FIELDS = ("comment", "properties", "custom_max_retention_hours")
 _UPDATABLE = {
@@ -34,7 +36,7 @@ _UPDATABLE = {
 }
 _CHOICES = {
     "enable_predictive_optimization": ("ENABLE", "DISABLE", "INHERIT"),
-    "isolation_mode": ("OPEN", "ISOLATED"),
+    "isolation_mode": ("OPEN", "ISOLATED", "ISOLATION_MODE_OPEN", "ISOLATION_MODE_ISOLATED"),
     "volume_type": ("MANAGED", "EXTERNAL"),
 }
 
@@ -90,7 +92,7 @@ class Metastore:
         for depth, key in enumerate(zip(_LEVELS[kind], names, strict=True), start=1):
             if key not in found.children:
                 code = "RESOURCE" if key[0] == "volume" else key[0].upper()
-                message = f"{key[0].title()} '{'.'.join(names[:depth])}' does not exist."
+                message = f"{key[0].replace('_', ' ').title()} '{'.'.join(names[:depth])}' does not exist."
                 raise NotFound(message, code=f"{code}_DOES_NOT_EXIST")
             found = found.children[key]
         return found
@@ -102,7 +104,7 @@ class Metastore:
         _check_writable(parent)
         object_id = self._ids.uuid(kind, parent.full_name, name)
         defaults = self._creation() | {"metastore_id": self.root.id}
-        if kind != "catalog":
+        if kind in ("schema", "table", "volume", "function", "connection"):
             defaults[f"{kind}_id"] = object_id
         if info.get(f"{kind}_type") == "MANAGED":
             defaults["storage_location"] = f"{_STORAGE_ROOT}/{kind}s/{object_id}"
@@ -142,8 +144,8 @@ class Metastore:
     def schema_of(self, request: Json) -> Securable:
         return self.find("schema", f"{required(request, 'catalog_name')}.{required(request, 'schema_name')}")
 
-    def update(self, target: Securable, request: Json) -> Securable:
-        changes = pick(request, *_UPDATABLE[target.kind])
+    def update(self, target: Securable, request: Json, fields: tuple[str, ...] = ()) -> Securable:
+        changes = pick(request, *fields or _UPDATABLE.get(target.kind, ()))
         if not changes:
             raise InvalidParameter(f"Update{target.kind.title()} Nothing to update.")
         _check_writable(target)
@@ -192,7 +194,8 @@ class Metastore:
             if target.kind == "catalog":
                 holds = f"{counts['schema']} schema(s)"
             else:
-                holds = f"{counts['table']} tables(s), {counts['function']} functions(s), {counts['volume']} volumes(s)"
+                functions = counts["function"] + counts["model"]
+                holds = f"{counts['table']} tables(s), {functions} functions(s), {counts['volume']} volumes(s)"
             message = f"{target.kind.title()} '{target.full_name}' is not empty. The {target.kind} has {holds}"
             raise ApiError(message, code=f"{target.kind.upper()}_NOT_EMPTY")
         for dropped in (target, *target.descendants()):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fake_databricks.shapes import Json, present
 
-CHILD_KINDS = {"metastore": ("catalog",), "catalog": ("schema",), "schema": ("table", "function", "volume")}
+CHILD_KINDS = {"metastore": ("catalog",), "catalog": ("schema",), "schema": ("table", "function", "model", "volume")}
 
 
 class ColumnType(NamedTuple):
@@ -108,6 +108,7 @@ class Securable:
     tags: dict[str, Json] = field(default_factory=dict)
     columns: list[Column] = field(default_factory=list)
     """For a function, its parameters."""
+    bindings: dict[int, str] = field(default_factory=dict)
     partitions: list[str] = field(default_factory=list)
     constraints: list[Constraint] = field(default_factory=list)
     row_filter: Policy | None = None
@@ -126,7 +127,7 @@ class Securable:
 
     @property
     def title(self) -> str:
-        return f"{self.kind.title()} '{self.full_name or self.name}'"
+        return f"{self.kind.replace('_', ' ').title()} '{self.full_name or self.name}'"
 
     @property
     def is_view(self) -> bool:

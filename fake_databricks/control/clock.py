@@ -27,11 +27,11 @@ class Timer:
 
 
 class Clock:
-    def __init__(self, lock: threading.RLock, mode: str, speed: int) -> None:
+    def __init__(self, lock: threading.RLock, mode: str, speed: int, start: int | None = None) -> None:
         self.lock = lock
         self.mode = mode
         self._speed = speed
-        self.now = int(time.time() * 1000) if mode == "wall" else START
+        self.now = start or (int(time.time() * 1000) if mode == "wall" else START)
         """Milliseconds since the epoch."""
         self.skipped = 0
         """How many of them went by only because somebody polled a run."""
@@ -75,6 +75,11 @@ class Clock:
         self.skipped += self._timers[0][0] - self.now
         self._run_to(self._timers[0][0])
         return True
+
+    def replay_to(self, now: int, skipped: int) -> None:
+        """For a store, which also holds the wall clock still while it replays."""
+        self._run_to(now)
+        self.skipped, self._synced = skipped, time.monotonic_ns() // 10**6
 
     def _run_to(self, target: int) -> None:
         while self._timers and self._timers[0][0] <= target:

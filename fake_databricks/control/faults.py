@@ -91,6 +91,9 @@ class Faults:
             self._faults.append(read)
             self._seen.append(0)
 
+    def concern(self, route: str) -> bool:
+        return any(fnmatchcase(route, fault.route) for fault in self._faults)
+
     def take(self, route: str) -> Fault | None:
         """The fault that fires on this call. A call that one fault takes is not counted by later ones."""
         for index, fault in enumerate(self._faults):

@@ -37,6 +37,8 @@ class Call(NamedTuple):
     """0 when the connection was dropped."""
     error: str | None = None
     """Why it failed. A failed SQL statement has one too, though its status is 200."""
+    unknown_fields: tuple[str, ...] = ()
+    """Those that the API does not have. They were kept, but the real service would ignore them."""
 
     @property
     def route(self) -> str:
@@ -47,7 +49,8 @@ class Call(NamedTuple):
         return fnmatchcase(self.route, read_route(Field(route, "route")))
 
     def __str__(self) -> str:
-        return f"{self.method} {self.path} -> {self.status or 'dropped'}" + (f" {self.error}" if self.error else "")
+        notes = [self.error, self.unknown_fields and f"(unknown fields: {', '.join(self.unknown_fields)})"]
+        return " ".join([f"{self.method} {self.path} -> {self.status or 'dropped'}", *map(str, filter(None, notes))])
 
 
 class Journal:
@@ -112,4 +115,8 @@ class Journal:
             self._calls.clear()
 
     def to_json(self) -> Json:
-        return {"requests": [{k: v for k, v in call._asdict().items() if v or k != "error"} for call in self]}
+        return {
+            "requests": [
+                {k: v for k, v in call._asdict().items() if v or k not in Call._field_defaults} for call in self
+            ]
+        }

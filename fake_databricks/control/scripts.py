@@ -53,6 +53,7 @@ class Subject(NamedTuple):
     task_keys: tuple[str, ...]
     parameters: Mapping[str, str] | None
     """None while they are not known yet."""
+    pipeline: str | None = None
 
 
 @dataclass(eq=False)
@@ -64,6 +65,7 @@ class Script:
     tags: Mapping[str, str]
     task: str | None
     parameters: Mapping[str, str]
+    pipeline: str | None
     times: int | None
 
     @property
@@ -73,6 +75,7 @@ class Script:
     def matches(self, subject: Subject) -> bool:
         return (
             self.job_id in (None, subject.job_id)
+            and self.pipeline == subject.pipeline
             and self.name in (None, subject.name)
             and self.task in (None, *subject.task_keys)
             and self.tags.items() <= subject.tags.items()
@@ -82,7 +85,7 @@ class Script:
 
 def read_script(field: Field) -> Script:
     field.allow("match", "times", "attempts", *_PLAY_KEYS)
-    match = field["match"].allow("name", "job_id", "tags", "task", "parameters")
+    match = field["match"].allow("name", "job_id", "tags", "task", "parameters", "pipeline")
     attempts = [each.allow(*_PLAY_KEYS) for each in field["attempts"]] or [field]
     return Script(
         plays=tuple(_read_play(each, field, whole_job=not match["task"]) for each in attempts),
@@ -91,6 +94,7 @@ def read_script(field: Field) -> Script:
         tags=match["tags"].text_map(),
         task=match["task"].optional_text(),
         parameters=match["parameters"].text_map(),
+        pipeline=match["pipeline"].optional_text(),
         times=field["times"].integer(least=1) if field["times"] else None,
     )
 

@@ -33,6 +33,9 @@ class Settings(NamedTuple):
     execute: bool
     sql_time_limit: int
     """In milliseconds."""
+    page_size: int
+    empty_pages: bool
+    jobs: tuple[Field, ...]
     rate_limits: bool
     run_expiry: bool
     serverless_retries: bool
@@ -87,6 +90,9 @@ def _read(source: WorkspaceFile, execute: bool) -> Settings:
         task_limit=file["task_limit"].integer(2000, least=1),
         execute=file["execute"].flag() or execute,
         sql_time_limit=file["sql_time_limit"].milliseconds("30s"),
+        page_size=file["page_size"].integer(2**31, least=1),
+        empty_pages=file["empty_pages"].flag(),
+        jobs=tuple(job.allow("job_id", "settings") for job in file["jobs"]),
         rate_limits=file["rate_limits"].flag(),
         run_expiry=file["run_expiry"].flag(),
         serverless_retries=file["serverless_retries"].flag(),

@@ -19,6 +19,9 @@ class History:
         self.active: dict[Run, None] = {}
         """An ordered set."""
 
+    def find(self, run_id: int) -> Run | Attempt | None:
+        return self._by_id.get(run_id)
+
     def get(self, run_id: int) -> Run | Attempt:
         if run_id not in self._by_id:
             raise InvalidParameter(f"Run {run_id} does not exist.")

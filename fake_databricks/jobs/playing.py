@@ -3,7 +3,7 @@
 import json
 import threading
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -33,15 +33,18 @@ class Player:
         self._attempts = attempts
         self._scripts = scripts
         self.prepare: Callable[[Attempt], Work] = _refuse
-        self.working: set[Attempt] = set()
-        """Those whose real work is going on now. No clock says when it ends."""
+        self.keep: Callable[..., None] = lambda *_, **__: None
+        self.is_replaying = False
+        """Then nothing is really run: a store says what came of it."""
+        self.working: dict[Attempt, Callable[[Attempt], None]] = {}
+        """Those whose real work is going on now, with what follows it. No clock says when it ends."""
         self._playing: set[Attempt] = set()
         self._workers: dict[threading.Thread, threading.Event] = {}
 
     def holds_back(self, run: Run) -> bool:
         """Whether moving the clock cannot bring this run on, since it waits for real work."""
 
-        def serves(attempts: set[Attempt]) -> bool:
+        def serves(attempts: Iterable[Attempt]) -> bool:
             return any(run in (attempt.run, *attempt.run.callers) for attempt in attempts)
 
         return bool(self.working) and (serves(self.working) or not serves(self._playing))
@@ -84,6 +87,11 @@ class Player:
             work = self.prepare(attempt)
         except ApiError as error:
             return attempts.end(attempt, endings.CANNOT_START.saying(str(error)))
+        self.working[attempt] = go_on
+        attempt.cleanups += [stop.set, partial(self._rest, attempt)]
+        attempts.enter(attempt, "RUNNING")
+        if self.is_replaying:
+            return None
         limits = filter(None, (attempt.task["timeout_seconds"], attempt.run.settings["timeout_seconds"]))
         deadline = threading.Timer(min(limits, default=threading.TIMEOUT_MAX), stop.set)
 
@@ -94,25 +102,28 @@ class Player:
                 done = Done(f"The task could not be run: {error}")
             deadline.cancel()
             with attempts.clock.lock:
-                ending = endings.TIMEDOUT if stop.is_set() else endings.FAILED if done.error else endings.SUCCESS
-                error_text = None if stop.is_set() else done.error
-                attempt.play = attempt.played._replace(
-                    execute=False, ending=ending, ends_run=False, error=error_text, logs=done.logs, rows=done.rows
-                )
-                self.working.discard(attempt)
-                if not attempt.ending:
-                    attempts.later(attempt, 0, go_on)
-                    attempts.clock.settle()
+                self.keep("work", run_id=attempt.run_id, done=done._asdict(), stopped=stop.is_set())
+                self.finish(attempt, done, stopped=stop.is_set())
                 del self._workers[worker]
 
         worker = threading.Thread(target=run, name="fake-databricks-task", daemon=True)
         self._workers[worker] = stop
-        self.working.add(attempt)
-        attempt.cleanups += [stop.set, partial(self.working.discard, attempt)]
-        attempts.enter(attempt, "RUNNING")
         deadline.daemon = True
         deadline.start()
         worker.start()
+
+    def _rest(self, attempt: Attempt) -> None:
+        self.working.pop(attempt, None)
+
+    def finish(self, attempt: Attempt, done: Done, *, stopped: bool) -> None:
+        ending = endings.TIMEDOUT if stopped else endings.FAILED if done.error else endings.SUCCESS
+        error = None if stopped else done.error
+        attempt.play = attempt.played._replace(
+            execute=False, ending=ending, ends_run=False, error=error, logs=done.logs, rows=done.rows
+        )
+        if go_on := self.working.pop(attempt, None):
+            self._attempts.later(attempt, 0, go_on)
+            self._attempts.clock.settle()
 
     def stop_all(self) -> None:
         """Returns once no process is left. A retry or a later task cannot start one meanwhile."""
@@ -126,9 +137,9 @@ class Player:
         play = attempt.played._replace(function=None)
         if attempt.state != "RUNNING":
             self._attempts.enter(attempt, "RUNNING")
-        self.working.add(attempt)
+        self.working[attempt] = self._rest
         done = self._attempts.clock.unlocked(lambda: _exit_value(function(parameters_of(attempt))))
-        self.working.remove(attempt)
+        self._rest(attempt)
         if error := done.exception():
             trace = "".join(traceback.format_exception(error))
             attempt.play = play._replace(

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from fake_databricks.control.clock import Clock
+from fake_databricks.documents import Field
 from fake_databricks.errors import ApiError, InvalidParameter, NotFound
 from fake_databricks.identity import Identity
 from fake_databricks.ids import Ids
@@ -73,11 +74,21 @@ class Jobs:
     def owner(self, job: Job) -> str:
         return self._permissions.owner("jobs", str(job.job_id)) if job.saved else job.creator
 
-    def create(self, sent: Json, version: str) -> Job:
+    def preload(self, entry: Field) -> None:
+        """A job of the workspace file."""
+        job_id, settings = entry["job_id"].integer(least=1) if entry["job_id"] else None, entry["settings"]
+        if job_id in self._by_id:
+            entry["job_id"].fail("is given twice")
+        try:
+            self.create(conform({name: field.value for name, field in settings.items()}, "jobs.create"), "2.2", job_id)
+        except ApiError as error:
+            settings.fail(str(error))
+
+    def create(self, sent: Json, version: str, job_id: int | None = None) -> Job:
         settings, acl = _accepted(sent, version), self._permissions.read("jobs", sent.get("access_control_list", []))
         if len(self._by_id) >= MAX_JOBS:
             raise ApiError("The quota for the number of jobs has been reached.", code="QUOTA_EXCEEDED")
-        job_id = self._ids.number("job", settings["name"], sorted(settings.get("tags", {}).items()))
+        job_id = job_id or self._ids.number("job", settings["name"], sorted(settings.get("tags", {}).items()))
         single_task = version == "2.0" and not sent.get("tasks")
         job = Job(job_id, next(self._order), self._clock.now, settings, single_task, self._identity.caller)
         self._by_id[job_id] = job

@@ -54,6 +54,8 @@ class Binder:
                 return self._table(node)
             case exp.Table():
                 return node
+            case exp.Rand() | exp.Uuid():
+                session.control.needs_chance = True
             case exp.Placeholder():
                 given = markers.bound(node.name, session.parameters)
                 return verbatim(stored_as(literal(given.get("value")), parse_type(given.get("type") or "STRING")))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from fake_databricks.catalog.metastore import Metastore
 from fake_databricks.errors import ApiError
 from fake_databricks.shapes import Json
-from fake_databricks.sql.execution import Execution
+from fake_databricks.sql.execution import Execution, Terms
 from fake_databricks.sql.session import Session
 from fake_databricks.sql.storage import Storage
 
@@ -13,11 +13,15 @@ MAX_RUNNING = 200
 
 
 class Engine:
-    def __init__(self, metastore: Metastore, time_limit_ms: int, report: Callable[[str], None]) -> None:
+    def __init__(
+        self, metastore: Metastore, time_limit_ms: int, report: Callable[[str], None], keep: Callable[..., None]
+    ) -> None:
+        self._keep = keep
         self._metastore = metastore
         self._seconds = time_limit_ms / 1000
         self._report = report
         self.storage = Storage()
+        self.seed = 0
         self._running: list[Execution] = []
         metastore.on_drop.append(self.storage.discard)
 
@@ -35,7 +39,9 @@ class Engine:
         self._running = [each for each in self._running if each.state == "RUNNING"]
         if len(self._running) >= MAX_RUNNING:
             raise ApiError(f"{MAX_RUNNING} statements are already running.", code="RESOURCE_EXHAUSTED", status=429)
-        self._running.append(Execution(session, statement, parameters, self._seconds, self._report))
+        self.seed += 1
+        terms = Terms(self._seconds, self.seed, self._report, self._keep)
+        self._running.append(Execution(session, statement, parameters, terms))
         return self._running[-1]
 
     def cancel_all(self) -> None:

@@ -5,33 +5,37 @@ import threading
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from typing import NamedTuple
 
 from fake_databricks.errors import ApiError, NotServed, PermissionDenied
 from fake_databricks.shapes import Json
 from fake_databricks.sql import dispatch
 from fake_databricks.sql.errors import SqlError
-from fake_databricks.sql.session import Brake, Cancelled, Result, Session
+from fake_databricks.sql.session import Cancelled, Control, Result, Session
 
 _QUICK_SECONDS = 0.05
 _LOOK_SECONDS = 0.02
 
 
-class Execution:
-    """Every method is called with the workspace's lock held. `report` is told what must fail the test."""
+class Terms(NamedTuple):
+    seconds: float
+    seed: int
+    """For `rand` and `uuid`."""
+    report: Callable[[str], None]
+    """Is told what must fail the test."""
+    keep: Callable[..., None]
+    """Is told each statement that has changed something."""
 
-    def __init__(
-        self,
-        session: Session,
-        statement: str,
-        parameters: Mapping[str, Json],
-        seconds: float,
-        report: Callable[[str], None],
-    ) -> None:
+
+class Execution:
+    """Every method is called with the workspace's lock held."""
+
+    def __init__(self, session: Session, statement: str, parameters: Mapping[str, Json], terms: Terms) -> None:
         self._connection = session
-        self._session = dataclasses.replace(session, parameters=parameters, brake=Brake())
+        self._writes = dispatch.may_write(statement)
+        self._session = dataclasses.replace(session, parameters=parameters, control=Control(), seed=terms.seed)
         self._statement = statement
-        self._seconds = seconds
-        self._report = report
+        self._seconds, self._seed, self._report, self._keep = terms
         self._changed = threading.Condition(session.metastore.clock.lock)
         self._deadline: threading.Timer | None = None
         self.state = "RUNNING"
@@ -54,12 +58,12 @@ class Execution:
         return self.state != "RUNNING"
 
     def cancel(self) -> None:
-        brake = self._session.brake
-        brake.pulled = True
+        control = self._session.control
+        control.cancelled = True
         # An interrupt that comes between two of DuckDB's calls is lost, so it is repeated.
         while not self._has_ended():
-            if brake.cursor:
-                brake.cursor.interrupt()
+            if control.cursor:
+                control.cursor.interrupt()
             self._changed.wait(_LOOK_SECONDS)
 
     def _time_out(self) -> None:
@@ -71,12 +75,24 @@ class Execution:
     def _run(self) -> None:
         session = self._session
         with ExitStack() as turn:
-            while dispatch.may_write(self._statement) and not session.brake.pulled:
+            while self._writes and not session.control.cancelled:
                 if session.storage.writer.acquire(timeout=_LOOK_SECONDS):
                     turn.callback(session.storage.writer.release)
                     break
             with self._changed, session.metastore.identity.acting_as(session.user):
+                before = {
+                    "catalog": session.catalog,
+                    "schema": session.schema,
+                    "user": session.user,
+                    "seed": self._seed,
+                }
+                views = [
+                    [name, *view.definition[:2], view.info["view_definition"], [each.name for each in view.columns]]
+                    for name, view in session.temporary.items()
+                ]
                 self.state = self._outcome()
+                if self._writes and self.state == "SUCCEEDED":
+                    self._keep("statement", text=self._statement, parameters=session.parameters, views=views, **before)
                 self._connection.catalog, self._connection.schema = session.catalog, session.schema
                 if self._deadline:
                     self._deadline.cancel()
@@ -84,7 +100,7 @@ class Execution:
 
     def _outcome(self) -> str:
         try:
-            self._session.brake.check()
+            self._session.control.check()
             self.result, self.error = dispatch.execute(self._session, self._statement), None
             return "SUCCEEDED"
         except Cancelled:

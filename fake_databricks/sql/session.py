@@ -50,14 +50,15 @@ class Cancelled(Exception):
 
 
 @dataclass
-class Brake:
-    """How another thread stops a statement."""
+class Control:
+    """What all the parts of one statement share, and through which another thread stops it."""
 
-    pulled: bool = False
+    cancelled: bool = False
     cursor: "Cursor | None" = None
+    needs_chance: bool = False
 
     def check(self) -> None:
-        if self.pulled:
+        if self.cancelled:
             raise Cancelled
 
 
@@ -70,7 +71,8 @@ class Session:
     schema: str = "default"
     temporary: dict[str, Securable] = field(default_factory=dict)
     parameters: Mapping[str, Json] = field(default_factory=dict)
-    brake: Brake = field(default_factory=Brake)
+    control: Control = field(default_factory=Control)
+    seed: int = 0
 
     def inside(self, definition: Definition) -> Self:
         return replace(self, catalog=definition.catalog, schema=definition.schema, parameters={})
@@ -80,14 +82,16 @@ class Session:
         """The workspace answers other calls meanwhile, so the catalog must not be touched in here."""
         lock = self.metastore.clock.lock
         with self.storage.cursor(transaction=transaction) as cursor:
-            self.brake.cursor = cursor
+            self.control.cursor = cursor
+            if self.control.needs_chance:
+                cursor.execute(f"SELECT setseed({self.seed * 0.6180339887 % 1})")
             lock.release()
             try:
                 yield cursor
             finally:
                 lock.acquire()
-                self.brake.cursor = None
-                self.brake.check()
+                self.control.cursor = None
+                self.control.check()
 
     def qualify(self, name: Sequence[str], kind: str = "table") -> list[str]:
         depth = _DEPTHS.get(kind, 3)

@@ -98,7 +98,7 @@ class Statements:
 
     def submit(self, request: Json) -> Json:
         text = required(request, "statement")
-        self._warehouses.get(required(request, "warehouse_id"))
+        self._warehouses.use(required(request, "warehouse_id"))
         _check_request(request)
         parameters = {required(each, "name", "parameters."): each for each in request.get("parameters", ())}
         session = self._engine.session(request.get("catalog"), request.get("schema"))

@@ -2,18 +2,20 @@
 
 import pytest
 
+import coverage_page
 from fake_databricks import FakeDatabricks
 from recording.comparison import differences
 from recording.exchanges import send
 from recording.player import play
-from recording.scenario import all_scenarios
-from tofu_harness.provider.builtin.resources import RESOURCES
+from recording.scenario import BUILT_IN, FOLDER, all_scenarios, load
 from tofu_harness.provider.choice import RECORDED_VERSION
 
-each_scenario = pytest.mark.parametrize("scenario", all_scenarios(), ids=lambda scenario: scenario.path.stem)
+
+def each(scenarios):
+    return pytest.mark.parametrize("scenario", scenarios, ids=lambda scenario: scenario.path.stem)
 
 
-@each_scenario
+@each(all_scenarios())
 def test_the_fake_answers_as_it_did(scenario):
     with FakeDatabricks(scenario.workspace) as fake:
         for record in scenario.recorded():
@@ -22,7 +24,7 @@ def test_the_fake_answers_as_it_did(scenario):
                 assert send(fake, exchange) == exchange, record["step"]
 
 
-@each_scenario
+@each([scenario for scenario in all_scenarios() if scenario.is_for_both_providers])
 def test_the_builtin_provider_plans_and_writes_as_recorded(scenario):
     assert differences(scenario.recorded(), play(scenario, "builtin")) == []
 
@@ -36,12 +38,34 @@ def test_a_difference_is_noticed():
     assert any("/writes/" in each for each in found) and any("/plan/" in each for each in found)
 
 
-@pytest.mark.parametrize("resource", RESOURCES)
-def test_every_resource_is_recorded_through_its_whole_life(resource):
-    seen = set()
-    for record in (record for scenario in all_scenarios() for record in scenario.recorded()):
-        for address, change in record.get("plan", {}).items():
-            if address.partition(".")[0] == resource:
-                seen |= {change["action"], *change.keys() & {"imported"}}
-                seen |= {"drift"} if address in record.get("drift", ()) else set()
-    assert seen >= {"create", "update", "replace", "delete", "imported", "drift"}
+NEVER_UPDATED = {
+    "secret_scope",
+    "secret",
+    "secret_acl",
+    "library",
+    "group_member",
+    "token",
+    "dbfs_file",
+    "workspace_binding",
+}
+NEVER_IMPORTED = {"library", "token", "dbfs_file", "workspace_conf"}
+
+
+def test_every_resource_is_recorded_through_its_whole_life():
+    recorded = coverage_page.recorded_steps()
+    assert recorded.keys() >= BUILT_IN
+    for kind, seen in recorded.items():
+        name = kind.removeprefix("databricks_")
+        wanted = {"create", "drift", "delete"} | (set() if name in NEVER_UPDATED else {"update"})
+        wanted |= set() if name in NEVER_IMPORTED else {"import"}
+        assert kind.startswith("data.") or seen >= wanted, kind
+
+
+@pytest.mark.parametrize("name", ["access", "lakehouse", "team"])
+def test_a_teams_module_never_drifts(name):
+    for record in load(FOLDER / f"{name}.yaml").recorded():
+        assert not record.get("next_plan") and not [key for key in record if key.endswith("errors")], record["step"]
+
+
+def test_the_coverage_page_is_current():
+    assert coverage_page.render() == coverage_page.TARGET.read_text()

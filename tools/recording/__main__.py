@@ -65,7 +65,7 @@ def record(check: bool, paths: tuple[Path, ...]) -> None:
 def compare(paths: tuple[Path, ...]) -> None:
     """Play scenarios on the built-in provider, against their recording or, if they have none, the official one."""
     found = []
-    for scenario in list(map(load, paths)) or all_scenarios():
+    for scenario in list(map(load, paths)) or [each for each in all_scenarios() if each.is_for_both_providers]:
         official = scenario.recorded() if scenario.recording.exists() else play(scenario, _official())
         found += [f"{scenario.path.stem}: {each}" for each in differences(official, play(scenario, "builtin"))]
     click.echo("\n".join(found) or "The providers agree.")

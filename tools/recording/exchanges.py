@@ -45,6 +45,11 @@ def _in_order(body: Json) -> Json:
     return body
 
 
+def _kept_of(reply: bytes, request: Json, fake: FakeDatabricks) -> Any:
+    """Neither a volume's file nor a credential goes into a recording."""
+    return None if "/fs/files/" in request["path"] else fake.journal.mask(json.loads(reply))
+
+
 class Listener:
     def __init__(self, fake: FakeDatabricks) -> None:
         self._fake = fake
@@ -54,7 +59,7 @@ class Listener:
     def _hear(self, call: Call, reply: bytes) -> None:
         body = _in_order(json.loads(json.dumps(call.body))) if call.body else None
         request = present(method=call.method, path=call.path, query=call.query or None, body=body)
-        exchange = request | {"status": call.status, "reply": json.loads(reply)}
+        exchange = request | {"status": call.status, "reply": _kept_of(reply, request, self._fake)}
         self._heard.append((time.time(), without_port(exchange, self._fake)))
 
     def in_sequence(self) -> list[Json]:
@@ -109,4 +114,4 @@ def send(fake: FakeDatabricks, request: Json) -> Json:
             json=request.get("body"),
             headers={"Authorization": f"Bearer {fake.env['DATABRICKS_TOKEN']}"},
         )
-    return request | {"status": response.status, "reply": without_port(response.json(), fake)}
+    return request | {"status": response.status, "reply": without_port(_kept_of(response.data, request, fake), fake)}

@@ -1,11 +1,11 @@
 """Plays a scenario with real tofu, and gives one record a step."""
 
 import json
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from string import Template
 from typing import Any
 
 from fake_databricks import FakeDatabricks
@@ -15,6 +15,8 @@ from recording.scenario import FIXTURES, Scenario, merged, module_json
 from tofu_harness import Plan, Tofu, TofuError
 from tofu_harness.provider.builtin.errors import BUG
 from tofu_harness.tofu.state import Resource
+
+_REFERENCE = re.compile(r"\$\{([\w.]+)\}")
 
 
 def play(scenario: Scenario, provider: str) -> list[Json]:
@@ -48,13 +50,14 @@ class _Player:
     def _prepare(self, step: Json) -> None:
         ids = {address: resource.values.get("id") for address, resource in self._state.items()}
         for request in step.get("outside", ()):
-            self._behind_its_back(*json.loads(Template(json.dumps(request)).substitute(id=ids.get(step.get("of", "")))))
+            self._behind_its_back(*json.loads(_REFERENCE.sub(lambda found: ids[found[1]] or "", json.dumps(request))))
         for name, content in step.get("files", {}).items():
             (self._folder / name).write_text(content)
-        if forgotten := step.get("forget"):
+        if forgotten := [*step.get("forget", ()), *step.get("reimport", ())]:
             self._module.run("state", "rm", *forgotten)
             self._state = {address: each for address, each in self._state.items() if address not in forgotten}
         imports = {address: ids.get(text[2:-1]) or text for address, text in step.get("import", {}).items()}
+        imports |= {address: ids[address] for address in step.get("reimport", ())}
         self._blocks = merged(self._blocks, step.get("set", {}))
         (self._folder / "main.tf.json").write_text(module_json(self._blocks, imports))
         if step["name"] != "destroy":
@@ -65,7 +68,7 @@ class _Player:
             route, body = "POST 2.0/sql/statements", {"statement": body, "warehouse_id": self._fake.warehouse_id}
         method, path = route.split(" ", 1)
         done = exchanges.send(self._fake, present(method=method, path=f"/api/{path}", body=body))
-        if done["status"] != 200 or done["reply"].get("status", {}).get("state") == "FAILED":
+        if done["status"] != 200 or (done["reply"] or {}).get("status", {}).get("state") == "FAILED":
             raise ValueError(f"{route} failed: {done['reply']}")
 
     def _plan(self, record: Json, key: str, destroy: bool) -> Plan | None:

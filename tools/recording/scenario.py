@@ -2,12 +2,13 @@
 
 A step has a `name`, and any of these, done in this order before it is planned and applied:
 
-- `outside`: requests made behind tofu's back, each `[METHOD path, body]`, or `[SQL, statement]`. `${id}` there is the
-  id of the resource that the step's `of` names.
+- `outside`: requests made behind tofu's back, each `[METHOD path, body]`, or `[SQL, statement]`. `${<address>}` there
+  is that resource's id.
 - `set`: blocks by address, merged into the module as it stands; `null` takes a block or an attribute out.
 - `files`: files to write beside the module.
 - `import`: import ids by address, for this step alone. An id may be `${<address>}`: the id that it had when forgotten.
 - `forget`: addresses to take out of the state, and not out of the workspace.
+- `reimport`: addresses to forget, and to import by the id that they had.
 - `module`: a module or a contract below `fixtures`, used as it is instead of the blocks.
 """
 
@@ -18,11 +19,13 @@ from typing import Any, NamedTuple
 import yaml
 
 from fake_databricks.shapes import Json
+from tofu_harness.provider.builtin.resources import DATA_SOURCES, RESOURCES
 from tofu_harness.provider.choice import RECORDED_VERSION
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 FOLDER = FIXTURES / "recordings"
-_STEP_KEYS = {"name", "outside", "of", "set", "files", "import", "forget", "module"}
+BUILT_IN = {*RESOURCES, *(f"data.{name}" for name in DATA_SOURCES)}
+_STEP_KEYS = {"name", "outside", "set", "files", "import", "forget", "reimport", "module"}
 
 
 class Scenario(NamedTuple):
@@ -33,6 +36,16 @@ class Scenario(NamedTuple):
     @property
     def recording(self) -> Path:
         return self.path.with_suffix(".jsonl")
+
+    @property
+    def types(self) -> set[str]:
+        """Of the blocks that it sets. A data source's starts with `data.`."""
+        addresses = (address for step in self.steps for address in step.get("set", ()))
+        return {address.rpartition(".")[0] for address in addresses} - {"terraform_data"}
+
+    @property
+    def is_for_both_providers(self) -> bool:
+        return self.types <= BUILT_IN
 
     def recorded(self) -> list[Json]:
         return [json.loads(line) for line in self.recording.read_text(encoding="utf-8").splitlines()]

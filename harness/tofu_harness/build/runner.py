@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from databricks.sdk.service.jobs import JobsAPI, QueueSettings
 
+from fake_databricks import masking
 from fake_databricks.shapes import Json
-from tofu_harness.build import explain, masking
+from tofu_harness.build import explain
 from tofu_harness.build.cap import SETTING, cap_seconds, duration
 from tofu_harness.build.client import CALL_FAILED
 from tofu_harness.build.jobs import Job

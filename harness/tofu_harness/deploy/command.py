@@ -11,8 +11,8 @@ from typing import Any
 
 import click
 
+from fake_databricks import masking
 from fake_databricks.errors import SetupError
-from tofu_harness.build import masking
 from tofu_harness.build.pace import Pace
 from tofu_harness.build.selection import check_build_id
 from tofu_harness.contract import residency

@@ -10,9 +10,9 @@ from typing import Any
 
 import click
 
+from fake_databricks import masking
 from fake_databricks.commands import Interrupted
 from fake_databricks.errors import SetupError
-from tofu_harness.build import masking
 from tofu_harness.build.jobs import BUILD_TAG
 from tofu_harness.build.outcome import Outcome
 from tofu_harness.build.pace import Pace

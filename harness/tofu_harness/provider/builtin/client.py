@@ -52,6 +52,9 @@ class Client:
         url = "/api/" + quote(path, safe="/?#%") + (f"?{urlencode(query)}" if query else "")
         return self._send(method, url, **({} if body is None else {"json": body}))
 
+    def user_name(self) -> str:
+        return str(self.call("GET", "2.0/preview/scim/v2/Me")["userName"])
+
     def upload(self, path: str, fields: Mapping[str, str | tuple[str, bytes]]) -> Any:
         return self._send("POST", f"/api/{path}", fields=fields)
 

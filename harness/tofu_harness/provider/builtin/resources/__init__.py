@@ -1,7 +1,19 @@
 """The resources and data sources that the built-in provider has."""
 
 from tofu_harness.provider.builtin.resource import DataSource, Resource
-from tofu_harness.provider.builtin.resources import data_sources, files, grants, job, securables, sql_table, tag
+from tofu_harness.provider.builtin.resources import (
+    compute,
+    data_sources,
+    files,
+    grants,
+    group,
+    job,
+    permissions,
+    secrets,
+    securables,
+    sql_table,
+    tag,
+)
 
 RESOURCES: dict[str, Resource] = {
     resource.name: resource
@@ -9,6 +21,8 @@ RESOURCES: dict[str, Resource] = {
         *(securables.Catalog(), securables.Schema(), securables.Volume(), sql_table.SqlTable()),
         *(grants.Grant(), grants.Grants(), tag.EntityTagAssignment(), job.Job()),
         *(files.WorkspaceFile(), files.Notebook(), files.Directory()),
+        *(secrets.SecretScope(), secrets.Secret(), secrets.SecretAcl(), group.Group(), permissions.Permissions()),
+        *(compute.ClusterPolicy(), compute.SqlEndpoint(), compute.Cluster()),
     )
 }
 DATA_SOURCES: dict[str, DataSource] = {

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tofu_harness.build.masking import clean
+from fake_databricks.masking import clean
 
 words = st.text(string.ascii_letters + string.digits + "_-", min_size=1, max_size=30)
 names = st.from_regex(r"[a-z][a-z_]{0,15}(\.[a-z][a-z_]{0,15}){2}", fullmatch=True)
