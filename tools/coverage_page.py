@@ -41,9 +41,9 @@ The official provider {RECORDED_VERSION} runs each of these against the fake. Th
 
 ## Endpoints
 
-**Documented**: Databricks' generated SDK has the call, and we follow its fields. **Reported**: we also follow a public bug
-report. **Provider**: we know the call only from the official provider's requests. **Guess**: only from what another client
-sends. On any of them, the wording of an error may be our guess.
+**Documented**: Databricks' generated SDK has the call, and we follow its fields. **Reported**: we also follow a public
+bug report. **Guess**: we know the call only from what a client sends. On any of them, an error's wording may be our
+guess.
 
 | Endpoint | Basis | In a recording |
 |---|---|---|
@@ -56,10 +56,13 @@ def recorded_steps() -> dict[str, set[str]]:
     for scenario in all_scenarios():
         seen |= {kind: {"read"} for kind in scenario.types if kind.startswith("data.")}
         for record in scenario.recorded():
-            for address, change in record.get("plan", {}).items():
+            plan = record.get("plan", {})
+            steps = [(address, change["action"]) for address, change in plan.items()]
+            steps += [(address, "import") for address, change in plan.items() if "imported" in change]
+            steps += [(address, "drift") for address in record.get("drift", ())]
+            for address, step in steps:
                 if address.startswith("databricks_"):
-                    others = {"import": "imported" in change, "drift": address in record.get("drift", ())}
-                    seen[address.partition(".")[0]] |= {change["action"], *filter(others.get, others)} & set(STEPS)
+                    seen[address.partition(".")[0]].add(step)
     return seen
 
 
@@ -91,7 +94,7 @@ def _endpoints() -> Iterator[str]:
     for rule in sorted(flask_app().url_map.iter_rules(), key=_shown):
         for method in sorted((rule.methods or set()) - {"HEAD"}) if rule.rule.startswith("/api/") else ():
             call = method, rule.endpoint
-            basis = "documented" if call in documented else "provider" if call in recorded else "guess"
+            basis = "documented" if call in documented else "guess"
             if number := reported.get(call):
                 basis = f"[reported](https://github.com/databricks/terraform-provider-databricks/issues/{number})"
             yield f"| `{method} {_shown(rule)}` | {basis} | {'yes' if call in recorded else ''} |"

@@ -48,7 +48,7 @@ NEVER_UPDATED = {
     "dbfs_file",
     "workspace_binding",
 }
-NEVER_IMPORTED = {"library", "token", "dbfs_file", "workspace_conf"}
+NEVER_IMPORTED = {"library"}
 
 
 def test_every_resource_is_recorded_through_its_whole_life():
