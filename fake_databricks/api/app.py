@@ -94,8 +94,8 @@ def _admit() -> Response | None:
     if REPLAY_KEY in request.environ:
         g.caller = request.environ[REPLAY_KEY]
         return None
-    # A page of another site can make a browser call us, but not under our own name.
-    if request.host.partition(":")[0].lower() not in _OWN_HOSTS:
+    # A page of another site can make a browser call us, but not under our own name. A bare probe names no host.
+    if "Host" in request.headers and request.host.partition(":")[0].lower() not in _OWN_HOSTS:
         raise PermissionDenied("The Host header must be 127.0.0.1 or localhost.")
     _authenticate(workspace)
     if request.blueprint in _NOT_THE_SERVICE:

@@ -1,6 +1,8 @@
 """What the pages hold and who may see them. `tests/browser` shows them in Chromium."""
 
 import base64
+import socket
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -52,3 +54,9 @@ def test_listed_tokens_close_the_pages(api, path):
 @pytest.mark.parametrize("path", [*PAGES, "/_fake/journal", "/api/2.2/jobs/list"])
 def test_a_foreign_host_header_is_refused(api, path):
     assert "Host header" in api.refusal(f"GET {path}", headers={"Host": "rebound.example"})
+
+
+def test_a_probe_that_names_no_host_is_answered(fake_workspace):
+    with socket.create_connection(("127.0.0.1", urlsplit(fake_workspace.url).port)) as probe:
+        probe.sendall(b"GET /_fake/health HTTP/1.0\r\n\r\n")
+        assert b" 200 " in probe.recv(100)

@@ -32,7 +32,9 @@ def _first_reply(arguments: list[str]) -> tuple[float, float]:
             while server.poll() is None:
                 with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)) as client:
                     client.sendall(b"GET /_fake/health HTTP/1.0\r\n\r\n")
-                    if b" 200 " in client.recv(100):
+                    if reply := client.recv(100):
+                        if b" 200 " not in reply:
+                            raise RuntimeError(f"{command} answered {reply!r}")
                         elapsed = time.perf_counter() - started
                         return elapsed, int(subprocess.check_output(["ps", "-o", "rss=", str(server.pid)])) / 1024
                 time.sleep(0.002)
