@@ -13,7 +13,10 @@ from types import SimpleNamespace
 import pytest
 from urllib3.exceptions import HTTPError
 
+from fake_databricks.control.journal import Journal
 from fake_databricks.control.store import FILE_NAME, FORMAT
+from recording.exchanges import send
+from recording.scenario import FOLDER, load
 from support import FIXTURES, Api, command, shell_environment, task, write
 
 
@@ -31,7 +34,9 @@ def serving(state, *flags):
             lines = itertools.takewhile(lambda line: not line.startswith("#"), process.stdout)
             env = dict(shlex.split(line)[1].split("=", 1) for line in lines)
             url, warehouse_id = env["DATABRICKS_HOST"], env["DATABRICKS_WAREHOUSE_ID"]
-            yield Api(SimpleNamespace(env=env, url=url, warehouse_id=warehouse_id, process=process))
+            yield Api(
+                SimpleNamespace(env=env, url=url, warehouse_id=warehouse_id, process=process, journal=Journal([]))
+            )
         finally:
             process.kill()
 
@@ -67,6 +72,19 @@ def test_every_acknowledged_write_outlives_a_kill_in_the_midst_of_writes(state):
     with serving(state) as api:
         stored = {job_id: api(f"GET 2.2/jobs/get?job_id={job_id}")["settings"]["name"] for job_id in acknowledged}
     assert stored == acknowledged and len(stored) >= 17
+
+
+@pytest.mark.parametrize("name", ["access", "lakehouse", "team"])
+def test_every_service_outlives_a_kill(state, name):
+    created = load(FOLDER / f"{name}.yaml").recorded()[0]["requests"]
+    # A command's context and result last only as long as the process.
+    reads = [each for each in created if each["method"] == "GET" and "/1.2/" not in each["path"]]
+    with serving(state) as api:
+        for exchange in created:
+            send(api.fake, exchange)
+        before = [send(api.fake, each) for each in reads]
+    with serving(state) as api:
+        assert [send(api.fake, each) for each in reads] == before
 
 
 def test_tofu_plans_nothing_after_a_kill(state, tmp_path):

@@ -50,12 +50,12 @@ resource "databricks_schema" "s" {{
   catalog_name = "main"
   name         = var.name
   properties   = var.tags
-  comment      = "${{trimspace(file("../../shared/comment.txt"))}} ${{var.from_environment}}"
+  comment      = "${{trimspace(file("../../common/comment.txt"))}} ${{var.from_environment}}"
 }}
 """,
         "live/prod env/terraform.tfstate": "not a state",
         "modules/child/main.tf": REQUIRED + SCHEMA,
-        "shared/comment.txt": "shared\n",
+        "common/comment.txt": "shared\n",
         "values.tfvars": 'tags = { team = "a" }',
     }
     before = snapshot(write(tmp_path, files))

@@ -1,7 +1,7 @@
 """A copy of a module in which relative paths still work.
 
 The copy stands at the module's own path below a scratch root. Everything around it is a link to the
-real thing, so `../shared/x.yaml` is found, while every folder that we or tofu write in is our own.
+real thing, so `../common/x.yaml` is found, while every folder that we or tofu write in is our own.
 """
 
 import os
