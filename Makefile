@@ -45,14 +45,15 @@ wheel-check: $(READY)
 record: $(READY)
 	TOFU_HARNESS_PROVIDER='$(OFFICIAL)' $(TOOLS) -m recording record
 
-bench: $(READY)
-	$(TOOLS) -m benchmarks
+# ROWS=... measures only some rows.
+bench: $(READY) .venv-minilake/.ready .venv-sqlbuild/.ready
+	TOFU_HARNESS_PROVIDER='$(OFFICIAL)' $(TOOLS) -m benchmarks $(ROWS)
 
 lock: $(READY)
 	$(LOCK) pyproject.toml --group dev --extra thrift -o requirements/dev.txt
 	$(LOCK) requirements/dbt.in -o fake_databricks/builds/dbt-requirements.txt
 	$(LOCK:3.11=3.12) requirements/sqlbuild.in -o requirements/sqlbuild.txt
-	for group in $(CLIENTS); do $(LOCK) requirements/$$group.in -o requirements/$$group.txt || exit; done
+	for group in $(CLIENTS) minilake; do $(LOCK) requirements/$$group.in -o requirements/$$group.txt || exit; done
 
 $(READY): requirements/dev.txt pyproject.toml
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON")'
@@ -66,8 +67,11 @@ $(READY): requirements/dev.txt pyproject.toml
 .venv-sqlbuild/.ready: ENV_PYTHON = "$$($(BIN)/python -c 'from tofu_harness.conda import conda_package; print(conda_package("python", "3.12.11"))')/bin/python"
 .venv-sqlbuild/.ready: | $(READY)
 
+# The benchmarks time its start, so it gets the compiled files that a plain install has.
+.venv-minilake/.ready: COMPILE = --compile
+
 .venv-%/.ready: requirements/%.txt
 	$(or $(ENV_PYTHON),$(PYTHON)) -m venv .venv-$*
 	@echo "Installing $< into .venv-$* ..."
-	.venv-$*/bin/pip install -q --no-deps --no-compile -r $<
+	.venv-$*/bin/pip install -q --no-deps $(or $(COMPILE),--no-compile) -r $<
 	touch $@

@@ -10,9 +10,8 @@ from wsgiref.types import WSGIApplication
 from cheroot import wsgi
 from cheroot.server import HTTPConnection
 
-from fake_databricks.api.app import CONNECTION_KEY
-
 HOST = "127.0.0.1"
+CONNECTION_KEY = "fake_databricks.connection"
 _IDLE_SECONDS = 600
 _TLS_HANDSHAKE = b"\x16"
 

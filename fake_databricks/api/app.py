@@ -40,6 +40,7 @@ from fake_databricks.errors import (
     SetupError,
     Unauthenticated,
 )
+from fake_databricks.http_server import CONNECTION_KEY
 from fake_databricks.identity import WORKSPACE_ID
 from fake_databricks.sql.warehouses import HOSTNAME_SUFFIX
 from fake_databricks.workspace import Workspace
@@ -50,7 +51,6 @@ SERVICES = (
 )
 _NOT_THE_SERVICE = ("control", "pages")
 _OWN_HOSTS = ("127.0.0.1", "localhost")
-CONNECTION_KEY = "fake_databricks.connection"
 _CONNECTOR_PREFIX = re.compile(f"^{HOSTNAME_SUFFIX}(:443)?(?=/)")
 
 

@@ -3,9 +3,12 @@
 import statistics
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 Work = Callable[[], object]
+
+ROOT = Path(__file__).parents[2]
 
 
 class Row(NamedTuple):
@@ -27,6 +30,16 @@ def medians(rounds: int, *measures: Callable[[], float]) -> list[float]:
     return [statistics.median(column) for column in zip(*samples[1:], strict=True)]
 
 
-def ratio_row(work: str, ours: float, baseline: float, most: float) -> Row:
-    result = f"{ours / baseline:.2f}x ({ours * 1000:.4g} ms against {baseline * 1000:.4g} ms)"
+def duration(value: float) -> str:
+    return f"{value:.3g} s" if value >= 1 else f"{value * 1000:.3g} ms"
+
+
+def at_most(work: str, ours: float, baseline: float, most: float, shown: Callable[[float], str] = duration) -> Row:
+    result = f"{ours / baseline:.2f}x ({shown(ours)} against {shown(baseline)})"
     return Row(work, result, f"at most {most:g}x", ours / baseline <= most)
+
+
+def faster(work: str, ours: float, baseline: float, least: float, shown: Callable[[float], str] = duration) -> Row:
+    """`ours` and `baseline` are times."""
+    result = f"{baseline / ours:.2f}x as fast ({shown(ours)} against {shown(baseline)})"
+    return Row(work, result, f"at least {least:g}x", baseline / ours >= least)

@@ -6,8 +6,8 @@ from functools import partial
 import duckdb
 import sqlglot
 
-from benchmarks.measuring import Row, medians, ratio_row, seconds
-from benchmarks.runs import caller
+from benchmarks.measuring import Row, medians, at_most, seconds
+from benchmarks.calls import caller
 from fake_databricks import Workspace
 
 _SET_UP = ("CREATE TABLE sites (kind string, height int)", "INSERT INTO sites VALUES ('mast', 40), ('roof', 20)")
@@ -28,4 +28,4 @@ def rows() -> Iterator[Row]:
     ours, bare = medians(
         500, partial(seconds, partial(call, statement=_QUERY)), partial(seconds, partial(direct, _QUERY))
     )
-    yield ratio_row("A small query through the API, against sqlglot and DuckDB called directly", ours, bare, 3)
+    yield at_most("A small query through the API, against sqlglot and DuckDB called directly", ours, bare, 3)

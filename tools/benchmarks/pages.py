@@ -1,0 +1,39 @@
+"""A read must cost the same in a full workspace as in a nearly empty one."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from benchmarks.calls import caller
+from benchmarks.measuring import Row, Work, at_most, medians, seconds
+from benchmarks.runs import chain
+from fake_databricks import Workspace
+from fake_databricks.catalog.tags import MAX_TAGS
+
+
+def _reads_among(count: int) -> dict[str, Work]:
+    """`count` each of jobs, finished runs, tags and tag policies."""
+    call = caller(Workspace({"scripts": [{"states": []}]}))
+    tags = "2.1/unity-catalog/entity-tag-assignments"
+    for index in range(count):
+        job_id = call("POST 2.2/jobs/create", name=f"job {index}", tasks=chain(1))["job_id"]
+        run_id = call("POST 2.2/jobs/run-now", job_id=job_id)["run_id"]
+        schema = f"s{index // MAX_TAGS}"
+        if not index % MAX_TAGS:
+            call("POST 2.1/unity-catalog/schemas", catalog_name="main", name=schema)
+        call(f"POST {tags}", entity_type="schemas", entity_name=f"main.{schema}", tag_key=f"k{index}", tag_value="v")
+        call("POST 2.1/tag-policies", tag_key=f"governed {index}")
+    return {
+        "One page of `jobs/list`": partial(call, "GET 2.2/jobs/list"),
+        "`jobs/list` by name": partial(call, "GET 2.2/jobs/list", name="job 0"),
+        "One page of `runs/list`": partial(call, "GET 2.2/jobs/runs/list"),
+        "`runs/get`": partial(call, "GET 2.2/jobs/runs/get", run_id=run_id),
+        "One page of a schema's tags": partial(call, f"GET {tags}/schemas/main.s0/tags", max_results=20),
+        "One page of tag policies": partial(call, "GET 2.1/tag-policies", page_size=20),
+    }
+
+
+def rows() -> Iterator[Row]:
+    full, sparse = _reads_among(10_000), _reads_among(100)
+    for name in full:
+        many, few = medians(300, partial(seconds, full[name]), partial(seconds, sparse[name]))
+        yield at_most(f"{name} among 10,000, against among 100", many, few, 1.5)

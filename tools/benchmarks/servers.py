@@ -1,0 +1,84 @@
+"""The fake, bare Flask and minilake, each as a process of its own."""
+
+import http.client
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.measuring import ROOT
+from fake_databricks.shapes import Json
+
+TOKEN = "benchmark"
+
+
+class Program(NamedTuple):
+    command: list[str | Path]
+    """The port comes last."""
+    health: str
+
+
+OURS = Program([sys.executable, "-m", "fake_databricks", "serve", "--port"], "/_fake/health")
+BARE_FLASK = Program([sys.executable, "-P", Path(__file__).with_name("bare_flask.py")], "/health")
+MINILAKE = Program([ROOT / ".venv-minilake/bin/minilake", "--host", "127.0.0.1", "--port"], "/_minilake/health")
+
+
+class Server(NamedTuple):
+    port: int
+    pid: int
+    start_seconds: float = 0
+
+    def call(self, route: str, **body: object) -> Json:
+        method, path = route.split()
+        headers = {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"}
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
+            connection.request(method, path, json.dumps(body) if body else None, headers)
+            response = connection.getresponse()
+            if response.status != 200:
+                raise RuntimeError(f"{route} answered {response.status}: {response.read()!r}")
+            return dict(json.load(response))
+
+    def resident_megabytes(self) -> float:
+        return int(subprocess.check_output(["ps", "-o", "rss=", str(self.pid)])) / 1024
+
+
+@contextmanager
+def running(program: Program) -> Iterator[Server]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as empty:
+        # Without these, minilake downloads an extension, and looks for Docker and Jupyter.
+        offline = {
+            "MINILAKE_JOB_EXECUTOR": "subprocess",
+            "MINILAKE_NOTEBOOK": "0",
+            "MINILAKE_DUCKDB_EXTENSION_DIR": empty,
+        }
+        started = time.perf_counter()
+        with subprocess.Popen(
+            [*program.command, str(port)],
+            cwd=folder,
+            env=os.environ | offline,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        ) as process:
+            try:
+                _await_reply(Server(port, process.pid), program, process)
+                yield Server(port, process.pid, time.perf_counter() - started)
+            finally:
+                process.kill()
+
+
+def _await_reply(server: Server, program: Program, process: subprocess.Popen[bytes]) -> None:
+    while process.poll() is None:
+        with suppress(ConnectionError):
+            server.call(f"GET {program.health}")
+            return
+        time.sleep(0.002)
+    raise RuntimeError(f"{program.command} ended without a reply")
