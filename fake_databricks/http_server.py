@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 from wsgiref.types import WSGIApplication
 
 from cheroot import wsgi
-from cheroot.server import HTTPConnection
+from cheroot.server import HTTPConnection, HTTPRequest
 
 HOST = "127.0.0.1"
 CONNECTION_KEY = "fake_databricks.connection"
-_IDLE_SECONDS = 600
 _TLS_HANDSHAKE = b"\x16"
 
 
@@ -38,11 +37,42 @@ class _Gateway(wsgi.Gateway_10):
         return environ
 
 
+class _Request(HTTPRequest):
+    def read_request_headers(self) -> bool:
+        accepted: bool = super().read_request_headers()
+        self.conn.wfile.flush()  # A client may be waiting for "100 Continue".
+        return accepted
+
+
+class _Conversation(HTTPConnection):
+    """Each system call hands the interpreter to another thread, so a request takes one read and one write.
+
+    A time limit would add a poll to each. On loopback none is needed: a client that dies closes its end.
+    """
+
+    RequestHandlerClass = _Request
+
+    def __init__(self, server: "HttpServer", client: socket.socket, makefile: object = None) -> None:
+        client.settimeout(None)
+        super().__init__(server, client, lambda _, mode, size: client.makefile(mode, 2**16))
+
+    def communicate(self) -> bool:
+        goes_on: bool = super().communicate()
+        self.wfile.flush()
+        return goes_on
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self.wfile.close()
+        super().close()
+
+
 class HttpServer(wsgi.Server):
+    ConnectionClass = _Conversation
     max_request_header_size = 2**20
 
     def __init__(self, app: WSGIApplication, port: int) -> None:
-        super().__init__((HOST, port), app, numthreads=1, request_queue_size=512, timeout=_IDLE_SECONDS)
+        super().__init__((HOST, port), app, numthreads=1, request_queue_size=512, timeout=600)
         self.gateway = _Gateway
         self.stopping = threading.Event()
         self._helpers: list[threading.Thread] = []

@@ -12,7 +12,7 @@ from typing import Any
 from databricks.sdk import WorkspaceClient
 
 import fake_databricks.shapes
-from fake_databricks.api.app import SERVICES
+from fake_databricks.api.routes import SERVICES
 
 TARGET = Path(fake_databricks.shapes.__file__).with_suffix(".json")
 _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean"}
@@ -41,7 +41,7 @@ def _add(name: str, source: Any, shapes: dict[str, Any]) -> str:
 
 def render() -> str:
     shapes: dict[str, Any] = {}
-    for name in (name for service in SERVICES for name in service.shapes):
+    for name in (name for service in SERVICES for name in service.shapes.values()):
         owner, member = name.split(".")
         if member[0].isupper():
             holder = sys.modules[f"databricks.sdk.service.{owner}"]

@@ -10,7 +10,7 @@ import databricks.sdk.service
 from werkzeug.exceptions import HTTPException
 from werkzeug.routing import Rule
 
-from fake_databricks.api.app import flask_app
+from fake_databricks.api.routes import flask_app
 from recording.scenario import BUILT_IN, all_scenarios
 from tofu_harness.provider.choice import RECORDED_VERSION
 

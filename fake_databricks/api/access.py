@@ -1,7 +1,6 @@
 """Secrets, permissions and notification destinations."""
 
-from flask import request
-
+from fake_databricks.api.exchange import exchange
 from fake_databricks.api.service import Service
 from fake_databricks.shapes import Json, present
 from fake_databricks.workspace import Workspace
@@ -75,9 +74,9 @@ def permission_levels(workspace: Workspace, arguments: Json, word: str, object_i
 
 @api.serves(f"GET,PUT,PATCH {_OBJECT}", "permissions.set")
 def permissions(workspace: Workspace, arguments: Json, word: str, object_id: str) -> Json:
-    if request.method in ("PUT", "PATCH"):
+    if exchange().method in ("PUT", "PATCH"):
         given = workspace.permissions.read(word, arguments.get("access_control_list", []))
-        workspace.permissions.change(word, object_id, given, merge=request.method == "PATCH")
+        workspace.permissions.change(word, object_id, given, merge=exchange().method == "PATCH")
     return workspace.permissions.show(word, object_id)
 
 

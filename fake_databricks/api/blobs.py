@@ -2,9 +2,9 @@
 
 import base64
 
-from flask import Response, request
 from werkzeug.http import http_date
 
+from fake_databricks.api.exchange import Reply, exchange
 from fake_databricks.api.service import Service
 from fake_databricks.errors import AlreadyExists, InvalidParameter, NotFound, PermissionDenied
 from fake_databricks.services.blobs import Blob, Blobs, cleaned
@@ -101,7 +101,9 @@ def create_download_url(workspace: Workspace, arguments: Json) -> None:
 def _locate(workspace: Workspace, catalog: str, schema: str, rest: str) -> tuple[Blobs, str]:
     name, _, path = rest.partition("/")
     volume = workspace.metastore.find("volume", f"{catalog}.{schema}.{name}")
-    workspace.metastore.access.require(volume, "READ_VOLUME" if request.method in ("GET", "HEAD") else "WRITE_VOLUME")
+    workspace.metastore.access.require(
+        volume, "READ_VOLUME" if exchange().method in ("GET", "HEAD") else "WRITE_VOLUME"
+    )
     return workspace.services.files_in(volume), f"/{path}"
 
 
@@ -111,7 +113,7 @@ def upload(workspace: Workspace, arguments: Json, kind: str, **place: str) -> No
     try:
         files.put(
             path,
-            request.get_data() if kind == "files" else None,
+            exchange().request.get_data() if kind == "files" else None,
             overwrite=str(arguments.get("overwrite")).lower() != "false",
         )
     except AlreadyExists as error:
@@ -119,10 +121,10 @@ def upload(workspace: Workspace, arguments: Json, kind: str, **place: str) -> No
 
 
 @volumes.serves(f"GET files/{_IN_VOLUME}")
-def download(workspace: Workspace, arguments: Json, **place: str) -> Response:
+def download(workspace: Workspace, arguments: Json, **place: str) -> Reply:
     files, path = _locate(workspace, **place)
-    headers = {"Last-Modified": http_date(files.get(path).modified // 1000)}
-    return Response(files.read(path), mimetype="application/octet-stream", headers=headers)
+    headers = (("Last-Modified", http_date(files.get(path).modified // 1000)),)
+    return Reply(files.read(path), "application/octet-stream", headers=headers)
 
 
 @volumes.serves(f"GET directories/{_IN_VOLUME}")

@@ -13,12 +13,13 @@ MAX_BYTES = 32 * 2**20
 MAX_DEPTH = 64
 
 
-def read_body(request: Request) -> Json | None:
+def read_body(request: Request, service: str | None) -> Json | None:
     """An uploaded file becomes base64, as it would be in a JSON request."""
-    if request.mimetype == "multipart/form-data" or (request.blueprint == "oauth" and not request.is_json):
-        files = {name: base64.b64encode(file.read()).decode() for name, file in request.files.items()}
+    if request.mimetype == "multipart/form-data" or (service == "oauth" and not request.is_json):
+        with request:
+            files = {name: base64.b64encode(file.read()).decode() for name, file in request.files.items()}
         return request.form.to_dict() | files or None
-    if not (raw := request.get_data()) or request.blueprint in ("thrift", "volumes"):
+    if not (raw := request.get_data()) or service in ("thrift", "volumes"):
         return None
     try:
         body = json.loads(raw, parse_constant=_refuse_number, parse_float=_finite)

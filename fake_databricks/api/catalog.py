@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from operator import attrgetter, itemgetter
 
-from flask import request
-
+from fake_databricks.api.exchange import exchange
 from fake_databricks.api.service import Service, paged
 from fake_databricks.catalog import external, grants
 from fake_databricks.catalog.securables import Securable
@@ -156,7 +155,7 @@ _serve_external("models", "model", "registered_models", "registered_models")
 )
 def bindings(workspace: Workspace, arguments: Json, kind: str, name: str) -> Json:
     target = workspace.metastore.find(kind, name)
-    if request.method == "PATCH":
+    if exchange().method == "PATCH":
         external.change_bindings(workspace.metastore, target, arguments)
     return present(bindings=external.bindings(target))
 
@@ -165,7 +164,7 @@ def bindings(workspace: Workspace, arguments: Json, kind: str, name: str) -> Jso
 def catalog_bindings(workspace: Workspace, arguments: Json, name: str) -> Json:
     """The older form, which the provider uses before it deletes an isolated catalog."""
     target = workspace.metastore.find("catalog", name)
-    if request.method == "PATCH":
+    if exchange().method == "PATCH":
         changes = {
             change: [{"workspace_id": each} for each in arguments.get(field, ())]
             for change, field in (("add", "assign_workspaces"), ("remove", "unassign_workspaces"))

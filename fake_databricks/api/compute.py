@@ -1,6 +1,7 @@
 """Clusters, their libraries and commands, and pipelines."""
 
-from fake_databricks.api.service import Service, is_faulted, paged
+from fake_databricks.api.exchange import exchange
+from fake_databricks.api.service import Service, paged
 from fake_databricks.errors import InvalidParameter
 from fake_databricks.services.clusters import NODE_TYPES, SPARK_VERSIONS
 from fake_databricks.shapes import Json, pick, present
@@ -136,7 +137,7 @@ def list_updates(workspace: Workspace, arguments: Json, pipeline_id: str) -> Jso
 def get_update(workspace: Workspace, arguments: Json, pipeline_id: str, update_id: str) -> Json:
     update = workspace.pipelines.get(pipeline_id, update_id)
     reply = {"update": dict(update.info)}
-    if not is_faulted():
+    if not exchange().is_faulted:
         workspace.pipelines.polled(update)
     return reply
 

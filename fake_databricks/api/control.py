@@ -1,7 +1,6 @@
 """The routes under `/_fake/`. They take and give JSON in the workspace file's shapes."""
 
-from flask import g
-
+from fake_databricks.api.exchange import Reply, exchange
 from fake_databricks.api.service import Service
 from fake_databricks.documents import Field
 from fake_databricks.shapes import Json
@@ -11,9 +10,9 @@ api = Service("control", "/_fake")
 
 
 @api.get("/health")
-def health() -> Json:
+def health() -> Reply:
     """Takes no lock, so it answers while a long statement runs."""
-    return {"status": "ok", "service": "fake-databricks"}
+    return Reply.of_json({"status": "ok", "service": "fake-databricks"})
 
 
 @api.serves("GET journal")
@@ -28,12 +27,12 @@ def notifications(workspace: Workspace, arguments: Json) -> Json:
 
 @api.serves("POST scripts")
 def add_script(workspace: Workspace, arguments: Json) -> None:
-    workspace.scripts.add(g.body)
+    workspace.scripts.add(exchange().body)
 
 
 @api.serves("POST faults")
 def add_fault(workspace: Workspace, arguments: Json) -> None:
-    workspace.faults.add(g.body)
+    workspace.faults.add(exchange().body)
 
 
 @api.serves("POST clock")

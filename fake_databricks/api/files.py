@@ -2,8 +2,7 @@
 
 import base64
 
-from flask import Response
-
+from fake_databricks.api.exchange import Reply
 from fake_databricks.api.service import Service
 from fake_databricks.shapes import Json, from_base64, present, required
 from fake_databricks.workspace import Workspace
@@ -23,10 +22,10 @@ def import_object(workspace: Workspace, arguments: Json) -> Json:
 
 
 @api.serves("GET export", "workspace.export")
-def export(workspace: Workspace, arguments: Json) -> Json | Response:
+def export(workspace: Workspace, arguments: Json) -> Json | Reply:
     content = workspace.files.export(required(arguments, "path"), arguments.get("format", "SOURCE"))
     if str(arguments.get("direct_download")).lower() == "true":
-        return Response(content, mimetype="application/octet-stream")
+        return Reply(content, "application/octet-stream")
     return {"content": base64.b64encode(content).decode()}
 
 

@@ -1,8 +1,7 @@
 """What a client asks before anything else: discovery and tokens."""
 
-from flask import g, request
-
-from fake_databricks.api.service import Service, base_url
+from fake_databricks.api.exchange import Reply, exchange
+from fake_databricks.api.service import Service
 from fake_databricks.errors import Unauthenticated
 from fake_databricks.identity import WORKSPACE_ID
 from fake_databricks.shapes import Json, present, required
@@ -18,13 +17,13 @@ def host_metadata(workspace: Workspace, arguments: Json) -> Json:
         "workspace_id": str(WORKSPACE_ID),
         "cloud": "AWS",
         "host_type": "workspace",
-        "oidc_endpoint": f"{base_url()}/oidc",
+        "oidc_endpoint": f"{exchange().base_url}/oidc",
     }
 
 
 @oauth.serves("GET oidc/.well-known/oauth-authorization-server")
 def authorization_server(workspace: Workspace, arguments: Json) -> Json:
-    issuer = f"{base_url()}/oidc"
+    issuer = f"{exchange().base_url}/oidc"
     return {
         "issuer": issuer,
         "authorization_endpoint": f"{issuer}/v1/authorize",
@@ -33,18 +32,19 @@ def authorization_server(workspace: Workspace, arguments: Json) -> Json:
 
 
 @oauth.serves("POST oidc/v1/token")
-def token(workspace: Workspace, arguments: Json) -> tuple[Json, int]:
+def token(workspace: Workspace, arguments: Json) -> Reply:
     """OAuth has an error body of its own."""
     if arguments.get("grant_type") != "client_credentials":
-        return {"error": "unsupported_grant_type", "error_description": "Only client_credentials is supported."}, 400
-    basic = request.authorization
+        reason = "Only client_credentials is supported."
+        return Reply.of_json({"error": "unsupported_grant_type", "error_description": reason}, 400)
+    basic = exchange().request.authorization
     client = (basic.username, basic.password) if basic else (arguments.get("client_id"), arguments.get("client_secret"))
     client = (str(client[0] or ""), str(client[1] or ""))
     try:
-        return workspace.credentials.oauth_token(*client), 200
+        return Reply.of_json(workspace.credentials.oauth_token(*client))
     except Unauthenticated as error:
-        g.error = str(error)
-        return {"error": "invalid_client", "error_description": str(error)}, 401
+        exchange().error = str(error)
+        return Reply.of_json({"error": "invalid_client", "error_description": str(error)}, 401)
 
 
 @api.serves("POST token/create", "tokens.create")

@@ -43,16 +43,8 @@ def get(workspace: Workspace, arguments: Json, version: str) -> Json:
 @api.serves("GET list", "jobs.list")
 def list_jobs(workspace: Workspace, arguments: Json, version: str) -> Json:
     limit, offset = window(arguments, 1, 100)
-    name = arguments.get("name", "").lower()
-    jobs, token = paged(
-        workspace.jobs.oldest_first,
-        attrgetter("order"),
-        arguments,
-        limit,
-        last_first=True,
-        where=lambda job: name in ("", job.settings["name"].lower()),
-        skip=offset,
-    )
+    found = workspace.jobs.named(name) if (name := arguments.get("name")) else workspace.jobs.oldest_first
+    jobs, token = paged(found, attrgetter("order"), arguments, limit, last_first=True, skip=offset)
     expand = arguments.get("expand_tasks", False)
     return listing(
         "jobs", [job_view.list_entry(job, workspace.jobs.owner(job), version, expand) for job in jobs], token, version

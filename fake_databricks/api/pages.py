@@ -3,16 +3,19 @@
 import json
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from flask import Blueprint, Response, render_template
+from flask import Blueprint
+from jinja2 import Environment, FileSystemLoader
 
-from fake_databricks.api.service import current_workspace
+from fake_databricks.api.exchange import Reply, exchange
 from fake_databricks.errors import ApiError
 from fake_databricks.jobs import output_view, run_view
 from fake_databricks.jobs.runs import Attempt, Run, run_of
 
-pages = Blueprint("pages", __name__, template_folder="templates")
+pages = Blueprint("pages", __name__)
+_templates = Environment(loader=FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True)
 
 _ROWS = 200
 _MAX_TEXT = 200_000
@@ -27,10 +30,10 @@ def _time(milliseconds: int) -> str:
     return datetime.fromtimestamp(milliseconds / 1000, UTC).strftime("%Y-%m-%d %H:%M:%S")
 
 
-def _page(template: str, status: int = 200, **values: Any) -> Response:
+def _page(template: str, status: int = 200, **values: Any) -> Reply:
     from fake_databricks import masking
 
-    workspace = current_workspace()
+    workspace = exchange().workspace
 
     def shown(text: object) -> str:
         """Every text of a user's passes through this, and is then escaped by the template."""
@@ -40,21 +43,22 @@ def _page(template: str, status: int = 200, **values: Any) -> Response:
         return f"{((item.end_time or workspace.clock.now) - item.start_time) / 1000:g} s"
 
     helpers = {"shown": shown, "status": _status, "time": _time, "took": took, "now": workspace.clock.now}
-    return Response(render_template(template, **helpers, **values), status, {"Content-Security-Policy": _POLICY})
+    text = _templates.get_template(template).render(**helpers, **values)
+    return Reply(text.encode(), "text/html; charset=utf-8", status, (("Content-Security-Policy", _POLICY),))
 
 
 @pages.get("/")
-def overview() -> Response:
-    with (workspace := current_workspace()).lock:
+def overview() -> Reply:
+    with (workspace := exchange().workspace).lock:
         runs = workspace.runs.history.oldest_first()[: -_ROWS - 1 : -1]
         return _page("overview.html", jobs=workspace.jobs.oldest_first[: -_ROWS - 1 : -1], runs=runs)
 
 
 @pages.get("/jobs/<int:job_id>/runs/<int:run_id>")
-def run_page(job_id: int, run_id: int) -> Response:
+def run_page(job_id: int, run_id: int) -> Reply:
     from fake_databricks.jobs.drawing import draw
 
-    with (workspace := current_workspace()).lock:
+    with (workspace := exchange().workspace).lock:
         try:
             run = run_of(workspace.runs.history.get(run_id))
         except ApiError as error:
@@ -70,13 +74,13 @@ def run_page(job_id: int, run_id: int) -> Response:
 
 
 @pages.get("/catalog")
-def catalog_page() -> Response:
-    with (workspace := current_workspace()).lock:
+def catalog_page() -> Reply:
+    with (workspace := exchange().workspace).lock:
         return _page("catalog.html", root=workspace.metastore.root)
 
 
 @pages.get("/journal")
-def journal_page() -> Response:
-    journal = current_workspace().journal
+def journal_page() -> Reply:
+    journal = exchange().workspace.journal
     as_json = partial(json.dumps, indent=2, ensure_ascii=False)
     return _page("journal.html", calls=list(journal)[: -_ROWS - 1 : -1], problems=journal.problems, as_json=as_json)

@@ -4,10 +4,9 @@ import hashlib
 from functools import partial
 from operator import attrgetter
 
-from flask import Response
-
+from fake_databricks.api.exchange import Reply, exchange
 from fake_databricks.api.jobs import PREFIX, listing, window
-from fake_databricks.api.service import Service, base_url, is_faulted, paged
+from fake_databricks.api.service import Service, paged
 from fake_databricks.errors import InvalidParameter, PermissionDenied
 from fake_databricks.jobs import output_view, run_view
 from fake_databricks.jobs.runs import Attempt, Run
@@ -51,8 +50,8 @@ def get_run(workspace: Workspace, arguments: Json, version: str) -> Json:
         str(arguments.get(name)).lower() == "true"
         for name in ("only_latest", "include_history", "include_resolved_values")
     )
-    reply = run_view.show(run, run_view.Asked(base_url(), version, token, *flags))
-    if not token and not is_faulted():
+    reply = run_view.show(run, run_view.Asked(exchange().base_url, version, token, *flags))
+    if not token and not exchange().is_faulted:
         workspace.runs.polled(run)
     return reply
 
@@ -72,8 +71,8 @@ def list_runs(workspace: Workspace, arguments: Json, version: str) -> Json:
 
     def entry(run: Run) -> Json:
         if not arguments.get("expand_tasks"):
-            return run_view.summary(run, base_url())
-        shown = run_view.show(run, run_view.Asked(base_url(), version))
+            return run_view.summary(run, exchange().base_url)
+        shown = run_view.show(run, run_view.Asked(exchange().base_url, version))
         has_more = True if shown.pop("next_page_token", None) else None
         return shown | present(has_more=has_more)
 
@@ -87,7 +86,7 @@ def list_runs(workspace: Workspace, arguments: Json, version: str) -> Json:
 @api.serves("GET runs/get-output", "jobs.get_run_output")
 def get_output(workspace: Workspace, arguments: Json, version: str) -> Json:
     return output_view.output(
-        _target(workspace, arguments), run_view.Asked(base_url(), version), partial(_link, workspace)
+        _target(workspace, arguments), run_view.Asked(exchange().base_url, version), partial(_link, workspace)
     )
 
 
@@ -114,14 +113,14 @@ def _signature(workspace: Workspace, run_id: int, expires: int) -> str:
 def _link(workspace: Workspace, attempt: Attempt) -> str:
     expires = workspace.clock.now + _LINK_MS
     signature = _signature(workspace, attempt.run_id, expires)
-    return f"{base_url()}/downloads/{attempt.run_id}/{expires}/dbt-output.tar.gz?token={signature}"
+    return f"{exchange().base_url}/downloads/{attempt.run_id}/{expires}/dbt-output.tar.gz?token={signature}"
 
 
 @downloads.serves("GET <int:run_id>/<int:expires>/dbt-output.tar.gz")
-def dbt_artifacts(workspace: Workspace, arguments: Json, run_id: int, expires: int) -> Response:
+def dbt_artifacts(workspace: Workspace, arguments: Json, run_id: int, expires: int) -> Reply:
     """A pre-signed link, which takes no other credential."""
     if arguments.get("token") != _signature(workspace, run_id, expires) or workspace.clock.now > expires:
         raise PermissionDenied("The link is not valid, or has expired.")
     attempt = workspace.runs.history.get(run_id)
     assert isinstance(attempt, Attempt)
-    return Response(output_view.dbt_artifacts(attempt), mimetype="application/gzip")
+    return Reply(output_view.dbt_artifacts(attempt), "application/gzip")

@@ -1,7 +1,6 @@
 """SCIM: users, groups and service principals."""
 
-from flask import request
-
+from fake_databricks.api.exchange import exchange
 from fake_databricks.api.service import Service
 from fake_databricks.services.scim import ScimError
 from fake_databricks.shapes import Json
@@ -11,22 +10,17 @@ api = Service("scim", "/api/2.0/preview/scim/v2")
 
 _ALL = "<any(Users, Groups, ServicePrincipals):kind>"
 _ONE = f"{_ALL}/<principal_id>"
-_TEXTS = ("userName", "displayName", "applicationId", "externalId")
+_TYPES: dict[str, type] = {
+    **dict.fromkeys(("userName", "displayName", "applicationId", "externalId"), str),
+    **dict.fromkeys(("members", "entitlements", "roles"), list),
+    "active": bool,
+}
 
 
 def _checked(arguments: Json) -> Json:
     """The SDK's models do not have SCIM's camel-case names."""
     for name, value in arguments.items():
-        wanted = (
-            str
-            if name in _TEXTS
-            else bool
-            if name == "active"
-            else list
-            if name in ("members", "entitlements", "roles")
-            else object
-        )
-        if value is not None and not isinstance(value, wanted):
+        if value is not None and not isinstance(value, _TYPES.get(name, object)):
             raise ScimError(f"{name} has the wrong type.")
     return {name: value for name, value in arguments.items() if value is not None}
 
@@ -43,8 +37,9 @@ def create(workspace: Workspace, arguments: Json, kind: str) -> Json:
 
 @api.serves(f"GET {_ALL}")
 def listing(workspace: Workspace, arguments: Json, kind: str) -> Json:
-    found = workspace.scim.listing(kind, request.args.get("filter", ""))
-    start, count = max(request.args.get("startIndex", 1, int), 1), max(request.args.get("count", 10_000, int), 0)
+    query = exchange().request.args
+    found = workspace.scim.listing(kind, query.get("filter", ""))
+    start, count = max(query.get("startIndex", 1, int), 1), max(query.get("count", 10_000, int), 0)
     page = found[start - 1 :][: min(count, workspace.settings.page_size)]
     return {"totalResults": len(found), "startIndex": start, "itemsPerPage": len(page)} | (
         {"Resources": page} if page else {}

@@ -1,7 +1,6 @@
 """SQL warehouses, the Statement Execution API and Thrift."""
 
-from flask import Response, g, request
-
+from fake_databricks.api.exchange import Reply, exchange
 from fake_databricks.api.service import Service
 from fake_databricks.shapes import Json
 from fake_databricks.workspace import Workspace
@@ -19,7 +18,7 @@ def data_sources(workspace: Workspace, arguments: Json) -> list[Json]:
 def execute(workspace: Workspace, arguments: Json) -> Json:
     reply = workspace.statements.submit(arguments)
     # The provider throws this text away, so the journal is the only place to find it.
-    g.error = reply["status"].get("error", {}).get("message")
+    exchange().error = reply["status"].get("error", {}).get("message")
     return reply
 
 
@@ -45,7 +44,7 @@ def feature_flags(workspace: Workspace, arguments: Json, client: str, version: s
 
 
 @thrift.serves("POST <any(warehouses, endpoints):word>/<warehouse_id>", runs_sql=True)
-def call(workspace: Workspace, arguments: Json, word: str, warehouse_id: str) -> Response:
+def call(workspace: Workspace, arguments: Json, word: str, warehouse_id: str) -> Reply:
     workspace.warehouses.use(warehouse_id)
-    reply, g.body, g.error = workspace.thrift().answer(request.get_data())
-    return Response(reply, mimetype="application/x-thrift")
+    reply, exchange().body, exchange().error = workspace.thrift().answer(exchange().request.get_data())
+    return Reply(reply, "application/x-thrift")

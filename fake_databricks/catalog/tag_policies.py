@@ -1,6 +1,8 @@
 """Governed tags: a key, and the values that it may be given."""
 
 import re
+from bisect import insort
+from collections.abc import Sequence
 
 from fake_databricks.control.clock import Clock
 from fake_databricks.errors import AlreadyExists, InvalidParameter, NotFound, PermissionDenied
@@ -18,9 +20,11 @@ class TagPolicies:
         self._clock = clock
         self._ids = ids
         self._policies: dict[str, Json] = {}
+        self._names: list[str] = []
 
-    def names(self) -> list[str]:
-        return sorted(self._policies)
+    def names(self) -> Sequence[str]:
+        """In order."""
+        return self._names
 
     def governs(self, key: str) -> bool:
         return key in self._policies or key in _SYSTEM
@@ -43,7 +47,9 @@ class TagPolicies:
         if (key := _checked(required(request, "tag_key"))) in self._policies:
             message = f"Tag policy already exists in account {self._ids.derived('account')}"
             raise AlreadyExists(message, code="ALREADY_EXISTS", status=409)
-        return self._save(request | {"id": self._ids.uuid("tag policy", key), "create_time": self._clock.timestamp()})
+        saved = self._save(request | {"id": self._ids.uuid("tag policy", key), "create_time": self._clock.timestamp()})
+        insort(self._names, key)
+        return saved
 
     def update(self, key: str, request: Json, update_mask: str) -> Json:
         names = {"description", "values"} if update_mask == "*" else set(update_mask.split(","))
@@ -65,6 +71,7 @@ class TagPolicies:
     def delete(self, key: str) -> None:
         self._require_admin()
         del self._policies[self.get(key)["tag_key"]]
+        self._names.remove(key)
 
     def _require_admin(self) -> None:
         if not self._identity.is_admin:

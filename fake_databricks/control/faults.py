@@ -91,6 +91,10 @@ class Faults:
             self._faults.append(read)
             self._seen.append(0)
 
+    @property
+    def exist(self) -> bool:
+        return bool(self._faults)
+
     def concern(self, route: str) -> bool:
         return any(fnmatchcase(route, fault.route) for fault in self._faults)
 

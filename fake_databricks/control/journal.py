@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
+from itertools import islice
 from typing import Any, NamedTuple
 
 from fake_databricks.control.faults import read_route, route_of
@@ -12,6 +13,8 @@ from fake_databricks.documents import Field
 from fake_databricks.shapes import Json
 
 MAX_CALLS = 100_000
+MAX_BYTES = 128 * 2**20
+MAX_PROBLEMS = 1000
 MASK = "***"
 _SHORTEST_CREDENTIAL = 8
 _SECRET_KEY = re.compile(
@@ -55,7 +58,11 @@ class Call(NamedTuple):
 
 class Journal:
     def __init__(self, credentials: Iterable[str]) -> None:
-        self._calls: deque[Call] = deque(maxlen=MAX_CALLS)
+        self._calls: deque[Call] = deque()
+        self._sizes: deque[int] = deque()
+        self._bytes = 0
+        self.recorded = 0
+        """How many calls there have been, those that are forgotten too."""
         self._changed = threading.Condition()
         self._credentials: set[str] = set()
         self.hide(*credentials)
@@ -78,17 +85,23 @@ class Journal:
                 value = value.replace(credential, MASK)
         return value
 
-    def record(self, call: Call, reply: bytes) -> None:
+    def record(self, call: Call, reply: bytes, request_bytes: int = 0) -> None:
         call = Call(*map(self.mask, call))
         with self._changed:
             self._calls.append(call)
+            self._sizes.append(request_bytes)
+            self._bytes += request_bytes
+            self.recorded += 1
+            while len(self._calls) > MAX_CALLS or self._bytes > MAX_BYTES:
+                self._calls.popleft()
+                self._bytes -= self._sizes.popleft()
             self._changed.notify_all()
         for watcher in self.watchers:
             watcher(call, reply)
 
     def report(self, problem: str) -> None:
         problem = self.mask(problem)
-        if problem not in self.problems:
+        if len(self.problems) < MAX_PROBLEMS and problem not in self.problems:
             self.problems.append(problem)
 
     def __iter__(self) -> Iterator[Call]:
@@ -97,6 +110,11 @@ class Journal:
 
     def __len__(self) -> int:
         return len(self._calls)
+
+    def since(self, recorded: int) -> list[Call]:
+        """The calls that came after `self.recorded` had this value."""
+        with self._changed:
+            return list(islice(reversed(self._calls), max(self.recorded - recorded, 0)))[::-1]
 
     def calls(self, route: str) -> list[Call]:
         return [call for call in self if call.matches(route)]
@@ -113,6 +131,8 @@ class Journal:
     def clear(self) -> None:
         with self._changed:
             self._calls.clear()
+            self._sizes.clear()
+            self._bytes = 0
 
     def to_json(self) -> Json:
         return {

@@ -13,8 +13,7 @@ from pathlib import Path
 from werkzeug.test import Client
 
 from fake_databricks import documents
-from fake_databricks.api.app import create_app
-from fake_databricks.api.service import REPLAY_KEY
+from fake_databricks.api.app import REPLAY_KEY, create_app
 from fake_databricks.control.workspace_file import read_settings
 from fake_databricks.errors import SetupError
 from fake_databricks.jobs.playing import Done

@@ -42,14 +42,21 @@ class History:
         return self._oldest_first if job_id is None else self._by_job.get(job_id, [])
 
     def add(self, run: Run) -> None:
-        if len(self._oldest_first) >= MAX_RUNS:
-            for old in [old for old in self._oldest_first[:_FORGOTTEN_AT_ONCE] if old.ending]:
+        if len(self._oldest_first) >= max(MAX_RUNS, len(self.active) + 1):
+            for old in self._oldest_ended():
                 self.forget(old)
         self._by_id[run.run_id] = run
         self._oldest_first.append(run)
         self._by_job.setdefault(run.job.job_id, []).append(run)
         if token := run.request.get("idempotency_token"):
             self._by_token[token] = run.run_id
+
+    def _oldest_ended(self) -> list[Run]:
+        """Those in the oldest batch of runs that has any. An active run is never forgotten."""
+        for start in range(0, len(self._oldest_first), _FORGOTTEN_AT_ONCE):
+            if ended := [run for run in self._oldest_first[start : start + _FORGOTTEN_AT_ONCE] if run.ending]:
+                return ended
+        return []
 
     def add_attempt(self, attempt: Attempt) -> None:
         self._by_id[attempt.run_id] = attempt

@@ -2,8 +2,10 @@
 
 import itertools
 import re
+from bisect import bisect_left, insort
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 
 from fake_databricks.control.clock import Clock
 from fake_databricks.documents import Field
@@ -16,6 +18,7 @@ from fake_databricks.permissions import OWNER, Kind, Permissions
 from fake_databricks.shapes import Json, conform
 
 MAX_JOBS = 12_000
+_ORDER = attrgetter("order")
 _ONLY_FOR_SAVED_JOBS = (
     "job_clusters",
     "parameters",
@@ -58,6 +61,7 @@ class Jobs:
         self._order = itertools.count()
         self._by_id: dict[int, Job] = {}
         self.oldest_first: list[Job] = []
+        self._by_name: dict[str, list[Job]] = {}
         self.on_change: list[Callable[[Job], None]] = []
         self.on_delete: list[Callable[[Job], None]] = []
 
@@ -65,6 +69,10 @@ class Jobs:
         if job_id not in self._by_id:
             raise InvalidParameter(f"Job {job_id} does not exist.")
         return self._by_id[job_id]
+
+    def named(self, name: str) -> list[Job]:
+        """In any case, and the oldest first."""
+        return self._by_name.get(name.lower(), [])
 
     def _creator_of(self, job_id: str) -> str:
         if not (job := self._by_id.get(int(job_id) if re.fullmatch("[0-9]{1,18}", job_id) else 0)):
@@ -93,6 +101,7 @@ class Jobs:
         job = Job(job_id, next(self._order), self._clock.now, settings, single_task, self._identity.caller)
         self._by_id[job_id] = job
         self.oldest_first.append(job)
+        self._list_by_name(job)
         self._permissions.change("jobs", str(job_id), acl, merge=True)
         self._store(job, settings)
         return job
@@ -114,15 +123,27 @@ class Jobs:
         job.single_task = job.single_task and not changes.get("tasks")
 
     def _store(self, job: Job, settings: Json) -> None:
+        self._unlist_by_name(job)
         job.settings = settings
+        self._list_by_name(job)
         for listener in self.on_change:
             listener(job)
+
+    def _list_by_name(self, job: Job) -> None:
+        insort(self._by_name.setdefault(job.settings["name"].lower(), []), job, key=_ORDER)
+
+    def _unlist_by_name(self, job: Job) -> None:
+        namesakes = self._by_name[name := job.settings["name"].lower()]
+        del namesakes[bisect_left(namesakes, job.order, key=_ORDER)]
+        if not namesakes:
+            del self._by_name[name]
 
     def delete(self, job: Job) -> None:
         for listener in self.on_delete:
             listener(job)
         del self._by_id[job.job_id]
-        self.oldest_first.remove(job)
+        del self.oldest_first[bisect_left(self.oldest_first, job.order, key=_ORDER)]
+        self._unlist_by_name(job)
         self._permissions.forget("jobs", str(job.job_id))
 
     def inventory(self) -> Iterator[tuple[str, str]]:

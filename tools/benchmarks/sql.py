@@ -6,8 +6,8 @@ from functools import partial
 import duckdb
 import sqlglot
 
-from benchmarks.measuring import Row, medians, at_most, seconds
 from benchmarks.calls import caller
+from benchmarks.measuring import Row, at_most, medians, seconds
 from fake_databricks import Workspace
 
 _SET_UP = ("CREATE TABLE sites (kind string, height int)", "INSERT INTO sites VALUES ('mast', 40), ('roof', 20)")

@@ -27,5 +27,5 @@ def rows() -> Iterator[Row]:
     [cycle] = medians(200, lambda: seconds(lambda: FakeDatabricks().start().stop()))
     work = "Start and stop of a workspace inside a process"
     yield Row(work, duration(cycle), "under 10 ms", cycle < 0.01)
-    memory = map(_idle_memory, (OURS, MINILAKE))
-    yield at_most("Resident memory when idle, against minilake", next(memory), next(memory), 0.5, "{:.0f} MB".format)
+    ours, peer = medians(1, partial(_idle_memory, OURS), partial(_idle_memory, MINILAKE))
+    yield at_most("Resident memory when idle, against minilake", ours, peer, 0.5, "{:.0f} MB".format)

@@ -139,7 +139,7 @@ class Tofu:
     def run(self, *arguments: str) -> str:
         """Runs any tofu command in the copy, and returns what it printed."""
         command: list[str | Path] = [self.tool.path, *arguments]
-        name, calls_before = process.label(command), len(self.target.fake.journal) if self.target.fake else 0
+        name, calls_before = process.label(command), self.target.fake.journal.recorded if self.target.fake else 0
 
         def watch(seconds: float) -> str | None:
             self._progress(name, seconds)

@@ -71,7 +71,7 @@ class Target(NamedTuple):
     def explanations(self, since: int) -> list[str]:
         """What the fake knows, and the provider does not say, about the calls after the first `since`."""
         hints = []
-        for call in list(self.fake.journal)[since:] if self.fake else ():
+        for call in self.fake.journal.since(since) if self.fake else ():
             if call.error and call.status == 200:
                 hints.append(f"The warehouse said: {call.error}")
             elif call.error and call.error.startswith("Could not find principal"):
