@@ -60,7 +60,7 @@ def check(
         click.echo(f"{step.path}\n" * (step.name == "init") + str(step), err=as_json)
 
     passed_on = {name: value for name, value in os.environ.items() if name.startswith("TF_VAR_")}
-    open_module = partial(Tofu, workspace=fake, environment=passed_on, progress=Progress(), **options)
+    open_module = partial(Tofu, workspace=fake, environment=passed_on, progress=Progress(), defer_init=True, **options)
     try:
         Check(fake.start(), open_module, report, show, dict(os.environ)).run(versions, build=build)
     finally:

@@ -114,7 +114,7 @@ class Check:
         from tofu_harness.build.runner import Builder  # The SDK takes a second to load, and only a build needs it.
 
         builder = Builder(self._module.target.client().jobs, FakePace(self._fake), self._environment)
-        for build in select_builds(self._module.state(), self._module.contract):
+        for build in select_builds(self._module.state_file.resources(), self._module.contract):
             with suppress(CheckFailed), self._step("build") as step:
                 outcome = builder.run(build, step.details.append)
                 step.ok, step.summary = outcome.ok, f"{outcome.name}: {outcome.result}"
@@ -126,14 +126,14 @@ class Check:
         if not self._applied:
             return
         with suppress(CheckFailed), self._step("destroy") as step:
-            state = self._module.state()
+            state = self._module.state_file.resources()
             held = {item: address for address, resource in state.items() for item in held_by(resource)}
             dropped = drop_securables(self._fake.workspace, self._made_by_builds - held.keys())
             step.details += [f"dropped first, as a build made it: {name}" for name in dropped]
             self._module.destroy()
             remaining = self._fake.workspace.inventory()
             survivors = [
-                *self._module.state(),
+                *self._module.state_file.resources(),
                 *(f"{held[item]} ({' '.join(item)})" for item in remaining & held.keys()),
             ]
             if survivors:

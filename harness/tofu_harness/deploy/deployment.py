@@ -123,7 +123,7 @@ class Deployment:
             module.apply(plan, verify=False)
             self.say(f"Applied: {plan.counts}")
             if request.builds:
-                self._builds = select_builds(module.state(), self._contract, request.build_id)
+                self._builds = select_builds(module.state_file.resources(), self._contract, request.build_id)
         return plan
 
     def _planned_builds(self, plan: Plan) -> list[str]:

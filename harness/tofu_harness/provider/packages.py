@@ -34,6 +34,11 @@ class Package(NamedTuple):
     path: Path
     """A folder that holds the program, or a zip file."""
 
+    def program(self) -> Path | None:
+        """A zip file has none until tofu unpacks it."""
+        found = self.path.glob(f"terraform-provider-{self.source.rpartition('/')[2]}*")
+        return next((path.resolve() for path in found if shutil.which(path)), None)
+
     def link_into(self, mirror: Path) -> None:
         """Packages are shared and only ever read, so parallel runs cannot race."""
         for address in addresses(self.source):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from tofu_harness.tofu import hcl
 from tofu_harness.tofu.hcl import Block
@@ -9,6 +10,12 @@ from tofu_harness.tofu.hcl import Block
 DATABRICKS = "databricks/databricks"
 REGISTRY_HOSTS = ("registry.opentofu.org", "registry.terraform.io")
 SUFFIXES = (".tf", ".tf.json", ".tofu", ".tofu.json")
+
+
+class TypeName(NamedTuple):
+    mode: str
+    """`resource` or `data`."""
+    name: str
 
 
 def config_files(folder: Path) -> list[Path]:

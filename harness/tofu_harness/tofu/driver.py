@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from subprocess import CompletedProcess
 from typing import Any, Self
 
 from fake_databricks import FakeDatabricks
@@ -17,27 +18,26 @@ from tofu_harness.build.pace import FakePace, Pace
 from tofu_harness.build.selection import select_builds
 from tofu_harness.contract.model import Contract
 from tofu_harness.errors import CheckFailed, TofuError
-from tofu_harness.provider.wiring import wire
-from tofu_harness.source import Source, read_source, write_module
+from tofu_harness.source import Source, read_source
 from tofu_harness.tofu import events, guards, process
-from tofu_harness.tofu.configuration import Configuration
 from tofu_harness.tofu.plan import Plan
+from tofu_harness.tofu.prepared import Prepared, Setting
 from tofu_harness.tofu.state import Resource, read_state
+from tofu_harness.tofu.state_file import StateFile
 from tofu_harness.tofu.target import Target
 from tofu_harness.tofu.toolchain import find_tofu
-from tofu_harness.tofu.working_copy import WorkingCopy
 
 StrPath = str | os.PathLike[str]
 Variables = Mapping[str, object]
 
-_REAL_GRACE_SECONDS = 300
-"""A tofu that is killed in the middle of a call forgets the real thing that it was making."""
+_HAS_CHANGES = 2
 
 
 class Tofu:
     """Works on a copy of `module`, or on a contract, against `workspace`. Use it in a `with` block, or call `close`.
 
-    Tofu gets none of this process's environment but PATH; `environment` adds to it.
+    Tofu gets none of this process's environment but PATH; `environment` adds to it. With `defer_init`, a module that
+    has nothing to install gets no `tofu init`, and one that tofu cannot load is refused by its first command instead.
     """
 
     def __init__(
@@ -56,14 +56,13 @@ class Tofu:
         environment: Mapping[str, str] | None = None,
         state_file: StrPath | None = None,
         progress: Callable[[str, float], None] = lambda command, seconds: None,
+        defer_init: bool = False,
     ) -> None:
         self.target = Target.of(workspace)
         self.variables = dict(variables or {})
         self._var_files = [Path(path).resolve(strict=True) for path in var_files]
         self._planned_with: tuple[Path | None, Variables | None] = (None, None)
-        self._provider_choice = provider
-        self._allowed = (allow_providers, allow_provisioners)
-        self._extra_environment = dict(environment or {})
+        self._defer_init = defer_init
         self.timeout = timeout
         self._parallelism = f"-parallelism={parallelism}"
         self._progress = progress
@@ -74,7 +73,16 @@ class Tofu:
         self.tool = find_tofu(tofu)
         with ExitStack() as cleanup:
             self._scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="tofu-harness-")))
-            self._state_file = Path(state_file or self._scratch / "terraform.tfstate").absolute()
+            self.state_file = StateFile(Path(state_file or self._scratch / "terraform.tfstate").absolute())
+            self._setting = Setting(
+                self.tool,
+                self.target,
+                self.state_file,
+                provider,
+                allow_providers,
+                allow_provisioners,
+                dict(environment or {}),
+            )
             self._version = cleanup.enter_context(ExitStack())
             self.use(source)
             self._cleanup = cleanup.pop_all()
@@ -90,47 +98,17 @@ class Tofu:
 
     def use(self, module: Source) -> Self:
         """Moves on to another version of the deployment. The state stays."""
-        scratch = self._scratch / f"version-{next(self._serial)}"
-        scratch.mkdir()
-        source = read_source(module)
-        if isinstance(source, Contract):
-            copy = WorkingCopy(write_module(source, scratch.with_suffix(".module")), scratch, self._guard, source.path)
-        else:
-            copy = WorkingCopy(source, scratch, self._guard)
-        if copy.needs_download:
-            # Only this step has the user's environment: Git and registries need their credentials.
-            environment = {name: value for name, value in os.environ.items() if name != "TF_DATA_DIR"} | process.QUIET
-            self._prepare(["get", "-no-color"], copy, environment)
-            copy.add_downloaded()
-        backend = {"terraform": {"backend": {"local": {"path": str(self._state_file)}}}}
-        (copy.folder / "zz_tofu_harness_override.tf.json").write_text(json.dumps(backend))
+        source, scratch = read_source(module), self._scratch / f"version-{next(self._serial)}"
         with ExitStack() as cleanup:
-            wiring = cleanup.enter_context(
-                wire(copy, self._provider_choice, self.tool, self.target.environment, scratch)
-            )
-            hermetic = {
-                "PATH": os.environ.get("PATH", os.defpath),
-                "HOME": str(scratch),
-                "TF_CLI_CONFIG_FILE": os.devnull,
-            }
-            environment = hermetic | process.QUIET | self._extra_environment
-            environment |= {**self.target.environment, **wiring.environment}
-            self._prepare(["init", "-no-color", f"-plugin-dir={wiring.mirror}"], copy, environment)
+            prepared = Prepared(source, self._setting, scratch, cleanup, self.timeout)
+            if prepared.needs_init or not self._defer_init:
+                prepared.init()
             self._version.close()
             self._version.push(cleanup.pop_all())
-        self._copy, self._environment = copy, environment
+        self._prepared, self._copy = prepared, prepared.copy
         self.contract = source if isinstance(source, Contract) else None
-        self.provider, self.warnings = wiring.provider, wiring.warnings
+        self.provider, self.warnings = prepared.wiring.provider, prepared.wiring.warnings
         return self
-
-    def _guard(self, module: Configuration) -> None:
-        guards.refuse_outside_effects(module, *self._allowed)
-        (guards.refuse_own_destination if self.target.real else guards.detach)(module)
-
-    def _prepare(self, arguments: list[str], copy: WorkingCopy, environment: Mapping[str, str]) -> None:
-        done = process.run([self.tool.path, *arguments], cwd=copy.folder, env=environment, timeout=self.timeout)
-        if done.returncode:
-            raise SetupError(f"{copy.root.shown}: {self.tool} cannot load this module:\n{done.stderr.strip()}")
 
     @property
     def declared_variables(self) -> set[str]:
@@ -138,20 +116,25 @@ class Tofu:
 
     def run(self, *arguments: str) -> str:
         """Runs any tofu command in the copy, and returns what it printed."""
-        command: list[str | Path] = [self.tool.path, *arguments]
-        name, calls_before = process.label(command), self.target.fake.journal.recorded if self.target.fake else 0
+        self._prepared.init()
+        return self._run(*arguments, any_type=True).stdout
+
+    def _run(self, *arguments: str, any_type: bool = False) -> CompletedProcess[str]:
+        name = process.label([self.tool.path, *arguments])
+        calls_before = self.target.fake.journal.recorded if self.target.fake else 0
 
         def watch(seconds: float) -> str | None:
             self._progress(name, seconds)
             return f"the fake at {self.target.url} has stopped" if self.target.has_died() else None
 
-        grace = _REAL_GRACE_SECONDS if self.target.real else process.GRACE_SECONDS
-        done = process.run(
-            command, cwd=self._copy.folder, env=self._environment, timeout=self.timeout, watch=watch, grace=grace
-        )
+        done = self._prepared.run(list(arguments), self.timeout, watch, any_type=any_type)
         self.events = events.read_events(done.stdout) if arguments[0] != "show" else self.events
-        if not done.returncode:
-            return done.stdout
+        has_changes = done.returncode == _HAS_CHANGES and any(
+            each.get("type") == "change_summary" for each in self.events
+        )
+        if not done.returncode or (has_changes and not any_type and arguments[0] == "plan"):
+            return done
+        self._prepared.init()
         errors = events.errors_in(self.events) if arguments[0] != "show" else []
         said = "\n".join(map(events.describe, errors)) or done.stderr.strip() or done.stdout.strip()
         if any(map(events.is_wrong_call, errors)):
@@ -174,12 +157,18 @@ class Tofu:
 
     def plan(self, *, variables: Variables | None = None, destroy: bool = False) -> Plan:
         """`variables` hold for this plan alone."""
+        return self._show(self._save_plan(variables, destroy=destroy)[0])
+
+    def _save_plan(self, variables: Variables | None = None, *, destroy: bool = False) -> tuple[Path, bool]:
+        """The plan's file, and whether it changes anything, be it only an output."""
         file = self._scratch / f"{next(self._serial)}.tfplan"
-        self.run(
-            "plan", "-json", self._parallelism, f"-destroy={destroy}", f"-out={file}", *self._variable_flags(variables)
-        )
+        flags = [self._parallelism, f"-destroy={destroy}", f"-out={file}", *self._variable_flags(variables)]
+        done = self._run("plan", "-json", "-detailed-exitcode", *flags)
         self._planned_with = (file, variables)
-        return Plan.from_json(json.loads(self.run("show", "-json", str(file))), str(self.provider), file)
+        return file, done.returncode == _HAS_CHANGES
+
+    def _show(self, file: Path) -> Plan:
+        return Plan.from_json(json.loads(self._run("show", "-json", str(file)).stdout), str(self.provider), file)
 
     def apply(self, plan: Plan | None = None, *, variables: Variables | None = None, verify: bool = True) -> Plan:
         """Applies, and returns the plan that it applied. Its variables hold from then on.
@@ -191,13 +180,14 @@ class Tofu:
         if plan.file != file:
             raise SetupError("only the latest plan can be applied")
         self.variables |= planned_variables or {}
-        self.run("apply", "-json", self._parallelism, str(file))
+        self._run("apply", "-json", self._parallelism, str(file))
         if verify:
             self.verify()
         return plan
 
     def verify(self) -> None:
-        if not (plan := self.plan()).empty:
+        file, has_changes = self._save_plan()
+        if has_changes and not (plan := self._show(file)).empty:
             raise CheckFailed(
                 f"the plan after the apply is not empty on {self.provider}, {plan.summary}:\n{plan.describe()}"
             )
@@ -208,10 +198,11 @@ class Tofu:
     def destroy(self) -> None:
         """`prevent_destroy` does not stop it."""
         self._copy.edit(guards.allow_destroy)
-        self.run("destroy", "-json", "-auto-approve", self._parallelism, *self._variable_flags(None))
+        self._run("destroy", "-json", "-auto-approve", self._parallelism, *self._variable_flags(None))
 
     def state(self) -> dict[str, Resource]:
-        return read_state(json.loads(self.run("show", "-json")))
+        self._prepared.init()
+        return read_state(json.loads(self._run("show", "-json").stdout))
 
     def build(self, *, full_refresh: bool = False) -> list[Outcome]:
         """Runs each build to its end. On a fake in this process, the wait takes no real time."""
@@ -219,7 +210,8 @@ class Tofu:
 
         pace = FakePace(self.target.fake) if self.target.fake else Pace()
         builder = Builder(self.target.client().jobs, pace, {**os.environ, **self.target.environment})
-        return [builder.run(each, full_refresh=full_refresh) for each in select_builds(self.state(), self.contract)]
+        builds = select_builds(self.state_file.resources(), self.contract)
+        return [builder.run(each, full_refresh=full_refresh) for each in builds]
 
     def outputs(self) -> dict[str, Any]:
         return {name: output["value"] for name, output in json.loads(self.run("output", "-json")).items()}

@@ -28,8 +28,8 @@ def find_tofu(named: str | os.PathLike[str] | None = None) -> Tool:
     if named := named or os.environ.get("TOFU_HARNESS_TOFU"):
         if not (found := shutil.which(named)):
             raise SetupError(f"{named}: no such program (named by --tofu or TOFU_HARNESS_TOFU)")
-    else:
-        found = shutil.which("tofu") or str(conda_package("opentofu", PINNED_VERSION) / "bin" / "tofu")
+    elif not (found := shutil.which("tofu")):
+        return Tool(conda_package("opentofu", PINNED_VERSION) / "bin" / "tofu", "OpenTofu", PINNED_VERSION)
     return _identify(Path(found).absolute())
 
 

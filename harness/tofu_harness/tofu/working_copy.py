@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fake_databricks.errors import SetupError
 from tofu_harness.tofu import hcl
-from tofu_harness.tofu.configuration import Configuration, config_files, short_source
+from tofu_harness.tofu.configuration import DATABRICKS, Configuration, TypeName, config_files, short_source
 from tofu_harness.tofu.shadow import Shadow
 
 LOCK_FILE = ".terraform.lock.hcl"
@@ -70,6 +70,10 @@ class WorkingCopy:
             for source, constraints in module.providers().items():
                 needed.setdefault(source, []).extend(constraints)
         return needed
+
+    def databricks_types(self) -> set[TypeName]:
+        uses = (use for module in self.modules.values() for use in module.uses())
+        return {TypeName(mode, block.labels[0]) for mode, block, source in uses if source == DATABRICKS}
 
     def edit(self, change: Callable[[Configuration], None]) -> None:
         for module in self.modules.values():

@@ -1,29 +1,13 @@
-"""The messages of plugin protocol 6, and our schemas in their form."""
+"""Our schemas, in the form of plugin protocol 6."""
 
-import importlib.util
 import json
-import sys
-from functools import cache
-from pathlib import Path
+from functools import lru_cache
 from typing import Any
 
 from fake_databricks.shapes import Json
 from tofu_harness.provider.builtin.schema import recorded_schemas
-
-
-def _load_messages() -> Any:
-    """Pyvider ships the generated module. Importing it by name would start all of pyvider, for half a second."""
-    package = importlib.util.find_spec("pyvider")
-    assert package and package.origin
-    path = Path(package.origin).parent / "protocols/tfprotov6/protobuf/tfplugin6_pb2.py"
-    spec = importlib.util.spec_from_file_location("tfplugin6_pb2", path)
-    assert spec and spec.loader
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-
-messages = _load_messages()
+from tofu_harness.provider.plugin import SECTIONS, messages
+from tofu_harness.tofu.configuration import TypeName
 
 
 def _attributes(holder: Json) -> list[Json]:
@@ -52,14 +36,18 @@ def _schema(recorded: Json) -> Any:
     return messages.Schema(version=recorded["version"], block=_block(recorded["block"]))
 
 
-@cache
-def schema_reply() -> Any:
+@lru_cache(16)
+def schema_reply(types: frozenset[TypeName] | None) -> bytes:
+    """Of `types`, or of all."""
     recorded = recorded_schemas()
     sections = {
-        section: {name: _schema(each) for name, each in recorded[section].items()}
-        for section in ("resource_schemas", "data_source_schemas")
+        section: {
+            name: _schema(each) for name, each in recorded[section].items() if types is None or (mode, name) in types
+        }
+        for mode, section in SECTIONS.items()
     }
     capabilities = {"get_provider_schema_optional": True}
-    return messages.GetProviderSchema.Response(
+    reply = messages.GetProviderSchema.Response(
         provider=_schema(recorded["provider"]), server_capabilities=capabilities, **sections
     )
+    return bytes(reply.SerializeToString())

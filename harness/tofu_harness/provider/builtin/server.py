@@ -1,32 +1,20 @@
 """Serves the built-in provider from inside this process. Tofu attaches to it through `TF_REATTACH_PROVIDERS`."""
 
 import json
-import os
-import tempfile
 import threading
 import traceback
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
-
-# Read once, when gRPC loads. With fork support it prints a warning each time that we start tofu.
-os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
-os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-
-import grpc
 
 from fake_databricks.shapes import Json
 from tofu_harness.provider.builtin import values
 from tofu_harness.provider.builtin.client import Client
 from tofu_harness.provider.builtin.errors import BUG, ProviderError
-from tofu_harness.provider.builtin.protocol import messages, schema_reply
+from tofu_harness.provider.builtin.protocol import schema_reply
 from tofu_harness.provider.builtin.resources import DATA_SOURCES, RESOURCES
-from tofu_harness.provider.packages import addresses
-from tofu_harness.tofu.configuration import DATABRICKS
-
-_MAX_MESSAGE_BYTES = 256 * 2**20
+from tofu_harness.provider.plugin import SERVICE, Types, attached, grpc, messages
 
 
 def _packed(value: object) -> Json:
@@ -115,7 +103,7 @@ class _Provider:
             "state": _packed(DATA_SOURCES[request.type_name].fetch(self._client, values.decode(request.config.msgpack)))
         }
 
-    def handlers(self) -> Any:
+    def handlers(self, types: Types) -> Any:
         calls: dict[str, Callable[[Any], Json]] = {
             "ValidateProviderConfig": lambda _: {},
             "ValidateDataResourceConfig": lambda _: {},
@@ -130,10 +118,8 @@ class _Provider:
             "ReadDataSource": self.fetch,
         }
         handlers = {name: _handler(getattr(messages, name), call) for name, call in calls.items()}
-        handlers["GetProviderSchema"] = grpc.unary_unary_rpc_method_handler(
-            lambda *_: schema_reply().SerializeToString()
-        )
-        return grpc.method_handlers_generic_handler("tfplugin6.Provider", handlers)
+        handlers["GetProviderSchema"] = grpc.unary_unary_rpc_method_handler(lambda *_: schema_reply(types()))
+        return grpc.method_handlers_generic_handler(SERVICE, handlers)
 
 
 def _handler(message: Any, call: Callable[[Any], Json]) -> Any:
@@ -150,23 +136,7 @@ def _handler(message: Any, call: Callable[[Any], Json]) -> Any:
 
 
 @contextmanager
-def serving(folder: Path, environment: Mapping[str, str]) -> Iterator[dict[str, str]]:
+def serving(folder: Path, environment: Mapping[str, str], types: Types = lambda: None) -> Iterator[dict[str, str]]:
     """Yields what tofu needs in its environment. `folder` is where tofu will run."""
-    workers = ThreadPoolExecutor(32)
-    # A socket's path may have about 100 bytes, which the user's own temporary folder can exceed.
-    with tempfile.TemporaryDirectory(dir="/tmp", prefix="provider-") as private:
-        socket_path = f"{private}/socket"
-        with closing(_Provider(folder, environment)) as provider:
-            server = grpc.server(
-                workers, [provider.handlers()], options=[("grpc.max_receive_message_length", _MAX_MESSAGE_BYTES)]
-            )
-            server.add_insecure_port(f"unix:{socket_path}")
-            server.start()
-            address = {"Network": "unix", "String": socket_path}
-            attach = {"Protocol": "grpc", "ProtocolVersion": 6, "Pid": os.getpid(), "Test": True, "Addr": address}
-            try:
-                yield {"TF_REATTACH_PROVIDERS": json.dumps(dict.fromkeys(addresses(DATABRICKS), attach))}
-            finally:
-                # A call that the fake is holding back must not hold us too.
-                server.stop(None)
-                workers.shutdown(wait=False)
+    with closing(_Provider(folder, environment)) as provider, attached(provider.handlers(types)) as reattach:
+        yield reattach

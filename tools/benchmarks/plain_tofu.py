@@ -1,0 +1,42 @@
+"""The steps of a check, as a user would script them with tofu alone."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from fake_databricks import FakeDatabricks
+from fake_databricks.shapes import Json
+from tofu_harness import Plan
+from tofu_harness.provider.packages import Package
+from tofu_harness.tofu.process import QUIET
+from tofu_harness.tofu.toolchain import find_tofu
+
+
+def plain_check(versions: Sequence[Path], provider: Package | None) -> list[Json]:
+    """Gives each version's plan. The fake is in this process, so its start costs next to nothing."""
+    with FakeDatabricks() as fake, tempfile.TemporaryDirectory() as scratch:
+        module, mirror = Path(scratch, "module"), Path(scratch, "mirror")
+        mirror.mkdir()
+        if provider:
+            provider.link_into(mirror)
+        environment = fake.env | QUIET | {"HOME": scratch, "TF_CLI_CONFIG_FILE": os.devnull}
+        environment["TF_VAR_warehouse_id"] = fake.warehouse_id
+
+        def tofu(*arguments: str) -> bytes:
+            return subprocess.check_output([find_tofu().path, *arguments], cwd=module, env=environment, timeout=600)
+
+        plans = []
+        for version in versions:
+            shutil.copytree(version, module, dirs_exist_ok=True)
+            if version is versions[0]:
+                tofu("init", f"-plugin-dir={mirror}")
+            tofu("plan", "-out=saved")
+            plans.append(Plan.from_json(json.loads(tofu("show", "-json", "saved"))).to_json())
+            tofu("apply", "saved")
+            tofu("plan", "-detailed-exitcode")
+        tofu("destroy", "-auto-approve")
+        return plans
