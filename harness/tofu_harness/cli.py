@@ -1,5 +1,7 @@
 """The `tofu-harness` command."""
 
+import atexit
+import gc
 import os
 import sys
 from pathlib import Path
@@ -23,6 +25,7 @@ from tofu_harness.tofu.toolchain import find_tofu
 @click.version_option(package_name="fake-databricks")
 def main() -> None:
     """Drives real OpenTofu, or Terraform, against a fake Databricks workspace."""
+    atexit.register(gc.freeze)  # Python would search all that we loaded for garbage, on its way out.
 
 
 @main.command()

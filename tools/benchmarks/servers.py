@@ -45,6 +45,10 @@ class Server(NamedTuple):
                 raise RuntimeError(f"{route} answered {response.status}: {response.read()!r}")
             return dict(json.load(response))
 
+    def cpu_seconds(self) -> float:
+        user, system = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
     def resident_megabytes(self) -> float:
         return int(subprocess.check_output(["ps", "-o", "rss=", str(self.pid)])) / 1024
 

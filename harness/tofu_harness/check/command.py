@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +10,12 @@ import click
 
 from fake_databricks import SetupError
 from fake_databricks.commands import execute_option, workspace_option
+from tofu_harness.check.order import Order
 from tofu_harness.check.report import Report, Step
-from tofu_harness.check.steps import Check
 from tofu_harness.check.versions import read_versions
 from tofu_harness.fakes import fake_for
 from tofu_harness.options import module_options, tool_options
-from tofu_harness.progress import Progress
 from tofu_harness.provider.choice import choose
-from tofu_harness.tofu.driver import Tofu
 from tofu_harness.tofu.toolchain import find_tofu
 
 
@@ -26,6 +23,10 @@ from tofu_harness.tofu.toolchain import find_tofu
 @click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="PATH...")
 @click.option(
     "--expect", multiple=True, metavar="'+2 ~0 -0'", help="The counts of a plan: one for each PATH, in order."
+)
+@click.option("--each", is_flag=True, help="Take each PATH as a deployment of its own, and check them side by side.")
+@click.option(
+    "--jobs", type=click.IntRange(1, 256), metavar="N", help="With --each: how many at once. By default, one a core."
 )
 @click.option("--build", is_flag=True, help="After each apply, run the jobs and wait for them.")
 @module_options
@@ -37,6 +38,8 @@ from tofu_harness.tofu.toolchain import find_tofu
 def check(
     paths: tuple[Path, ...],
     expect: tuple[str, ...],
+    each: bool,
+    jobs: int | None,
     build: bool,
     variables: dict[str, str],
     workspace: Path | None,
@@ -50,24 +53,29 @@ def check(
     Each PATH in turn is planned, compared with its --expect, applied, and planned again, which must show no change.
     """
     versions = read_versions(paths, expect, variables)
-    fake = fake_for(workspace, execute)
+    if jobs and not each:
+        raise SetupError("--jobs needs --each")
+    fake_for(workspace, execute)  # A wrong workspace file is refused before anything starts.
     if junit and not os.access(junit.parent, os.W_OK):
         raise SetupError(f"{junit}: its folder does not exist, or cannot be written to")
     tool = find_tofu(options["tofu"])
     report = Report(str(tool), str(choose(options["provider"], None)))
 
     def show(step: Step) -> None:
-        click.echo(f"{step.path}\n" * (step.name == "init") + str(step), err=as_json)
+        starts = step.name == "init" or (step.name == "input" and step.path not in shown)
+        shown.add(step.path)
+        click.echo(f"{step.path}\n" * starts + str(step), err=as_json)
 
-    passed_on = {name: value for name, value in os.environ.items() if name.startswith("TF_VAR_")}
-    open_module = partial(Tofu, workspace=fake, environment=passed_on, progress=Progress(), defer_init=True, **options)
-    try:
-        Check(fake.start(), open_module, report, show, dict(os.environ)).run(versions, build=build)
-    finally:
-        fake.stop()
+    order, shown, all_read = Order(workspace, execute, build, options), set[str](), True
+    if each:
+        from tofu_harness.check.each import check_each  # Only this needs multiprocessing, which is slow to load.
+
+        all_read = check_each(order, versions, jobs, report, show)
+    else:
+        order.carry_out(versions, report, show)
     if junit:
         junit.write_bytes(report.to_junit())
     click.echo(report.verdict, err=as_json)
     if as_json:
         click.echo(json.dumps(report.to_json(), indent=2))
-    sys.exit(0 if report.ok else 1)
+    sys.exit(0 if report.ok else 1 if all_read else 2)

@@ -130,7 +130,8 @@ class Check:
             held = {item: address for address, resource in state.items() for item in held_by(resource)}
             dropped = drop_securables(self._fake.workspace, self._made_by_builds - held.keys())
             step.details += [f"dropped first, as a build made it: {name}" for name in dropped]
-            self._module.destroy()
+            # A re-plan that has just passed has read everything, and found it as the state has it.
+            self._module.destroy(refresh=(self._report.steps[-1].name, self._report.ok) != ("re-plan", True))
             remaining = self._fake.workspace.inventory()
             survivors = [
                 *self._module.state_file.resources(),

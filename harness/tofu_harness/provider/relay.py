@@ -1,13 +1,13 @@
 """Stands between tofu and the official provider, to spare both the schema of the hundreds of types that are not in use.
 
-Every other call goes through unread. Each configuration gets a process of its own, as it does from tofu, since the
-provider remembers some of what it has read, such as a group's members, and would hide drift.
+Other calls go through unread. Each configuration gets a process of its own, as it does from tofu, since the provider
+remembers some of what it has read, such as a group's members, and would hide drift.
 """
 
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,10 @@ from fake_databricks.cache import cached, digest
 from tofu_harness.provider.official_process import OfficialProcess, ProviderFailed
 from tofu_harness.provider.plugin import SECTIONS, SERVICE, Types, attached, grpc, messages
 from tofu_harness.tofu.configuration import TypeName
+
+_REPEATABLE = ("ValidateProviderConfig", "ValidateResourceConfig", "ValidateDataResourceConfig", "UpgradeResourceState")
+"""Their replies follow from their requests alone, and tofu makes them again in every command."""
+_REMEMBERED_CALLS = 10_000
 
 
 def _trimmed(whole: bytes, types: Collection[TypeName] | None) -> bytes:
@@ -38,6 +42,7 @@ class Relay:
         self._lock = threading.Lock()
         self._configured: list[OfficialProcess] = []
         self._spare = self._start()
+        self._remembered = lru_cache(_REMEMBERED_CALLS)(self._forward)
 
     def service(self, details: Any) -> Any:
         """What gRPC asks for a call's handler."""
@@ -50,13 +55,16 @@ class Relay:
                 return _trimmed(self._whole_schema(), self._types())
             if method == "ConfigureProvider":
                 return self._configure(request)
-            return [self._spare, *self._configured][-1].call(method, request)
+            return (self._remembered if method in _REPEATABLE else self._forward)(method, request)
         except ProviderFailed as error:
             context.abort(grpc.StatusCode.UNKNOWN, str(error))
             raise
         except grpc.RpcError as error:
             context.abort(error.code(), error.details())
             raise
+
+    def _forward(self, method: str, request: bytes) -> bytes:
+        return [self._spare, *self._configured][-1].call(method, request)
 
     def _whole_schema(self) -> bytes:
         def fill(entry: Path) -> None:

@@ -195,10 +195,11 @@ class Tofu:
     def import_resource(self, address: str, resource_id: str) -> None:
         self.run("import", "-no-color", *self._variable_flags(None), address, resource_id)
 
-    def destroy(self) -> None:
+    def destroy(self, *, refresh: bool = True) -> None:
         """`prevent_destroy` does not stop it."""
         self._copy.edit(guards.allow_destroy)
-        self._run("destroy", "-json", "-auto-approve", self._parallelism, *self._variable_flags(None))
+        flags = [self._parallelism, f"-refresh={refresh}", *self._variable_flags(None)]
+        self._run("destroy", "-json", "-auto-approve", *flags)
 
     def state(self) -> dict[str, Resource]:
         self._prepared.init()

@@ -21,8 +21,8 @@ from tofu_harness.tofu.working_copy import LOCK_FILE, WorkingCopy
 
 _REAL_GRACE_SECONDS = 300
 """A tofu that is killed in the middle of a call forgets the real thing that it was making."""
-_RARE_COLLECTIONS = {"GOGC": "off", "GOMEMLIMIT": "512MiB"}
-"""Tofu and the provider live for a moment, a third of which they would spend collecting garbage."""
+_RARE_COLLECTIONS = {"GOGC": "400"}
+"""Tofu and the provider live for a moment, and gain little by collecting garbage."""
 
 
 class Setting(NamedTuple):
