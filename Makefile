@@ -10,7 +10,7 @@ TOOLS := PYTHONPATH=tools $(BIN)/python
 CLIENTS := orchestrators dagster
 LOCK := $(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo test test-core $(CLIENTS:%=test-%) test-browser test-official lint wheel-check record bench lock
+.PHONY: demo test test-core $(CLIENTS:%=test-%) test-browser test-official stress lint wheel-check record bench lock
 
 demo: $(READY)
 	$(BIN)/tofu-harness check fixtures/contracts/sites-summary/v1 fixtures/contracts/sites-summary/v2 \
@@ -31,8 +31,11 @@ test-browser: $(READY)
 
 test-official: $(READY)
 	$(BIN)/tofu-harness setup --dbt --provider '$(OFFICIAL)'
-	TOFU_HARNESS_PROVIDER='$(OFFICIAL)' $(BIN)/pytest -n auto --dist worksteal tests/iac
+	TOFU_HARNESS_PROVIDER='$(OFFICIAL)' $(BIN)/pytest -n auto --dist worksteal tests/iac tests/official
 	TOFU_HARNESS_PROVIDER='$(OFFICIAL)' $(TOOLS) -m recording record --check
+
+stress: $(READY)
+	STRESS=full $(BIN)/pytest -n auto --dist worksteal tests/stress
 
 lint: $(READY)
 	$(BIN)/ruff check

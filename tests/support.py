@@ -105,3 +105,8 @@ def command(*arguments, cwd=ROOT, **environment):
 
 def check(*arguments, **options):
     return command("tofu-harness", "check", *arguments, **options)
+
+
+def is_alive(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
+    return bool(state) and not state.startswith("Z")

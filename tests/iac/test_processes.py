@@ -1,14 +1,13 @@
 """A command ends in time, and leaves nothing running."""
 
 import signal
-import subprocess
 import threading
 import time
 
 import pytest
 
 from fake_databricks import FakeDatabricks
-from support import SCHEMA, module
+from support import SCHEMA, is_alive, module
 from tofu_harness import Tofu, TofuError
 
 CREATE = "POST unity-catalog/schemas"
@@ -30,11 +29,6 @@ def test_a_command_has_a_time_limit(fake_workspace, tofu, tmp_path):
     deployment.timeout = 8
     with pytest.raises(TofuError, match="did not end within 8s"):
         deployment.apply(plan)
-
-
-def is_alive(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout.strip()
-    return state and not state.startswith("Z")
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

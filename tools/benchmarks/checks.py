@@ -11,10 +11,8 @@ from pathlib import Path
 
 from benchmarks.measuring import ROOT, Row, at_most, faster, medians, seconds
 from benchmarks.plain_tofu import plain_check
-from fake_databricks import SetupError
 from fake_databricks.shapes import Json, pick
 from tofu_harness.provider.choice import Provider, choose, provider_setting
-from tofu_harness.tofu.toolchain import find_tofu
 
 MODULES = ROOT / "fixtures/benchmark"
 CHECK = [sys.executable, "-m", "tofu_harness", "check"]
@@ -22,10 +20,8 @@ _ROUNDS = 7
 
 
 def official_provider() -> Provider | None:
-    try:
-        provider = choose("auto" if provider_setting(None) == "builtin" else None, find_tofu())
-    except SetupError:
-        return None
+    """The program that TOFU_HARNESS_PROVIDER names, or one that is already here. Nothing is downloaded."""
+    provider = choose("auto" if provider_setting(None) in ("builtin", "official") else None, None)
     return provider if provider.kind == "official" else None
 
 

@@ -67,7 +67,7 @@ class Prepared:
         wants_logs = any(name.startswith("TF_LOG") for name in environment)
         self.wiring.start(environment, cleanup, relay=not setting.target.real and not wants_logs)
         self._environment = environment | self.wiring.environment
-        self.is_initialised = False
+        self._is_initialised = self._names_state = False
 
     def _guard(self, module: Configuration) -> None:
         guards.refuse_outside_effects(module, self._setting.allow_providers, self._setting.allow_provisioners)
@@ -86,16 +86,18 @@ class Prepared:
 
     def init(self) -> None:
         """Raises SetupError if tofu cannot load the module."""
-        if not self.is_initialised:
+        if not self._is_initialised:
             backend = {"terraform": {"backend": {"local": {"path": str(self._setting.state.path)}}}}
             (self.copy.folder / "zz_tofu_harness_override.tf.json").write_text(json.dumps(backend))
             self._load(["init", f"-plugin-dir={self.wiring.mirror}"], self._environment)
-            self.is_initialised = True
+            self._is_initialised = True
 
     def run(
         self, arguments: list[str], timeout: float, watch: Callable[[float], str | None], *, any_type: bool
     ) -> CompletedProcess[str]:
-        if not self.is_initialised and arguments[0] != "show":
+        # A plan that was saved before `init` knows nothing of our backend, whenever it is applied.
+        self._names_state |= not self._is_initialised
+        if self._names_state and not any_type and arguments[0] != "show":
             arguments = [arguments[0], f"-state={self._setting.state.path}", *arguments[1:]]
         with self.wiring.one_command(any_type=any_type):
             return process.run(

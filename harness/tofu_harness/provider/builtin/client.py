@@ -1,6 +1,7 @@
 """The built-in provider reaches the fake over HTTP, like any client, and reaches nothing else."""
 
 import itertools
+import re
 import threading
 from collections.abc import Mapping
 from pathlib import Path
@@ -18,6 +19,7 @@ from tofu_harness.provider.choice import HOW_TO_GET_OFFICIAL
 UC = "2.1/unity-catalog"
 _RETRIED_CODES = ("RESOURCE_EXHAUSTED", "REQUEST_LIMIT_EXCEEDED")
 _MAX_TRIES = 40
+_GONE = re.compile(r"(Cluster|Job) \S+ does not exist")
 
 
 class Client:
@@ -51,6 +53,14 @@ class Client:
         """Like the official provider, it leaves `/`, `?`, `#` and `%` in a name unescaped."""
         url = "/api/" + quote(path, safe="/?#%") + (f"?{urlencode(query)}" if query else "")
         return self._send(method, url, **({} if body is None else {"json": body}))
+
+    def read(self, path: str, **query: object) -> Any:
+        """For the services that say 400, not 404, of what is gone."""
+        try:
+            return self.call("GET", path, **query)
+        except ProviderError as error:
+            error.missing |= bool(_GONE.search(str(error)))
+            raise
 
     def user_name(self) -> str:
         return str(self.call("GET", "2.0/preview/scim/v2/Me")["userName"])

@@ -3,7 +3,6 @@
 from typing import ClassVar
 
 from tofu_harness.provider.builtin.client import Client
-from tofu_harness.provider.builtin.errors import ProviderError
 from tofu_harness.provider.builtin.resource import Data, Resource
 from tofu_harness.provider.builtin.schema import Rules
 
@@ -89,11 +88,7 @@ class Cluster(Resource):
         self._send(client, data, "create")
 
     def read(self, client: Client, data: Data) -> None:
-        try:
-            cluster = client.call("GET", "2.1/clusters/get", cluster_id=data["id"])
-        except ProviderError as error:
-            # This service says 400 for a cluster that is gone.
-            raise ProviderError(str(error), missing="does not exist" in str(error)) from None
+        cluster = client.read("2.1/clusters/get", cluster_id=data["id"])
         data.absorb(cluster | {"url": f"{client.url}/#setting/clusters/{data['id']}/configuration"})
 
     def update(self, client: Client, data: Data) -> None:

@@ -94,11 +94,7 @@ class Job(Resource):
 
     def read(self, client: Client, data: Data) -> None:
         path = f"{_version(data) if data['name'] else '2.2'}/jobs/get"
-        try:
-            job = page = client.call("GET", path, job_id=_job_id(data))
-        except ProviderError as error:
-            error.missing |= str(error) == f"Job {data['id']} does not exist."
-            raise
+        job = page = client.read(path, job_id=_job_id(data))
         settings = job["settings"]
         while token := page.get("next_page_token"):
             page = client.call("GET", path, job_id=data["id"], page_token=token)

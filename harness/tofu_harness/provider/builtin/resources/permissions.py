@@ -92,10 +92,7 @@ class Permissions(Resource):
 
     def read(self, client: Client, data: Data) -> None:
         target, object_id = _target(data)
-        try:
-            reply = client.call("GET", f"2.0/permissions{data['id']}")
-        except ProviderError as error:
-            raise ProviderError(str(error), missing=error.missing or "does not exist" in str(error)) from None
+        reply = client.read(f"2.0/permissions{data['id']}")
         unseen = {"admins", client.user_name()} - set(map(_name, data["access_control"] or ()))
         if not (entries := [entry for entry in _direct(reply) if _name(entry) not in unseen]):
             raise ProviderError("no permissions are left", missing=True)
