@@ -1,5 +1,6 @@
 """Cheroot with a thread for each connection: a slow client blocks no other, and a stop takes no polling."""
 
+import logging
 import socket
 import threading
 from collections.abc import Callable
@@ -73,6 +74,8 @@ class HttpServer(wsgi.Server):
 
     def __init__(self, app: WSGIApplication, port: int) -> None:
         super().__init__((HOST, port), app, numthreads=1, request_queue_size=512, timeout=600)
+        # Cheroot lists every server here, which would keep its workspace in memory for good.
+        vars(logging)["statistics"].pop(f"Cheroot HTTPServer {id(self)}", None)
         self.gateway = _Gateway
         self.stopping = threading.Event()
         self._helpers: list[threading.Thread] = []

@@ -18,9 +18,16 @@ class _TextLoader(yaml.CSafeLoader):
         for first, resolvers in yaml.CSafeLoader.yaml_implicit_resolvers.items()
     }
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
         try:
-            unique_keys([(key.value, None) for key, _ in node.value if isinstance(key, yaml.ScalarNode)])
+            return super().construct_object(node, deep)
+        except (LookupError, AttributeError):  # PyYAML trusts a tag that is written out, such as !!bool.
+            raise ValueError(f"line {node.start_mark.line + 1}: the value does not fit its tag, {node.tag}") from None
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        pairs = node.value if isinstance(node, yaml.MappingNode) else ()
+        try:
+            unique_keys([(key.value, None) for key, _ in pairs if isinstance(key, yaml.ScalarNode)])
         except ValueError as error:
             raise ValueError(f"line {node.start_mark.line + 1}: {error}") from None
         return super().construct_mapping(node, deep)
