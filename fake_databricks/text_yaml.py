@@ -9,13 +9,20 @@ from fake_databricks.documents import unique_keys
 
 MAX_DEPTH = 64
 MAX_VALUES = 200_000
-_KEPT_TAGS = ("tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
+_TAG = "tag:yaml.org,2002:"
+_KEPT_TAGS = (f"{_TAG}null", f"{_TAG}merge")
 
 
 class _TextLoader(yaml.CSafeLoader):
     yaml_implicit_resolvers = {  # noqa: RUF012
         first: [(tag, pattern) for tag, pattern in resolvers if tag in _KEPT_TAGS]
         for first, resolvers in yaml.CSafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    # JSON has no date, bytes or set.
+    yaml_constructors = yaml.CSafeLoader.yaml_constructors | {
+        f"{_TAG}{tag}": yaml.CSafeLoader.yaml_constructors[f"{_TAG}{plain}"]
+        for tag, plain in (("timestamp", "str"), ("binary", "str"), ("set", "map"))
     }
 
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
@@ -30,7 +37,8 @@ class _TextLoader(yaml.CSafeLoader):
             unique_keys([(key.value, None) for key, _ in pairs if isinstance(key, yaml.ScalarNode)])
         except ValueError as error:
             raise ValueError(f"line {node.start_mark.line + 1}: {error}") from None
-        return super().construct_mapping(node, deep)
+        mapping = super().construct_mapping(node, deep)
+        return {"null" if key is None else str(key): value for key, value in mapping.items()}
 
 
 def parse(raw: bytes) -> object:

@@ -129,6 +129,7 @@ def test_cron_becomes_quartz(cron, quartz):
         ({"exposes": columns({}, {"name": "A"})}, "'A' is given twice"),
         ({"builds": [build(engine="spark")]}, "builds[0].engine: 'spark' is not supported"),
         ({"builds": [build(repository="absent")]}, "holds no dbt_project.yml"),
+        ({"builds": [build(repository="a" * 300)]}, "File name too long"),
         ({"builds": [build(outputs=["sumary"])]}, "did you mean 'summary'"),
         ({"builds": [build(properties={"model": "a; rm"})]}, "properties.model: must be the name of one dbt model"),
         ({"builds": [build(execution={"trigger": {"cron": "0 3 1 * 1"}})]}, "day of month and day of week at once"),

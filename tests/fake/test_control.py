@@ -31,6 +31,10 @@ def test_a_file_reads_the_same_however_it_is_saved(tmp_path, name, content):
 @pytest.mark.parametrize(
     ("content", "said"),
     [
+        ("clock: !!bool maybe", "line 1: the value does not fit its tag"),
+        ("clock: !!set manual", "expected a mapping"),
+        ("clock: !!timestamp soon", "unknown value 'soon'"),
+        ("~: a", "null: unknown key"),
         ("catalog: [a]", "catalog: unknown key; did you mean 'catalogs'"),
         ("scripts: [{states: [RUNING]}]", r"scripts\[0\].states\[0\]: unknown value 'RUNING'"),
         ("scripts: [{states: [{RUNNING: soon}]}]", "must be a duration"),

@@ -6,13 +6,16 @@ import re
 from urllib.parse import quote
 
 import pytest
+from databricks.sql.thrift_api.TCLIService import TCLIService, ttypes
+from thrift.protocol.TBinaryProtocol import TBinaryProtocol
+from thrift.transport.TTransport import TMemoryBuffer
 from werkzeug.test import Client
 
 from fake_databricks import Workspace, create_app
 from fake_databricks.api.routes import SERVICES, find_route, flask_app
-from mutations import ODD_NUMBERS, ODD_TEXTS, WRONG, spoiled_document
+from mutations import ODD_NUMBERS, ODD_TEXTS, WRONG, spoiled_document, spoiled_sequence
 from recording.scenario import all_scenarios
-from support import ROOT, task
+from support import FIXTURES, ROOT, task
 
 SHAPES = json.loads((ROOT / "fake_databricks/shapes.json").read_bytes())
 SHAPE_OF = {endpoint: shape for service in SERVICES for endpoint, shape in service.shapes.items()}
@@ -28,15 +31,15 @@ class Caller:
         self._client = Client(create_app(self.workspace))
         self.bugs = {}
 
-    def send(self, method, path, query=None, body=None):
+    def send(self, method, path, query=None, body=None, data=None):
         query = {name: str(value).encode(errors="replace").decode() for name, value in (query or {}).items()}
         address = quote(path, errors="replace")
-        data = None if body is None else json.dumps(body)
+        data = data if body is None else json.dumps(body)
         headers = {"Authorization": "Bearer t", "Content-Type": "application/json"}
         response = self._client.open(address, method=method, query_string=query, data=data, headers=headers)
         bugs = [each for each in self.workspace.journal.problems if "has a bug" in each]
         self.workspace.journal.problems.clear()
-        assert response.status_code != 500 or bugs
+        assert response.status_code != 500 or bugs or self.workspace.faults.exist
         for bug in bugs:
             self.bugs.setdefault(
                 "".join(bug.splitlines()[-4:])[:150], f"{method} {path} {query} {body}"[:600] + f"\n{bug[-700:]}"
@@ -68,6 +71,70 @@ def test_the_official_providers_requests_spoiled(scenario, chance, effort):
                     sent_query = spoiled.get("query") if isinstance(spoiled.get("query"), dict) else None
                     call.send(method, path, sent_query, spoiled.get("body"))
             call.send(method, path, query, body)
+    call.verify()
+
+
+def play(plan):
+    """Takes a job from its making to a repair, reads all that came of it, and returns the refusals."""
+    call = Caller({"clock": "manual"})
+
+    def send(route, part=None, **ids):
+        method, path = route.split()
+        body = plan.get(part, {})
+        response = call.send(method, path, body=ids | body if isinstance(body, dict) else body)
+        refusals.extend([] if response.status_code == 200 else [response.text])
+        return response.json or {}
+
+    jobs, refusals = "/api/2.2/jobs", []
+    send("POST /_fake/scripts", "script")
+    job_id = send(f"POST {jobs}/create", "job").get("job_id")
+    run_id = send(f"POST {jobs}/run-now", "start", job_id=job_id).get("run_id")
+    send(f"POST {jobs}/runs/submit", "submit")
+    send("POST /_fake/clock", "clock")
+    send(f"POST {jobs}/runs/repair", "repair", run_id=run_id)
+    send("POST /_fake/clock", "clock")
+    for each in send(f"GET {jobs}/runs/get", run_id=run_id, include_resolved_values=True).get("tasks", ())[:1]:
+        send(f"GET {jobs}/runs/get-output", run_id=each["run_id"])
+    for path in (f"{jobs}/runs/list", f"/jobs/{job_id}/runs/{run_id}", "/", "/_fake/notifications"):
+        send(f"GET {path}", expand_tasks=True)
+    send("POST /_fake/faults", "fault")
+    call.send("GET", f"{jobs}/list")
+    call.verify()
+    return refusals
+
+
+def test_a_spoiled_job_played_to_its_end(chance, effort):
+    plan = json.loads((FIXTURES / "fuzzing/run.json").read_bytes())
+    assert play(plan) == []
+    for _ in range(effort(150, 10_000)):
+        play(spoiled_document(plan, chance))
+
+
+def test_thrift(chance, effort):
+    call = Caller()
+
+    def send(data):
+        return call.send("POST", f"/sql/1.0/warehouses/{call.workspace.warehouses.default_id}", data=data)
+
+    def encoded(name, request):
+        getattr(TCLIService.Client(TBinaryProtocol(buffer := TMemoryBuffer())), f"send_{name}")(request)
+        return buffer.getvalue()
+
+    def answer(name, request):
+        requests.append(encoded(name, request))
+        client = TCLIService.Client(TBinaryProtocol(TMemoryBuffer(send(requests[-1]).data)))
+        reply = getattr(client, f"recv_{name}")()
+        assert reply.status.statusCode == 0, reply
+        return reply
+
+    requests = []
+    session = answer("OpenSession", ttypes.TOpenSessionReq(client_protocol_i64=42247)).sessionHandle
+    operation = answer("ExecuteStatement", ttypes.TExecuteStatementReq(session, "SELECT 1")).operationHandle
+    answer("GetOperationStatus", ttypes.TGetOperationStatusReq(operation))
+    answer("GetTables", ttypes.TGetTablesReq(session, "main", "%", "%", ["TABLE"]))
+    requests.append(encoded("FetchResults", ttypes.TFetchResultsReq(operation, maxRows=10)))
+    for _ in range(effort(1000, 50_000)):
+        send(bytes(spoiled_sequence(chance.choice(requests), [*range(16), 127, 255], chance)))
     call.verify()
 
 

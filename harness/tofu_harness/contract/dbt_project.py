@@ -13,7 +13,13 @@ _CREDENTIALS = ("profiles.yml", "profiles.yaml")
 
 
 def read_project(repository: Field, base: Path) -> dict[str, bytes]:
-    root = base / repository.text().replace("\\", "/")
+    try:
+        return _read_files(base / repository.text().replace("\\", "/"), repository)
+    except OSError as error:
+        repository.fail(f"{error.filename}: {error.strerror}")
+
+
+def _read_files(root: Path, repository: Field) -> dict[str, bytes]:
     if "\0" in repository.text() or not (root / PROJECT_FILE).is_file() or (root / PROJECT_FILE).is_symlink():
         repository.fail(
             f"{root} holds no {PROJECT_FILE}: it must be a folder on this machine, relative to the contract"
