@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from fake_databricks.catalog.securables import Securable
-from fake_databricks.sql import alter_columns, clauses, constraints, create, governance, guards, objects
+from fake_databricks.sql import alter_columns, clauses, constraints, governance, guards, objects, views
 from fake_databricks.sql.errors import SqlError
 from fake_databricks.sql.session import Session
 from fake_databricks.sql.tokens import Tokens
@@ -52,7 +52,7 @@ def _unset_properties(session: Session, tokens: Tokens, table: Securable) -> Non
 
 def _redefine(session: Session, tokens: Tokens, view: Securable) -> None:
     draft = dataclasses.replace(view, info=dict(view.info))
-    create.define_view(session, draft, tokens.rest(), view)
+    views.define_view(session, draft, tokens.rest(), view)
     for column in draft.columns:
         column.tags = old.tags if (old := view.column(column.name)) else {}
     view.columns, view.definition, view.info = draft.columns, draft.definition, draft.info

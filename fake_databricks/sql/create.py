@@ -1,14 +1,13 @@
-"""CREATE of tables and views."""
+"""CREATE TABLE."""
 
-import dataclasses
 
-from fake_databricks.catalog.securables import Column, Constraint, Definition, Securable
+from fake_databricks.catalog.securables import Column, Constraint, Securable
 from fake_databricks.errors import NotServed
 from fake_databricks.sql import clauses, constraints, guards, storage
 from fake_databricks.sql.errors import SqlError, backticked
 from fake_databricks.sql.session import Result, Session, listing
 from fake_databricks.sql.tokens import Tokens
-from fake_databricks.sql.types import read_type, stored_as
+from fake_databricks.sql.types import stored_as
 
 _FORMATS = ("DELTA", "CSV", "JSON", "AVRO", "PARQUET", "ORC", "TEXT")
 _DELTA_PROPERTIES = {"delta.minReaderVersion": "1", "delta.minWriterVersion": "2"}
@@ -34,7 +33,7 @@ def create_table(session: Session, tokens: Tokens, replace: bool) -> Result | No
     if not query and tokens.accept("AS"):
         query = tokens.rest()
     tokens.finish()
-    if (existing := _existing(session, name, draft, replace, if_absent)) and if_absent:
+    if (existing := in_the_way(session, name, draft, replace, if_absent)) and if_absent:
         return None
     rows = _describe_rows(session, query, draft) if query else None
     draft.partitions = [clauses.column_of(draft, each).name for each in draft.partitions]
@@ -54,12 +53,12 @@ def create_table(session: Session, tokens: Tokens, replace: bool) -> Result | No
     }
     _inherit(session, draft, existing)
     if not rows:
-        session.storage.discard(_save(session, name, draft, replace))
+        session.storage.discard(save(session, name, draft, replace))
         return None
     with session.working() as cursor:
         storage.create(cursor, storage.STAGED, draft.columns, storage.STAGED)
         cursor.execute(f"INSERT INTO {storage.STAGED} {rows}")
-    session.storage.adopt_staged(_save(session, name, draft, replace))
+    session.storage.adopt_staged(save(session, name, draft, replace))
     return listing("num_affected_rows:bigint num_inserted_rows:bigint", [])
 
 
@@ -137,7 +136,7 @@ def _describe_rows(session: Session, query: str, draft: Securable) -> str:
     return f"SELECT {', '.join(values)} FROM ({sql}) AS _rows({', '.join(aliases)})"
 
 
-def _existing(
+def in_the_way(
     session: Session, name: list[str], draft: Securable, replace: bool, if_absent: bool = False
 ) -> Securable | None:
     schema, table = session.parent_of(name), session.lookup(name)
@@ -164,9 +163,9 @@ def _inherit(session: Session, draft: Securable, replaced: Securable | None) -> 
     guards.check_arguments(draft)
 
 
-def _save(session: Session, name: list[str], draft: Securable, replace: bool) -> Securable:
+def save(session: Session, name: list[str], draft: Securable, replace: bool) -> Securable:
     """A replaced table keeps its id, grants and tags; a replaced view does not."""
-    if (table := _existing(session, name, draft, replace)) and not table.is_view:
+    if (table := in_the_way(session, name, draft, replace)) and not table.is_view:
         session.metastore.change(table, **draft.info)
     else:
         if table:
@@ -177,57 +176,3 @@ def _save(session: Session, name: list[str], draft: Securable, replace: bool) ->
         setattr(table, field, getattr(draft, field))
     session.metastore.commit(table, "CREATE OR REPLACE TABLE" if replace else "CREATE TABLE")
     return table
-
-
-def create_view(session: Session, tokens: Tokens, replace: bool, temporary: bool = False) -> None:
-    if_absent = not replace and tokens.accept("IF NOT EXISTS")
-    name = tokens.name() if temporary else session.qualify(tokens.name())
-    declared = tokens.parenthesised(lambda: _read_view_column(tokens)) if tokens.at("(") else []
-    draft = Securable("table", name[-1].lower(), "", None, {"table_type": "VIEW"})
-    while clause := tokens.accept_any("COMMENT", "TBLPROPERTIES", "WITH SCHEMA BINDING", "WITH SCHEMA COMPENSATION"):
-        if not clause.startswith("WITH"):
-            draft.info |= (
-                {"comment": tokens.string()} if clause == "COMMENT" else {"properties": clauses.read_properties(tokens)}
-            )
-    clauses.refuse_clauses(tokens, "CREATE VIEW", "WITH", "USING")
-    tokens.expect("AS")
-    existing = session.temporary.get(draft.name) if temporary else _existing(session, name, draft, replace, if_absent)
-    if existing and if_absent:
-        return
-    define_view(session, draft, tokens.rest(), existing, temporary=temporary)
-    if declared and len(declared) != len(draft.columns):
-        text = f"The view names {len(declared)} columns, and its query gives {len(draft.columns)}."
-        raise SqlError("CREATE_VIEW_COLUMN_ARITY_MISMATCH", text)
-    for (alias, comment), column in zip(declared, draft.columns, strict=False):
-        column.name, column.comment = alias, comment
-    clauses.check_columns(draft, draft.columns)
-    if not temporary:
-        _save(session, name, draft, replace)
-    elif len(name) > 1:
-        raise SqlError(
-            "TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS", f"A temporary view's name has one part, not {backticked(*name)}."
-        )
-    elif existing and not replace:
-        raise SqlError("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", f"The temporary view {backticked(*name)} already exists.")
-    else:
-        session.temporary[draft.name] = draft
-
-
-def define_view(
-    session: Session, draft: Securable, query: str, replaces: Securable | None, *, temporary: bool = False
-) -> None:
-    from fake_databricks.sql import queries
-
-    scope = dataclasses.replace(session, parameters={}, temporary=session.temporary if temporary else {})
-    draft.columns = queries.columns_of(scope, query, replaces)
-    clauses.check_columns(draft, draft.columns)
-    draft.definition = Definition(session.catalog, session.schema, tuple(column.name for column in draft.columns))
-    draft.info["view_definition"] = query
-
-
-def _read_view_column(tokens: Tokens) -> tuple[str, str | None]:
-    """The provider writes a type here if it has one. The query decides the type all the same."""
-    name = tokens.identifier()
-    if tokens.next.kind == "word" and tokens.next.text.upper() not in ("COMMENT", "NOT"):
-        read_type(tokens)
-    return name, tokens.string() if tokens.accept("COMMENT") else None

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from functools import partial
 
 from fake_databricks.errors import NotServed
-from fake_databricks.sql import alter, create, describe, functions, governance, markers, objects, show
+from fake_databricks.sql import alter, create, describe, functions, governance, markers, objects, show, views
 from fake_databricks.sql.session import Result, Session
 from fake_databricks.sql.tokens import Tokens
 
 _REPLACEABLE: dict[str, Callable[..., Result | None]] = {
     **dict.fromkeys(("TABLE", "EXTERNAL TABLE"), create.create_table),
-    **dict.fromkeys(("TEMPORARY VIEW", "TEMP VIEW"), partial(create.create_view, temporary=True)),
-    "VIEW": create.create_view,
+    **dict.fromkeys(("TEMPORARY VIEW", "TEMP VIEW"), partial(views.create_view, temporary=True)),
+    "VIEW": views.create_view,
     "FUNCTION": functions.create_function,
 }
 _STATEMENTS: dict[str, Callable[[Session, Tokens], Result | None]] = {

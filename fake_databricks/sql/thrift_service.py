@@ -6,15 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from databricks.sql.thrift_api.TCLIService import TCLIService, ttypes
-from thrift.protocol.TBinaryProtocol import TBinaryProtocol
-from thrift.transport.TTransport import TMemoryBuffer
+from databricks.sql.thrift_api.TCLIService import ttypes
 
-from fake_databricks.errors import Malformed, NotFound, NotServed
+from fake_databricks.errors import NotFound, NotServed
 from fake_databricks.identity import Identity
 from fake_databricks.ids import Ids
 from fake_databricks.shapes import Json, present
-from fake_databricks.sql import markers, thrift_metadata, thrift_rows
+from fake_databricks.sql import markers, thrift_metadata, thrift_rows, thrift_wire
 from fake_databricks.sql.engine import Engine
 from fake_databricks.sql.execution import Execution
 from fake_databricks.sql.session import Result, Session, listing
@@ -68,7 +66,7 @@ class ThriftService:
 
     def answer(self, raw: bytes) -> tuple[bytes, Json, str | None]:
         """The reply; and for the journal, what was asked and why it failed."""
-        name, serial, request = _read_call(raw)
+        name, serial, request = thrift_wire.read_call(raw)
         if name not in self._calls:
             raise NotServed(f"the Thrift call {name}")
         try:
@@ -76,13 +74,10 @@ class ThriftService:
         except NotFound as error:
             fields = {"status": ttypes.TStatus(ttypes.TStatusCode.INVALID_HANDLE_STATUS, errorMessage=str(error))}
             fields |= {"serverProtocolVersion": 0} if name == "OpenSession" else {}
-        response, buffer = getattr(ttypes, f"T{name}Resp")(**fields), TMemoryBuffer()
-        protocol = TBinaryProtocol(buffer)
-        protocol.writeMessageBegin(name, 2, serial)
-        getattr(TCLIService, f"{name}_result")(response).write(protocol)
+        response = getattr(ttypes, f"T{name}Resp")(**fields)
         status = fields["directResults"].operationStatus if "directResults" in fields else response
         return (
-            buffer.getvalue(),
+            thrift_wire.write_reply(name, serial, response),
             present(call=name, statement=getattr(request, "statement", None)),
             getattr(status, "displayMessage", None),
         )
@@ -168,25 +163,6 @@ class ThriftService:
         self._cancel(request)
         self._operations.pop(request.operationHandle.operationId.guid, None)
         return {}
-
-
-def _read_call(raw: bytes) -> tuple[str, int, Any]:
-    protocol = TBinaryProtocol(TMemoryBuffer(raw), string_length_limit=len(raw), container_length_limit=len(raw))
-    try:
-        name, _, serial = protocol.readMessageBegin()
-        arguments = getattr(TCLIService, f"{name}_args")()
-        arguments.read(protocol)
-        _validate(arguments.req)
-    except Exception as error:  # Thrift's reader raises whatever the bytes happen to lead to.
-        raise Malformed(f"not a Thrift call: {type(error).__name__}") from None
-    return name, serial, arguments.req
-
-
-def _validate(struct: Any) -> None:
-    struct.validate()
-    for value in vars(struct).values():
-        if hasattr(value, "validate"):
-            _validate(value)
 
 
 def _parameters(given: Any) -> dict[str, Json]:

@@ -99,3 +99,15 @@ def test_what_the_service_refuses_is_not_saved(api, settings, said):
 
 def test_the_request_shapes_are_the_sdks():
     assert api_shapes.render() == api_shapes.TARGET.read_text()
+
+
+def test_a_search_by_name_follows_renames_and_deletes(api):
+    def named(name):
+        return [job["job_id"] for job in api(f"GET 2.2/jobs/list?name={name}").get("jobs", ())]
+
+    first, second, third = (api.job(name=name) for name in ("old", "New", "new"))
+    api("POST 2.2/jobs/update", {"job_id": first, "new_settings": {"name": "NEW"}})
+    assert (named("old"), named("new")) == ([], [third, second, first])
+    api("POST 2.2/jobs/delete", {"job_id": second})
+    api("POST 2.2/jobs/reset", {"job_id": third, "new_settings": {"tasks": [task("a")]}})
+    assert (named("new"), named("untitled")) == ([first], [third])

@@ -122,3 +122,10 @@ def test_tag_policies(client, api):
     assert tags(api, "column") == ["t a pii "]
     api.sql("ALTER TABLE t DROP COLUMN a")
     assert client.tag_policies.update_tag_policy("tier", TagPolicy("tier"), "values").values == []
+
+
+def test_tag_policies_are_listed_by_key(client):
+    for key in "cadb":
+        client.tag_policies.create_tag_policy(TagPolicy(key))
+    client.tag_policies.delete_tag_policy("c")
+    assert [policy.tag_key for policy in client.tag_policies.list_tag_policies(page_size=2)] == ["a", "b", "d"]
