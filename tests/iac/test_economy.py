@@ -54,3 +54,18 @@ def test_the_state_file_is_read_as_tofu_shows_it(tofu, tmp_path, either_tool, de
     assert deployment.state_file.resources() == deployment.state() and sorted(deployment.state()) == sorted(
         plan.created
     )
+
+
+def test_an_encrypted_state_still_builds_and_drops_a_type(tofu, tmp_path):
+    encryption = """
+        key_provider "pbkdf2" "k" {
+          passphrase = "a passphrase for this test"
+          iterations = 200000
+        }
+        method "aes_gcm" "m" { keys = key_provider.pbkdf2.k }
+        state { method = method.aes_gcm.m }"""
+    deployment = tofu("fixtures/sites/v1", environment={"TF_ENCRYPTION": encryption})
+    deployment.apply(verify=False)
+    assert "encrypted_data" in deployment.state_file.path.read_text()
+    assert [outcome.result for outcome in deployment.build()] == ["SUCCESS"]
+    assert deployment.use(module(tmp_path, FOLDER)).plan().counts == "+1 ~0 -12"

@@ -211,8 +211,8 @@ class Tofu:
 
         pace = FakePace(self.target.fake) if self.target.fake else Pace()
         builder = Builder(self.target.client().jobs, pace, {**os.environ, **self.target.environment})
-        builds = select_builds(self.state_file.resources(), self.contract)
-        return [builder.run(each, full_refresh=full_refresh) for each in builds]
+        # Asked of tofu: `environment` may have encrypted the state, or chosen another of tofu's workspaces.
+        return [builder.run(each, full_refresh=full_refresh) for each in select_builds(self.state(), self.contract)]
 
     def outputs(self) -> dict[str, Any]:
         return {name: output["value"] for name, output in json.loads(self.run("output", "-json")).items()}

@@ -99,7 +99,8 @@ class Prepared:
         self._names_state |= not self._is_initialised
         if self._names_state and not any_type and arguments[0] != "show":
             arguments = [arguments[0], f"-state={self._setting.state.path}", *arguments[1:]]
-        with self.wiring.one_command(any_type=any_type):
+        # We cannot read which types an encrypted state holds.
+        with self.wiring.one_command(any_type=any_type or "TF_ENCRYPTION" in self._environment):
             return process.run(
                 [self._setting.tool.path, *arguments],
                 cwd=self.copy.folder,
