@@ -1,6 +1,5 @@
 """CREATE TABLE."""
 
-
 from fake_databricks.catalog.securables import Column, Constraint, Securable
 from fake_databricks.errors import NotServed
 from fake_databricks.sql import clauses, constraints, guards, storage
