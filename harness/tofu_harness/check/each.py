@@ -20,7 +20,11 @@ def check_each(
 ) -> bool:
     """Steps are reported in the order of `deployments`. Returns whether all of them could be read."""
     providers, all_read = dict[str, None](), True
-    count = min(jobs or os.cpu_count() or 1, len(deployments))
+    cores = os.cpu_count() or 1
+    count = min(jobs or cores, len(deployments))
+    if count >= cores:
+        # Go's idle threads spin, which would take time from the other checks.
+        order = order._replace(tofu_environment={"GOMAXPROCS": "1"})
     with ProcessPoolExecutor(count, initializer=_start_worker) as workers:
         try:
             for own, was_read in workers.map(partial(_check_one, order, report.tofu), deployments):

@@ -1,7 +1,7 @@
 """What a command line asks of each deployment that it checks."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +19,7 @@ class Order(NamedTuple):
     execute: bool
     build: bool
     tofu_options: dict[str, Any]
+    tofu_environment: Mapping[str, str] = {}
 
     def carry_out(
         self, versions: Sequence[Version], report: Report, on_step: Callable[[Step], None], prefix: str = ""
@@ -26,6 +27,7 @@ class Order(NamedTuple):
         """On a fresh fake. `prefix` starts each line that says that a command is still going."""
         fake = fake_for(self.workspace, self.execute)
         passed_on = {name: value for name, value in os.environ.items() if name.startswith("TF_VAR_")}
+        passed_on |= self.tofu_environment
         open_module = partial(
             Tofu, workspace=fake, environment=passed_on, progress=Progress(prefix), defer_init=True, **self.tofu_options
         )
