@@ -41,6 +41,7 @@ lint: $(READY)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 
 wheel-check: $(READY)
 	sh tools/check_wheel.sh
@@ -54,7 +55,7 @@ bench: $(READY) .venv-minilake/.ready .venv-sqlbuild/.ready
 
 lock: $(READY)
 	$(LOCK) pyproject.toml --group dev --extra thrift -o requirements/dev.txt
-	$(LOCK) requirements/dbt.in -o fake_databricks/builds/dbt-requirements.txt
+	$(LOCK) requirements/dbt.in -o fake_databricks/host/dbt-requirements.txt
 	$(LOCK:3.11=3.12) requirements/sqlbuild.in -o requirements/sqlbuild.txt
 	for group in $(CLIENTS) minilake; do $(LOCK) requirements/$$group.in -o requirements/$$group.txt || exit; done
 
@@ -67,7 +68,7 @@ $(READY): requirements/dev.txt pyproject.toml
 	touch $@
 
 # sqlbuild needs Python 3.12, which comes from conda-forge.
-.venv-sqlbuild/.ready: ENV_PYTHON = "$$($(BIN)/python -c 'from tofu_harness.conda import conda_package; print(conda_package("python", "3.12.11"))')/bin/python"
+.venv-sqlbuild/.ready: ENV_PYTHON = "$$($(BIN)/python -c 'from tofu_harness.tofu.conda import conda_package; print(conda_package("python", "3.12.11"))')/bin/python"
 .venv-sqlbuild/.ready: | $(READY)
 
 # The benchmarks time its start, so it gets the compiled files that a plain install has.

@@ -1,8 +1,19 @@
 """A Databricks workspace in a process."""
 
 from fake_databricks.api.app import create_app
-from fake_databricks.errors import SetupError, UnmetExpectation
+from fake_databricks.control.journal import Call
+from fake_databricks.core.errors import SetupError, UnmetExpectation
+from fake_databricks.core.old_paths import keep_importable as _keep_importable
 from fake_databricks.server import FakeDatabricks
 from fake_databricks.workspace import Workspace
 
-__all__ = ["FakeDatabricks", "SetupError", "UnmetExpectation", "Workspace", "create_app"]
+__all__ = ["Call", "FakeDatabricks", "SetupError", "UnmetExpectation", "Workspace", "create_app"]
+
+
+_keep_importable(
+    {
+        "fake_databricks.errors": "fake_databricks.core.errors",
+        "fake_databricks.jobs.parameters": "fake_databricks.control.scripts",
+        "fake_databricks.notifications": "fake_databricks.services.notifications",
+    }
+)

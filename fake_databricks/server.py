@@ -3,18 +3,18 @@
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
 
-from fake_databricks import tls
 from fake_databricks.api.app import create_app
-from fake_databricks.control.clock import Clock
+from fake_databricks.api.http.server import HOST, HttpServer
+from fake_databricks.control.clock import ControlledClock
 from fake_databricks.control.faults import Faults
 from fake_databricks.control.journal import Journal
 from fake_databricks.control.scripts import Scripts
 from fake_databricks.control.workspace_file import ADMIN, WorkspaceFile
-from fake_databricks.environment import CLIENT_SETTINGS
-from fake_databricks.errors import SetupError, UnmetExpectation
-from fake_databricks.http_server import HOST, HttpServer
-from fake_databricks.notifications import Notifications
-from fake_databricks.sql.warehouses import connection_settings
+from fake_databricks.core.errors import SetupError, UnmetExpectation
+from fake_databricks.host import tls
+from fake_databricks.host.environment import CLIENT_SETTINGS
+from fake_databricks.services.notifications import Notifications
+from fake_databricks.services.sql.warehouses import connection_settings
 from fake_databricks.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -109,13 +109,13 @@ class FakeDatabricks:
 
     def client(self, **options: Any) -> "WorkspaceClient":
         """A `databricks-sdk` client for this fake. `options` go to its `Config`."""
-        from fake_databricks.sdk import client_for
+        from fake_databricks.host.sdk import client_for
 
         credentials = {} if "auth_type" in options else self._credentials
         return client_for({"host": self.url, "warehouse_id": self.warehouse_id, **credentials, **options})
 
     @property
-    def clock(self) -> Clock:
+    def clock(self) -> ControlledClock:
         return self.workspace.clock
 
     @property

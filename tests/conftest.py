@@ -8,7 +8,7 @@ from hypothesis import settings
 from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
-from fake_databricks.builds import dbt_environment
+from fake_databricks.host import dbt_environment
 from support import Api
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

@@ -1,4 +1,4 @@
-"""Writes `fake_databricks/shapes.json`: the field names and types of each request, read off `databricks-sdk`."""
+"""Writes `fake_databricks/core/shapes.json`: the field names and types of each request, read off `databricks-sdk`."""
 
 import dataclasses
 import enum
@@ -11,10 +11,10 @@ from typing import Any
 
 from databricks.sdk import WorkspaceClient
 
-import fake_databricks.shapes
+import fake_databricks.core.shapes
 from fake_databricks.api.routes import SERVICES
 
-TARGET = Path(fake_databricks.shapes.__file__).with_suffix(".json")
+TARGET = Path(fake_databricks.core.shapes.__file__).with_suffix(".json")
 _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
 

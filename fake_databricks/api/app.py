@@ -7,15 +7,15 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
-from fake_databricks.api import bodies
-from fake_databricks.api.admission import OWN_SERVICES, admit
-from fake_databricks.api.exchange import CURRENT, Exchange, Reply
+from fake_databricks.api.http import bodies
+from fake_databricks.api.http.admission import OWN_SERVICES, admit
+from fake_databricks.api.http.exchange import CURRENT, Exchange, Reply
+from fake_databricks.api.http.server import CONNECTION_KEY
 from fake_databricks.api.routes import find_route, flask_app
 from fake_databricks.control.faults import Fault, route_of
 from fake_databricks.control.journal import Call
-from fake_databricks.errors import ApiError, InvalidParameter, Malformed, NotServed, SetupError
-from fake_databricks.http_server import CONNECTION_KEY
-from fake_databricks.sql.warehouses import HOSTNAME_SUFFIX
+from fake_databricks.core.errors import ApiError, InvalidParameter, Malformed, NotServed, SetupError
+from fake_databricks.services.sql.warehouses import HOSTNAME_SUFFIX
 from fake_databricks.workspace import Workspace
 
 REPLAY_KEY = "fake_databricks.replay"
@@ -74,7 +74,7 @@ def _take_fault(exchange: Exchange) -> Fault | None:
         if workspace.rate_limits:
             workspace.rate_limits.count(route)
         if workspace.store and workspace.faults.concern(route):
-            workspace.keep("fault", route=route)
+            workspace.record_change("fault", route=route)
         return workspace.faults.take(route)
 
 

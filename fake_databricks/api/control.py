@@ -1,9 +1,9 @@
 """The routes under `/_fake/`. They take and give JSON in the workspace file's shapes."""
 
-from fake_databricks.api.exchange import Reply, exchange
-from fake_databricks.api.service import Service
-from fake_databricks.documents import Field
-from fake_databricks.shapes import Json
+from fake_databricks.api.http.exchange import Reply, exchange
+from fake_databricks.api.http.router import Service
+from fake_databricks.core.documents import Field
+from fake_databricks.core.json_objects import Json
 from fake_databricks.workspace import Workspace
 
 api = Service("control", "/_fake")

@@ -9,10 +9,10 @@ from typing import Any
 from flask import Blueprint
 from jinja2 import Environment, FileSystemLoader
 
-from fake_databricks.api.exchange import Reply, exchange
-from fake_databricks.errors import ApiError
-from fake_databricks.jobs import output_view, run_view
-from fake_databricks.jobs.runs import Attempt, Run, run_of
+from fake_databricks.api.http.exchange import Reply, exchange
+from fake_databricks.core.errors import ApiError
+from fake_databricks.services.jobs.scheduling.model import Attempt, Run, run_of
+from fake_databricks.services.jobs.views import output_view, run_view
 
 pages = Blueprint("pages", __name__)
 _templates = Environment(loader=FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True)
@@ -31,7 +31,7 @@ def _time(milliseconds: int) -> str:
 
 
 def _page(template: str, status: int = 200, **values: Any) -> Reply:
-    from fake_databricks import masking
+    from fake_databricks.core import masking
 
     workspace = exchange().workspace
 
@@ -56,7 +56,7 @@ def overview() -> Reply:
 
 @pages.get("/jobs/<int:job_id>/runs/<int:run_id>")
 def run_page(job_id: int, run_id: int) -> Reply:
-    from fake_databricks.jobs.drawing import draw
+    from fake_databricks.services.jobs.views.drawing import draw
 
     with (workspace := exchange().workspace).lock:
         try:

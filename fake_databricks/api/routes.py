@@ -8,17 +8,16 @@ from flask import Flask
 from werkzeug.exceptions import HTTPException
 from werkzeug.routing import Rule
 
-from fake_databricks.api import (
+from fake_databricks.api import control, pages
+from fake_databricks.api.endpoints import (
     access,
     blobs,
     catalog,
-    collections,
     compute,
-    control,
     files,
     identity,
     jobs,
-    pages,
+    resources,
     runs,
     scim,
     sql,
@@ -27,7 +26,7 @@ from fake_databricks.api import (
 
 SERVICES = (
     *(identity.oauth, identity.api, scim.api, access.api, jobs.api, runs.api, runs.downloads, catalog.api, tags.api),
-    *(sql.api, sql.thrift, files.api, blobs.dbfs, blobs.volumes, compute.api, collections.api, control.api),
+    *(sql.api, sql.thrift, files.api, blobs.dbfs, blobs.volumes, compute.api, resources.api, control.api),
 )
 
 

@@ -1,55 +1,25 @@
-"""The one source of time in a workspace. Everything that happens later is a timer on it."""
+"""This module lets a test move a workspace's clock."""
 
-import heapq
-import itertools
 import threading
-import time
 from collections.abc import Callable
-from concurrent.futures import Future
-from datetime import UTC, datetime
-from typing import TypeVar
 
-from fake_databricks.documents import Field
-
-Result = TypeVar("Result")
-
-MODES = ("polls", "manual", "wall")
-START = int(datetime(2026, 1, 1, tzinfo=UTC).timestamp() * 1000)
-END = int(datetime(2200, 1, 1, tzinfo=UTC).timestamp() * 1000)
+from fake_databricks.core.clock import END, Clock
+from fake_databricks.core.documents import Field
 
 
-class Timer:
-    def __init__(self, action: Callable[[], None]) -> None:
-        self.action: Callable[[], None] | None = action
+class ControlledClock(Clock):
+    """This is the clock that a test sees. It may be advanced from any thread."""
 
-    def cancel(self) -> None:
-        self.action = None
-
-
-class Clock:
     def __init__(self, lock: threading.RLock, mode: str, speed: int, start: int | None = None) -> None:
-        self.lock = lock
-        self.mode = mode
-        self._speed = speed
-        self.now = start or (int(time.time() * 1000) if mode == "wall" else START)
-        """Milliseconds since the epoch."""
-        self.skipped = 0
-        """How many of them went by only because somebody polled a run."""
+        super().__init__(mode, speed, start)
+        self._lock = lock
         self.objections: list[Callable[[int], str | None]] = []
         """Each is given the time that an advance would reach, and may refuse it."""
-        self._synced = time.monotonic_ns() // 10**6
-        self._timers: list[tuple[int, int, Timer]] = []
-        self._order = itertools.count()
-
-    def after(self, milliseconds: int, action: Callable[[], None]) -> Timer:
-        timer = Timer(action)
-        heapq.heappush(self._timers, (self.now + max(milliseconds, 0), next(self._order), timer))
-        return timer
 
     def advance(self, duration: str) -> None:
         """Moves time on, such as by `"90s"`, visiting every deadline on the way at its own time."""
         field = Field(duration, "advance")
-        with self.lock:
+        with self._lock:
             target = self.now + field.milliseconds()
             if target > END:
                 field.fail("would pass the year 2200")
@@ -57,55 +27,3 @@ class Clock:
                 if problem := objection(target):
                     field.fail(problem)
             self._run_to(target)
-
-    def settle(self) -> None:
-        """Does all that is due. On the wall clock, that includes what fell due since the last call."""
-        elapsed = 0
-        if self.mode == "wall":
-            before, self._synced = self._synced, time.monotonic_ns() // 10**6
-            elapsed = (self._synced - before) * self._speed
-        self._run_to(min(self.now + elapsed, END))
-
-    def step(self) -> bool:
-        """Moves to the next deadline, if there is one."""
-        while self._timers and self._timers[0][2].action is None:
-            heapq.heappop(self._timers)
-        if not self._timers or self._timers[0][0] > END:
-            return False
-        self.skipped += self._timers[0][0] - self.now
-        self._run_to(self._timers[0][0])
-        return True
-
-    def replay_to(self, now: int, skipped: int) -> None:
-        """For a store, which also holds the wall clock still while it replays."""
-        self._run_to(now)
-        self.skipped, self._synced = skipped, time.monotonic_ns() // 10**6
-
-    def _run_to(self, target: int) -> None:
-        while self._timers and self._timers[0][0] <= target:
-            self.now, _, timer = heapq.heappop(self._timers)
-            if timer.action:
-                timer.action()
-        self.now = max(self.now, target)
-
-    def unlocked(self, work: Callable[[], Result]) -> "Future[Result]":
-        """Waits for work that is slow, or that may call the workspace, with the workspace's lock let go."""
-        future: Future[Result] = Future()
-        done = threading.Condition(self.lock)
-
-        def run() -> None:
-            try:
-                future.set_result(work())
-            except BaseException as error:  # A script's `sys.exit` and `pytest.fail` are its own failures too.
-                future.set_exception(error)
-            with done:
-                done.notify()
-
-        worker = threading.Thread(target=run, name="fake-databricks-work", daemon=True)
-        with done:
-            worker.start()
-            done.wait()
-        return future
-
-    def timestamp(self) -> str:
-        return datetime.fromtimestamp(self.now // 1000, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from http import HTTPStatus
 from typing import NamedTuple
 
-from fake_databricks.documents import Field
-from fake_databricks.errors import ApiError
+from fake_databricks.core.documents import Field
+from fake_databricks.core.errors import ApiError
 
 MAX_DELAY_MS = 600_000
 _API_PREFIX = re.compile(r"^/?(api/[0-9.]+/)?")

@@ -9,8 +9,8 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from fake_databricks.control.faults import read_route, route_of
-from fake_databricks.documents import Field
-from fake_databricks.shapes import Json
+from fake_databricks.core.documents import Field
+from fake_databricks.core.json_objects import Json
 
 MAX_CALLS = 100_000
 MAX_BYTES = 128 * 2**20

@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from time import monotonic
 
-from fake_databricks.errors import ApiError
+from fake_databricks.core.errors import ApiError
 
 _JOBS = {
     **dict.fromkeys(("create", "get", "list", "reset", "run-now", "runs/get-output", "runs/delete"), 20),

@@ -5,17 +5,30 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fake_databricks.documents import Field
-from fake_databricks.errors import SetupError
-from fake_databricks.jobs import endings
-from fake_databricks.jobs.endings import Ending
-from fake_databricks.jobs.parameters import Parameters
+from fake_databricks.control import endings
+from fake_databricks.control.endings import Ending
+from fake_databricks.core.documents import Field
+from fake_databricks.core.errors import SetupError
+from fake_databricks.core.json_objects import Json
 
 STATES = ("QUEUED", "PENDING", "RUNNING", "TERMINATING", "BLOCKED", "WAITING_FOR_RETRY")
 _DEFAULT_MS = 1000
 _TEXTS = ("error", "error_trace", "logs", "exit_value")
 _ENDING_KEYS = ("result", "life_cycle_state", "message", "termination_code", "termination_type")
 _PLAY_KEYS = ("states", "values", "rows", "function", "execute", *_TEXTS, *_ENDING_KEYS)
+
+
+class Parameters(dict[str, str]):
+    """A task's named parameters. `arguments` has its positional ones, or its dbt commands."""
+
+    def __init__(self, resolved: Json, task_key: str, attempt: int, run_id: int) -> None:
+        super().__init__(pair for value in resolved.values() if isinstance(value, dict) for pair in value.items())
+        self.arguments: list[str] = [item for value in resolved.values() if isinstance(value, list) for item in value]
+        self.task_key = task_key
+        self.attempt = attempt
+        self.run_id = run_id
+        """The id of the job's run."""
+
 
 Function = Callable[[Parameters], object]
 

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from fake_databricks import documents
-from fake_databricks.catalog.names import name_problem
-from fake_databricks.control.clock import MODES
 from fake_databricks.control.faults import Fault, read_fault
 from fake_databricks.control.scripts import Script, read_script
-from fake_databricks.documents import Field
+from fake_databricks.core import documents
+from fake_databricks.core.clock import MODES
+from fake_databricks.core.documents import Field
+from fake_databricks.core.names import name_problem
 
 ADMIN = "admin@example.com"
 

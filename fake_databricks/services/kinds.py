@@ -3,9 +3,9 @@
 import json
 import posixpath
 
-from fake_databricks.errors import InvalidParameter
-from fake_databricks.services.collection import Kind
-from fake_databricks.shapes import Json, pick
+from fake_databricks.core.errors import InvalidParameter
+from fake_databricks.core.json_objects import Json, pick
+from fake_databricks.resources.collection import ResourceType
 
 _SIZES = ("2X-Small", "X-Small", "Small", "Medium", "Large", "X-Large", "2X-Large", "3X-Large", "4X-Large", "5X-Large")
 _FILE_LEVELS = ("CAN_READ", "CAN_RUN", "CAN_EDIT", "CAN_MANAGE")
@@ -41,11 +41,12 @@ def _check_repo(repo: Json) -> None:
 
 
 KINDS = {
-    "clusters": Kind(
-        "Cluster",
-        "cluster_id",
-        "dated",
-        ("spark_version",),
+    "clusters": ResourceType(
+        title="Cluster",
+        id_seed="Cluster",
+        id_field="cluster_id",
+        id_form="dated",
+        required=("spark_version",),
         made=lambda at: {
             "state": "RUNNING",
             "creator_user_name": at.user,
@@ -57,32 +58,35 @@ KINDS = {
         levels=("CAN_ATTACH_TO", "CAN_RESTART", "CAN_MANAGE"),
         object_type="cluster",
     ),
-    "cluster-policies": Kind(
-        "Cluster policy",
-        "policy_id",
-        "HEX",
-        ("name",),
+    "cluster-policies": ResourceType(
+        title="Cluster policy",
+        id_seed="Cluster policy",
+        id_field="policy_id",
+        id_form="HEX",
+        required=("name",),
         unique=True,
         check=_check_json,
         made=lambda at: {"created_at_timestamp": at.milliseconds, "creator_user_name": at.user},
         levels=("CAN_USE",),
         object_type="cluster-policy",
     ),
-    "instance-pools": Kind(
-        "Instance pool",
-        "instance_pool_id",
-        "dated",
-        ("instance_pool_name", "node_type_id"),
+    "instance-pools": ResourceType(
+        title="Instance pool",
+        id_seed="Instance pool",
+        id_field="instance_pool_id",
+        id_form="dated",
+        required=("instance_pool_name", "node_type_id"),
         unique=True,
         made=lambda at: {"state": "ACTIVE"},
         levels=("CAN_ATTACH_TO", "CAN_MANAGE"),
         object_type="instance-pool",
     ),
-    "sql/warehouses": Kind(
-        "SQL warehouse",
-        "id",
-        "hex",
-        ("name", "cluster_size"),
+    "sql/warehouses": ResourceType(
+        title="SQL warehouse",
+        id_seed="SQL warehouse",
+        id_field="id",
+        id_form="hex",
+        required=("name", "cluster_size"),
         unique=True,
         check=_check_warehouse,
         defaults={"min_num_clusters": 1, "max_num_clusters": 1, "auto_stop_mins": 120},
@@ -97,48 +101,53 @@ KINDS = {
         levels=("CAN_VIEW", "CAN_MONITOR", "CAN_USE", "CAN_MANAGE", "IS_OWNER"),
         object_type="warehouses",
     ),
-    "pipelines": Kind(
-        "Pipeline",
-        "id",
-        "uuid",
-        ("name",),
+    "pipelines": ResourceType(
+        title="Pipeline",
+        id_seed="Pipeline",
+        id_field="id",
+        id_form="uuid",
+        required=("name",),
         levels=("CAN_VIEW", "CAN_RUN", "CAN_MANAGE", "IS_OWNER"),
         object_type="pipelines",
     ),
-    "repos": Kind(
-        "Repo",
-        "id",
-        "number",
-        ("path", "url", "provider"),
+    "repos": ResourceType(
+        title="Repo",
+        id_seed="Repo",
+        id_field="id",
+        id_form="number",
+        required=("path", "url", "provider"),
         unique=True,
         check=_check_repo,
         made=lambda at: {"branch": "main", "head_commit_id": f"{int(at.id):040x}"},
         levels=_FILE_LEVELS,
         object_type="repo",
     ),
-    "global-init-scripts": Kind(
-        "Global init script",
-        "script_id",
-        "HEX",
-        ("name", "script"),
+    "global-init-scripts": ResourceType(
+        title="Global init script",
+        id_seed="Global init script",
+        id_field="script_id",
+        id_form="HEX",
+        required=("name", "script"),
         defaults={"enabled": False, "position": 0},
         made=lambda at: {"created_at": at.milliseconds, "created_by": at.user},
         touched=lambda at: {"updated_at": at.milliseconds, "updated_by": at.user},
     ),
-    "queries": Kind(
-        "Query",
-        "id",
-        "uuid",
-        ("display_name",),
+    "queries": ResourceType(
+        title="Query",
+        id_seed="Query",
+        id_field="id",
+        id_form="uuid",
+        required=("display_name",),
         trashes=True,
         made=lambda at: {"create_time": at.text_time, "owner_user_name": at.user, "lifecycle_state": "ACTIVE"},
         touched=lambda at: {"update_time": at.text_time, "last_modifier_user_name": at.user},
     ),
-    "alerts": Kind(
-        "Alert",
-        "id",
-        "uuid",
-        ("display_name", "query_id", "condition"),
+    "alerts": ResourceType(
+        title="Alert",
+        id_seed="Alert",
+        id_field="id",
+        id_form="uuid",
+        required=("display_name", "query_id", "condition"),
         trashes=True,
         made=lambda at: {
             "create_time": at.text_time,
@@ -148,11 +157,12 @@ KINDS = {
         },
         touched=lambda at: {"update_time": at.text_time},
     ),
-    "dashboards": Kind(
-        "Dashboard",
-        "dashboard_id",
-        "hex",
-        ("display_name",),
+    "dashboards": ResourceType(
+        title="Dashboard",
+        id_seed="Dashboard",
+        id_field="dashboard_id",
+        id_form="hex",
+        required=("display_name",),
         trashes=True,
         check=_check_json,
         made=lambda at: {"create_time": at.text_time, "lifecycle_state": "ACTIVE"},

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fake_databricks.errors import UnmetExpectation
+from fake_databricks.core.errors import UnmetExpectation
 
 
 class CheckFailed(UnmetExpectation):

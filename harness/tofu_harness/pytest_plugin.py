@@ -8,9 +8,9 @@ from typing import Any
 import pytest
 
 from fake_databricks import FakeDatabricks, SetupError
-from tofu_harness.command_line import Cli
+from tofu_harness.driver.tofu import StrPath, Tofu
 from tofu_harness.provider.choice import choose
-from tofu_harness.tofu.driver import StrPath, Tofu
+from tofu_harness.shell.runner import Cli
 
 
 def pytest_report_header() -> str:

@@ -3,7 +3,7 @@ import tempfile
 
 import pytest
 
-from fake_databricks.environment import without_credentials
+from fake_databricks.host.environment import without_credentials
 from support import Api
 
 _home = tempfile.TemporaryDirectory()

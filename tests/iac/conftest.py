@@ -1,6 +1,6 @@
 import pytest
 
-from tofu_harness.conda import conda_package
+from tofu_harness.tofu.conda import conda_package
 from tofu_harness.tofu.toolchain import find_tofu
 
 

@@ -10,9 +10,9 @@ import pytest
 import yaml
 
 from fake_databricks import SetupError, Workspace
-from fake_databricks.control.clock import START
-from fake_databricks.jobs.cron import Cron
-from fake_databricks.sql.tokens import split_statements
+from fake_databricks.core.clock import START
+from fake_databricks.core.cron import Cron
+from fake_databricks.core.sql.tokens import split_statements
 from mutations import ODD_TEXTS, spoiled_document, spoiled_sequence
 from support import FIXTURES
 from tofu_harness import CheckFailed, load_contract

@@ -17,7 +17,7 @@ from mutations import ODD_NUMBERS, ODD_TEXTS, WRONG, spoiled_document, spoiled_s
 from recording.scenario import all_scenarios
 from support import FIXTURES, ROOT, task
 
-SHAPES = json.loads((ROOT / "fake_databricks/shapes.json").read_bytes())
+SHAPES = json.loads((ROOT / "fake_databricks/core/shapes.json").read_bytes())
 SHAPE_OF = {endpoint: shape for service in SERVICES for endpoint, shape in service.shapes.items()}
 SOURCE = "".join(path.read_text() for path in sorted((ROOT / "fake_databricks").rglob("*.py")))
 CONSTANTS = sorted(set(re.findall(r'"([A-Z][A-Z_]{2,30})"', SOURCE)))

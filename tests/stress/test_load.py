@@ -17,8 +17,8 @@ import urllib3
 
 from fake_databricks import FakeDatabricks
 from fake_databricks.control import journal
-from fake_databricks.jobs import history
-from fake_databricks.jobs.store import MAX_JOBS
+from fake_databricks.services.jobs.definition.saved_jobs import MAX_JOBS
+from fake_databricks.services.jobs.scheduling import history
 from support import Api, task
 
 CLIENTS = 32

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from werkzeug.test import Client
 
 from fake_databricks import Workspace, create_app
-from fake_databricks.shapes import Json
+from fake_databricks.core.json_objects import Json
 
 Call = Callable[..., Json]
 

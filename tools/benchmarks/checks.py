@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.measuring import ROOT, Row, at_most, faster, medians, seconds
 from benchmarks.plain_tofu import plain_check
-from fake_databricks.shapes import Json, pick
+from fake_databricks.core.json_objects import Json, pick
 from tofu_harness.provider.choice import Provider, choose, provider_setting
 
 MODULES = ROOT / "fixtures/benchmark"

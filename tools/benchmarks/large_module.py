@@ -11,8 +11,8 @@ from benchmarks.measuring import Row, at_most, seconds
 from benchmarks.servers import OURS, TOKEN, running
 from fake_databricks import Workspace
 from tofu_harness import Tofu
+from tofu_harness.driver.target import Target
 from tofu_harness.provider.choice import BUILTIN, Provider
-from tofu_harness.tofu.target import Target
 
 _A_SCHEMA = 25
 _ROUNDS = 3

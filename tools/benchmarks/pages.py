@@ -7,7 +7,7 @@ from benchmarks.calls import caller
 from benchmarks.measuring import Row, Work, at_most, medians, seconds
 from benchmarks.runs import chain
 from fake_databricks import Workspace
-from fake_databricks.catalog.tags import MAX_TAGS
+from fake_databricks.core.limits import MAX_TAGS
 
 
 def _reads_among(count: int) -> dict[str, Work]:

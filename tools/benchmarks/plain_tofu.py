@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fake_databricks import FakeDatabricks
-from fake_databricks.shapes import Json
+from fake_databricks.core.json_objects import Json
 from tofu_harness import Plan
 from tofu_harness.provider.packages import Package
 from tofu_harness.tofu.process import QUIET

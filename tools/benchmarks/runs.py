@@ -6,7 +6,7 @@ from functools import partial
 from benchmarks.calls import caller
 from benchmarks.measuring import Row, at_most, medians, seconds
 from fake_databricks import Workspace
-from fake_databricks.shapes import Json
+from fake_databricks.core.json_objects import Json
 
 
 def chain(length: int) -> list[Json]:

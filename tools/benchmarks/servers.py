@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.measuring import ROOT
-from fake_databricks.shapes import Json
+from fake_databricks.core.json_objects import Json
 
 TOKEN = "benchmark"
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from fake_databricks.commands import Commands
-from fake_databricks.errors import SetupError
+from fake_databricks.core.errors import SetupError
+from fake_databricks.host.commands import Commands
 from recording import schemas
 from recording.comparison import differences
 from recording.exchanges import canonical

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from fake_databricks.shapes import Json
+from fake_databricks.core.json_objects import Json
 from recording.exchanges import canonical, writes
 
 

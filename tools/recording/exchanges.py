@@ -12,7 +12,7 @@ import urllib3
 
 from fake_databricks import FakeDatabricks
 from fake_databricks.control.journal import Call
-from fake_databricks.shapes import Json, present
+from fake_databricks.core.json_objects import Json, without_empty
 
 HOST = "http://workspace"
 _PAIR = r"'[^']*'='[^']*'"
@@ -58,7 +58,7 @@ class Listener:
 
     def _hear(self, call: Call, reply: bytes) -> None:
         body = _in_order(json.loads(json.dumps(call.body))) if call.body else None
-        request = present(method=call.method, path=call.path, query=call.query or None, body=body)
+        request = without_empty(method=call.method, path=call.path, query=call.query or None, body=body)
         exchange = request | {"status": call.status, "reply": _kept_of(reply, request, self._fake)}
         self._heard.append((time.time(), without_port(exchange, self._fake)))
 

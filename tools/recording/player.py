@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fake_databricks import FakeDatabricks
-from fake_databricks.shapes import Json, present
+from fake_databricks.core.json_objects import Json, without_empty
 from recording import exchanges
 from recording.scenario import FIXTURES, Scenario, merged, module_json
 from tofu_harness import Plan, Tofu, TofuError
@@ -40,7 +40,7 @@ class _Player:
     def step(self, step: Json, *, destroy: bool = False) -> Json:
         record: Json = {"step": step["name"], "provider": str(self._module.provider)}
         self._prepare(step)
-        record |= present(outside=self._listener.in_sequence()) | {"requests": []}
+        record |= without_empty(outside=self._listener.in_sequence()) | {"requests": []}
         if (plan := self._plan(record, "plan", destroy)) and not (plan.empty and not plan.drift):
             self._apply(record, plan)
             if not destroy:
@@ -67,7 +67,7 @@ class _Player:
         if route == "SQL":
             route, body = "POST 2.0/sql/statements", {"statement": body, "warehouse_id": self._fake.warehouse_id}
         method, path = route.split(" ", 1)
-        done = exchanges.send(self._fake, present(method=method, path=f"/api/{path}", body=body))
+        done = exchanges.send(self._fake, without_empty(method=method, path=f"/api/{path}", body=body))
         if done["status"] != 200 or (done["reply"] or {}).get("status", {}).get("state") == "FAILED":
             raise ValueError(f"{route} failed: {done['reply']}")
 

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from fake_databricks.shapes import Json
+from fake_databricks.core.json_objects import Json
 from tofu_harness.provider.builtin.resources import DATA_SOURCES, RESOURCES
 from tofu_harness.provider.choice import RECORDED_VERSION
 

@@ -9,8 +9,8 @@ from functools import partial
 from types import FrameType
 
 from fake_databricks import SetupError
-from fake_databricks.commands import STOP_SIGNALS, Interrupted, handling_signals
-from tofu_harness.check.order import Order
+from fake_databricks.host.commands import STOP_SIGNALS, Interrupted, handling_signals
+from tofu_harness.check.options import Order
 from tofu_harness.check.report import Report, Step
 from tofu_harness.check.versions import Version
 

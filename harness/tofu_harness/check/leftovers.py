@@ -1,9 +1,8 @@
 """Says which objects of the fake's inventory a resource stands for, so that a destroy can be held to them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
-from fake_databricks import Workspace
-from fake_databricks.files import path_parts
+from fake_databricks.core.names import path_parts
 from tofu_harness.tofu.state import Resource
 
 Item = tuple[str, str]
@@ -43,13 +42,3 @@ def held_by(resource: Resource) -> Iterator[Item]:
         case "grant" | "grants":
             securable = values["id"].split("/")[1].lower()
             yield from (("grant", f"{securable} to {each['principal']}") for each in values.get("grant") or [values])
-
-
-def drop_securables(workspace: Workspace, items: Collection[Item]) -> list[str]:
-    """A table that a build made would keep its schema from being destroyed."""
-    with workspace.lock:
-        found = [each for each in workspace.metastore.root.descendants() if (each.kind, each.full_name) in items]
-        outermost = [each for each in found if each.parent not in found]
-        for securable in outermost:
-            workspace.metastore.drop(securable, force=True)
-    return sorted(f"{each.kind} {each.full_name}" for each in outermost)

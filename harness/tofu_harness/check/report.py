@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import asdict, dataclass, field
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from fake_databricks.shapes import Json
+from fake_databricks.core.json_objects import Json
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 

@@ -6,13 +6,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from fake_databricks import FakeDatabricks, SetupError, UnmetExpectation
-from tofu_harness.build.pace import FakePace
-from tofu_harness.build.selection import select_builds
-from tofu_harness.check.leftovers import Item, drop_securables, held_by
+from tofu_harness.check.leftovers import Item, held_by
 from tofu_harness.check.report import Report, Step
 from tofu_harness.check.versions import Version
+from tofu_harness.driver.tofu import Tofu
 from tofu_harness.errors import CheckFailed
-from tofu_harness.tofu.driver import Tofu
+from tofu_harness.runs.selection import select_builds
+from tofu_harness.runs.wait_clock import FakeWaitClock
 
 
 class Check:
@@ -111,9 +111,9 @@ class Check:
             self._made_by_builds |= self._fake.workspace.inventory() - before
 
     def _build_all(self) -> None:
-        from tofu_harness.build.runner import Builder  # The SDK takes a second to load, and only a build needs it.
+        from tofu_harness.runs.runner import Builder
 
-        builder = Builder(self._module.target.client().jobs, FakePace(self._fake), self._environment)
+        builder = Builder(self._module.target.client().jobs, FakeWaitClock(self._fake), self._environment)
         for build in select_builds(self._module.state_file.resources(), self._module.contract):
             with suppress(CheckFailed), self._step("build") as step:
                 outcome = builder.run(build, step.details.append)
@@ -128,7 +128,8 @@ class Check:
         with suppress(CheckFailed), self._step("destroy") as step:
             state = self._module.state_file.resources()
             held = {item: address for address, resource in state.items() for item in held_by(resource)}
-            dropped = drop_securables(self._fake.workspace, self._made_by_builds - held.keys())
+            # A table that a build made would keep its schema from being destroyed.
+            dropped = self._fake.workspace.drop_securables(self._made_by_builds - held.keys())
             step.details += [f"dropped first, as a build made it: {name}" for name in dropped]
             # A re-plan that has just passed has read everything, and found it as the state has it.
             self._module.destroy(refresh=(self._report.steps[-1].name, self._report.ok) != ("re-plan", True))

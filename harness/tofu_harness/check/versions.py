@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from fake_databricks.errors import SetupError
-from tofu_harness.source import declared_variables
+from fake_databricks.core.errors import SetupError
+from tofu_harness.driver.source import declared_variables
 from tofu_harness.tofu.plan import parse_counts
 
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from fake_databricks.documents import Field
-from fake_databricks.errors import InvalidParameter
-from fake_databricks.jobs.time_zones import time_zone
+from fake_databricks.core.documents import Field
+from fake_databricks.core.errors import InvalidParameter
+from fake_databricks.core.time_zones import time_zone
 from tofu_harness.contract import fields
 from tofu_harness.contract.cron import to_quartz
 from tofu_harness.contract.dbt_project import read_project

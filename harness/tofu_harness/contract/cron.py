@@ -2,7 +2,7 @@
 
 import re
 
-from fake_databricks.jobs.cron import Cron
+from fake_databricks.core.cron import Cron
 
 _DAYS = ("SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT")
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from fake_databricks.documents import Field
-from fake_databricks.files import MAX_IMPORT_BYTES
+from fake_databricks.core.documents import Field
+from fake_databricks.core.limits import MAX_IMPORT_BYTES
 
 PROJECT_FILE = "dbt_project.yml"
 MAX_FILES = 5000

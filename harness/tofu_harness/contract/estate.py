@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-from fake_databricks.errors import SetupError
+from fake_databricks.core.errors import SetupError
 from tofu_harness.contract.model import Contract
 from tofu_harness.contract.reader import contract_file, load_contract
 

@@ -2,11 +2,11 @@
 
 import re
 
-from fake_databricks.catalog.names import name_problem
-from fake_databricks.documents import Field
-from fake_databricks.errors import NotServed
-from fake_databricks.sql.errors import SqlError
-from fake_databricks.sql.types import parse_type
+from fake_databricks.core.documents import Field
+from fake_databricks.core.errors import NotServed
+from fake_databricks.core.names import name_problem
+from fake_databricks.core.sql.errors import SqlError
+from fake_databricks.core.sql.types import parse_type
 from tofu_harness.contract import fields, tags
 from tofu_harness.contract.model import Column, Expose
 

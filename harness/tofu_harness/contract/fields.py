@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from fake_databricks.documents import Field
+from fake_databricks.core.documents import Field
 
 _ISO_DURATION = re.compile(r"P(?=.)([0-9]+D)?(?:T(?=.)([0-9]+H)?([0-9]+M)?([0-9]+S)?)?")
 

@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+PRODUCT_TAG = "fluid_product"
+BUILD_TAG = "fluid_build"
+
 Tags = Mapping[str, str]
 
 

@@ -5,11 +5,10 @@ import json
 import re
 from collections.abc import Iterator
 
-from fake_databricks.shapes import Json, present
-from tofu_harness.build.jobs import BUILD_TAG, PRODUCT_TAG
+from fake_databricks.core.json_objects import Json, without_empty
 from tofu_harness.contract.dbt_project import PROJECT_FILE
-from tofu_harness.contract.model import Build, Contract, Expose, Tags
-from tofu_harness.tofu.configuration import DATABRICKS
+from tofu_harness.contract.model import BUILD_TAG, PRODUCT_TAG, Build, Contract, Expose, Tags
+from tofu_harness.module.configuration import DATABRICKS
 
 Block = tuple[str, Json]
 """An address, and its body."""
@@ -105,7 +104,7 @@ def _schema(exposes: list[Expose]) -> Iterator[Block]:
 def _table(expose: Expose, *, built: bool) -> Iterator[Block]:
     address, names = _table_address(expose), (expose.catalog, expose.schema, expose.table)
     columns = [
-        present(
+        without_empty(
             name=_text(each.name),
             type=_text(each.type),
             nullable=not each.required,
@@ -113,7 +112,7 @@ def _table(expose: Expose, *, built: bool) -> Iterator[Block]:
         )
         for each in expose.columns
     ]
-    body = present(
+    body = without_empty(
         catalog_name=_ref(_schema_address(expose), "catalog_name"),
         schema_name=_ref(_schema_address(expose), "name"),
         name=_text(expose.table),
@@ -147,7 +146,10 @@ def _build(contract: Contract, build: Build) -> Iterator[Block]:
     for name, address in uploads.items():
         # The first upload makes the folder, so the others do not race for it.
         after = [] if name == PROJECT_FILE else [uploads[PROJECT_FILE]]
-        yield address, present(path=f"{folder}/{_text(name)}", source=_text(_source(build, name)), depends_on=after)
+        yield (
+            address,
+            without_empty(path=f"{folder}/{_text(name)}", source=_text(_source(build, name)), depends_on=after),
+        )
     dbt = {
         "source": "WORKSPACE",
         "project_directory": f"/Workspace{folder}",

@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from fake_databricks import documents
-from fake_databricks.documents import Field
-from fake_databricks.errors import SetupError
+from fake_databricks.core import documents
+from fake_databricks.core.documents import Field
+from fake_databricks.core.errors import SetupError
 from tofu_harness.contract import fields
 from tofu_harness.contract.builds import read_build
 from tofu_harness.contract.exposes import read_expose, region

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from fake_databricks.catalog.tags import MAX_KEY_LENGTH, MAX_TAGS, MAX_VALUE_LENGTH
-from fake_databricks.documents import Field
+from fake_databricks.core.documents import Field
+from fake_databricks.core.limits import MAX_KEY_LENGTH, MAX_TAGS, MAX_VALUE_LENGTH
 from tofu_harness.contract.model import Tags
 
 Source = tuple[str, Field]

@@ -10,23 +10,22 @@ from typing import Any
 
 import click
 
-from fake_databricks import masking
-from fake_databricks.commands import Interrupted
-from fake_databricks.errors import SetupError
-from tofu_harness.build.jobs import BUILD_TAG
-from tofu_harness.build.outcome import Outcome
-from tofu_harness.build.pace import Pace
-from tofu_harness.build.selection import Selected, select_builds
+from fake_databricks.core import masking
+from fake_databricks.core.errors import SetupError
+from fake_databricks.host.commands import Interrupted
 from tofu_harness.contract import residency
-from tofu_harness.contract.model import Contract
+from tofu_harness.contract.model import BUILD_TAG, Contract
 from tofu_harness.deploy import gates
 from tofu_harness.deploy.state_dir import Owner, StateDir, default_folder
+from tofu_harness.driver.progress import Progress
+from tofu_harness.driver.target import Target
+from tofu_harness.driver.tofu import Tofu
 from tofu_harness.errors import CheckFailed
-from tofu_harness.progress import Progress
+from tofu_harness.runs.outcome import Outcome
+from tofu_harness.runs.selection import Selected, select_builds
+from tofu_harness.runs.wait_clock import WaitClock
 from tofu_harness.tofu import process
-from tofu_harness.tofu.driver import Tofu
 from tofu_harness.tofu.plan import Plan
-from tofu_harness.tofu.target import Target
 
 _REAL_TIMEOUT_SECONDS = 3600
 
@@ -42,7 +41,7 @@ class Request:
     dry_run: bool = False
     allow_data_loss: bool = False
     build_id: str | None = None
-    pace: Pace = field(default_factory=Pace)
+    pace: WaitClock = field(default_factory=WaitClock)
 
     @property
     def builds(self) -> bool:
@@ -143,7 +142,7 @@ class Deployment:
             for build in self._builds:
                 self.say(f"Would start one run of '{build.name}'" + " with --full-refresh" * full_refresh)
             return []
-        from tofu_harness.build.runner import Builder
+        from tofu_harness.runs.runner import Builder
 
         builder = Builder(self._request.target.client().jobs, self._request.pace, os.environ)
         outcomes = []

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from fake_databricks.errors import SetupError
+from fake_databricks.core.errors import SetupError
 from tofu_harness.contract.estate import Estate, levels
 from tofu_harness.deploy.deployment import Deployment, Request, require_success, say
 from tofu_harness.errors import CheckFailed

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 from platformdirs import user_state_path
 
-from fake_databricks import documents
-from fake_databricks.cache import digest
-from fake_databricks.errors import SetupError
+from fake_databricks.core import documents
+from fake_databricks.core.errors import SetupError
+from fake_databricks.host.cache import digest
 
 FORMAT = 1
 _LOCK_LOOK_SECONDS = 0.25

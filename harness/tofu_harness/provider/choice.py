@@ -8,12 +8,12 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from fake_databricks.cache import cached, digest
-from fake_databricks.errors import SetupError
+from fake_databricks.core.errors import SetupError
+from fake_databricks.host.cache import cached, digest
+from tofu_harness.module.configuration import DATABRICKS
 from tofu_harness.provider import packages
 from tofu_harness.provider.packages import Package
 from tofu_harness.tofu import process
-from tofu_harness.tofu.configuration import DATABRICKS
 from tofu_harness.tofu.toolchain import Tool
 
 RECORDED_VERSION = "1.128.0"

@@ -10,12 +10,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from fake_databricks.cache import cache_dir, cached, digest
-from fake_databricks.errors import SetupError
-from tofu_harness.conda import conda_package
-from tofu_harness.provider.versions import allows, numbers
-from tofu_harness.tofu import hcl, process
-from tofu_harness.tofu.configuration import REGISTRY_HOSTS
+from fake_databricks.core.errors import SetupError
+from fake_databricks.host.cache import cache_dir, cached, digest
+from tofu_harness.module import hcl
+from tofu_harness.module.configuration import REGISTRY_HOSTS
+from tofu_harness.provider.constraints import allows, numbers
+from tofu_harness.tofu import process
+from tofu_harness.tofu.conda import conda_package
 from tofu_harness.tofu.toolchain import Tool
 
 _MACHINE = platform.machine().lower()

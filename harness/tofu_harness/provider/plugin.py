@@ -17,8 +17,8 @@ os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
 import grpc as grpc
 
+from tofu_harness.module.configuration import DATABRICKS, TypeName
 from tofu_harness.provider.packages import addresses
-from tofu_harness.tofu.configuration import DATABRICKS, TypeName
 
 SERVICE = "tfplugin6.Provider"
 LARGE_MESSAGES = [("grpc.max_receive_message_length", 256 * 2**20)]

@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 
-from fake_databricks.shapes import Json
+from fake_databricks.core.json_objects import Json
 
 _WRONG_CALL = (
     "No value for required variable",

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fake_databricks.errors import SetupError
-from fake_databricks.shapes import Json
+from fake_databricks.core.errors import SetupError
+from fake_databricks.core.json_objects import Json
 from tofu_harness.errors import CheckFailed
 
 UNKNOWN = "(known after apply)"

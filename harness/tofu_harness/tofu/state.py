@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fake_databricks.shapes import Json
+from fake_databricks.core.json_objects import Json
 
 
 class Resource(NamedTuple):

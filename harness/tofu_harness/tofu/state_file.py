@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from fake_databricks.shapes import Json
-from tofu_harness.tofu.configuration import DATABRICKS, TypeName, short_source
+from fake_databricks.core.json_objects import Json
+from tofu_harness.module.configuration import DATABRICKS, TypeName, short_source
 from tofu_harness.tofu.state import Resource
 
 _MODES = {"managed": "resource", "data": "data"}

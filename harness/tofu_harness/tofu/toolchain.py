@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from fake_databricks.errors import SetupError
-from tofu_harness.conda import conda_package
+from fake_databricks.core.errors import SetupError
 from tofu_harness.tofu import process
+from tofu_harness.tofu.conda import conda_package
 
 PINNED_VERSION = "1.11.5"
 

@@ -11,8 +11,8 @@ from urllib.parse import quote, urlencode
 import urllib3
 from urllib3.exceptions import HTTPError
 
-from fake_databricks.shapes import Json
-from tofu_harness.fakes import is_fake
+from fake_databricks.core.json_objects import Json
+from fake_databricks.host.addresses import is_fake
 from tofu_harness.provider.builtin.errors import ProviderError, from_reply
 from tofu_harness.provider.choice import HOW_TO_GET_OFFICIAL
 

@@ -4,10 +4,10 @@ import json
 from functools import lru_cache
 from typing import Any
 
-from fake_databricks.shapes import Json
+from fake_databricks.core.json_objects import Json
+from tofu_harness.module.configuration import TypeName
 from tofu_harness.provider.builtin.schema import recorded_schemas
 from tofu_harness.provider.plugin import SECTIONS, messages
-from tofu_harness.tofu.configuration import TypeName
 
 
 def _attributes(holder: Json) -> list[Json]:

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-from fake_databricks.shapes import Json, pick
+from fake_databricks.core.json_objects import Json, pick
 from tofu_harness.provider.builtin import schema, validation, values
 from tofu_harness.provider.builtin.client import Client
 from tofu_harness.provider.builtin.errors import ProviderError, Unsupported

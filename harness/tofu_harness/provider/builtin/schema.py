@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from fake_databricks.shapes import Json
+from fake_databricks.core.json_objects import Json
 
 SCHEMAS_FILE = Path(__file__).with_name("schemas.json")
 _ZEROS = {"string": "", "number": 0, "bool": False}

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from fake_databricks.shapes import Json
+from fake_databricks.core.json_objects import Json
 from tofu_harness.provider.builtin import values
 from tofu_harness.provider.builtin.client import Client
 from tofu_harness.provider.builtin.errors import BUG, ProviderError

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from fake_databricks.shapes import Json
+from fake_databricks.core.json_objects import Json
 from tofu_harness.provider.builtin.errors import ProviderError
 from tofu_harness.provider.builtin.schema import Node
 from tofu_harness.provider.builtin.values import UNKNOWN

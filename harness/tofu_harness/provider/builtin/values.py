@@ -7,7 +7,7 @@ from typing import Any
 
 import msgpack
 
-from fake_databricks.shapes import Json
+from fake_databricks.core.json_objects import Json
 from tofu_harness.provider.builtin.schema import Node
 
 UNKNOWN = msgpack.ExtType(0, b"\0")

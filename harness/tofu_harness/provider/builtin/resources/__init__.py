@@ -19,7 +19,7 @@ RESOURCES: dict[str, Resource] = {
     resource.name: resource
     for resource in (
         *(securables.Catalog(), securables.Schema(), securables.Volume(), sql_table.SqlTable()),
-        *(grants.Grant(), grants.Grants(), tag.EntityTagAssignment(), job.Job()),
+        *(grants.Grant(), grants.Grants(), tag.EntityTagAssignment(), job.JobResource()),
         *(files.WorkspaceFile(), files.Notebook(), files.Directory()),
         *(secrets.SecretScope(), secrets.Secret(), secrets.SecretAcl(), group.Group(), permissions.Permissions()),
         *(compute.ClusterPolicy(), compute.SqlEndpoint(), compute.Cluster()),

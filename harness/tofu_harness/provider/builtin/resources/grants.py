@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import ClassVar
 
-from fake_databricks.shapes import Json, present
+from fake_databricks.core.json_objects import Json, without_empty
 from tofu_harness.provider.builtin.client import UC, Client
 from tofu_harness.provider.builtin.errors import ProviderError
 from tofu_harness.provider.builtin.resource import Data, Resource
@@ -63,7 +63,7 @@ class _Permissions(Resource):
             current = self._current(client, resource_id)
             pairs = {name: (wanted.get(name, set()), current.get(name, set())) for name in sorted({*wanted, *current})}
             return [
-                present(principal=name, add=sorted(new - old), remove=sorted(old - new))
+                without_empty(principal=name, add=sorted(new - old), remove=sorted(old - new))
                 for name, (new, old) in pairs.items()
                 if new != old
             ]

@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from fake_databricks.shapes import Json, pick, present
+from fake_databricks.core.json_objects import Json, pick, without_empty
 from tofu_harness.provider.builtin.client import Client
 from tofu_harness.provider.builtin.resource import Data, Resource
 from tofu_harness.provider.builtin.schema import Rules
@@ -15,7 +15,7 @@ _FLAGS = (
 
 
 def _request(data: Data) -> Json:
-    return present(
+    return without_empty(
         schemas=["urn:ietf:params:scim:schemas:core:2.0:Group"],
         displayName=data["display_name"],
         externalId=data["external_id"] or None,

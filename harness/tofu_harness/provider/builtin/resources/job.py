@@ -4,7 +4,7 @@ import re
 from operator import itemgetter
 from urllib.parse import urlsplit
 
-from fake_databricks.shapes import Json, pick
+from fake_databricks.core.json_objects import Json, pick
 from tofu_harness.provider.builtin.client import Client
 from tofu_harness.provider.builtin.errors import ProviderError
 from tofu_harness.provider.builtin.resource import Data, Resource
@@ -66,7 +66,7 @@ def _job_id(data: Data) -> int:
     return int(data["id"])
 
 
-class Job(Resource):
+class JobResource(Resource):
     name = "databricks_job"
     rules = RULES
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from fake_databricks.shapes import Json
+from fake_databricks.core.json_objects import Json
 from tofu_harness.provider.builtin.schema import Rules
 
 _TRIGGERS = ("schedule", "continuous", "trigger")

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import ClassVar, NamedTuple
 
-from fake_databricks.shapes import Json, pick, present
+from fake_databricks.core.json_objects import Json, pick, without_empty
 from tofu_harness.provider.builtin.client import Client
 from tofu_harness.provider.builtin.errors import ProviderError, Unsupported
 from tofu_harness.provider.builtin.planner import Planned
@@ -61,7 +61,7 @@ def _put(client: Client, data: Data, entries: list[Json], owner: str) -> None:
         entries.append({"user_name": me, "permission_level": "CAN_MANAGE"})
     if target.creator and all(entry["permission_level"] != "IS_OWNER" for entry in entries):
         entries.append({"user_name": owner, "permission_level": "IS_OWNER"})
-    client.call("PUT", f"2.0/permissions{data['id']}", present(access_control_list=entries))
+    client.call("PUT", f"2.0/permissions{data['id']}", without_empty(access_control_list=entries))
 
 
 class Permissions(Resource):

@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from fake_databricks.shapes import Json
+from fake_databricks.core.json_objects import Json
 from tofu_harness.provider.builtin.client import Client
 from tofu_harness.provider.builtin.errors import ProviderError
 from tofu_harness.provider.builtin.resource import Data, Resource

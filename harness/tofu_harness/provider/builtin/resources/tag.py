@@ -1,6 +1,6 @@
 """databricks_entity_tag_assignment. It is written on the plugin framework, which stores a reply as it is."""
 
-from fake_databricks.shapes import Json, pick, present
+from fake_databricks.core.json_objects import Json, pick, without_empty
 from tofu_harness.provider.builtin.client import UC, Client
 from tofu_harness.provider.builtin.errors import ProviderError, Unsupported
 from tofu_harness.provider.builtin.planner import Path
@@ -39,7 +39,7 @@ class EntityTagAssignment(Resource):
             if planned is None:
                 client.call("DELETE", _path(prior or {}))
                 return None, None
-            body = present(**pick(planned, *_KEY, "tag_value"))
+            body = without_empty(**pick(planned, *_KEY, "tag_value"))
             if prior:
                 return self._from_reply(
                     client, client.call("PATCH", _path(planned), body, update_mask="tag_value")

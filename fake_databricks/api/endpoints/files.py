@@ -1,0 +1,49 @@
+"""The Workspace API: folders, files and notebooks."""
+
+import base64
+
+from fake_databricks.api.http.exchange import Reply
+from fake_databricks.api.http.router import Service
+from fake_databricks.core.json_objects import Json, from_base64, required, without_empty
+from fake_databricks.workspace import Workspace
+
+api = Service("files", "/api/2.0/workspace")
+
+
+@api.serves("POST import", "workspace.import_")
+def import_object(workspace: Workspace, arguments: Json) -> Json:
+    content = from_base64(arguments, "content")
+    path, form = required(arguments, "path"), arguments.get("format", "SOURCE")
+    return {
+        "object_id": workspace.files.put(
+            path, content, form, arguments.get("language"), arguments.get("overwrite", False)
+        )
+    }
+
+
+@api.serves("GET export", "workspace.export")
+def export(workspace: Workspace, arguments: Json) -> Json | Reply:
+    content = workspace.files.export(required(arguments, "path"), arguments.get("format", "SOURCE"))
+    if str(arguments.get("direct_download")).lower() == "true":
+        return Reply(content, "application/octet-stream")
+    return {"content": base64.b64encode(content).decode()}
+
+
+@api.serves("GET get-status", "workspace.get_status")
+def get_status(workspace: Workspace, arguments: Json) -> Json:
+    return workspace.files.status(required(arguments, "path"))
+
+
+@api.serves("GET list", "workspace.list")
+def list_objects(workspace: Workspace, arguments: Json) -> Json:
+    return without_empty(objects=workspace.files.listing(required(arguments, "path")))
+
+
+@api.serves("POST mkdirs", "workspace.mkdirs")
+def mkdirs(workspace: Workspace, arguments: Json) -> None:
+    workspace.files.mkdirs(required(arguments, "path"))
+
+
+@api.serves("POST delete", "workspace.delete")
+def delete(workspace: Workspace, arguments: Json) -> None:
+    workspace.files.delete(required(arguments, "path"), arguments.get("recursive", False))

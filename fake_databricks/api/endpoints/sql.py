@@ -1,0 +1,50 @@
+"""SQL warehouses, the Statement Execution API and Thrift."""
+
+from fake_databricks.api.http.exchange import Reply, exchange
+from fake_databricks.api.http.router import Service
+from fake_databricks.core.json_objects import Json
+from fake_databricks.workspace import Workspace
+
+api = Service("sql", "/api/2.0")
+thrift = Service("thrift", "/sql/1.0")
+
+
+@api.serves("GET preview/sql/data_sources")
+def data_sources(workspace: Workspace, arguments: Json) -> list[Json]:
+    return workspace.warehouses.data_sources()
+
+
+@api.serves("POST sql/statements", "statement_execution.execute_statement", runs_sql=True)
+def execute(workspace: Workspace, arguments: Json) -> Json:
+    reply = workspace.statements.submit(arguments)
+    # The provider throws this text away, so the journal is the only place to find it.
+    exchange().error = reply["status"].get("error", {}).get("message")
+    return reply
+
+
+@api.serves("GET sql/statements/<statement_id>")
+def get_statement(workspace: Workspace, arguments: Json, statement_id: str) -> Json:
+    return workspace.statements.get(statement_id).reply()
+
+
+@api.serves("GET sql/statements/<statement_id>/result/chunks/<int:index>")
+def get_chunk(workspace: Workspace, arguments: Json, statement_id: str, index: int) -> Json:
+    return workspace.statements.get(statement_id).chunk(index)
+
+
+@api.serves("POST sql/statements/<statement_id>/cancel", runs_sql=True)
+def cancel(workspace: Workspace, arguments: Json, statement_id: str) -> None:
+    workspace.statements.get(statement_id).execution.cancel()
+
+
+@api.serves("GET connector-service/feature-flags/<client>/<version>")
+def feature_flags(workspace: Workspace, arguments: Json, client: str, version: str) -> Json:
+    """With no flag, the connector keeps its telemetry off."""
+    return {"flags": [], "ttl_seconds": 3600}
+
+
+@thrift.serves("POST <any(warehouses, endpoints):word>/<warehouse_id>", runs_sql=True)
+def call(workspace: Workspace, arguments: Json, word: str, warehouse_id: str) -> Reply:
+    workspace.warehouses.use(warehouse_id)
+    reply, exchange().body, exchange().error = workspace.thrift().answer(exchange().request.get_data())
+    return Reply(reply, "application/x-thrift")

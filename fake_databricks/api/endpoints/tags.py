@@ -1,0 +1,75 @@
+"""Entity tag assignments, and tag policies."""
+
+from fake_databricks.api.http.router import Service, paged
+from fake_databricks.core.json_objects import Json, required, without_empty
+from fake_databricks.core.paging import page_size
+from fake_databricks.services.catalog.tags import EntityTags
+from fake_databricks.workspace import Workspace
+
+api = Service("tags", "/api/2.1")
+
+_PAGE = 1000
+_ASSIGNMENTS = "unity-catalog/entity-tag-assignments"
+_TAGS = f"{_ASSIGNMENTS}/<entity_type>/<name>/tags"
+
+
+def _tags(workspace: Workspace, entity_type: str, name: str) -> EntityTags:
+    """The server leaves an encoded slash encoded, so that it stays inside its path segment."""
+    return EntityTags(workspace.metastore, entity_type, name.replace("%2F", "/"))
+
+
+@api.serves(f"POST {_ASSIGNMENTS}", "catalog.EntityTagAssignment")
+def create_tag(workspace: Workspace, arguments: Json) -> Json:
+    tags = EntityTags(workspace.metastore, required(arguments, "entity_type"), required(arguments, "entity_name"))
+    return tags.create(required(arguments, "tag_key"), arguments.get("tag_value", ""))
+
+
+@api.serves(f"GET {_TAGS}", "entity_tag_assignments.list")
+def list_tags(workspace: Workspace, arguments: Json, entity_type: str, name: str) -> Json:
+    tags = _tags(workspace, entity_type, name)
+    keys, token = paged(tags.keys(), str, arguments, page_size(arguments, "max_results", _PAGE, _PAGE))
+    return without_empty(tag_assignments=[tags.get(key) for key in keys], next_page_token=token)
+
+
+@api.serves(f"GET {_TAGS}/<key>")
+def get_tag(workspace: Workspace, arguments: Json, entity_type: str, name: str, key: str) -> Json:
+    return _tags(workspace, entity_type, name).get(key)
+
+
+@api.serves(f"PATCH {_TAGS}/<key>", "catalog.EntityTagAssignment")
+def update_tag(workspace: Workspace, arguments: Json, entity_type: str, name: str, key: str) -> Json:
+    return _tags(workspace, entity_type, name).update(
+        key, arguments.get("tag_value", ""), required(arguments, "update_mask")
+    )
+
+
+@api.serves(f"DELETE {_TAGS}/<key>")
+def delete_tag(workspace: Workspace, arguments: Json, entity_type: str, name: str, key: str) -> None:
+    _tags(workspace, entity_type, name).delete(key)
+
+
+@api.serves("POST tag-policies", "tags.TagPolicy")
+def create_policy(workspace: Workspace, arguments: Json) -> Json:
+    return workspace.metastore.tag_policies.create(arguments)
+
+
+@api.serves("GET tag-policies", "tag_policies.list_tag_policies")
+def list_policies(workspace: Workspace, arguments: Json) -> Json:
+    policies = workspace.metastore.tag_policies
+    keys, token = paged(policies.names(), str, arguments, page_size(arguments, "page_size", _PAGE, _PAGE))
+    return without_empty(tag_policies=list(map(policies.get, keys)), next_page_token=token)
+
+
+@api.serves("GET tag-policies/<key>")
+def get_policy(workspace: Workspace, arguments: Json, key: str) -> Json:
+    return workspace.metastore.tag_policies.get(key)
+
+
+@api.serves("PATCH tag-policies/<key>", "tags.TagPolicy")
+def update_policy(workspace: Workspace, arguments: Json, key: str) -> Json:
+    return workspace.metastore.tag_policies.update(key, arguments, str(required(arguments, "update_mask")))
+
+
+@api.serves("DELETE tag-policies/<key>")
+def delete_policy(workspace: Workspace, arguments: Json, key: str) -> None:
+    workspace.metastore.tag_policies.delete(key)

@@ -1,0 +1,92 @@
+"""The `fake-databricks` command."""
+
+import os
+import shlex
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import TextIO
+
+import click
+
+from fake_databricks.core.errors import SetupError
+from fake_databricks.host.commands import (
+    Commands,
+    Interrupted,
+    command_argument,
+    execute_option,
+    run_against,
+    workspace_option,
+)
+from fake_databricks.server import FakeDatabricks
+
+
+@click.group(cls=Commands)
+@click.version_option(package_name="fake-databricks")
+def main() -> None:
+    """A Databricks workspace in a process."""
+
+
+@main.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="The port on 127.0.0.1. By default, a free one.")
+@workspace_option
+@execute_option
+@click.option("--state", type=click.Path(file_okay=False, path_type=Path), help="Keep the workspace in this folder.")
+def serve(port: int, workspace: Path | None, execute: bool, state: Path | None) -> None:
+    """Serve a workspace until stopped, and print the environment that clients need."""
+    if state:
+        from fake_databricks.persistence.log_v1 import Store
+
+        fake = Store(state).open(workspace, port=port, execute=execute)
+    else:
+        fake = FakeDatabricks(workspace, port=port, execute=execute)
+    try:
+        with suppress(Interrupted):
+            fake.start()
+            click.echo("\n".join(f"export {name}={shlex.quote(value)}" for name, value in fake.env.items()))
+            click.echo(f"# Serving on {fake.url}; Ctrl-C stops it.", err=True)
+            while True:
+                signal.pause()
+    finally:
+        fake.stop()
+    for problem in fake.problems():
+        click.echo(f"Warning: {problem}", err=True)
+
+
+@main.command("exec", context_settings={"allow_interspersed_args": False})
+@workspace_option
+@execute_option
+@command_argument
+def run(workspace: Path | None, execute: bool, command: tuple[str, ...]) -> None:
+    """Run COMMAND against a fresh fake, and pass on its exit code.
+
+    Exits 1 if COMMAND succeeded but called something that is not served, or if a fault never fired.
+    """
+    sys.exit(run_against(FakeDatabricks(workspace, execute=execute), command, {}))
+
+
+@main.command()
+@click.option(
+    "--run-id", type=int, required=True, help="A run that has ended, in the workspace that the environment names."
+)
+@click.option(
+    "--out",
+    type=click.File("w", encoding="utf-8", atomic=True, lazy=True),
+    default="-",
+    help="By default, standard output.",
+)
+def capture(run_id: int, out: TextIO) -> None:
+    """Write a workspace file that replays a run: its job, attempts, timings and outputs. It only reads."""
+    import yaml
+    from databricks.sdk import WorkspaceClient
+    from databricks.sdk.config import Config
+
+    from fake_databricks.cli.capture import Capture
+    from fake_databricks.core import masking
+
+    try:
+        file = Capture(WorkspaceClient(config=Config(retry_timeout_seconds=30)).jobs, os.environ).workspace_file(run_id)
+    except (OSError, ValueError) as error:
+        raise SetupError(masking.clean(f"cannot capture run {run_id}: {error}", os.environ)) from None
+    out.write(yaml.safe_dump(file, sort_keys=False, allow_unicode=True))

@@ -1,0 +1,1 @@
+"""This package holds what every other layer uses: errors, ids, the clock, paging, names and documents."""

@@ -1,0 +1,1 @@
+"""This package reads SQL text: its tokens, its types and its errors. It needs no engine."""

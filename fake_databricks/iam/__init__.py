@@ -1,0 +1,1 @@
+"""This package decides who may do what: principals, credentials and permissions."""

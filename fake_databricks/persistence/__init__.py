@@ -1,0 +1,1 @@
+"""This package keeps a workspace on disk, for `serve --state`."""

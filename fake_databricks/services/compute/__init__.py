@@ -1,0 +1,1 @@
+"""This package serves clusters and the commands that run on them."""

@@ -1,0 +1,1 @@
+"""This package holds files: the workspace tree, DBFS and the contents of volumes."""

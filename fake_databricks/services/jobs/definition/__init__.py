@@ -1,0 +1,1 @@
+"""This package checks, completes and stores the settings of jobs."""

@@ -1,0 +1,1 @@
+"""This package moves runs and their tasks from state to state."""

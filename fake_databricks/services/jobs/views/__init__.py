@@ -1,0 +1,1 @@
+"""This package turns jobs and runs into the documents that the API returns."""

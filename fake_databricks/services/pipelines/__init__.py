@@ -1,0 +1,1 @@
+"""This package serves the updates of pipelines."""

@@ -1,0 +1,1 @@
+"""This package holds all that is particular to DuckDB, where the rows live."""

@@ -1,0 +1,60 @@
+"""DuckDB's errors, told as Databricks tells them."""
+
+import re
+
+from fake_databricks.core.errors import NotServed
+from fake_databricks.core.sql.errors import SqlError, unresolved_column
+
+_UNRESOLVED = re.compile(
+    r"(?:Referenced (?:update )?column|does not have a column (?:named|with name)"
+    r'|Referenced table|Could not find key) "(.*?)"'
+)
+_LACKING = re.compile(
+    r"(?:Function|Type) with name \"?(\w+)\"? (?:does not exist|is not in the catalog)|Not implemented Error: (.*)"
+)
+# Databricks converts types more freely and is content with a NaN, so it may well accept these.
+_STRICTER = re.compile(
+    r"(?:Parser Error: |(?=No function matches|Could not choose|Cannot compare|Cannot mix|Unimplemented type"
+    r"|cannot take|\w+ is undefined outside|\S+ takes exactly|Window functions are not supported here))(.*)"
+)
+_CONDITIONS = (
+    (
+        r"NOT NULL constraint failed: \w+\.(.*)",
+        "DELTA_NOT_NULL_CONSTRAINT_VIOLATED",
+        "NOT NULL constraint violated for column: {}.",
+    ),
+    (r'Ambiguous reference to column name "(.*?)"', "AMBIGUOUS_REFERENCE", "Reference `{}` is ambiguous."),
+    (r"(?i)(division|modulo) by zero", "DIVIDE_BY_ZERO", "Division by zero."),
+    (r"Conversion Error: .*'no index (-?\d+)'", "INVALID_ARRAY_INDEX", "The index {} is out of bounds."),
+    (
+        r"Conversion Error: .*'not whole: (.*)'",
+        "CAST_INVALID_INPUT",
+        "The value '{}' cannot be cast to a whole number.",
+    ),
+    (r"Conversion Error: (.*out of range.*)", "CAST_OVERFLOW", "{}"),
+    (r"Conversion Error: (.*)", "CAST_INVALID_INPUT", "{}"),
+    (r"Out of Range Error: (.*)", "ARITHMETIC_OVERFLOW", "{}"),
+    (r"(More than one row returned by a subquery)", "SCALAR_SUBQUERY_TOO_MANY_ROWS", "{} used as an expression."),
+    (
+        r'column "?(.*?)"? must appear in the GROUP BY',
+        "MISSING_AGGREGATION",
+        "`{}` is neither grouped by nor aggregated.",
+    ),
+    (r"Table with name \"?(t_)", "TABLE_OR_VIEW_NOT_FOUND", "A table was dropped while the statement ran."),
+    (r"(Out of Memory)", "OUT_OF_MEMORY", "The statement needs more memory than the warehouse has."),
+    (r"(?:[\w ]+ Error: )?(.*)", "ANALYSIS_ERROR", "{}"),
+)
+
+
+def translated(message: str) -> SqlError | NotServed:
+    """The statement has passed Databricks' grammar by now, so DuckDB's parser can only be refusing our translation."""
+    message = message.partition("\nLINE ")[0]
+    if found := _UNRESOLVED.search(message):
+        return unresolved_column(found[1])
+    if (found := _LACKING.search(message)) or (found := _STRICTER.search(message)):
+        return NotServed(f"this SQL, which its engine cannot run: {found[found.lastindex or 0]}")
+    return next(
+        SqlError(name, text.format(found[1]))
+        for pattern, name, text in _CONDITIONS
+        if (found := re.search(pattern, message))
+    )

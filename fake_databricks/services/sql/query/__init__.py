@@ -1,0 +1,1 @@
+"""This package translates a Databricks query into DuckDB's SQL, and runs it."""

@@ -1,0 +1,1 @@
+"""Each module here carries out one family of SQL statements."""

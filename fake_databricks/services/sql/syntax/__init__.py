@@ -1,0 +1,1 @@
+"""This package parses the clauses and parameter markers that several statements share."""

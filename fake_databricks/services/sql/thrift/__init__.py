@@ -1,0 +1,1 @@
+"""This package serves the Thrift protocol that `databricks-sql-connector` speaks."""

@@ -1,0 +1,43 @@
+"""SQL warehouses. They all run on the one engine."""
+
+from fake_databricks.core.ids import Ids
+from fake_databricks.core.json_objects import Json
+from fake_databricks.resources.collection import Collection
+
+_STARTER = {
+    "name": "Starter Warehouse",
+    "cluster_size": "2X-Small",
+    "warehouse_type": "PRO",
+    "auto_stop_mins": 10,
+    "enable_photon": True,
+    "enable_serverless_compute": True,
+    "spot_instance_policy": "COST_OPTIMIZED",
+}
+HOSTNAME_SUFFIX = "/sql-host"
+"""The SQL connector adds `:443` to its host name. After a path, that lands in the path and leaves our port alone."""
+
+
+class Warehouses:
+    def __init__(self, warehouses: Collection, ids: Ids) -> None:
+        self._warehouses = warehouses
+        self._ids = ids
+        self.default_id = ids.uuid("warehouse").replace("-", "")[:16]
+        warehouses.create(_STARTER, self.default_id)
+
+    def use(self, warehouse_id: str) -> None:
+        """A stopped warehouse starts on demand."""
+        self._warehouses.get(warehouse_id)["state"] = "RUNNING"
+
+    def data_sources(self) -> list[Json]:
+        return [
+            {"id": str(self._ids.derived("data source", each["id"])), "warehouse_id": each["id"], "name": each["name"]}
+            for each in self._warehouses.all()
+        ]
+
+
+def connection_settings(url: str, warehouse_id: str) -> dict[str, str]:
+    """What `databricks.sql.connect` needs beside a token."""
+    return {
+        "server_hostname": url.partition("://")[2] + HOSTNAME_SUFFIX,
+        "http_path": f"/sql/1.0/warehouses/{warehouse_id}",
+    }

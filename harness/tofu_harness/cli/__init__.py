@@ -1,0 +1,62 @@
+"""The `tofu-harness` command."""
+
+import atexit
+import gc
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from fake_databricks.host import dbt_environment
+from fake_databricks.host.cache import cache_dir
+from fake_databricks.host.commands import Commands, command_argument, execute_option, run_against, workspace_option
+from tofu_harness.cli.check import check
+from tofu_harness.cli.deploy import apply, plan
+from tofu_harness.cli.options import tool_options
+from tofu_harness.driver.fake_launcher import fake_for
+from tofu_harness.provider.choice import choose
+from tofu_harness.shell.environment import tofu_on_path
+from tofu_harness.tofu.toolchain import find_tofu
+
+
+@click.group(cls=Commands, commands=[check, plan, apply])
+@click.version_option(package_name="fake-databricks")
+def main() -> None:
+    """Drives real OpenTofu, or Terraform, against a fake Databricks workspace."""
+    atexit.register(gc.freeze)  # Python would search all that we loaded for garbage, on its way out.
+
+
+@main.command()
+@tool_options
+@click.option("--dbt", is_flag=True, help="Also make the environment that real dbt builds run from.")
+def setup(tofu: str | None, provider: str | None, dbt: bool) -> None:
+    """Install what is missing into the cache, and say what will run."""
+    tool = find_tofu(tofu)
+    chosen = choose(provider, tool)
+    place = chosen.binary or (chosen.package and chosen.package.path)
+    click.echo(f"tofu:     {tool}, at {tool.path}")
+    click.echo(f"provider: {chosen}" + (f", at {place}" if place else ""))
+    if dbt:
+        click.echo(f"dbt:      {dbt_environment.install()[0]}")
+    click.echo(f"cache:    {cache_dir()}")
+
+
+@main.command("exec", context_settings={"allow_interspersed_args": False})
+@workspace_option
+@execute_option
+@tool_options
+@command_argument
+def run(
+    workspace: Path | None, execute: bool, tofu: str | None, provider: str | None, command: tuple[str, ...]
+) -> None:
+    """Run COMMAND against a fresh fake, with tofu on PATH and the provider wired in.
+
+    COMMAND runs as it is, in your folder and without the guards of `check`: a host or a backend that a module names is
+    reached, and its provisioners and other providers run.
+    """
+    fake, tool = fake_for(workspace, execute), find_tofu(tofu)
+    chosen = choose(provider, tool)
+    click.echo(f"Running with {tool} and {chosen}.", err=True)
+    with tofu_on_path(fake.start(), tool, chosen, Path.cwd(), os.environ.get("PATH", os.defpath)) as extra:
+        sys.exit(run_against(fake, command, extra))

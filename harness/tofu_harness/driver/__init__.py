@@ -1,0 +1,1 @@
+"""This package is the `Tofu` class, which drives one module against one workspace."""

@@ -1,0 +1,13 @@
+"""This module makes the fake that a command runs against, and installs dbt if the fake will need it."""
+
+from pathlib import Path
+
+from fake_databricks import FakeDatabricks
+from fake_databricks.host import dbt_environment, tls
+
+
+def fake_for(workspace: Path | None, execute: bool) -> FakeDatabricks:
+    fake = FakeDatabricks(workspace, execute=execute)
+    if fake.workspace.settings.runs_code and tls.is_available():
+        dbt_environment.install()
+    return fake

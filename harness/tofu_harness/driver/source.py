@@ -1,0 +1,38 @@
+"""What a PATH is: a module's folder, or a contract."""
+
+import os
+from pathlib import Path
+
+from tofu_harness.contract import residency
+from tofu_harness.contract.model import Contract
+from tofu_harness.contract.module import compile_contract
+from tofu_harness.contract.reader import contract_file, load_contract
+from tofu_harness.module.configuration import Configuration
+from tofu_harness.module.working_copy import module_folder
+
+Source = str | os.PathLike[str] | Contract
+
+
+def read_source(source: Source) -> Contract | Path:
+    """A contract that is given by its path must pass its residency rules. One that is given as a value is trusted."""
+    if isinstance(source, Contract):
+        return source
+    if not contract_file(source):
+        return module_folder(source)
+    contract = load_contract(source)
+    residency.enforce(contract)
+    return contract
+
+
+def declared_variables(path: Path) -> set[str]:
+    if contract_file(path):
+        load_contract(path)
+        return {"warehouse_id"}
+    return Configuration(module_folder(path), path).variables()
+
+
+def write_module(contract: Contract, folder: Path) -> Path:
+    for name, content in compile_contract(contract).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return folder.resolve()

@@ -1,0 +1,64 @@
+"""The relay by itself, in front of a plugin of our own. `tests/official` has it in front of the official provider."""
+
+import json
+import shlex
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from support import is_alive
+from tofu_harness.module.configuration import TypeName
+from tofu_harness.provider.official.relay import relaying
+from tofu_harness.provider.plugin import SERVICE, grpc, messages
+
+ECHO = shlex.join([sys.executable, str(Path(__file__).with_name("echo_plugin.py"))])
+
+
+@pytest.fixture
+def relayed(tmp_path, monkeypatch):
+    monkeypatch.setenv("FAKE_DATABRICKS_CACHE", str(tmp_path / "cache"))
+
+    @contextmanager
+    def start(types=lambda: None, script=f"exec {ECHO}"):
+        (program := tmp_path / "a plugin").write_text(f"#!/bin/sh\n{script}\n")
+        program.chmod(0o755)
+        with relaying(program, tmp_path, {}, types) as (environment, end_command):
+            [address] = {each["Addr"]["String"] for each in json.loads(environment["TF_REATTACH_PROVIDERS"]).values()}
+            with grpc.insecure_channel(f"unix:{address}") as channel:
+                yield lambda method, request=b"": channel.unary_unary(f"/{SERVICE}/{method}")(request), end_command
+
+    return start
+
+
+def test_only_the_types_in_use_are_offered(relayed):
+    wanted = iter([{TypeName("resource", "used")}, None, {TypeName("data", "misspelt")}])
+    with relayed(wanted.__next__) as (call, _):
+        replies = [messages.GetProviderSchema.Response.FromString(call("GetProviderSchema")) for _ in range(3)]
+    offered = [(sorted(each.resource_schemas), sorted(each.data_source_schemas)) for each in replies]
+    assert offered == [(["used"], []), *[(["unused", "used"], ["used"])] * 2]
+
+
+def test_each_configuration_has_its_own_process_and_only_checks_are_remembered(relayed):
+    with relayed() as (call, end_command):
+        first, _ = json.loads(call("ConfigureProvider"))
+        assert [json.loads(call("ReadResource")) for _ in range(2)] == [[first, 2], [first, 3]]
+        assert call("ValidateResourceConfig", b"a") == call("ValidateResourceConfig", b"a")
+        assert json.loads(call("ValidateResourceConfig", b"b")) == [first, 5]
+        end_command()
+        assert not is_alive(first)
+        second, _ = json.loads(call("ConfigureProvider"))
+        assert json.loads(call("ReadResource")) == [second, 2]
+    assert not is_alive(second)
+
+
+def test_a_crash_and_a_failed_start_say_why(relayed):
+    with relayed() as (call, _), pytest.raises(grpc.RpcError) as crash:
+        call("ReadResource", b"crash")
+    assert crash.value.details().endswith("it stopped during ReadResource\npanic: as asked")
+    with (
+        relayed(script="echo no licence >&2") as (call, _),
+        pytest.raises(grpc.RpcError, match=r"not start.*\s*no licence"),
+    ):
+        call("ConfigureProvider")
