@@ -5,8 +5,11 @@ import itertools
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
+from typing import Literal, get_args
 
-MODES = ("polls", "manual", "wall")
+ClockMode = Literal["polls", "manual", "wall"]
+"""What moves time on, beside `advance`: a client that polls a run, nothing, or real time."""
+MODES: tuple[ClockMode, ...] = get_args(ClockMode)
 START = int(datetime(2026, 1, 1, tzinfo=UTC).timestamp() * 1000)
 END = int(datetime(2200, 1, 1, tzinfo=UTC).timestamp() * 1000)
 

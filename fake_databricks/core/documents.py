@@ -7,9 +7,11 @@ import json
 import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar, cast
 
 from fake_databricks.core.errors import SetupError
+
+Choice = TypeVar("Choice", bound=str)
 
 MAX_BYTES = 8 * 2**20
 _DURATION = re.compile(r"(\d{1,12}(?:\.\d{1,9})?)(ms|s|m|h|d)")
@@ -102,11 +104,12 @@ class Field:
     def text_map(self) -> dict[str, str]:
         return {key: field.text("") for key, field in self.items()}
 
-    def choice(self, choices: Collection[str], default: str | None = None) -> str:
+    def choice(self, choices: Collection[Choice], default: str | None = None) -> Choice:
+        """Gives the one of `choices` that is written here, typed as they are."""
         text = self.text(default)
         if text not in choices:
             self.fail(f"unknown value '{text}'; {_suggest(text, choices)}")
-        return text
+        return cast(Choice, text)
 
     def flag(self, default: bool = False) -> bool:
         text = self.text(str(default)).lower()

@@ -3,13 +3,17 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Literal
 
 from fake_databricks.control.workspace_file import ADMIN, Settings
 from fake_databricks.core.errors import InvalidParameter, NotFound
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json
 
-__all__ = ["ADMIN", "NAME_FIELDS", "WORKSPACE_ID", "Identity"]
+__all__ = ["ADMIN", "NAME_FIELDS", "WORKSPACE_ID", "Identity", "PrincipalKind"]
+
+PrincipalKind = Literal["Users", "Groups", "ServicePrincipals"]
+"""The word that SCIM's paths have for each kind of principal."""
 
 WORKSPACE_ID = 1234567890123456
 NAME_FIELDS = {"Users": "userName", "Groups": "displayName", "ServicePrincipals": "applicationId"}

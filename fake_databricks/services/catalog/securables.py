@@ -3,10 +3,26 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from fake_databricks.core.json_objects import Json, without_empty
 from fake_databricks.core.sql.types import ColumnType
+
+SecurableKind = Literal[
+    "metastore",
+    "catalog",
+    "schema",
+    "table",
+    "volume",
+    "function",
+    "model",
+    "storage_credential",
+    "external_location",
+    "connection",
+]
+"""A view is of the kind `table`. These texts seed ids and stand in the inventory, so they must never change."""
+IdentityGeneration = Literal["always", "default"]
+"""Whether an identity column always generates its value, or only when an insert gives none."""
 
 CHILD_KINDS = {"metastore": ("catalog",), "catalog": ("schema",), "schema": ("table", "function", "model", "volume")}
 

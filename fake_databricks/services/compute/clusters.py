@@ -1,5 +1,7 @@
 """What a cluster has beyond its settings. It is running as soon as it is asked to be, and runs only SQL commands."""
 
+from typing import Literal
+
 from fake_databricks.core.errors import ApiError, InvalidParameter, NotServed
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, pick, required, without_empty
@@ -7,6 +9,10 @@ from fake_databricks.resources.collection import Collection
 from fake_databricks.services.sql.duck.cells import cell
 from fake_databricks.services.sql.engine import Engine
 from fake_databricks.services.sql.session import Session
+
+ClusterState = Literal["RUNNING", "TERMINATED"]
+ClusterAction = Literal["start", "restart", "resize", "delete", "pin", "unpin", "permanent-delete"]
+"""The last word of the route. The API's `delete` only terminates a cluster."""
 
 SPARK_VERSIONS = [
     {
