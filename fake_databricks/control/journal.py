@@ -1,5 +1,6 @@
-"""Every call that the workspace answered, with credentials masked."""
+"""This module records every call that the workspace answered, with its credentials masked."""
 
+import logging
 import re
 import threading
 from collections import deque
@@ -12,70 +13,85 @@ from fake_databricks.control.faults import read_route, route_of
 from fake_databricks.core.documents import Field
 from fake_databricks.core.json_objects import Json
 
+logger = logging.getLogger(__name__)
+
 MAX_CALLS = 100_000
 MAX_BYTES = 128 * 2**20
 MAX_PROBLEMS = 1000
 MASK = "***"
 _SHORTEST_CREDENTIAL = 8
 _SECRET_KEY = re.compile(
-    r"(?<!page_)(?<!idempotency_)token$|(secret|password|private_key|access_key|string_value|bytes_value|integration_key)$",
+    r"(?<!page_)(?<!idempotency_)token$"
+    r"|(secret|password|private_key|access_key|string_value|bytes_value|integration_key)$",
     re.IGNORECASE,
 )
-
-
+# Only a key's end can match, so a huge key need not be searched whole.
+_SEARCHED_KEY_LENGTH = 40
+# These hold a webhook's URL, which is its credential.
 _WEBHOOK_CONFIGS = ("generic_webhook", "slack", "microsoft_teams")
 
 
-def _is_secret(key: str) -> bool:
-    """A webhook's URL is its credential."""
-    return key in _WEBHOOK_CONFIGS or bool(_SECRET_KEY.search(key[-40:]))
-
-
 class Call(NamedTuple):
+    """A call is one request that the workspace received, with the status of its reply."""
+
     method: str
     path: str
     query: dict[str, str]
     body: Any
     status: int
-    """0 when the connection was dropped."""
+    """The HTTP status, or 0 when the connection was dropped."""
     error: str | None = None
-    """Why it failed. A failed SQL statement has one too, though its status is 200."""
+    """Why the call failed. A failed SQL statement has an error too, though its status is 200."""
     unknown_fields: tuple[str, ...] = ()
-    """Those that the API does not have. They were kept, but the real service would ignore them."""
+    """The fields of the request that the API does not have. They were kept, but the real service would ignore them."""
 
     @property
     def route(self) -> str:
+        """The method and the path without `/api/<version>/`, such as `"POST jobs/run-now"`."""
         return route_of(self.method, self.path)
 
     def matches(self, route: str) -> bool:
-        """`route` is such as `"POST jobs/run-now"`, in which `*` matches anything."""
+        """Says whether this call went to a route such as `"POST jobs/run-now"`, in which `*` matches anything."""
         return fnmatchcase(self.route, read_route(Field(route, "route")))
 
     def __str__(self) -> str:
-        notes = [self.error, self.unknown_fields and f"(unknown fields: {', '.join(self.unknown_fields)})"]
-        return " ".join([f"{self.method} {self.path} -> {self.status or 'dropped'}", *map(str, filter(None, notes))])
+        text = f"{self.method} {self.path} -> {self.status or 'dropped'}"
+        if self.error:
+            text += f" {self.error}"
+        if self.unknown_fields:
+            text += f" (unknown fields: {', '.join(self.unknown_fields)})"
+        return text
 
 
 class Journal:
+    """The journal lists the calls that a workspace has answered, the oldest first.
+
+    Iterate over it, or ask for the calls to one route. It forgets its oldest calls once it holds 100,000 calls or
+    128 MiB of requests. Each call is also logged at INFO, without its body.
+    """
+
     def __init__(self, credentials: Iterable[str]) -> None:
         self._calls: deque[Call] = deque()
         self._sizes: deque[int] = deque()
-        self._bytes = 0
+        self._total_bytes = 0
         self.recorded = 0
-        """How many calls there have been, those that are forgotten too."""
+        """How many calls there have been, including those that the journal has forgotten."""
         self._changed = threading.Condition()
         self._credentials: set[str] = set()
         self.hide(*credentials)
         self.problems: list[str] = []
-        """Calls that we do not serve, and our own bugs. They fail the test; clear the list to accept them."""
+        """Calls that the fake does not serve, and its own bugs. They fail the test; clear the list to accept them."""
         self.watchers: list[Callable[[Call, bytes], None]] = []
-        """Each is given every call, with its reply's body."""
+        """Each of these functions is given every call, with the body of its reply."""
 
     def hide(self, *credentials: str) -> None:
-        """Masks these wherever they show. Very short ones would match ordinary words."""
-        self._credentials = self._credentials | {text for text in credentials if len(text) >= _SHORTEST_CREDENTIAL}
+        """Masks these texts from now on. One of under 8 characters is ignored, as it would match ordinary words."""
+        long_enough = {text for text in credentials if len(text) >= _SHORTEST_CREDENTIAL}
+        # This makes a new set, because another thread may be reading the old one.
+        self._credentials = self._credentials | long_enough
 
     def mask(self, value: Any) -> Any:
+        """Returns a text or a JSON document with `***` for each known credential and each secret field's value."""
         if isinstance(value, dict):
             return {key: MASK if _is_secret(key) else self.mask(item) for key, item in value.items()}
         if isinstance(value, list):
@@ -86,20 +102,32 @@ class Journal:
         return value
 
     def record(self, call: Call, reply: bytes, request_bytes: int = 0) -> None:
+        """Masks a call and adds it. `request_bytes` is what the call counts towards the journal's size limit."""
         call = Call(*map(self.mask, call))
+        if logger.isEnabledFor(logging.INFO):
+            logger.info("%s", self._log_line(call))
         with self._changed:
             self._calls.append(call)
             self._sizes.append(request_bytes)
-            self._bytes += request_bytes
+            self._total_bytes += request_bytes
             self.recorded += 1
-            while len(self._calls) > MAX_CALLS or self._bytes > MAX_BYTES:
+            while len(self._calls) > MAX_CALLS or self._total_bytes > MAX_BYTES:
                 self._calls.popleft()
-                self._bytes -= self._sizes.popleft()
+                self._total_bytes -= self._sizes.popleft()
             self._changed.notify_all()
         for watcher in self.watchers:
             watcher(call, reply)
 
+    def _log_line(self, call: Call) -> str:
+        address = call.path
+        if call.query:
+            address += "?" + "&".join(f"{name}={value}" for name, value in call.query.items())
+        # The call's values are masked already, but a credential may also stand in a parameter's name.
+        address = self.mask(address)
+        return _escape_unprintable(f"{call.method} {address} -> {call.status or 'dropped'}")
+
     def report(self, problem: str) -> None:
+        """Adds a text to `problems`, unless it is there already."""
         problem = self.mask(problem)
         if len(self.problems) < MAX_PROBLEMS and problem not in self.problems:
             self.problems.append(problem)
@@ -112,31 +140,57 @@ class Journal:
         return len(self._calls)
 
     def since(self, recorded: int) -> list[Call]:
-        """The calls that came after `self.recorded` had this value."""
+        """Returns the calls that came after the journal's `recorded` had this value."""
         with self._changed:
-            return list(islice(reversed(self._calls), max(self.recorded - recorded, 0)))[::-1]
+            count = max(self.recorded - recorded, 0)
+            newest_first = list(islice(reversed(self._calls), count))
+        return newest_first[::-1]
 
     def calls(self, route: str) -> list[Call]:
+        """Returns the calls to a route such as `"POST jobs/run-now"`, in which `*` matches anything."""
         return [call for call in self if call.matches(route)]
 
     def writes(self) -> list[Call]:
+        """Returns the calls under `/api/` whose method is neither GET nor HEAD."""
         return [call for call in self if call.method not in ("GET", "HEAD") and call.path.startswith("/api/")]
 
     def wait_for(self, route: str, *, count: int = 1, timeout: float = 60) -> Call:
+        """Waits until a route has had `count` calls, and returns the last of those.
+
+        It raises `TimeoutError` after `timeout` real seconds.
+        """
         with self._changed:
             if not self._changed.wait_for(lambda: len(self.calls(route)) >= count, timeout):
                 raise TimeoutError(f"call {count} to {route} did not come within {timeout:g}s")
             return self.calls(route)[count - 1]
 
     def clear(self) -> None:
+        """Forgets every call. `recorded` and `problems` stay as they are."""
         with self._changed:
             self._calls.clear()
             self._sizes.clear()
-            self._bytes = 0
+            self._total_bytes = 0
 
     def to_json(self) -> Json:
-        return {
-            "requests": [
-                {k: v for k, v in call._asdict().items() if v or k not in Call._field_defaults} for call in self
-            ]
-        }
+        """Returns the document that `GET /_fake/journal` answers with."""
+        return {"requests": [_call_to_json(call) for call in self]}
+
+
+def _is_secret(key: str) -> bool:
+    return key in _WEBHOOK_CONFIGS or bool(_SECRET_KEY.search(key[-_SEARCHED_KEY_LENGTH:]))
+
+
+def _escape_unprintable(text: str) -> str:
+    """Writes control characters as Python does, so that a client can neither forge a line nor drive a terminal."""
+    return "".join(
+        character if character.isprintable() else character.encode("unicode_escape").decode() for character in text
+    )
+
+
+def _call_to_json(call: Call) -> Json:
+    document = call._asdict()
+    if not call.error:
+        del document["error"]
+    if not call.unknown_fields:
+        del document["unknown_fields"]
+    return document
