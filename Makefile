@@ -10,7 +10,7 @@ TOOLS := PYTHONPATH=tools $(BIN)/python
 CLIENTS := orchestrators dagster
 LOCK := $(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo test test-core $(CLIENTS:%=test-%) test-browser test-official stress lint wheel-check record bench lock
+.PHONY: demo test test-core $(CLIENTS:%=test-%) test-browser test-official stress lint stubs wheel-check record bench lock
 
 demo: $(READY)
 	$(BIN)/tofu-harness check fixtures/contracts/sites-summary/v1 fixtures/contracts/sites-summary/v2 \
@@ -42,6 +42,10 @@ lint: $(READY)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
+	$(TOOLS) -m protocol_stubs --check
+
+stubs: $(READY)
+	$(TOOLS) -m protocol_stubs
 
 wheel-check: $(READY)
 	sh tools/check_wheel.sh

@@ -1,66 +1,80 @@
-"""Plugin protocol 6, and a socket in this process that tofu takes for a running provider."""
+"""This module serves plugin protocol 6 on a socket in this process, which tofu takes for a running provider.
 
-import importlib.util
+Import `grpc` from here, so that it loads with the settings below.
+"""
+
 import json
 import os
-import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from typing import Protocol
 
-# Read once, when gRPC loads. With fork support it prints a warning each time that we start tofu.
+# gRPC reads these once, when it loads. With fork support it prints a warning each time that we start tofu.
 os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
 os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
-import grpc as grpc
+import grpc
 
 from tofu_harness.module.configuration import DATABRICKS, TypeName
+from tofu_harness.provider import tfplugin6_pb2 as messages
 from tofu_harness.provider.packages import addresses
 
+__all__ = [
+    "LARGE_MESSAGES",
+    "PROTOCOL_VERSION",
+    "SERVICE",
+    "TypesInUse",
+    "grpc",
+    "messages",
+    "serving_as_provider",
+    "socket_folder",
+]
+
+PROTOCOL_VERSION = 6
 SERVICE = "tfplugin6.Provider"
 LARGE_MESSAGES = [("grpc.max_receive_message_length", 256 * 2**20)]
-SECTIONS = {"resource": "resource_schemas", "data": "data_source_schemas"}
-
-Types = Callable[[], frozenset[TypeName] | None]
-"""Gives those that the running command needs, or None for all. Tofu decodes and checks each that it is told of."""
+_CONCURRENT_CALLS = 64
 
 
-def _load_messages() -> Any:
-    """Pyvider ships the generated module. Importing it by name would start all of pyvider, for half a second."""
-    package = importlib.util.find_spec("pyvider")
-    assert package and package.origin
-    path = Path(package.origin).parent / "protocols/tfprotov6/protobuf/tfplugin6_pb2.py"
-    spec = importlib.util.spec_from_file_location("tfplugin6_pb2", path)
-    assert spec and spec.loader
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+class TypesInUse(Protocol):
+    """This callback names the resource and data source types that the running command needs, or None for all.
 
+    Tofu decodes and checks the schema of every type that a provider offers, so offering fewer saves time.
+    """
 
-messages = _load_messages()
+    def __call__(self) -> frozenset[TypeName] | None: ...
 
 
 def socket_folder() -> tempfile.TemporaryDirectory[str]:
-    """A socket's path may have about 100 bytes, which the user's own temporary folder can exceed."""
+    """Makes a private folder in /tmp. A socket's path may have about 100 bytes, which the user's TMPDIR can exceed."""
     return tempfile.TemporaryDirectory(dir="/tmp", prefix="provider-")
 
 
 @contextmanager
-def attached(handlers: Any) -> Iterator[dict[str, str]]:
-    """Serves gRPC's `handlers`, and yields what tofu needs in its environment to use them as the provider."""
-    workers = ThreadPoolExecutor(64)
-    with socket_folder() as private:
-        server = grpc.server(workers, [handlers], options=LARGE_MESSAGES)
-        server.add_insecure_port(f"unix:{private}/socket")
+def serving_as_provider(handler: grpc.GenericRpcHandler) -> Iterator[dict[str, str]]:
+    """Serves `handler`, and yields the environment variables that make tofu use it as the Databricks provider."""
+    workers = ThreadPoolExecutor(_CONCURRENT_CALLS)
+    with socket_folder() as folder:
+        socket_path = f"{folder}/socket"
+        server = grpc.server(workers, [handler], options=LARGE_MESSAGES)
+        server.add_insecure_port(f"unix:{socket_path}")
         server.start()
-        address = {"Network": "unix", "String": f"{private}/socket"}
-        attach = {"Protocol": "grpc", "ProtocolVersion": 6, "Pid": os.getpid(), "Test": True, "Addr": address}
         try:
-            yield {"TF_REATTACH_PROVIDERS": json.dumps(dict.fromkeys(addresses(DATABRICKS), attach))}
+            yield _reattach_environment(socket_path)
         finally:
-            # A call that the fake is holding back must not hold us too.
+            # Do not wait for calls under way: the fake may be holding one back on purpose.
             server.stop(None)
             workers.shutdown(wait=False)
+
+
+def _reattach_environment(socket_path: str) -> dict[str, str]:
+    running_provider = {
+        "Protocol": "grpc",
+        "ProtocolVersion": PROTOCOL_VERSION,
+        "Pid": os.getpid(),
+        "Test": True,
+        "Addr": {"Network": "unix", "String": socket_path},
+    }
+    return {"TF_REATTACH_PROVIDERS": json.dumps(dict.fromkeys(addresses(DATABRICKS), running_provider))}

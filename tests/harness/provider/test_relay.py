@@ -1,4 +1,4 @@
-"""The relay by itself, in front of a plugin of our own. `tests/official` has it in front of the official provider."""
+"""These tests put the relay in front of a plugin of our own. `tests/official` uses the official provider."""
 
 import json
 import shlex
@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from google.protobuf import descriptor_pb2, descriptor_pool
 
 from support import is_alive
 from tofu_harness.module.configuration import TypeName
-from tofu_harness.provider.official.relay import relaying
+from tofu_harness.provider.official.relay import relaying, trim_schema
 from tofu_harness.provider.plugin import SERVICE, grpc, messages
 
 ECHO = shlex.join([sys.executable, str(Path(__file__).with_name("echo_plugin.py"))])
@@ -21,10 +22,11 @@ def relayed(tmp_path, monkeypatch):
     monkeypatch.setenv("FAKE_DATABRICKS_CACHE", str(tmp_path / "cache"))
 
     @contextmanager
-    def start(types=lambda: None, script=f"exec {ECHO}"):
-        (program := tmp_path / "a plugin").write_text(f"#!/bin/sh\n{script}\n")
+    def start(types_in_use=lambda: None, script=f"exec {ECHO}"):
+        program = tmp_path / "a plugin"
+        program.write_text(f"#!/bin/sh\n{script}\n")
         program.chmod(0o755)
-        with relaying(program, tmp_path, {}, types) as (environment, end_command):
+        with relaying(program, tmp_path, {}, types_in_use) as (environment, end_command):
             [address] = {each["Addr"]["String"] for each in json.loads(environment["TF_REATTACH_PROVIDERS"]).values()}
             with grpc.insecure_channel(f"unix:{address}") as channel:
                 yield lambda method, request=b"": channel.unary_unary(f"/{SERVICE}/{method}")(request), end_command
@@ -37,7 +39,31 @@ def test_only_the_types_in_use_are_offered(relayed):
     with relayed(wanted.__next__) as (call, _):
         replies = [messages.GetProviderSchema.Response.FromString(call("GetProviderSchema")) for _ in range(3)]
     offered = [(sorted(each.resource_schemas), sorted(each.data_source_schemas)) for each in replies]
-    assert offered == [(["used"], []), *[(["unused", "used"], ["used"])] * 2]
+    everything = (["unused", "used"], ["used"])
+    assert offered == [(["used"], []), everything, everything]
+
+
+def test_trimming_keeps_the_fields_that_we_do_not_declare():
+    def field(number, content):
+        """Encodes a short length-delimited field."""
+        return bytes([number << 3 | 2, len(content)]) + content
+
+    def resource(name):
+        attribute = field(1, b"id") + field(3, b"the attribute's description")
+        block = field(2, attribute) + field(4, b"the block's description")
+        return field(2, field(1, name) + field(2, field(2, block)))
+
+    functions = field(7, field(1, b"a_function"))
+    whole = resource(b"kept") + resource(b"dropped") + functions
+    assert trim_schema(whole, {TypeName("resource", "kept")}) == resource(b"kept") + functions
+
+
+def test_our_messages_load_beside_another_copy_of_the_protocol():
+    other_copy = descriptor_pb2.FileDescriptorProto(name="tfplugin6.proto", package="tfplugin6")
+    other_copy.message_type.add(name="Schema")
+    pool = descriptor_pool.Default()
+    pool.AddSerializedFile(other_copy.SerializeToString())
+    assert pool.FindMessageTypeByName("tfplugin6.Schema") is not messages.Schema.DESCRIPTOR
 
 
 def test_each_configuration_has_its_own_process_and_only_checks_are_remembered(relayed):

@@ -1,53 +1,61 @@
-"""Our schemas, in the form of plugin protocol 6."""
+"""This module turns the built-in provider's recorded schemas into the messages of plugin protocol 6."""
 
 import json
 from functools import lru_cache
-from typing import Any
 
 from fake_databricks.core.json_objects import Json
 from tofu_harness.module.configuration import TypeName
 from tofu_harness.provider.builtin.schema import recorded_schemas
-from tofu_harness.provider.plugin import SECTIONS, messages
+from tofu_harness.provider.plugin import messages
+
+_CACHED_REPLIES = 16
 
 
-def _attributes(holder: Json) -> list[Json]:
-    attributes = []
-    for name, attribute in holder.get("attributes", {}).items():
-        if nested := attribute.get("nested_type"):
-            typed: Json = {
-                "nested_type": {"attributes": _attributes(nested), "nesting": nested["nesting_mode"].upper()}
-            }
-        else:
-            typed = {"type": json.dumps(attribute["type"]).encode()}
-        attributes.append(attribute | typed | {"name": name})
-    return attributes
+@lru_cache(_CACHED_REPLIES)
+def schema_reply(types: frozenset[TypeName] | None) -> bytes:
+    """Returns the serialized reply to GetProviderSchema. It offers `types`, or every type if that is None."""
+    recorded = recorded_schemas()
+    reply = messages.GetProviderSchema.Response(
+        provider=_schema(recorded["provider"]),
+        server_capabilities=messages.ServerCapabilities(get_provider_schema_optional=True),
+    )
+    for name, schema in recorded["resource_schemas"].items():
+        if types is None or TypeName("resource", name) in types:
+            reply.resource_schemas[name].CopyFrom(_schema(schema))
+    for name, schema in recorded["data_source_schemas"].items():
+        if types is None or TypeName("data", name) in types:
+            reply.data_source_schemas[name].CopyFrom(_schema(schema))
+    return bytes(reply.SerializeToString())
 
 
-def _block(block: Json) -> Json:
-    nested_blocks = [
-        {"type_name": name, "block": _block(nested["block"]), "nesting": nested["nesting_mode"].upper()}
-        | {limit: nested.get(limit, 0) for limit in ("min_items", "max_items")}
-        for name, nested in block.get("block_types", {}).items()
-    ]
-    return {"attributes": _attributes(block), "block_types": nested_blocks}
-
-
-def _schema(recorded: Json) -> Any:
+def _schema(recorded: Json) -> messages.Schema:
     return messages.Schema(version=recorded["version"], block=_block(recorded["block"]))
 
 
-@lru_cache(16)
-def schema_reply(types: frozenset[TypeName] | None) -> bytes:
-    """Of `types`, or of all."""
-    recorded = recorded_schemas()
-    sections = {
-        section: {
-            name: _schema(each) for name, each in recorded[section].items() if types is None or (mode, name) in types
-        }
-        for mode, section in SECTIONS.items()
-    }
-    capabilities = {"get_provider_schema_optional": True}
-    reply = messages.GetProviderSchema.Response(
-        provider=_schema(recorded["provider"]), server_capabilities=capabilities, **sections
+def _block(recorded: Json) -> messages.Schema.Block:
+    nested_blocks = [_nested_block(name, nested) for name, nested in recorded.get("block_types", {}).items()]
+    return messages.Schema.Block(attributes=_attributes(recorded), block_types=nested_blocks)
+
+
+def _nested_block(name: str, recorded: Json) -> messages.Schema.NestedBlock:
+    return messages.Schema.NestedBlock(
+        type_name=name,
+        block=_block(recorded["block"]),
+        nesting=recorded["nesting_mode"].upper(),
+        min_items=recorded.get("min_items", 0),
+        max_items=recorded.get("max_items", 0),
     )
-    return bytes(reply.SerializeToString())
+
+
+def _attributes(parent: Json) -> list[messages.Schema.Attribute]:
+    return [_attribute(name, recorded) for name, recorded in parent.get("attributes", {}).items()]
+
+
+def _attribute(name: str, recorded: Json) -> messages.Schema.Attribute:
+    # The flags, such as `required`, have the same names in both forms. One that the `.proto` lacks is an error.
+    flags = {key: value for key, value in recorded.items() if key not in ("type", "nested_type")}
+    if "nested_type" not in recorded:
+        return messages.Schema.Attribute(name=name, type=json.dumps(recorded["type"]).encode(), **flags)
+    nested = recorded["nested_type"]
+    nested_type = messages.Schema.Object(attributes=_attributes(nested), nesting=nested["nesting_mode"].upper())
+    return messages.Schema.Attribute(name=name, nested_type=nested_type, **flags)

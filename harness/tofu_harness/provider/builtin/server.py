@@ -1,142 +1,200 @@
-"""Serves the built-in provider from inside this process. Tofu attaches to it through `TF_REATTACH_PROVIDERS`."""
+"""This module serves the built-in provider from inside this process. Tofu finds it through `TF_REATTACH_PROVIDERS`."""
 
 import json
 import threading
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
-from fake_databricks.core.json_objects import Json
+from google.protobuf.message import Message
+
 from tofu_harness.provider.builtin import values
 from tofu_harness.provider.builtin.client import Client
 from tofu_harness.provider.builtin.errors import BUG, ProviderError
 from tofu_harness.provider.builtin.protocol import schema_reply
 from tofu_harness.provider.builtin.resources import DATA_SOURCES, RESOURCES
-from tofu_harness.provider.plugin import SERVICE, Types, attached, grpc, messages
+from tofu_harness.provider.plugin import SERVICE, TypesInUse, grpc, serving_as_provider
+from tofu_harness.provider.tfplugin6_pb2 import (
+    ApplyResourceChange,
+    AttributePath,
+    ConfigureProvider,
+    Diagnostic,
+    DynamicValue,
+    ImportResourceState,
+    PlanResourceChange,
+    ReadDataSource,
+    ReadResource,
+    UpgradeResourceState,
+    ValidateResourceConfig,
+)
+
+RequestT = TypeVar("RequestT", bound=Message)
 
 
-def _packed(value: object) -> Json:
-    return {"msgpack": values.encode(value)}
+class _ResponseType(Protocol):
+    """Every response class can be built from diagnostics alone."""
+
+    def __call__(self, *, diagnostics: Iterable[Diagnostic]) -> Message: ...
 
 
-def _diagnostics(*errors: ProviderError | None) -> Json:
-    return {
-        "diagnostics": [
-            {"severity": "ERROR", "summary": str(error), "detail": error.detail} for error in errors if error
-        ]
-    }
-
-
-class _Provider:
-    """One method a call of the protocol. Each returns its reply's fields."""
+class _BuiltinProvider:
+    """The built-in provider has one method for each call of the protocol that needs any work."""
 
     def __init__(self, folder: Path, environment: Mapping[str, str]) -> None:
         self._folder = folder
         self._environment = environment
         self._stopping = threading.Event()
-        self._configuring = threading.Lock()
-        self._clients: dict[bytes, Client] = {}
+        self._configure_lock = threading.Lock()
+        self._clients_by_config: dict[bytes, Client] = {}
 
     @property
     def _client(self) -> Client:
-        return next(iter(self._clients.values()))
+        """All the clients reach one workspace, so the first serves every call."""
+        return next(iter(self._clients_by_config.values()))
 
     def close(self) -> None:
         self._stopping.set()
-        for client in self._clients.values():
+        for client in self._clients_by_config.values():
             client.close()
 
-    def configure(self, request: Any) -> Json:
-        """Every provider block of a module, aliases too, comes to this one server."""
-        with self._configuring:
-            if (config := request.config.msgpack) not in self._clients:
-                known = {name: value for name, value in values.decode(config).items() if value is not values.UNKNOWN}
-                client = Client(known, self._environment, self._folder, self._stopping)
-                if self._clients and client.url != self._client.url:
-                    client.close()
-                    raise ProviderError("the built-in provider serves one workspace at a time")
-                self._clients[config] = client
-        return {}
+    def configure(self, request: ConfigureProvider.Request) -> ConfigureProvider.Response:
+        """Takes one provider block. Every block of a module, aliases too, comes to this one server."""
+        with self._configure_lock:
+            if request.config.msgpack not in self._clients_by_config:
+                self._clients_by_config[request.config.msgpack] = self._new_client(request.config)
+        return ConfigureProvider.Response()
 
-    def validate(self, request: Any) -> Json:
-        return _diagnostics(*RESOURCES[request.type_name].validate(values.decode(request.config.msgpack), self._folder))
+    def _new_client(self, config: DynamicValue) -> Client:
+        known_settings = {name: value for name, value in _decode(config).items() if value is not values.UNKNOWN}
+        client = Client(known_settings, self._environment, self._folder, self._stopping)
+        if self._clients_by_config and client.url != self._client.url:
+            client.close()
+            raise ProviderError("the built-in provider serves one workspace at a time")
+        return client
 
-    def upgrade(self, request: Any) -> Json:
-        return {
-            "upgraded_state": _packed(
-                values.shaped(RESOURCES[request.type_name].root, json.loads(request.raw_state.json))
-            )
-        }
+    def validate_resource(self, request: ValidateResourceConfig.Request) -> ValidateResourceConfig.Response:
+        errors = RESOURCES[request.type_name].validate(_decode(request.config), self._folder)
+        return ValidateResourceConfig.Response(diagnostics=[_diagnostic(error) for error in errors])
 
-    def refresh(self, request: Any) -> Json:
-        state = values.decode(request.current_state.msgpack)
-        return {"new_state": _packed(RESOURCES[request.type_name].refresh(self._client, state))}
+    def upgrade_state(self, request: UpgradeResourceState.Request) -> UpgradeResourceState.Response:
+        state = values.shaped(RESOURCES[request.type_name].root, json.loads(request.raw_state.json))
+        return UpgradeResourceState.Response(upgraded_state=_encode(state))
 
-    def plan(self, request: Any) -> Json:
+    def read_resource(self, request: ReadResource.Request) -> ReadResource.Response:
+        state = RESOURCES[request.type_name].refresh(self._client, _decode(request.current_state))
+        return ReadResource.Response(new_state=_encode(state))
+
+    def plan_change(self, request: PlanResourceChange.Request) -> PlanResourceChange.Response:
         resource = RESOURCES[request.type_name]
-        prior, proposed, config = (
-            values.decode(v.msgpack) for v in (request.prior_state, request.proposed_new_state, request.config)
+        proposed = _decode(request.proposed_new_state)
+        if not proposed:  # The resource is to be destroyed.
+            return PlanResourceChange.Response(planned_state=_encode(None), legacy_type_system=resource.legacy_types)
+        prior = _decode(request.prior_state)
+        planned, replacing_paths = resource.plan(self._client, prior, proposed, _decode(request.config))
+        return PlanResourceChange.Response(
+            planned_state=_encode(planned),
+            requires_replace=[_attribute_path(path) for path in replacing_paths],
+            legacy_type_system=resource.legacy_types,
         )
-        planned, replace = resource.plan(self._client, prior, proposed, config) if proposed else (None, [])
-        steps = [[{"attribute_name" if isinstance(s, str) else "element_key_int": s} for s in path] for path in replace]
-        return {
-            "planned_state": _packed(planned),
-            "requires_replace": [{"steps": path} for path in steps],
-            "legacy_type_system": resource.legacy_types,
-        }
 
-    def apply(self, request: Any) -> Json:
+    def apply_change(self, request: ApplyResourceChange.Request) -> ApplyResourceChange.Response:
         resource = RESOURCES[request.type_name]
-        state, error = resource.apply(
-            self._client, *(values.decode(v.msgpack) for v in (request.prior_state, request.planned_state))
-        )
-        return {"new_state": _packed(state), "legacy_type_system": resource.legacy_types} | _diagnostics(error)
+        state, error = resource.apply(self._client, _decode(request.prior_state), _decode(request.planned_state))
+        response = ApplyResourceChange.Response(new_state=_encode(state), legacy_type_system=resource.legacy_types)
+        if error:
+            response.diagnostics.append(_diagnostic(error))
+        return response
 
-    def adopt(self, request: Any) -> Json:
+    def import_resource(self, request: ImportResourceState.Request) -> ImportResourceState.Response:
         state = RESOURCES[request.type_name].adopt(self._client, request.id)
-        return {"imported_resources": [{"type_name": request.type_name, "state": _packed(state)}]}
+        imported = ImportResourceState.ImportedResource(type_name=request.type_name, state=_encode(state))
+        return ImportResourceState.Response(imported_resources=[imported])
 
-    def fetch(self, request: Any) -> Json:
-        return {
-            "state": _packed(DATA_SOURCES[request.type_name].fetch(self._client, values.decode(request.config.msgpack)))
-        }
-
-    def handlers(self, types: Types) -> Any:
-        calls: dict[str, Callable[[Any], Json]] = {
-            "ValidateProviderConfig": lambda _: {},
-            "ValidateDataResourceConfig": lambda _: {},
-            "StopProvider": lambda _: {},
-            "ConfigureProvider": self.configure,
-            "ValidateResourceConfig": self.validate,
-            "UpgradeResourceState": self.upgrade,
-            "ReadResource": self.refresh,
-            "PlanResourceChange": self.plan,
-            "ApplyResourceChange": self.apply,
-            "ImportResourceState": self.adopt,
-            "ReadDataSource": self.fetch,
-        }
-        handlers = {name: _handler(getattr(messages, name), call) for name, call in calls.items()}
-        handlers["GetProviderSchema"] = grpc.unary_unary_rpc_method_handler(lambda *_: schema_reply(types()))
-        return grpc.method_handlers_generic_handler(SERVICE, handlers)
+    def read_data_source(self, request: ReadDataSource.Request) -> ReadDataSource.Response:
+        state = DATA_SOURCES[request.type_name].fetch(self._client, _decode(request.config))
+        return ReadDataSource.Response(state=_encode(state))
 
 
-def _handler(message: Any, call: Callable[[Any], Json]) -> Any:
-    def handle(raw: bytes, context: object) -> bytes:
+def _decode(value: DynamicValue) -> Any:
+    return values.decode(value.msgpack)
+
+
+def _encode(value: object) -> DynamicValue:
+    return DynamicValue(msgpack=values.encode(value))
+
+
+def _diagnostic(error: ProviderError) -> Diagnostic:
+    return Diagnostic(severity=Diagnostic.ERROR, summary=str(error), detail=error.detail)
+
+
+def _attribute_path(steps: Sequence[str | int]) -> AttributePath:
+    path = AttributePath()
+    for step in steps:
+        if isinstance(step, str):
+            path.steps.add(attribute_name=step)
+        else:
+            path.steps.add(element_key_int=step)
+    return path
+
+
+def _method_handler(
+    method: Callable[[RequestT], Message], request_type: type[RequestT], response_type: _ResponseType
+) -> grpc.RpcMethodHandler:
+    """Wraps a method of the provider for gRPC. Whatever it raises reaches tofu as a diagnostic."""
+
+    def handle(request: bytes, context: grpc.ServicerContext) -> bytes:
         try:
-            reply = message.Response(**call(message.Request.FromString(raw)))
+            response = method(request_type.FromString(request))
         except ProviderError as error:
-            reply = message.Response(**_diagnostics(error))
+            response = response_type(diagnostics=[_diagnostic(error)])
         except Exception:
-            reply = message.Response(**_diagnostics(ProviderError(BUG, traceback.format_exc())))
-        return bytes(reply.SerializeToString())
+            response = response_type(diagnostics=[_diagnostic(ProviderError(BUG, traceback.format_exc()))])
+        return bytes(response.SerializeToString())
 
     return grpc.unary_unary_rpc_method_handler(handle)
 
 
+def _service_handler(provider: _BuiltinProvider, types_in_use: TypesInUse) -> grpc.GenericRpcHandler:
+    def get_schema(request: bytes, context: grpc.ServicerContext) -> bytes:
+        return schema_reply(types_in_use())
+
+    def accept(request: bytes, context: grpc.ServicerContext) -> bytes:
+        return b""  # This is any message with no field set, and so a response with no diagnostics.
+
+    handlers = {
+        "GetProviderSchema": grpc.unary_unary_rpc_method_handler(get_schema),
+        "ValidateProviderConfig": grpc.unary_unary_rpc_method_handler(accept),
+        "ValidateDataResourceConfig": grpc.unary_unary_rpc_method_handler(accept),
+        "StopProvider": grpc.unary_unary_rpc_method_handler(accept),
+        "ConfigureProvider": _method_handler(provider.configure, ConfigureProvider.Request, ConfigureProvider.Response),
+        "ValidateResourceConfig": _method_handler(
+            provider.validate_resource, ValidateResourceConfig.Request, ValidateResourceConfig.Response
+        ),
+        "UpgradeResourceState": _method_handler(
+            provider.upgrade_state, UpgradeResourceState.Request, UpgradeResourceState.Response
+        ),
+        "ReadResource": _method_handler(provider.read_resource, ReadResource.Request, ReadResource.Response),
+        "PlanResourceChange": _method_handler(
+            provider.plan_change, PlanResourceChange.Request, PlanResourceChange.Response
+        ),
+        "ApplyResourceChange": _method_handler(
+            provider.apply_change, ApplyResourceChange.Request, ApplyResourceChange.Response
+        ),
+        "ImportResourceState": _method_handler(
+            provider.import_resource, ImportResourceState.Request, ImportResourceState.Response
+        ),
+        "ReadDataSource": _method_handler(provider.read_data_source, ReadDataSource.Request, ReadDataSource.Response),
+    }
+    return grpc.method_handlers_generic_handler(SERVICE, handlers)
+
+
 @contextmanager
-def serving(folder: Path, environment: Mapping[str, str], types: Types = lambda: None) -> Iterator[dict[str, str]]:
-    """Yields what tofu needs in its environment. `folder` is where tofu will run."""
-    with closing(_Provider(folder, environment)) as provider, attached(provider.handlers(types)) as reattach:
-        yield reattach
+def serving(
+    folder: Path, environment: Mapping[str, str], types_in_use: TypesInUse = lambda: None
+) -> Iterator[dict[str, str]]:
+    """Runs the built-in provider for a tofu that works in `folder`. Yields the variables that tofu needs."""
+    provider = _BuiltinProvider(folder, environment)
+    with closing(provider), serving_as_provider(_service_handler(provider, types_in_use)) as tofu_environment:
+        yield tofu_environment

@@ -1,40 +1,49 @@
-"""One process of the official provider, started as tofu starts it."""
+"""This module runs one process of the official provider, and starts it the way that tofu does."""
 
+import logging
 import subprocess
 import threading
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-from tofu_harness.provider.plugin import LARGE_MESSAGES, SERVICE, grpc, socket_folder
+from tofu_harness.provider.plugin import LARGE_MESSAGES, PROTOCOL_VERSION, SERVICE, grpc, socket_folder
 
-# The provider never ends by itself. The shell kills it when our end of the pipe closes, even if we were killed.
-_KEEPER = '"$0" & exec >&-; read _; kill -9 $!; wait; rm -rf "$TMPDIR"'
+logger = logging.getLogger(__name__)
+
+# The provider never ends by itself. This shell script starts it, waits until our end of the standard input closes,
+# and then kills it. That happens even if we were killed.
+_SUPERVISOR_SCRIPT = '"$0" & exec >&-; read _; kill -9 $!; wait; rm -rf "$TMPDIR"'
 _PLUGIN_SETTINGS = {
-    "TF_PLUGIN_MAGIC_COOKIE": "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",  # The protocol's own.
-    "PLUGIN_PROTOCOL_VERSIONS": "6",
-    **dict.fromkeys(("TF_LOG_SDK", "TF_LOG_PROVIDER_DATABRICKS"), "OFF"),
+    # The protocol fixes this value. It is no secret.
+    "TF_PLUGIN_MAGIC_COOKIE": "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",
+    "PLUGIN_PROTOCOL_VERSIONS": str(PROTOCOL_VERSION),
+    "TF_LOG_SDK": "OFF",
+    "TF_LOG_PROVIDER_DATABRICKS": "OFF",
 }
 _SHOWN_LOG_BYTES = 3000
 
 
 class ProviderFailed(Exception):
-    pass
+    """The official provider did not start, or it stopped during a call."""
 
 
 class OfficialProcess:
-    """Making one does not wait for it to start."""
+    """An official process is one running copy of the provider's program.
+
+    The constructor does not wait for the program to be ready. The first call does.
+    """
 
     def __init__(self, program: Path, folder: Path, environment: Mapping[str, str]) -> None:
-        self._private = socket_folder()
-        self._log = Path(self._private.name, "log")
-        self._connecting = threading.Lock()
-        self._channel: Any = None
+        self._socket_folder = socket_folder()
+        self._log = Path(self._socket_folder.name, "log")
+        self._channel_lock = threading.Lock()
+        self._channel: grpc.Channel | None = None
+        logger.info("starting the official provider %s", program)
         with self._log.open("wb") as log:
-            self._keeper = subprocess.Popen(
-                ["/bin/sh", "-c", _KEEPER, program],
+            self._supervisor = subprocess.Popen(
+                ["/bin/sh", "-c", _SUPERVISOR_SCRIPT, program],
                 cwd=folder,
-                env={**environment, **_PLUGIN_SETTINGS, "TMPDIR": self._private.name},
+                env={**environment, **_PLUGIN_SETTINGS, "TMPDIR": self._socket_folder.name},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -42,35 +51,48 @@ class OfficialProcess:
             )
 
     def call(self, method: str, request: bytes) -> bytes:
+        """Sends a serialized request to one gRPC method, and returns the serialized reply."""
+        send = self._open_channel().unary_unary(f"/{SERVICE}/{method}")
         try:
-            return bytes(self._connected().unary_unary(f"/{SERVICE}/{method}")(request))
+            return bytes(send(request))
         except grpc.RpcError as error:
             if error.code() == grpc.StatusCode.UNAVAILABLE:
                 raise self._failure(f"it stopped during {method}") from None
             raise
 
-    def _connected(self) -> Any:
-        with self._connecting:
-            if not self._channel:
-                assert self._keeper.stdout
-                match self._keeper.stdout.readline().decode(errors="replace").split("|"):
-                    case [_, "6", "unix", address, *_]:
-                        self._channel = grpc.insecure_channel(f"unix:{address}", LARGE_MESSAGES)
-                    case _:
-                        raise self._failure("it did not start as a provider of protocol 6")
+    def close(self) -> None:
+        """Kills the provider and removes its folder."""
+        assert self._supervisor.stdin and self._supervisor.stdout
+        self._supervisor.stdin.close()
+        self._supervisor.wait()
+        with self._channel_lock:
+            self._supervisor.stdout.close()
+            if self._channel is not None:
+                self._channel.close()
+        self._socket_folder.cleanup()
+
+    def _open_channel(self) -> grpc.Channel:
+        with self._channel_lock:
+            if self._channel is None:
+                self._channel = grpc.insecure_channel(f"unix:{self._read_socket_path()}", LARGE_MESSAGES)
             return self._channel
 
-    def _failure(self, what: str) -> ProviderFailed:
-        log = self._log.read_bytes()
-        said = log[log.index(b"panic:") :][:_SHOWN_LOG_BYTES] if b"panic:" in log else log[-_SHOWN_LOG_BYTES:]
-        return ProviderFailed(f"the official provider failed: {what}\n{said.decode(errors='replace')}".strip())
+    def _read_socket_path(self) -> str:
+        """Waits for the line that a plugin prints when it is ready, such as `1|6|unix|/tmp/socket|grpc|`."""
+        assert self._supervisor.stdout
+        handshake = self._supervisor.stdout.readline().decode(errors="replace")
+        match handshake.split("|"):
+            case [_, version, "unix", socket_path, *_] if version == str(PROTOCOL_VERSION):
+                return socket_path
+            case _:
+                raise self._failure(f"it did not start as a provider of protocol {PROTOCOL_VERSION}")
 
-    def close(self) -> None:
-        assert self._keeper.stdin and self._keeper.stdout
-        self._keeper.stdin.close()
-        self._keeper.wait()
-        with self._connecting:
-            self._keeper.stdout.close()
-            if self._channel:
-                self._channel.close()
-        self._private.cleanup()
+    def _failure(self, reason: str) -> ProviderFailed:
+        """Adds the start of the provider's panic to the reason, or else the end of its log."""
+        log = self._log.read_bytes()
+        if b"panic:" in log:
+            panic_start = log.index(b"panic:")
+            excerpt = log[panic_start : panic_start + _SHOWN_LOG_BYTES]
+        else:
+            excerpt = log[-_SHOWN_LOG_BYTES:]
+        return ProviderFailed(f"the official provider failed: {reason}\n{excerpt.decode(errors='replace')}".strip())

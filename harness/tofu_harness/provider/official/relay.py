@@ -1,7 +1,8 @@
-"""Stands between tofu and the official provider, to spare both the schema of the hundreds of types that are not in use.
+"""The relay stands between tofu and the official provider, and hides the hundreds of types that are not in use.
 
-Other calls go through unread. Each configuration gets a process of its own, as it does from tofu, since the provider
-remembers some of what it has read, such as a group's members, and would hide drift.
+It reads only the schema. Every other call passes through as bytes. Each configuration gets a process of its own, as
+it does from tofu, because the provider remembers some of what it has read, such as a group's members, and that would
+hide drift.
 """
 
 import threading
@@ -9,53 +10,79 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
 
 from fake_databricks.host.cache import cached, digest
 from tofu_harness.module.configuration import TypeName
 from tofu_harness.provider.official.process import OfficialProcess, ProviderFailed
-from tofu_harness.provider.plugin import SECTIONS, SERVICE, Types, attached, grpc, messages
+from tofu_harness.provider.plugin import SERVICE, TypesInUse, grpc, messages, serving_as_provider
 
-_REPEATABLE = ("ValidateProviderConfig", "ValidateResourceConfig", "ValidateDataResourceConfig", "UpgradeResourceState")
-"""Their replies follow from their requests alone, and tofu makes them again in every command."""
-_REMEMBERED_CALLS = 10_000
+# The replies to these calls follow from their requests alone, and tofu makes them again in every command.
+_CACHEABLE_METHODS = (
+    "ValidateProviderConfig",
+    "ValidateResourceConfig",
+    "ValidateDataResourceConfig",
+    "UpgradeResourceState",
+)
+_CACHED_REPLIES = 10_000
 
 
-def _trimmed(whole: bytes, types: Collection[TypeName] | None) -> bytes:
+def trim_schema(whole_schema: bytes, types: Collection[TypeName] | None) -> bytes:
+    """Removes all but `types` from a reply to GetProviderSchema. Fields that our `.proto` does not declare stay."""
     if types is None:
-        return whole
-    reply = messages.GetProviderSchema.Response.FromString(whole)
-    for mode, section in SECTIONS.items():
-        schemas, wanted = getattr(reply, section), {each.name for each in types if each.mode == mode}
-        if not wanted <= set(schemas):
-            return whole  # So that tofu can suggest what was meant.
-        for name in set(schemas) - wanted:
+        return whole_schema
+    reply = messages.GetProviderSchema.Response.FromString(whole_schema)
+    for mode, schemas in (("resource", reply.resource_schemas), ("data", reply.data_source_schemas)):
+        needed = {each.name for each in types if each.mode == mode}
+        offered = set(schemas)
+        if not needed <= offered:
+            return whole_schema  # A type is misspelt. With all the names, tofu can suggest what was meant.
+        for name in offered - needed:
             del schemas[name]
     return bytes(reply.SerializeToString())
 
 
 class Relay:
-    def __init__(self, program: Path, folder: Path, environment: Mapping[str, str], types: Types) -> None:
+    """A relay is a gRPC handler that passes tofu's calls on to processes of the official provider.
+
+    One spare process is always started ahead, so that the next configuration does not wait for it.
+    """
+
+    def __init__(self, program: Path, folder: Path, environment: Mapping[str, str], types_in_use: TypesInUse) -> None:
         self._program = program
-        self._start = partial(OfficialProcess, program, folder, environment)
-        self._types = types
+        self._folder = folder
+        self._environment = environment
+        self._types_in_use = types_in_use
         self._lock = threading.Lock()
         self._configured: list[OfficialProcess] = []
-        self._spare = self._start()
-        self._remembered = lru_cache(_REMEMBERED_CALLS)(self._forward)
+        self._spare = self._start_process()
+        self._forward_cached = lru_cache(_CACHED_REPLIES)(self._forward)
 
-    def service(self, details: Any) -> Any:
-        """What gRPC asks for a call's handler."""
+    def service(self, details: grpc.HandlerCallDetails) -> grpc.RpcMethodHandler | None:
+        """Gives gRPC the handler of one call, or None if the call is not for a provider."""
         service, _, method = details.method.strip("/").partition("/")
-        return grpc.unary_unary_rpc_method_handler(partial(self._answer, method)) if service == SERVICE else None
+        if service != SERVICE:
+            return None
+        return grpc.unary_unary_rpc_method_handler(partial(self._handle, method))
 
-    def _answer(self, method: str, request: bytes, context: Any) -> bytes:
+    def end_command(self) -> None:
+        """Ends the processes that the last tofu command configured."""
+        while self._configured:
+            self._configured.pop().close()
+
+    def close(self) -> None:
+        """Ends every process."""
+        # A configuration under way holds the lock until its process ends, and may start one more spare.
+        self._spare.close()
+        with self._lock:
+            self.end_command()
+            self._spare.close()
+
+    def _start_process(self) -> OfficialProcess:
+        return OfficialProcess(self._program, self._folder, self._environment)
+
+    def _handle(self, method: str, request: bytes, context: grpc.ServicerContext) -> bytes:
         try:
-            if method == "GetProviderSchema":
-                return _trimmed(self._whole_schema(), self._types())
-            if method == "ConfigureProvider":
-                return self._configure(request)
-            return (self._remembered if method in _REPEATABLE else self._forward)(method, request)
+            return self._reply(method, request)
         except ProviderFailed as error:
             context.abort(grpc.StatusCode.UNKNOWN, str(error))
             raise
@@ -63,41 +90,47 @@ class Relay:
             context.abort(error.code(), error.details())
             raise
 
+    def _reply(self, method: str, request: bytes) -> bytes:
+        if method == "GetProviderSchema":
+            return trim_schema(self._whole_schema(), self._types_in_use())
+        if method == "ConfigureProvider":
+            return self._configure(request)
+        if method in _CACHEABLE_METHODS:
+            return self._forward_cached(method, request)
+        return self._forward(method, request)
+
     def _forward(self, method: str, request: bytes) -> bytes:
-        return [self._spare, *self._configured][-1].call(method, request)
+        """Calls the process that was configured last, or the spare one before any is configured.
+
+        The working copy's provider blocks are all alike, so that process can serve an alias too.
+        """
+        processes = [self._spare, *self._configured]
+        return processes[-1].call(method, request)
 
     def _whole_schema(self) -> bytes:
-        def fill(entry: Path) -> None:
+        """Asks the provider for its schema once, and keeps the reply in the cache folder."""
+
+        def save_schema(entry: Path) -> None:
             entry.mkdir()
             (entry / "schema").write_bytes(self._spare.call("GetProviderSchema", b""))
 
         status = self._program.stat()
-        name = f"schemas/{digest(self._program, status.st_size, status.st_mtime_ns)}"
-        return (cached(name, None, fill) / "schema").read_bytes()
+        entry_name = f"schemas/{digest(self._program, status.st_size, status.st_mtime_ns)}"
+        return (cached(entry_name, None, save_schema) / "schema").read_bytes()
 
     def _configure(self, request: bytes) -> bytes:
-        """The copy's provider blocks are all alike, so the newest process can serve an alias too."""
         with self._lock:
             reply = self._spare.call("ConfigureProvider", request)
             self._configured.append(self._spare)
-            self._spare = self._start()
+            self._spare = self._start_process()
             return reply
-
-    def end_command(self) -> None:
-        while self._configured:
-            self._configured.pop().close()
-
-    def close(self) -> None:
-        self._spare.close()
-        with self._lock:
-            self.end_command()
-            self._spare.close()
 
 
 @contextmanager
 def relaying(
-    program: Path, folder: Path, environment: Mapping[str, str], types: Types
+    program: Path, folder: Path, environment: Mapping[str, str], types_in_use: TypesInUse
 ) -> Iterator[tuple[dict[str, str], Callable[[], None]]]:
-    """Yields what tofu needs in its environment, and what to call after each of its commands."""
-    with closing(Relay(program, folder, environment, types)) as relay, attached(relay) as reattach:
-        yield reattach, relay.end_command
+    """Runs a relay. Yields the environment variables that tofu needs, and a function to call after each command."""
+    relay = Relay(program, folder, environment, types_in_use)
+    with closing(relay), serving_as_provider(relay) as tofu_environment:
+        yield tofu_environment, relay.end_command
