@@ -1,4 +1,4 @@
-"""Drives real OpenTofu, or Terraform, against a fake Databricks workspace."""
+"""This package drives real OpenTofu, or Terraform, against a fake Databricks workspace."""
 
 from fake_databricks.core.old_paths import keep_importable as _keep_importable
 from tofu_harness.contract.reader import load_contract

@@ -1,4 +1,4 @@
-"""What can go wrong in the harness, beside a `SetupError`."""
+"""This module holds the errors that the harness raises when a check fails. A wrong call raises `SetupError`."""
 
 from collections.abc import Sequence
 
@@ -6,15 +6,22 @@ from fake_databricks.core.errors import UnmetExpectation
 
 
 class CheckFailed(UnmetExpectation):
-    """Something that should hold did not."""
+    """This error means that something did not hold, such as a plan's expected counts. A command exits with 1 on it."""
 
 
 class TofuError(CheckFailed):
-    """A tofu command failed. `summaries` holds the headline of each error that it reported."""
+    """This error means that a tofu command failed."""
 
     def __init__(self, command: str, exit_code: int | None, output: str, summaries: Sequence[str] = ()) -> None:
-        super().__init__(f"'{command}' failed" + (f" with exit code {exit_code}" if exit_code else "") + f":\n{output}")
+        headline = f"'{command}' failed"
+        if exit_code:
+            headline += f" with exit code {exit_code}"
+        super().__init__(f"{headline}:\n{output}")
         self.command = command
+        """The program and its subcommand, such as `tofu apply`."""
         self.exit_code = exit_code
+        """Tofu's exit code, or None if the harness stopped it."""
         self.output = output
+        """The errors that tofu reported, or the reason why it was stopped."""
         self.summaries = tuple(summaries)
+        """The headline of each error that tofu reported."""

@@ -1,4 +1,4 @@
-"""The `tofu` and `workspace_cli` fixtures."""
+"""This pytest plugin provides the `tofu` and `workspace_cli` fixtures."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -14,6 +14,7 @@ from tofu_harness.shell.runner import Cli
 
 
 def pytest_report_header() -> str:
+    """Names the provider that the tests will run, at the top of pytest's output."""
     try:
         return f"tofu-harness: {choose(None, None)}"
     except SetupError as error:

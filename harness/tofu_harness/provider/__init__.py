@@ -1,1 +1,1 @@
-"""Which Databricks provider runs, and where providers come from."""
+"""This package decides which providers tofu runs, finds or installs them, and holds the built-in one."""

@@ -1,13 +1,15 @@
-"""Provider version constraints, as tofu reads them."""
+"""This module checks a provider's version against constraints such as `~> 1.100, != 1.128.0`, as tofu does."""
 
 import operator
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from fake_databricks.core.errors import SetupError
 
-_TERM = re.compile(r"\s*(~>|>=|<=|!=|=|>|<)?\s*v?([0-9]+(?:\.[0-9]+){0,2})([-+][\w.+-]+)?\s*")
-_OPERATORS = {
+VersionNumbers = tuple[int, int, int]
+
+_TERM = re.compile(r"\s*(?P<operator>~>|>=|<=|!=|=|>|<)?\s*v?(?P<bound>[0-9]+(?:\.[0-9]+){0,2})(?:[-+][\w.+-]+)?\s*")
+_COMPARISONS: dict[str, Callable[[VersionNumbers, VersionNumbers], bool]] = {
     "=": operator.eq,
     "!=": operator.ne,
     ">": operator.gt,
@@ -17,19 +19,27 @@ _OPERATORS = {
 }
 
 
-def numbers(version: str) -> tuple[int, ...]:
-    return (*map(int, re.findall("[0-9]+", version)[:3]), 0, 0, 0)[:3]
+def version_numbers(version: str) -> VersionNumbers:
+    """Returns the major, minor and patch numbers. Those that are left out are 0."""
+    numbers = [int(digits) for digits in re.findall("[0-9]+", version)]
+    padded = [*numbers, 0, 0, 0]
+    return padded[0], padded[1], padded[2]
 
 
 def allows(constraints: Iterable[str], version: str) -> bool:
-    return all(_holds(term, numbers(version)) for constraint in constraints for term in constraint.split(","))
+    """Says whether a version meets every constraint. A constraint may list several terms, with commas between."""
+    numbers = version_numbers(version)
+    return all(_meets(numbers, term) for constraint in constraints for term in constraint.split(","))
 
 
-def _holds(term: str, version: tuple[int, ...]) -> bool:
-    if not (parts := _TERM.fullmatch(term)):
+def _meets(version: VersionNumbers, term: str) -> bool:
+    match = _TERM.fullmatch(term)
+    if not match:
         raise SetupError(f"'{term.strip()}' is not a version constraint")
-    bound = numbers(parts[2])
-    if parts[1] == "~>":
-        fixed = max(parts[2].count("."), 1)
-        return version >= bound and version[:fixed] == bound[:fixed]
-    return bool(_OPERATORS[parts[1] or "="](version, bound))
+    bound = version_numbers(match["bound"])
+    if match["operator"] == "~>":
+        # Only the last number that is written may rise, and the major number never does.
+        fixed_count = max(match["bound"].count("."), 1)
+        return version >= bound and version[:fixed_count] == bound[:fixed_count]
+    compare = _COMPARISONS[match["operator"] or "="]
+    return compare(version, bound)

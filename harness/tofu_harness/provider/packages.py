@@ -1,12 +1,12 @@
-"""Provider packages: those already on this machine, and installing one that is not."""
+"""This module finds the provider packages that are on this machine, and installs those that are not."""
 
 import json
+import logging
 import os
 import platform
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,14 +14,19 @@ from fake_databricks.core.errors import SetupError
 from fake_databricks.host.cache import cache_dir, cached, digest
 from tofu_harness.module import hcl
 from tofu_harness.module.configuration import REGISTRY_HOSTS
-from tofu_harness.provider.constraints import allows, numbers
+from tofu_harness.provider.constraints import allows, version_numbers
 from tofu_harness.tofu import process
 from tofu_harness.tofu.conda import conda_package
 from tofu_harness.tofu.toolchain import Tool
 
+logger = logging.getLogger(__name__)
+
 _MACHINE = platform.machine().lower()
-PLATFORM = f"{sys.platform}_{({'x86_64': 'amd64', 'aarch64': 'arm64'}).get(_MACHINE, _MACHINE)}"
-_ON_CONDA_FORGE = {
+_ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}.get(_MACHINE, _MACHINE)
+PLATFORM = f"{sys.platform}_{_ARCHITECTURE}"
+"""This machine as tofu names it, such as `linux_amd64`."""
+
+_CONDA_FORGE_VERSIONS = {
     "hashicorp/random": "3.9.0",
     "hashicorp/time": "0.14.0",
     "hashicorp/null": "3.3.0",
@@ -30,82 +35,123 @@ _ON_CONDA_FORGE = {
 
 
 class Package(NamedTuple):
+    """A package is one version of a provider, as it lies on this machine."""
+
     source: str
+    """The provider's source, such as `hashicorp/random`."""
     version: str
     path: Path
     """A folder that holds the program, or a zip file."""
 
     def program(self) -> Path | None:
-        """A zip file has none until tofu unpacks it."""
-        found = self.path.glob(f"terraform-provider-{self.source.rpartition('/')[2]}*")
-        return next((path.resolve() for path in found if shutil.which(path)), None)
+        """Returns the provider's program. A zip file has none until tofu unpacks it."""
+        for path in self.path.glob(f"terraform-provider-{_provider_name(self.source)}*"):
+            if shutil.which(path):
+                return path.resolve()
+        return None
 
     def link_into(self, mirror: Path) -> None:
-        """Packages are shared and only ever read, so parallel runs cannot race."""
+        """Links the package into a filesystem mirror. A package is only ever read, so parallel runs can share it."""
+        place = self.path.name if self.path.is_file() else f"{self.version}/{PLATFORM}"
         for address in addresses(self.source):
-            link = mirror / address / (self.path.name if self.path.is_file() else f"{self.version}/{PLATFORM}")
+            link = mirror / address / place
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(self.path)
 
 
 def addresses(source: str) -> list[str]:
-    """OpenTofu and Terraform put different hosts in front of a short address."""
-    return [source] if source.count("/") == 2 else [f"{host}/{source}" for host in REGISTRY_HOSTS]
-
-
-def user_mirrors() -> Iterator[Path]:
-    """The user's plugin cache and filesystem mirrors, configured or implied."""
-    home = Path.home()
-    data = Path(os.environ.get("XDG_DATA_HOME") or home / ".local/share")
-    yield from (home / ".terraform.d/plugins", data / "opentofu/plugins", data / "terraform/plugins")
-    named = [os.environ.get("TF_PLUGIN_CACHE_DIR")]
-    explicit = os.environ.get("TF_CLI_CONFIG_FILE")
-    tofurc = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config", "opentofu/tofurc")
-    for path in [Path(explicit)] if explicit else (home / ".tofurc", tofurc, home / ".terraformrc"):
-        # These files may be in an older dialect of HCL. One that we cannot read offers no mirror.
-        with suppress(OSError, SetupError):
-            settings = hcl.parse(path, path)
-            methods = [m for each in settings.blocks("provider_installation") for m in each.blocks("filesystem_mirror")]
-            named += [
-                str(value or "") for value in (settings.value("plugin_cache_dir"), *(m.value("path") for m in methods))
-            ]
-    yield from (Path(os.path.expandvars(folder)).expanduser().absolute() for folder in named if folder)
-
-
-def _packages_in(mirror: Path, source: str) -> Iterator[Package]:
-    for folder in (mirror / address for address in addresses(source)):
-        yield from (Package(source, path.parent.name, path) for path in folder.glob(f"*/{PLATFORM}") if path.is_dir())
-        yield from (Package(source, path.name.split("_")[-3], path) for path in folder.glob(f"*_{PLATFORM}.zip"))
+    """Returns the full addresses that a source can mean. OpenTofu and Terraform each assume their own host."""
+    names_its_host = source.count("/") == 2
+    if names_its_host:
+        return [source]
+    return [f"{host}/{source}" for host in REGISTRY_HOSTS]
 
 
 def on_this_machine(source: str, constraints: Sequence[str]) -> Package | None:
-    mirrors = [*cache_dir().glob("providers/*"), *user_mirrors()]
-    fitting = [each for mirror in mirrors for each in _packages_in(mirror, source) if allows(constraints, each.version)]
-    return max(fitting, key=lambda package: numbers(package.version), default=None)
+    """Returns the newest package that meets the constraints, from our cache or from the user's mirrors."""
+    candidates = []
+    for mirror in [*cache_dir().glob("providers/*"), *user_mirrors()]:
+        candidates += [package for package in _packages_in(mirror, source) if allows(constraints, package.version)]
+    return max(candidates, key=lambda package: version_numbers(package.version), default=None)
 
 
 def from_conda_forge(source: str, constraints: Sequence[str]) -> Package | None:
-    """The harmless providers can be had without a provider registry."""
-    if (version := _ON_CONDA_FORGE.get(source)) and allows(constraints, version):
-        prefix = conda_package(f"terraform-provider-{source.partition('/')[2]}", version)
-        return next(_packages_in(prefix / "plugins", source), None)
-    return None
+    """Installs one of the providers that touch nothing real, for a machine that reaches no provider registry."""
+    version = _CONDA_FORGE_VERSIONS.get(source)
+    if not version or not allows(constraints, version):
+        return None
+    prefix = conda_package(f"terraform-provider-{_provider_name(source)}", version)
+    return next(_packages_in(prefix / "plugins", source), None)
 
 
 def install(source: str, constraints: Sequence[str], tool: Tool) -> Package:
-    """Lets tofu install it, under the user's own CLI configuration, and keeps it in our cache."""
-    wanted = {"source": source} | ({"version": ", ".join(constraints)} if constraints else {})
+    """Has tofu install a provider, under the user's own CLI configuration, and keeps the package in our cache."""
+    requirement = {"source": source}
+    if constraints:
+        requirement["version"] = ", ".join(constraints)
 
-    def fill(entry: Path) -> None:
-        module = entry.parent
-        (module / "main.tf.json").write_text(
-            json.dumps({"terraform": {"required_providers": {source.rpartition("/")[2]: wanted}}})
-        )
+    def install_into(mirror: Path) -> None:
+        logger.info("installing the provider %s with %s", source, tool)
+        module = mirror.parent
+        configuration = {"terraform": {"required_providers": {_provider_name(source): requirement}}}
+        (module / "main.tf.json").write_text(json.dumps(configuration))
         environment = os.environ | process.QUIET | {"TF_DATA_DIR": str(module / "data"), "TF_REATTACH_PROVIDERS": ""}
-        done = process.run([tool.path, "init", "-no-color"], cwd=module, env=environment)
-        if done.returncode or not (module / "data/providers").is_dir():
-            raise SetupError(f"{tool} cannot install the provider {source}:\n{done.stderr.strip()}")
-        shutil.copytree(module / "data/providers", entry)
+        init = process.run([tool.path, "init", "-no-color"], cwd=module, env=environment)
+        installed = module / "data/providers"
+        if init.returncode != 0 or not installed.is_dir():
+            raise SetupError(f"{tool} cannot install the provider {source}:\n{init.stderr.strip()}")
+        shutil.copytree(installed, mirror)
 
-    entry = cached(f"providers/{source.replace('/', '-')}-{digest(wanted)}", f"the provider {source}", fill)
-    return next(_packages_in(entry, source))
+    cache_key = f"providers/{source.replace('/', '-')}-{digest(requirement)}"
+    mirror = cached(cache_key, f"the provider {source}", install_into)
+    return next(_packages_in(mirror, source))
+
+
+def user_mirrors() -> Iterator[Path]:
+    """Yields the user's plugin cache and filesystem mirrors: first those that tofu implies, then those configured."""
+    data_home = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
+    yield Path.home() / ".terraform.d/plugins"
+    yield data_home / "opentofu/plugins"
+    yield data_home / "terraform/plugins"
+
+    configured = [os.environ.get("TF_PLUGIN_CACHE_DIR", "")]
+    for path in _cli_configuration_files():
+        configured += _folders_named_in(path)
+    for folder in configured:
+        if folder:
+            yield Path(os.path.expandvars(folder)).expanduser().absolute()
+
+
+def _cli_configuration_files() -> list[Path]:
+    if named := os.environ.get("TF_CLI_CONFIG_FILE"):
+        return [Path(named)]
+    config_home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    return [Path.home() / ".tofurc", config_home / "opentofu/tofurc", Path.home() / ".terraformrc"]
+
+
+def _folders_named_in(cli_configuration: Path) -> list[str]:
+    """Such a file may be in an older dialect of HCL. One that we cannot read names no folder."""
+    try:
+        settings = hcl.parse(cli_configuration, cli_configuration)
+        folders = [settings.value("plugin_cache_dir")]
+        for installation in settings.blocks("provider_installation"):
+            folders += [mirror.value("path") for mirror in installation.blocks("filesystem_mirror")]
+    except (OSError, SetupError):
+        return []
+    return [str(folder) for folder in folders if folder]
+
+
+def _packages_in(mirror: Path, source: str) -> Iterator[Package]:
+    """A mirror holds a package either unpacked, as VERSION/OS_ARCH/, or packed, as NAME_VERSION_OS_ARCH.zip."""
+    for address in addresses(source):
+        folder = mirror / address
+        for unpacked in folder.glob(f"*/{PLATFORM}"):
+            if unpacked.is_dir():
+                yield Package(source, unpacked.parent.name, unpacked)
+        for packed in folder.glob(f"*_{PLATFORM}.zip"):
+            *_, version, _system, _architecture = packed.name.split("_")
+            yield Package(source, version, packed)
+
+
+def _provider_name(source: str) -> str:
+    return source.rpartition("/")[2]

@@ -1,4 +1,4 @@
-"""The environment in which somebody else's command finds tofu, and tofu finds the provider."""
+"""This module makes the environment in which a user's command finds tofu, and tofu finds the provider."""
 
 import os
 import tempfile
@@ -17,15 +17,19 @@ from tofu_harness.tofu.toolchain import Tool
 def tofu_on_path(
     fake: FakeDatabricks, tool: Tool, provider: Provider, folder: Path, path: str
 ) -> Iterator[dict[str, str]]:
-    """The shim wires each tofu for its own folder. The wiring for `folder` serves one that is run by its full path."""
+    """Yields the variables to add to a command's environment. Their PATH is `path`, with our `tofu` in front.
+
+    That `tofu` is a shim, which wires the provider for whichever folder it runs in. A command may also run the real
+    tofu by its full path, so the variables wire the provider for `folder` too.
+    """
     setting = str(provider.binary or provider.kind)
     with (
-        tempfile.TemporaryDirectory(prefix="tofu-harness-") as shims,
+        tempfile.TemporaryDirectory(prefix="tofu-harness-") as shim_folder,
         wired(provider, folder, fake.env, init=True) as wiring,
     ):
-        shim.install(Path(shims), tool, setting)
+        shim.install(Path(shim_folder), tool, setting)
         yield wiring | {
-            "PATH": os.pathsep.join([shims, path]),
+            "PATH": os.pathsep.join([shim_folder, path]),
             "CHECKPOINT_DISABLE": "1",
             "TF_VAR_warehouse_id": fake.warehouse_id,
             "TOFU_HARNESS_TOFU": str(tool.path),

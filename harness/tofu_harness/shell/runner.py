@@ -1,5 +1,6 @@
-"""Runs any command line against a fake, as a user's shell would."""
+"""This module runs any command line against a fake, as a user's shell would."""
 
+import logging
 import os
 import shutil
 import signal
@@ -9,9 +10,9 @@ import sysconfig
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from fake_databricks import Call, FakeDatabricks, SetupError
 from fake_databricks.host.environment import without_credentials
@@ -22,8 +23,12 @@ from tofu_harness.shell.environment import tofu_on_path
 from tofu_harness.tofu import process
 from tofu_harness.tofu.toolchain import find_tofu
 
-_LOOK_SECONDS = 0.1
-# A test run in the background ignores some signals, and the command would inherit that.
+logger = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.1
+_STOP_GRACE_SECONDS = 10
+_SIGNAL_EXIT_CODE_BASE = 128
+# A test run in the background ignores some signals, and the command would inherit that. This resets them first.
 _LAUNCHER = """
 import os, signal, sys
 for number in (signal.SIGINT, signal.SIGHUP, signal.SIGPIPE):
@@ -33,63 +38,95 @@ os.execvp(sys.argv[1], sys.argv[1:])
 
 
 class Finished(NamedTuple):
+    """A finished command has an exit code, and the text that it printed."""
+
     exit_code: int
-    """128 + N if signal N killed it."""
+    """The exit code as a shell gives it: 128 + N if signal N killed the command."""
     stdout: str
     stderr: str
 
     @property
     def output(self) -> str:
+        """This is `stdout`, followed by `stderr`."""
         return self.stdout + self.stderr
 
 
 class Running:
+    """A running command can be watched, sent a signal and waited for. `Cli.start` gives one."""
+
     def __init__(
         self,
         fake: FakeDatabricks,
         child: subprocess.Popen[str],
-        streams: tuple[IO[str], IO[str]],
+        *,
+        stdout_file: Path,
+        stderr_file: Path,
         timeout: float,
-        earlier: list[Call],
+        earlier_calls: list[Call],
     ) -> None:
         self._fake = fake
         self._child = child
-        self._streams = streams
+        self._stdout_file = stdout_file
+        self._stderr_file = stderr_file
         self._timeout = timeout
         self._deadline = time.monotonic() + timeout
-        self._calls_before = earlier
+        self._earlier_calls = earlier_calls
 
     def wait_for(self, route: str, *, count: int = 1) -> None:
-        """Returns once the fake has answered `count` calls to `route` since the command started."""
-        earlier = len([call for call in self._calls_before if call.matches(route)])
+        """Returns once the fake has answered `count` calls to `route` since the command started.
+
+        Raises `CheckFailed` if the command ends first, or runs out of time.
+        """
+        earlier_calls = [call for call in self._earlier_calls if call.matches(route)]
         while True:
-            ended = self._child.poll() is not None
-            with suppress(TimeoutError):
-                self._fake.journal.wait_for(route, count=earlier + count, timeout=_LOOK_SECONDS)
+            # This is read before the journal, so that a call made just before the end still counts.
+            has_ended = self._child.poll() is not None
+            if self._wait_briefly_for(route, len(earlier_calls) + count):
                 return
-            if ended or time.monotonic() > self._deadline:
-                raise CheckFailed(f"the command never made call {count} to {route}:\n{self._so_far().output}")
+            if has_ended or time.monotonic() > self._deadline:
+                raise CheckFailed(f"the command never made call {count} to {route}:\n{self._result_so_far().output}")
 
     def signal(self, number: int, *, after: str | None = None, count: int = 1) -> None:
+        """Sends the command a signal. With `after`, it first waits for `count` calls to that route."""
         if after:
             self.wait_for(after, count=count)
         self._child.send_signal(number)
 
     def wait(self) -> Finished:
+        """Waits for the command to end. Raises `CheckFailed` if it runs out of time."""
+        seconds_left = max(self._deadline - time.monotonic(), 0)
         try:
-            self._child.wait(max(self._deadline - time.monotonic(), 0))
+            self._child.wait(seconds_left)
         except subprocess.TimeoutExpired:
-            raise CheckFailed(f"the command did not end within {self._timeout:g}s:\n{self._so_far().output}") from None
-        return self._so_far()
+            output = self._result_so_far().output
+            raise CheckFailed(f"the command did not end within {self._timeout:g}s:\n{output}") from None
+        return self._result_so_far()
 
-    def _so_far(self) -> Finished:
-        code = self._child.returncode or 0
-        out, err = (Path(stream.name).read_text(encoding="utf-8", errors="replace") for stream in self._streams)
-        return Finished(code if code >= 0 else 128 - code, out, err)
+    def _wait_briefly_for(self, route: str, count: int) -> bool:
+        try:
+            self._fake.journal.wait_for(route, count=count, timeout=_POLL_SECONDS)
+        except TimeoutError:
+            return False
+        return True
+
+    def _result_so_far(self) -> Finished:
+        exit_code = self._child.returncode or 0
+        if exit_code < 0:  # Python gives -N for a child that signal N killed.
+            exit_code = _SIGNAL_EXIT_CODE_BASE + abs(exit_code)
+        return Finished(
+            exit_code,
+            stdout=self._stdout_file.read_text(encoding="utf-8", errors="replace"),
+            stderr=self._stderr_file.read_text(encoding="utf-8", errors="replace"),
+        )
 
 
 class Cli:
-    """The command gets the fake's credentials and none of the user's, this Python's scripts, tofu and the provider."""
+    """A `Cli` runs command lines against a fake, in the folder `cwd`.
+
+    A command gets the fake's credentials and none of the user's. Its PATH has this Python's scripts, and a tofu that
+    is wired to the provider. `environment` adds variables for every command. `provider` and `tofu` take what
+    `--provider` and `--tofu` take. Each command may run for `timeout` seconds.
+    """
 
     def __init__(
         self,
@@ -109,30 +146,50 @@ class Cli:
         self.provider = choose(provider, self.tool)
 
     def run(self, *command: StrPath, environment: Mapping[str, str] | None = None) -> Finished:
+        """Runs a command to its end, and returns its result whatever the exit code. `environment` adds variables."""
         with self.start(*command, environment=environment) as running:
             return running.wait()
 
     @contextmanager
     def start(self, *command: StrPath, environment: Mapping[str, str] | None = None) -> Iterator[Running]:
-        """Whatever is still running when the block ends is stopped."""
+        """Starts a command, for use in a `with` block. Whatever still runs when the block ends is stopped."""
         path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)])
         with ExitStack() as cleanup:
             wiring = cleanup.enter_context(tofu_on_path(self._fake, self.tool, self.provider, self.cwd, path))
-            env = without_credentials(os.environ) | self._fake.env | wiring | self.environment | dict(environment or {})
-            out = cleanup.enter_context(tempfile.NamedTemporaryFile("w+"))
-            err = cleanup.enter_context(tempfile.NamedTemporaryFile("w+"))
-            earlier = list(self._fake.journal)
-            if not shutil.which(self.cwd / command[0] if os.sep in str(command[0]) else command[0], path=env["PATH"]):
-                raise SetupError(f"cannot run '{command[0]}': no such program")
+            child_environment = {
+                **without_credentials(os.environ),
+                **self._fake.env,
+                **wiring,
+                **self.environment,
+                **(environment or {}),
+            }
+            self._require_program(command[0], child_environment["PATH"])
+            stdout = cleanup.enter_context(tempfile.NamedTemporaryFile("w+"))
+            stderr = cleanup.enter_context(tempfile.NamedTemporaryFile("w+"))
+            earlier_calls = list(self._fake.journal)
+            logger.info("starting %s in %s", command[0], self.cwd)  # Its arguments may hold secrets.
             child = subprocess.Popen(
                 [sys.executable, "-IS", "-c", _LAUNCHER, *command],
                 cwd=self.cwd,
-                env=env,
+                env=child_environment,
                 stdin=subprocess.DEVNULL,
-                stdout=out,
-                stderr=err,
+                stdout=stdout,
+                stderr=stderr,
                 text=True,
                 start_new_session=True,
             )
-            cleanup.callback(process.end, child, 10, signal.SIGTERM)
-            yield Running(self._fake, child, (out, err), self._timeout, earlier)
+            cleanup.callback(process.end, child, _STOP_GRACE_SECONDS, signal.SIGTERM)
+            yield Running(
+                self._fake,
+                child,
+                stdout_file=Path(stdout.name),
+                stderr_file=Path(stderr.name),
+                timeout=self._timeout,
+                earlier_calls=earlier_calls,
+            )
+
+    def _require_program(self, program: StrPath, path: str) -> None:
+        """As in a shell, a name with a slash is a path from the working folder, and any other is looked up."""
+        candidate = self.cwd / program if os.sep in str(program) else program
+        if not shutil.which(candidate, path=path):
+            raise SetupError(f"cannot run '{program}': no such program")

@@ -1,8 +1,9 @@
-"""The `tofu` that `exec` puts on PATH. It runs the real one, with a provider that knows which folder it runs in."""
+"""This module is the `tofu` that `exec` puts on PATH. It wires the provider for the folder, then runs the real tofu."""
 
 import os
 import shlex
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -14,10 +15,12 @@ from tofu_harness.tofu.toolchain import Tool
 
 
 def install(folder: Path, tool: Tool, provider_setting: str) -> None:
+    """Writes a script that runs this module into `folder`, both as `tofu` and under the real program's name."""
     command = shlex.join([sys.executable, "-P", "-m", __name__, str(tool.path), provider_setting])
     for name in {"tofu", tool.path.name}:
-        (folder / name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
-        (folder / name).chmod(0o755)
+        script = folder / name
+        script.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+        script.chmod(0o755)
 
 
 @click.command(
@@ -27,10 +30,25 @@ def install(folder: Path, tool: Tool, provider_setting: str) -> None:
 @click.argument("provider_setting")
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
 def main(tofu: str, provider_setting: str, arguments: tuple[str, ...]) -> None:
-    folder = next((each.removeprefix("-chdir=") for each in arguments if each.startswith("-chdir=")), ".")
-    init = next((each for each in arguments if not each.startswith("-")), None) == "init"
-    with exit_codes(), wired(choose(provider_setting, None), Path(folder).absolute(), os.environ, init=init) as extra:
-        sys.exit(run_command([tofu, *arguments], os.environ | extra))
+    with exit_codes():
+        provider = choose(provider_setting, None)
+        is_init = _subcommand(arguments) == "init"
+        with wired(provider, _module_folder(arguments), os.environ, init=is_init) as wiring:
+            sys.exit(run_command([tofu, *arguments], os.environ | wiring))
+
+
+def _module_folder(arguments: Sequence[str]) -> Path:
+    for argument in arguments:
+        if argument.startswith("-chdir="):
+            return Path(argument.removeprefix("-chdir=")).absolute()
+    return Path.cwd()
+
+
+def _subcommand(arguments: Sequence[str]) -> str | None:
+    for argument in arguments:
+        if not argument.startswith("-"):
+            return argument
+    return None
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""Real tofu: finding it, running it on a guarded copy of a module, and reading its plans."""
+"""This package finds and runs real tofu, and reads its plans, states and events as values."""

@@ -1,28 +1,33 @@
-"""Programs from conda-forge."""
+"""This module installs programs from conda-forge into our cache. It needs no conda on the machine."""
 
 import asyncio
+import logging
 from pathlib import Path
 
 from fake_databricks.core.errors import SetupError
 from fake_databricks.host.cache import cached
 
+logger = logging.getLogger(__name__)
+
 
 def conda_package(name: str, version: str) -> Path:
-    """Installs one program from conda-forge, checksums checked, without conda."""
+    """Returns the prefix under which a package is installed. The first call downloads it and checks its checksums."""
 
-    async def install(prefix: Path) -> None:
-        import rattler
-
-        packages = prefix.with_name("packages")
-        gateway = rattler.Gateway(cache_dir=packages)
-        virtual = rattler.VirtualPackage.detect()
-        records = await rattler.solve(["conda-forge"], [f"{name}=={version}"], gateway, virtual_packages=virtual)
-        await rattler.install(records, prefix, cache_dir=packages, show_progress=False)
-
-    def fill(prefix: Path) -> None:
+    def install_into(prefix: Path) -> None:
+        logger.info("installing %s %s from conda-forge", name, version)
         try:
-            asyncio.run(install(prefix))
+            asyncio.run(_install(f"{name}=={version}", prefix))
         except Exception as error:  # Rattler's errors share no narrower base class.
             raise SetupError(f"cannot install {name} {version} from conda-forge: {error}") from None
 
-    return cached(f"conda/{name}-{version}", f"{name} {version} from conda-forge", fill)
+    return cached(f"conda/{name}-{version}", f"{name} {version} from conda-forge", install_into)
+
+
+async def _install(requirement: str, prefix: Path) -> None:
+    import rattler  # Only a first run needs it.
+
+    downloads = prefix.with_name("packages")
+    gateway = rattler.Gateway(cache_dir=downloads)
+    virtual_packages = rattler.VirtualPackage.detect()
+    records = await rattler.solve(["conda-forge"], [requirement], gateway, virtual_packages=virtual_packages)
+    await rattler.install(records, prefix, cache_dir=downloads, show_progress=False)

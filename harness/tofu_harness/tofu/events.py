@@ -1,11 +1,10 @@
-"""What tofu reports under `-json`: one event a line."""
+"""This module reads what tofu prints under `-json`, which is one JSON event on each line."""
 
 import json
-from contextlib import suppress
 
 from fake_databricks.core.json_objects import Json
 
-_WRONG_CALL = (
+_VARIABLE_ERRORS = (
     "No value for required variable",
     "Value for undeclared variable",
     "Invalid value for input variable",
@@ -15,23 +14,38 @@ _WRONG_CALL = (
 
 
 def read_events(output: str) -> list[Json]:
+    """Returns the events in a command's output, and skips the lines that are not events."""
     events = []
     for line in output.split("\n"):
-        with suppress(ValueError):
-            events.append(json.loads(line))
-    return [event for event in events if isinstance(event, dict)]
+        try:
+            event = json.loads(line)
+        except ValueError:
+            continue
+        if isinstance(event, dict):
+            events.append(event)
+    return events
 
 
 def errors_in(events: list[Json]) -> list[Json]:
-    return [event["diagnostic"] for event in events if event.get("diagnostic", {}).get("severity") == "error"]
+    """Returns the diagnostics that are errors."""
+    diagnostics = [event["diagnostic"] for event in events if "diagnostic" in event]
+    return [diagnostic for diagnostic in diagnostics if diagnostic.get("severity") == "error"]
 
 
 def is_wrong_call(error: Json) -> bool:
-    return error["summary"] in _WRONG_CALL
+    """Says whether the error lies in the variables that the caller gave, and not in the module."""
+    return error["summary"] in _VARIABLE_ERRORS
 
 
 def describe(error: Json) -> str:
-    place = error.get("range")
-    where = [error.get("address"), place and f"{place['filename']}:{place['start']['line']}"]
-    headline = error["summary"] + (f" ({', '.join(filter(None, where))})" if any(where) else "")
-    return "\n  ".join([headline, *filter(None, error.get("detail", "").split("\n"))])
+    """Returns an error's summary with its resource and its line, and its details indented below."""
+    places = []
+    if error.get("address"):
+        places.append(error["address"])
+    if source_range := error.get("range"):
+        places.append(f"{source_range['filename']}:{source_range['start']['line']}")
+    headline = error["summary"]
+    if places:
+        headline += f" ({', '.join(places)})"
+    details = [line for line in error.get("detail", "").split("\n") if line]
+    return "\n  ".join([headline, *details])

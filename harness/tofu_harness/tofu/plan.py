@@ -1,96 +1,140 @@
-"""A plan as a value, read from `tofu show -json`."""
+"""This module reads the output of `tofu show -json` into a plan that a test can assert on."""
 
 import json
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Literal
 
 from fake_databricks.core.errors import SetupError
 from fake_databricks.core.json_objects import Json
 from tofu_harness.errors import CheckFailed
+from tofu_harness.tofu.differences import SENSITIVE, UNKNOWN, Difference, attribute_path, differences_in
 
-UNKNOWN = "(known after apply)"
-SENSITIVE = "(sensitive)"
-_SIGNS = {"create": "+", "update": "~", "delete": "-", "replace": "-/+", "forget": ".", "no-op": " "}
-_SHOWN_LENGTH = 200
+PlanAction = Literal["create", "update", "replace", "delete", "forget", "no-op"]
 
-
-class Difference(NamedTuple):
-    before: Any
-    after: Any
+_SIGNS: dict[PlanAction, str] = {
+    "create": "+",
+    "update": "~",
+    "delete": "-",
+    "replace": "-/+",
+    "forget": ".",
+    "no-op": " ",
+}
+_COUNTS = re.compile(r"\s*\+([0-9]{1,9})[\s,]*~([0-9]{1,9})[\s,]*-([0-9]{1,9})\s*")
+_MAX_SHOWN_LENGTH = 200
 
 
 @dataclass(frozen=True)
 class Change:
+    """A change is what a plan does to one resource."""
+
     address: str
+    """The resource's address, such as `databricks_job.nightly`."""
     type: str
-    action: str
+    """The resource's type, such as `databricks_job`."""
+    action: PlanAction
     """`create`, `update`, `replace`, `delete`, `forget` or `no-op`."""
     attributes: dict[str, Difference]
-    """By path, such as `task[0].dbt_task[0].schema`."""
+    """The attributes that change, by path, such as `task[0].dbt_task[0].schema`. Sensitive values are masked."""
     replace_paths: tuple[str, ...] = ()
+    """The paths of the attributes that force a replacement."""
     reason: str | None = None
+    """Tofu's reason for the action, if it gives one, such as `replace_because_tainted`."""
     imported: str | None = None
+    """The id from which the plan imports the resource, if it does."""
     moved_from: str | None = None
+    """The resource's previous address, if the plan moves it."""
     before: Json = field(default_factory=dict, repr=False, compare=False)
+    """The resource's values before the change. Sensitive ones are not masked here."""
     after: Json = field(default_factory=dict, repr=False, compare=False)
-    """Its known values before and after the change. Sensitive ones are not masked here."""
+    """The resource's known values after the change. Sensitive ones are not masked here."""
 
     def to_json(self) -> Json:
-        attributes = {path: difference._asdict() for path, difference in self.attributes.items()}
-        shown = {name: value for name, value in vars(self).items() if name not in ("before", "after")}
-        return shown | {"attributes": attributes, "replace_paths": list(self.replace_paths)}
+        """Returns the change as reports hold it. `before` and `after` are left out, since they may hold secrets."""
+        return {
+            "address": self.address,
+            "type": self.type,
+            "action": self.action,
+            "attributes": {path: difference._asdict() for path, difference in self.attributes.items()},
+            "replace_paths": list(self.replace_paths),
+            "reason": self.reason,
+            "imported": self.imported,
+            "moved_from": self.moved_from,
+        }
 
     def describe(self) -> str:
-        notes = [self.action] if self.action != "no-op" else []
-        notes += [f"import {self.imported}"] if self.imported is not None else []
-        notes += [f"moved from {self.moved_from}"] if self.moved_from else []
-        notes += (
-            [self.reason.replace("_", " ")]
-            if self.action == "replace" and self.reason and not self.replace_paths
-            else []
-        )
-        lines = [f"{_SIGNS[self.action]} {self.address} ({', '.join(notes)})"]
-        unknown = []
-        for path, (before, after) in self.attributes.items() if self.action in ("update", "replace") else ():
-            forces = any(
-                path == forcing or path.startswith((f"{forcing}.", f"{forcing}[")) for forcing in self.replace_paths
-            )
-            if after == UNKNOWN and not forces:
-                unknown += [path] if self.action == "update" else []
-            elif forces or self.action == "update" or after is not None:
-                lines.append(
-                    f"    {path}: {_shown(before)} -> {_shown(after)}" + (" (forces replacement)" if forces else "")
-                )
-        return "\n".join(lines + ([f"    known after apply: {', '.join(unknown)}"] if unknown else []))
+        """Returns the change as text: a headline and, for an update or a replacement, a line for each attribute."""
+        lines = [self._headline()]
+        if self.action == "update":
+            lines += self._update_lines()
+        elif self.action == "replace":
+            lines += self._replacement_lines()
+        return "\n    ".join(lines)
 
+    def _headline(self) -> str:
+        notes: list[str] = []
+        if self.action != "no-op":
+            notes.append(self.action)
+        if self.imported is not None:
+            notes.append(f"import {self.imported}")
+        if self.moved_from:
+            notes.append(f"moved from {self.moved_from}")
+        if self.action == "replace" and self.reason and not self.replace_paths:
+            notes.append(self.reason.replace("_", " "))
+        return f"{_SIGNS[self.action]} {self.address} ({', '.join(notes)})"
 
-def parse_counts(text: str) -> str:
-    if not (counts := re.fullmatch(r"\s*\+([0-9]{1,9})[\s,]*~([0-9]{1,9})[\s,]*-([0-9]{1,9})\s*", text)):
-        raise SetupError(f"'{text}' is not a plan's counts: write them as '+2 ~0 -0'")
-    return "+{} ~{} -{}".format(*map(int, counts.groups()))
+    def _update_lines(self) -> list[str]:
+        lines = []
+        unknown_paths = []
+        for path, difference in self.attributes.items():
+            if difference.after == UNKNOWN and not self._forces_replacement(path):
+                unknown_paths.append(path)
+            else:
+                lines.append(self._attribute_line(path))
+        if unknown_paths:
+            lines.append(f"known after apply: {', '.join(unknown_paths)}")
+        return lines
+
+    def _replacement_lines(self) -> list[str]:
+        """A replacement resets every computed attribute. Those are left out, as they would bury its cause."""
+        return [
+            self._attribute_line(path)
+            for path, difference in self.attributes.items()
+            if self._forces_replacement(path) or difference.after not in (None, UNKNOWN)
+        ]
+
+    def _attribute_line(self, path: str) -> str:
+        before, after = self.attributes[path]
+        line = f"{path}: {_shown(before)} -> {_shown(after)}"
+        if self._forces_replacement(path):
+            line += " (forces replacement)"
+        return line
+
+    def _forces_replacement(self, path: str) -> bool:
+        return any(path == outer or path.startswith((f"{outer}.", f"{outer}[")) for outer in self.replace_paths)
 
 
 @dataclass(frozen=True, repr=False)
 class Plan:
+    """A plan is what tofu would do to each resource. `plan[address]` gives the `Change` of one of them."""
+
     resources: dict[str, Change]
-    """Every managed resource, changed or not."""
+    """Every managed resource, changed or not, by address."""
     drift: dict[str, Change]
-    """What changed outside tofu since the last apply."""
+    """What changed outside tofu since the last apply, by address."""
     provider: str = ""
+    """The Databricks provider that made the plan, in words."""
     file: Path | None = field(default=None, compare=False)
+    """The saved plan, which `Tofu.apply` gives to tofu."""
 
     @classmethod
     def from_json(cls, document: Json, provider: str = "", file: Path | None = None) -> "Plan":
-        drift = {
-            address: change
-            for address, change in _changes(document.get("resource_drift", [])).items()
-            # The provider turns null into empty on the first refresh, which is nobody's doing.
-            if change.action == "delete" or any(before or after for before, after in change.attributes.values())
-        }
-        return cls(_changes(document.get("resource_changes", [])), drift, provider, file)
+        """Reads the document that `tofu show -json` prints for a saved plan."""
+        resources = _read_changes(document.get("resource_changes", []))
+        reported_drift = _read_changes(document.get("resource_drift", []))
+        drift = {address: change for address, change in reported_drift.items() if _is_real_drift(change)}
+        return cls(resources, drift, provider, file)
 
     def __getitem__(self, address: str) -> Change:
         if address not in self.resources:
@@ -100,90 +144,140 @@ class Plan:
     def __repr__(self) -> str:
         return f"<Plan {self.counts} on {self.provider}>"
 
-    def _doing(self, action: str) -> list[str]:
+    def _addresses_with(self, action: PlanAction) -> list[str]:
         return [address for address, change in self.resources.items() if change.action == action]
 
     @property
     def created(self) -> list[str]:
-        return self._doing("create")
+        """These are the addresses of the new resources. A replaced one is not among them."""
+        return self._addresses_with("create")
 
     @property
     def updated(self) -> list[str]:
-        return self._doing("update")
+        """These are the addresses of the resources that are changed in place."""
+        return self._addresses_with("update")
 
     @property
     def replaced(self) -> list[str]:
-        return self._doing("replace")
+        """These are the addresses of the resources that are destroyed and created again."""
+        return self._addresses_with("replace")
 
     @property
     def destroyed(self) -> list[str]:
-        return self._doing("delete")
+        """These are the addresses of the resources that are destroyed. A replaced one is not among them."""
+        return self._addresses_with("delete")
 
     @property
     def forgotten(self) -> list[str]:
-        return self._doing("forget")
+        """These are the addresses of the resources that leave the state and stay in the workspace."""
+        return self._addresses_with("forget")
 
     @property
     def imported(self) -> list[str]:
+        """These are the addresses of the resources that are imported."""
         return [address for address, change in self.resources.items() if change.imported is not None]
 
     @property
     def moved(self) -> dict[str, str]:
-        """From the old address to the new one."""
+        """This maps the old address of each moved resource to its new one."""
         return {change.moved_from: address for address, change in self.resources.items() if change.moved_from}
 
     @property
     def changes(self) -> list[Change]:
-        return [c for c in self.resources.values() if c.action != "no-op" or c.imported is not None or c.moved_from]
+        """These are the changes that do something, be it only an import or a move."""
+        return [change for change in self.resources.values() if _does_something(change)]
 
     @property
     def empty(self) -> bool:
+        """This is true if the plan does nothing to any resource."""
         return not self.changes
 
     @property
     def counts(self) -> str:
-        """As tofu prints them: a replacement is one to add and one to destroy."""
-        replaced = len(self.replaced)
-        return f"+{len(self.created) + replaced} ~{len(self.updated)} -{len(self.destroyed) + replaced}"
+        """This is how many resources are added, changed and destroyed, such as `+2 ~0 -1`.
+
+        As in tofu's own output, a replacement counts as one to add and one to destroy.
+        """
+        to_add = len(self.created) + len(self.replaced)
+        to_destroy = len(self.destroyed) + len(self.replaced)
+        return _format_counts(to_add, len(self.updated), to_destroy)
 
     @property
     def summary(self) -> str:
-        others = {"to import": self.imported, "to move": list(self.moved), "to forget": self.forgotten}
-        return ", ".join([self.counts, *(f"{len(found)} {verb}" for verb, found in others.items() if found)])
+        """This is `counts`, with any imports, moves and forgotten resources, such as `+2 ~0 -0, 1 to import`."""
+        parts = [self.counts]
+        if self.imported:
+            parts.append(f"{len(self.imported)} to import")
+        if self.moved:
+            parts.append(f"{len(self.moved)} to move")
+        if self.forgotten:
+            parts.append(f"{len(self.forgotten)} to forget")
+        return ", ".join(parts)
 
     def describe(self) -> str:
+        """Returns every change as text, or `no changes`."""
         return "\n".join(change.describe() for change in self.changes) or "no changes"
 
     def to_json(self) -> Json:
+        """Returns the counts and the changes, as reports hold them. Sensitive values are masked."""
         return {"counts": self.counts, "changes": [change.to_json() for change in self.changes]}
 
     def expect(self, counts: str) -> "Plan":
-        if self.counts != (wanted := parse_counts(counts)):
-            raise CheckFailed(
-                f"expected {wanted}, but {self.provider or 'tofu'} plans {self.summary}:\n{self.describe()}"
-            )
+        """Returns this plan if it has these counts, such as `+2 ~0 -0`. Otherwise `CheckFailed` lists its changes."""
+        expected = parse_counts(counts)
+        if self.counts != expected:
+            planner = self.provider or "tofu"
+            raise CheckFailed(f"expected {expected}, but {planner} plans {self.summary}:\n{self.describe()}")
         return self
+
+
+def parse_counts(text: str) -> str:
+    """Returns counts that a user wrote, such as `+2, ~0, -0`, spelt as `Plan.counts` spells them."""
+    match = _COUNTS.fullmatch(text)
+    if not match:
+        raise SetupError(f"'{text}' is not a plan's counts: write them as '+2 ~0 -0'")
+    to_add, to_change, to_destroy = map(int, match.groups())
+    return _format_counts(to_add, to_change, to_destroy)
+
+
+def _format_counts(to_add: int, to_change: int, to_destroy: int) -> str:
+    return f"+{to_add} ~{to_change} -{to_destroy}"
 
 
 def _shown(value: object) -> str:
     text = str(value) if value in (UNKNOWN, SENSITIVE) else json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= _SHOWN_LENGTH else text[:_SHOWN_LENGTH] + "..."
+    if len(text) > _MAX_SHOWN_LENGTH:
+        return text[:_MAX_SHOWN_LENGTH] + "..."
+    return text
 
 
-def _changes(entries: list[Json]) -> dict[str, Change]:
-    changes = (_change(entry) for entry in entries if entry["mode"] == "managed")
+def _does_something(change: Change) -> bool:
+    return change.action != "no-op" or change.imported is not None or bool(change.moved_from)
+
+
+def _is_real_drift(change: Change) -> bool:
+    """The provider turns null into an empty value on the first refresh, though nobody has changed anything."""
+    if change.action == "delete":
+        return True
+    return any(difference.before or difference.after for difference in change.attributes.values())
+
+
+def _read_changes(entries: list[Json]) -> dict[str, Change]:
+    changes = [_read_change(entry) for entry in entries if entry["mode"] == "managed"]
     return {change.address: change for change in changes}
 
 
-def _change(entry: Json) -> Change:
+def _read_change(entry: Json) -> Change:
     change = entry["change"]
-    marks = (change.get("after_unknown"), change.get("before_sensitive"), change.get("after_sensitive"))
+    address = entry["address"]
+    if "deposed" in entry:
+        address += f" (deposed {entry['deposed']})"
     return Change(
-        address=entry["address"] + (f" (deposed {entry['deposed']})" if "deposed" in entry else ""),
+        address=address,
         type=entry["type"],
-        action="replace" if len(change["actions"]) == 2 else change["actions"][0],
-        attributes=dict(_differences((), change["before"] or {}, change["after"] or {}, *marks)),
-        replace_paths=tuple(sorted(_path(tuple(steps)) for steps in change.get("replace_paths", ()))),
+        action=_single_action(change["actions"]),
+        attributes=differences_in(change),
+        replace_paths=tuple(sorted(attribute_path(steps) for steps in change.get("replace_paths", ()))),
         reason=entry.get("action_reason"),
         imported=change["importing"].get("id", "") if "importing" in change else None,
         moved_from=entry.get("previous_address"),
@@ -192,27 +286,6 @@ def _change(entry: Json) -> Change:
     )
 
 
-def _path(steps: tuple[str | int, ...]) -> str:
-    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).removeprefix(".")
-
-
-def _child(value: Any, step: str | int) -> Any:
-    if isinstance(value, list) and isinstance(step, int):
-        return value[step] if step < len(value) else None
-    return value.get(step) if isinstance(value, dict) else None
-
-
-def _differences(steps: tuple[str | int, ...], *values: Any) -> Iterator[tuple[str, Difference]]:
-    before, after, unknown, was_secret, is_secret = values
-    if before == after and not unknown:
-        return
-    secret = was_secret is True or is_secret is True
-    parts = [part for part in (before, after, unknown) if isinstance(part, dict | list)]
-    children = [step for part in parts for step in (part if isinstance(part, dict) else range(len(part)))]
-    if children and not secret and unknown is not True:
-        for step in dict.fromkeys(children):
-            yield from _differences((*steps, step), *(_child(value, step) for value in values))
-    elif unknown is True or (before != after and (before or after or not parts)):
-        hidden = secret or "true" in json.dumps(was_secret)
-        before, after = (SENSITIVE if hidden and side is not None else side for side in (before, after))
-        yield _path(steps), Difference(before, UNKNOWN if unknown is True else after)
+def _single_action(actions: list[PlanAction]) -> PlanAction:
+    """Tofu writes a replacement as two actions, a delete and a create, in either order."""
+    return "replace" if len(actions) == 2 else actions[0]

@@ -1,4 +1,4 @@
-"""The resources in a state, read from `tofu show -json`."""
+"""This module reads the resources of a state from the output of `tofu show -json`."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,20 +7,27 @@ from fake_databricks.core.json_objects import Json
 
 
 class Resource(NamedTuple):
+    """A resource is one managed object in tofu's state."""
+
     address: str
+    """Its address, such as `databricks_job.nightly`."""
     type: str
+    """Its type, such as `databricks_job`."""
     values: Json
+    """Its attributes. Sensitive ones are not masked."""
     depends_on: tuple[str, ...]
+    """The addresses of the resources that it depends on."""
 
 
 def read_state(document: Json) -> dict[str, Resource]:
-    """The managed resources, by address."""
-    return {resource.address: resource for resource in _walk(document.get("values", {}).get("root_module", {}))}
+    """Returns the managed resources of all modules, by address."""
+    root_module = document.get("values", {}).get("root_module", {})
+    return {resource.address: resource for resource in _resources_below(root_module)}
 
 
-def _walk(module: Json) -> Iterator[Resource]:
+def _resources_below(module: Json) -> Iterator[Resource]:
     for entry in module.get("resources", ()):
         if entry["mode"] == "managed":
             yield Resource(entry["address"], entry["type"], entry.get("values", {}), tuple(entry.get("depends_on", ())))
     for child in module.get("child_modules", ()):
-        yield from _walk(child)
+        yield from _resources_below(child)

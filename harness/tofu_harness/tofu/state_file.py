@@ -1,4 +1,4 @@
-"""What the harness itself needs from a local state, read without the cost of a tofu command."""
+"""This module reads a local state file directly, which saves the harness the cost of a tofu command."""
 
 import json
 import re
@@ -9,44 +9,59 @@ from fake_databricks.core.json_objects import Json
 from tofu_harness.module.configuration import DATABRICKS, TypeName, short_source
 from tofu_harness.tofu.state import Resource
 
-_MODES = {"managed": "resource", "data": "data"}
+_TOFUS_OWN_PROVIDER = "terraform.io/builtin/terraform"
+_PROVIDER_SOURCE = re.compile(r'provider\["(.*?)"\]')
 
 
 class StateFile:
-    """Format 4, which both tools write."""
+    """A state file is a local state in format 4, which both OpenTofu and Terraform write.
+
+    A file that is missing, damaged or encrypted reads as empty here. Tofu reports on it when it runs.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
 
+    def providers(self) -> set[str]:
+        """Returns the sources of the providers that the state needs, such as `databricks/databricks`."""
+        return {_provider_source(entry) for entry in self._entries()} - {_TOFUS_OWN_PROVIDER}
+
+    def databricks_types(self) -> set[TypeName]:
+        """Returns the types of the Databricks resources and data sources in the state."""
+        return {_type_name(entry) for entry in self._entries() if _provider_source(entry) == DATABRICKS}
+
+    def resources(self) -> dict[str, Resource]:
+        """Returns the managed resources, by address. An attribute of no fixed type has the form that tofu stores."""
+        resources = {}
+        for entry in self._entries():
+            if entry["mode"] == "managed":
+                for resource in _instances(entry):
+                    resources[resource.address] = resource
+        return resources
+
     def _entries(self) -> list[Json]:
-        """One that is missing or damaged is for tofu to judge."""
         try:
             return list(json.loads(self.path.read_bytes())["resources"])
         except (OSError, ValueError, LookupError, TypeError):
             return []
 
-    def providers(self) -> set[str]:
-        return set(map(_provider, self._entries())) - {"terraform.io/builtin/terraform"}
 
-    def databricks_types(self) -> set[TypeName]:
-        return {
-            TypeName(_MODES[each["mode"]], each["type"]) for each in self._entries() if _provider(each) == DATABRICKS
-        }
-
-    def resources(self) -> dict[str, Resource]:
-        """The managed ones, by address. An attribute of no fixed type has its stored form."""
-        found = (resource for entry in self._entries() if entry["mode"] == "managed" for resource in _instances(entry))
-        return {resource.address: resource for resource in found}
+def _type_name(entry: Json) -> TypeName:
+    return TypeName("resource" if entry["mode"] == "managed" else "data", entry["type"])
 
 
-def _provider(entry: Json) -> str:
-    """A provider with `for_each` is named by the instances."""
-    named = entry.get("provider") or entry["instances"][0]["provider"]
-    return short_source(re.findall(r'provider\["(.*?)"\]', named)[0])
+def _provider_source(entry: Json) -> str:
+    # A provider with `for_each` is named by each instance, and not by the resource.
+    provider_address = entry.get("provider") or entry["instances"][0]["provider"]
+    return short_source(_PROVIDER_SOURCE.findall(provider_address)[0])
 
 
 def _instances(entry: Json) -> Iterator[Resource]:
-    address = ".".join(filter(None, (entry.get("module"), entry["type"], entry["name"])))
-    for each in entry["instances"]:
-        key = f"[{json.dumps(each['index_key'], ensure_ascii=False)}]" if "index_key" in each else ""
-        yield Resource(address + key, entry["type"], each["attributes"], tuple(each.get("dependencies", ())))
+    address = f"{entry['type']}.{entry['name']}"
+    if entry.get("module"):
+        address = f"{entry['module']}.{address}"
+    for instance in entry["instances"]:
+        index = ""
+        if "index_key" in instance:
+            index = f"[{json.dumps(instance['index_key'], ensure_ascii=False)}]"
+        yield Resource(address + index, entry["type"], instance["attributes"], tuple(instance.get("dependencies", ())))

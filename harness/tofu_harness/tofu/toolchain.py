@@ -1,5 +1,6 @@
-"""Finds the tofu to run."""
+"""This module finds the tofu or terraform program to run."""
 
+import logging
 import os
 import re
 import shutil
@@ -11,12 +12,19 @@ from fake_databricks.core.errors import SetupError
 from tofu_harness.tofu import process
 from tofu_harness.tofu.conda import conda_package
 
+logger = logging.getLogger(__name__)
+
 PINNED_VERSION = "1.11.5"
+_VERSION_LINE = re.compile(r"^(?P<product>OpenTofu|Terraform) v(?P<version>\S+)", re.MULTILINE)
+_VERSION_TIMEOUT_SECONDS = 60
 
 
 class Tool(NamedTuple):
+    """A tool is the OpenTofu or Terraform program that the harness runs."""
+
     path: Path
     product: str
+    """`OpenTofu` or `Terraform`."""
     version: str
 
     def __str__(self) -> str:
@@ -24,19 +32,30 @@ class Tool(NamedTuple):
 
 
 def find_tofu(named: str | os.PathLike[str] | None = None) -> Tool:
-    """The one that is named, else the one on PATH, else the pinned one, installed once."""
-    if named := named or os.environ.get("TOFU_HARNESS_TOFU"):
-        if not (found := shutil.which(named)):
-            raise SetupError(f"{named}: no such program (named by --tofu or TOFU_HARNESS_TOFU)")
-    elif not (found := shutil.which("tofu")):
-        return Tool(conda_package("opentofu", PINNED_VERSION) / "bin" / "tofu", "OpenTofu", PINNED_VERSION)
-    return _identify(Path(found).absolute())
+    """Returns the program that `named` or TOFU_HARNESS_TOFU names, or else the `tofu` on PATH.
+
+    If there is none, the pinned OpenTofu is installed into the cache, once.
+    """
+    tool = _find(named or os.environ.get("TOFU_HARNESS_TOFU"))
+    logger.info("using %s, at %s", tool, tool.path)
+    return tool
+
+
+def _find(named: str | os.PathLike[str] | None) -> Tool:
+    program = shutil.which(named or "tofu")
+    if program:
+        return _identify(Path(program).absolute())
+    if named:
+        raise SetupError(f"{named}: no such program (named by --tofu or TOFU_HARNESS_TOFU)")
+    prefix = conda_package("opentofu", PINNED_VERSION)
+    return Tool(prefix / "bin" / "tofu", "OpenTofu", PINNED_VERSION)
 
 
 @cache
 def _identify(path: Path) -> Tool:
     # The user's environment stays: a version manager's wrapper needs it to find the real program.
-    said = process.run([path, "version"], env=os.environ | process.QUIET, timeout=60)
-    if not (version := re.search(r"^(OpenTofu|Terraform) v(\S+)", said.stdout, re.MULTILINE)):
+    finished = process.run([path, "version"], env=os.environ | process.QUIET, timeout=_VERSION_TIMEOUT_SECONDS)
+    match = _VERSION_LINE.search(finished.stdout)
+    if not match:
         raise SetupError(f"{path} is neither OpenTofu nor Terraform: its 'version' command names neither")
-    return Tool(path, version[1], version[2])
+    return Tool(path, match["product"], match["version"])
