@@ -1,4 +1,7 @@
-"""A Databricks workspace in a process."""
+"""This package is a stand-in for a Databricks workspace that runs in your own process.
+
+`FakeDatabricks` serves one on loopback. `Workspace` holds its state, and `create_app` makes a WSGI app of that.
+"""
 
 from fake_databricks.api.app import create_app
 from fake_databricks.control.journal import Call

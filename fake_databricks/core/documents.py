@@ -1,4 +1,4 @@
-"""Reads the YAML and JSON that users write, with errors that name the file and the field.
+"""This module reads the YAML and JSON that users write, with errors that name the file and the field.
 
 Scalars are kept as written (`1.10`, `no`, `007`); the reader of each field says what type it wants.
 """
@@ -13,23 +13,20 @@ from fake_databricks.core.errors import SetupError
 
 Choice = TypeVar("Choice", bound=str)
 
-MAX_BYTES = 8 * 2**20
+MAX_MEBIBYTES = 8
+MAX_BYTES = MAX_MEBIBYTES * 2**20
+_MAX_INTEGER = 2**63 - 1
+_MAX_COMPARED_LENGTH = 100
+_INTEGER = re.compile(r"-?[0-9]{1,19}")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _DURATION = re.compile(r"(\d{1,12}(?:\.\d{1,9})?)(ms|s|m|h|d)")
 _UNIT_MS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000}
 
 
 def load(path: Path) -> "Field":
+    """Reads a file as JSON if its name ends in `.json`, and otherwise as YAML."""
     try:
-        with path.open("rb") as file:
-            raw = file.read(MAX_BYTES + 1)
-        if len(raw) > MAX_BYTES:
-            raise ValueError(f"larger than {MAX_BYTES // 2**20} MiB")
-        if path.suffix.lower() == ".json":
-            value = json.loads(raw, parse_int=str, parse_float=str, object_pairs_hook=unique_keys)
-        else:
-            from fake_databricks.core.yaml_loader import parse
-
-            value = parse(raw)
+        value = _parse_file(path)
     except OSError as error:
         raise SetupError(f"{path}: {error.strerror}") from None
     except RecursionError:
@@ -39,17 +36,34 @@ def load(path: Path) -> "Field":
     return Field(value, source=str(path))
 
 
+def _parse_file(path: Path) -> object:
+    with path.open("rb") as file:
+        raw = file.read(MAX_BYTES + 1)
+    if len(raw) > MAX_BYTES:
+        raise ValueError(f"larger than {MAX_MEBIBYTES} MiB")
+    if path.suffix.lower() == ".json":
+        return json.loads(raw, parse_int=str, parse_float=str, object_pairs_hook=unique_keys)
+
+    from fake_databricks.core.yaml_loader import parse  # A start without a YAML file does not load PyYAML.
+
+    return parse(raw)
+
+
 def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
+    """Makes a dictionary of the pairs, and raises ValueError if a key is repeated."""
+    mapping: dict[str, Any] = {}
     for key, value in pairs:
-        if key in found:
+        if key in mapping:
             raise ValueError(f"the key '{key}' is given twice")
-        found[key] = value
-    return found
+        mapping[key] = value
+    return mapping
 
 
 class Field:
-    """One place in a document. It may be absent, which every reader takes as empty or as its default."""
+    """A field is one place in a document, with a method to read it as each type.
+
+    A field may be absent. It is then false, and each method takes it as empty or gives the default.
+    """
 
     def __init__(self, value: object, path: str = "", source: str = "") -> None:
         self.value = value
@@ -57,13 +71,16 @@ class Field:
         self.source = source
 
     def fail(self, problem: str) -> NoReturn:
-        raise SetupError(": ".join(filter(None, (self.source, self.path, problem))))
+        """Raises a SetupError that names the file and this place in it."""
+        parts = (self.source, self.path, problem)
+        raise SetupError(": ".join(part for part in parts if part))
 
     def __bool__(self) -> bool:
         return self.value is not None
 
     def __getitem__(self, key: str) -> "Field":
-        return Field(self._mapping().get(key), f"{self.path}.{key}" if self.path else key, self.source)
+        path = f"{self.path}.{key}" if self.path else key
+        return Field(self._mapping().get(key), path, self.source)
 
     def __iter__(self) -> Iterator["Field"]:
         if not isinstance(self.value, list | tuple | None):
@@ -79,19 +96,23 @@ class Field:
         return [(str(key), self[key]) for key in self._mapping()]
 
     def allow(self, *keys: str) -> "Field":
+        """Refuses a mapping that has any other key."""
         for key, field in self.items():
             if key not in keys:
                 field.fail(f"unknown key; {_suggest(key, keys)}")
         return self
 
     def text(self, default: str | None = None) -> str:
+        """Reads any scalar as text. Without a default, the field is required."""
         if self.value is None:
-            return self.fail("is required") if default is None else default
+            if default is None:
+                self.fail("is required")
+            return default
         if isinstance(self.value, bool):
             return str(self.value).lower()
         if not isinstance(self.value, str | int | float):
             self.fail("must be text")
-        if re.search("[\ud800-\udfff]", str(self.value)):
+        if _SURROGATE.search(str(self.value)):
             self.fail("holds half of a surrogate pair")
         return str(self.value)
 
@@ -117,16 +138,21 @@ class Field:
             self.fail("must be true or false")
         return text == "true"
 
-    def integer(self, default: int | None = None, *, least: int = 0, most: int = 2**63 - 1) -> int:
+    def integer(self, default: int | None = None, *, least: int = 0, most: int = _MAX_INTEGER) -> int:
         if not self and default is not None:
             return default
-        if not re.fullmatch(r"-?[0-9]{1,19}", self.text()) or not least <= int(self.text()) <= most:
-            self.fail(f"must be a whole number, at least {least}" + (f" and at most {most}" if most < 2**62 else ""))
-        return int(self.text())
+        text = self.text()
+        if _INTEGER.fullmatch(text) and least <= int(text) <= most:
+            return int(text)
+        if most < _MAX_INTEGER:
+            self.fail(f"must be a whole number, at least {least} and at most {most}")
+        self.fail(f"must be a whole number, at least {least}")
 
     def milliseconds(self, default: str | None = None) -> int:
+        """Reads a duration, such as `1h30m`."""
         text = self.text(default).replace(" ", "")
-        if not text or _DURATION.sub("", text):
+        not_understood = _DURATION.sub("", text)
+        if not text or not_understood:
             self.fail("must be a duration such as 500ms, 57s, 5m, 1h30m or 2d")
         return sum(round(float(amount) * _UNIT_MS[unit]) for amount, unit in _DURATION.findall(text))
 
@@ -135,6 +161,7 @@ def _suggest(given: str, choices: Collection[str]) -> str:
     from difflib import get_close_matches
 
     by_lower_case = {choice.lower(): choice for choice in choices}
-    for close in get_close_matches(given[:100].lower(), by_lower_case, n=1):
-        return f"did you mean '{by_lower_case[close]}'?"
+    closest = get_close_matches(given[:_MAX_COMPARED_LENGTH].lower(), by_lower_case, n=1)
+    if closest:
+        return f"did you mean '{by_lower_case[closest[0]]}'?"
     return "use one of: " + ", ".join(choices)

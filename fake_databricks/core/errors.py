@@ -1,7 +1,9 @@
-"""Models raise these; one handler renders them as the service's error body."""
+"""This module holds the errors that the fake raises, to its HTTP clients and to its Python callers."""
 
 
 class ApiError(Exception):
+    """A service raises this to refuse a call. One handler turns it into the reply that Databricks would give."""
+
     status = 400
     code = "BAD_REQUEST"
 
@@ -15,15 +17,21 @@ class ApiError(Exception):
 
 
 class InvalidParameter(ApiError):
+    """An argument has a value that the service does not accept."""
+
     code = "INVALID_PARAMETER_VALUE"
 
 
 class MissingField(InvalidParameter):
+    """A required argument is absent or empty."""
+
     def __init__(self, name: str) -> None:
         super().__init__(f"Missing required field: {name}.")
 
 
 class Malformed(ApiError):
+    """The request cannot be parsed, or a field has the wrong JSON type."""
+
     code = "MALFORMED_REQUEST"
 
     def __init__(self, cause: str) -> None:
@@ -31,26 +39,34 @@ class Malformed(ApiError):
 
 
 class AlreadyExists(ApiError):
+    """Another object has this name or path."""
+
     code = "RESOURCE_ALREADY_EXISTS"
 
 
 class Unauthenticated(ApiError):
+    """The credential is missing, unknown or expired."""
+
     status = 401
     code = "UNAUTHENTICATED"
 
 
 class PermissionDenied(ApiError):
+    """The caller is known, but may not do this."""
+
     status = 403
     code = "PERMISSION_DENIED"
 
 
 class NotFound(ApiError):
+    """The object that the call names does not exist."""
+
     status = 404
     code = "RESOURCE_DOES_NOT_EXIST"
 
 
 class NotServed(ApiError):
-    """Databricks does this and we do not. Never a 404, which would make the provider drop state."""
+    """Databricks does this and the fake does not. It is never a 404, which would make the provider drop state."""
 
     status = 501
     code = "NOT_IMPLEMENTED"
@@ -60,8 +76,8 @@ class NotServed(ApiError):
 
 
 class SetupError(ValueError):
-    """A wrong call or unreadable input. The commands exit 2 on it."""
+    """A call was wrong, or an input could not be read. The commands exit with 2 on this error."""
 
 
 class UnmetExpectation(AssertionError):
-    """The fake was called in a way that must fail the test. The commands exit 1 on it."""
+    """The fake was called in a way that must fail the test. The commands exit with 1 on this error."""

@@ -1,8 +1,16 @@
-"""Ids that look random and are not."""
+"""This module makes ids that look random, but are the same on every run.
+
+An id is a hash of its purpose, such as `("table", "main.sales", "orders")`. The purpose is hashed as `ascii()` writes
+it, so changing its words, their order or their types changes the id. Users' tests and stores hold these ids.
+"""
 
 import hashlib
 import uuid
 from collections import Counter
+
+_SMALLEST_NUMBER = 10**14
+_COUNT_OF_NUMBERS = 9 * 10**14
+_UUID_BYTES = 16
 
 
 def _seed(purpose: tuple[object, ...]) -> bytes:
@@ -14,27 +22,28 @@ def _digest(seed: bytes, count: int) -> bytes:
 
 
 def _fifteen_digits(digest: bytes) -> int:
-    return 10**14 + int.from_bytes(digest) % (9 * 10**14)
+    return _SMALLEST_NUMBER + int.from_bytes(digest) % _COUNT_OF_NUMBERS
 
 
 class Ids:
-    """An id follows from what it is for, so clients that race each other get the same ids on every run."""
+    """This gives out a workspace's ids. Each follows from its purpose, so racing clients always get the same ones."""
 
     def __init__(self) -> None:
-        self._drawn: Counter[bytes] = Counter()
+        self._draws_by_seed: Counter[bytes] = Counter()
 
     def _draw(self, purpose: tuple[object, ...]) -> bytes:
         seed = _seed(purpose)
-        self._drawn[seed] += 1
-        return _digest(seed, self._drawn[seed])
+        self._draws_by_seed[seed] += 1
+        return _digest(seed, self._draws_by_seed[seed])
 
     def number(self, *purpose: object) -> int:
-        """Fifteen digits, as jobs and runs have. Each call gives another."""
+        """Gives a number of fifteen digits, as jobs and runs have. Each call gives another."""
         return _fifteen_digits(self._draw(purpose))
 
     def derived(self, *purpose: object) -> int:
-        """The first that `number` would give, for a purpose that is itself unique. Nothing is remembered."""
+        """Gives the first number that `number` would give, on every call. It suits a purpose that is unique."""
         return _fifteen_digits(_digest(_seed(purpose), 1))
 
     def uuid(self, *purpose: object) -> str:
-        return str(uuid.UUID(bytes=self._draw(purpose)[:16], version=4))
+        """Gives a UUID. Each call gives another."""
+        return str(uuid.UUID(bytes=self._draw(purpose)[:_UUID_BYTES], version=4))

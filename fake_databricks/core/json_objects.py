@@ -9,21 +9,29 @@ Json = dict[str, Any]
 
 
 def required(document: Json, name: str, prefix: str = "") -> Any:
+    """Gives a field that must be neither absent nor empty. `prefix` is the path to it, for the error."""
     if document.get(name) in (None, "", []):
         raise MissingField(prefix + name)
     return document[name]
 
 
 def pick(document: Json, *names: str) -> Json:
+    """Gives those of the named fields that the document has."""
     return {name: document[name] for name in names if name in document}
 
 
+def omit(document: Json, *names: str) -> Json:
+    """Gives all but the named fields."""
+    return {name: value for name, value in document.items() if name not in names}
+
+
 def without_empty(**fields: Any) -> Json:
-    """The service leaves out what is unset, and empty lists."""
+    """Builds an object that leaves out None and empty lists, as the service's replies do."""
     return {name: value for name, value in fields.items() if value is not None and value != []}
 
 
 def from_base64(document: Json, name: str) -> bytes:
+    """Decodes a field. An absent one gives no bytes."""
     try:
         return base64.b64decode(document.get(name, ""), validate=True)
     except ValueError:

@@ -9,7 +9,10 @@ Result = TypeVar("Result")
 
 
 def run_unlocked(lock: threading.RLock, work: Callable[[], Result]) -> Future[Result]:
-    """Waits for work that is slow, or that may call the workspace, and releases the lock meanwhile."""
+    """Waits for work that is slow, or that may call the workspace, and releases the lock meanwhile.
+
+    The future that it gives is finished, and holds the work's result or its error.
+    """
     future: Future[Result] = Future()
     # Only a condition releases a lock that this thread holds several times over.
     done = threading.Condition(lock)

@@ -1,18 +1,21 @@
-"""Remote text made fit to print: no escape sequences and no credentials. Linear in the text's length."""
+"""This module makes remote text fit to print, by removing escape sequences and hiding credentials.
+
+Its work is linear in the length of the text, whatever the text holds.
+"""
 
 import base64
 import json
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from itertools import islice
+from typing import NamedTuple
 
 MASK = "***"
 _ESCAPES = re.compile(
-    r"(?:\x1b\[|\x9b)[0-?]*+[ -/]*+[@-~]?"
-    r"|(?:\x1b[\]PX^_]|\x9d)[^\x07\x1b\x9c\n]*+(?:\x1b\\)?"
-    r"|\x1b[ -/]*+[0-~]?"
-    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f]"
+    r"(?:\x1b\[|\x9b)[0-?]*+[ -/]*+[@-~]?"  # A control sequence, such as a colour.
+    r"|(?:\x1b[\]PX^_]|\x9d)[^\x07\x1b\x9c\n]*+(?:\x1b\\)?"  # A control string, such as a link or a title.
+    r"|\x1b[ -/]*+[0-~]?"  # Any other escape.
+    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f]"  # A control character, but for a tab or a new line.
 )
 _SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS|(?:ACCESS|PRIVATE|API)_?KEY", re.IGNORECASE)
 _SHORTEST_SECRET = 6
@@ -20,45 +23,84 @@ _ACCESS_TOKEN = re.compile(r"d(?:api|ose|kea)[0-9a-f]{32}(?:-[0-9]+)?|(?<=[Bb]ea
 _DOTTED_WORD = re.compile(r"[\w.-]++", re.ASCII)
 _OBJECT_START = re.compile(r'\{\s*+"')
 _MAX_GUESSES = 16
+_SHORTEST_HEADER = len("eyJhbGciOjB9")  # This is {"alg":0} in base64.
+_PARTS_OF_A_SIGNED_TOKEN = 3
+_PARTS_OF_AN_ENCRYPTED_TOKEN = 5
+# Base64 writes each group of three bytes as four characters.
+_GROUP_BYTES = 3
+_GROUP_CHARACTERS = 4
+
+
+class _WebToken(NamedTuple):
+    """This says where a JSON web token starts in its first part, and how many dotted parts it has."""
+
+    start: int
+    part_count: int
 
 
 def clean(text: str, environment: Mapping[str, str]) -> str:
-    """Escapes go first, since a colour code can stand in the middle of a token."""
-    text = _ESCAPES.sub("", re.sub(r"\r\n?", "\n", text))
+    """Hides the credentials of `environment`, and whatever has the form of an access token or a JSON web token."""
+    text = re.sub(r"\r\n?", "\n", text)
+    # Escapes go first, since a colour code can stand in the middle of a token.
+    text = _ESCAPES.sub("", text)
     secrets = [value.strip() for name, value in environment.items() if _SECRET_NAME.search(name)]
+    # The longest goes first, since one secret may hold another.
     for secret in sorted(secrets, key=len, reverse=True):
         if len(secret) >= _SHORTEST_SECRET:
             text = text.replace(secret, MASK)
-    return _ACCESS_TOKEN.sub(MASK, _DOTTED_WORD.sub(_without_web_tokens, text))
+    text = _DOTTED_WORD.sub(_without_web_tokens, text)
+    return _ACCESS_TOKEN.sub(MASK, text)
 
 
-def _without_web_tokens(word: re.Match[str]) -> str:
-    """A signed token has three parts and an encrypted one five. What is glued on before or after stays."""
-    parts, kept, index = word[0].split("."), [], 0
+def _without_web_tokens(dotted_word: re.Match[str]) -> str:
+    """Hides each token in the word. What is glued on before a token, or follows it after a dot, stays."""
+    parts = dotted_word[0].split(".")
+    shown = []
+    index = 0
     while index < len(parts):
-        if index + 1 < len(parts) and (header := _header_in(parts[index])):
-            kept.append(parts[index][: header[0]] + MASK)
-            index += header[1]
+        part = parts[index]
+        is_last = index == len(parts) - 1
+        token = None if is_last else _find_web_token(part)
+        if token:
+            shown.append(part[: token.start] + MASK)
+            index += token.part_count
         else:
-            kept.append(parts[index])
+            shown.append(part)
             index += 1
-    return ".".join(kept)
+    return ".".join(shown)
 
 
-def _header_in(part: str) -> tuple[int, int] | None:
-    """Where a token's header starts in `part`, and how many parts the token has."""
-    for shift in range(4 if len(part) >= len("eyJhbGciOjB9") else 0):
-        if (len(part) - shift) % 4 == 1:
+def _find_web_token(part: str) -> _WebToken | None:
+    """Finds a token's header at the end of `part`. Text may be glued on before it, so each alignment is tried."""
+    if len(part) < _SHORTEST_HEADER:
+        return None
+    for shift in range(_GROUP_CHARACTERS):
+        if token := _find_aligned_web_token(part, shift):
+            return token
+    return None
+
+
+def _find_aligned_web_token(part: str, shift: int) -> _WebToken | None:
+    """Finds a header that starts a whole number of base64 groups after `shift`."""
+    encoded = part[shift:]
+    if len(encoded) % _GROUP_CHARACTERS == 1:  # No base64 has such a length.
+        return None
+    decoded = base64.urlsafe_b64decode(encoded + "==").decode("latin-1").rstrip()
+    if '"alg"' not in decoded or not decoded.endswith("}"):
+        return None
+
+    object_starts = (match.start() for match in _OBJECT_START.finditer(decoded))
+    aligned_starts = (start for start in object_starts if start % _GROUP_BYTES == 0)
+    guesses = list(islice(aligned_starts, _MAX_GUESSES))
+    for start in guesses:
+        try:
+            header = json.loads(decoded[start:])
+        except (ValueError, RecursionError):
             continue
-        text = base64.urlsafe_b64decode(part[shift:] + "==").decode("latin-1").rstrip()
-        if '"alg"' not in text or not text.endswith("}"):
-            continue
-        starts = (found.start() for found in _OBJECT_START.finditer(text) if found.start() % 3 == 0)
-        guesses = list(islice(starts, _MAX_GUESSES))
-        for start in guesses:
-            with suppress(ValueError, RecursionError):
-                if "alg" in (header := json.loads(text[start:])):
-                    return shift + start // 3 * 4, 5 if "enc" in header else 3
-        if len(guesses) == _MAX_GUESSES:
-            return 0, 3  # Too tangled to tell quickly, so it is hidden.
+        if "alg" in header:
+            groups_before = start // _GROUP_BYTES
+            part_count = _PARTS_OF_AN_ENCRYPTED_TOKEN if "enc" in header else _PARTS_OF_A_SIGNED_TOKEN
+            return _WebToken(shift + groups_before * _GROUP_CHARACTERS, part_count)
+    if len(guesses) == _MAX_GUESSES:
+        return _WebToken(0, _PARTS_OF_A_SIGNED_TOKEN)  # It is too tangled to tell quickly, so it is hidden.
     return None

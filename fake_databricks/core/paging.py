@@ -1,4 +1,7 @@
-"""Page tokens name the last item seen, so deleting while listing skips nothing."""
+"""This module cuts a listing into pages.
+
+A page token names the last item that was given, not an offset, so a client that deletes while it lists skips nothing.
+"""
 
 import base64
 import json
@@ -21,6 +24,7 @@ def encode_token(position: int | str) -> str:
 
 
 def decode_token(token: str, kind: type[Position]) -> Position:
+    """Gives the position that a token holds, and refuses a token that holds anything but a `kind`."""
     try:
         position = json.loads(base64.urlsafe_b64decode(token[:_MAX_TOKEN_LENGTH]))
     except (ValueError, RecursionError):
@@ -40,22 +44,32 @@ def page(
     where: Callable[[Item], bool] | None = None,
     skip: int = 0,
 ) -> tuple[list[Item], str | None]:
-    """One page of `ordered`, which is sorted by `key`, and the next page's token if there is more."""
-    start, stop = 0, len(ordered)
+    """Gives one page of `ordered`, which is sorted by `key`, and the next page's token if there is more.
+
+    Only items that pass `where` count, and the first `skip` of those are left out.
+    """
+    start = 0
+    stop = len(ordered)
     if token and ordered:
-        seen = decode_token(token, type(key(ordered[0])))
+        position_type = type(key(ordered[0]))
+        last_given = decode_token(token, position_type)
         if last_first:
-            stop = bisect_left(ordered, seen, key=key)
+            stop = bisect_left(ordered, last_given, key=key)
         else:
-            start = bisect_right(ordered, seen, key=key)
+            start = bisect_right(ordered, last_given, key=key)
     indexes = reversed(range(start, stop)) if last_first else range(start, stop)
+    matching = filter(where, (ordered[index] for index in indexes))
+
     skip = min(skip, len(ordered))
-    found = list(islice(filter(where, (ordered[index] for index in indexes)), skip, skip + size + 1))
-    return found[:size], encode_token(key(found[size - 1])) if len(found) > size else None
+    # One item more than the page holds tells whether another page follows.
+    items = list(islice(matching, skip, skip + size + 1))
+    if len(items) <= size:
+        return items, None
+    return items[:size], encode_token(key(items[size - 1]))
 
 
 def page_size(arguments: Json, name: str, default: int, most: int) -> int:
-    """Zero means the server's own size, never "no rows"."""
+    """Reads the page size that a call asks for. Zero means the default size, not an empty page."""
     size: int = arguments.get(name, 0)
     if size < 0:
         raise InvalidParameter(f"{name} must not be negative.")

@@ -1,4 +1,4 @@
-"""The Java zone ids that a schedule may name."""
+"""This module reads the Java time zone ids that a schedule may name."""
 
 import re
 from datetime import timedelta, timezone, tzinfo
@@ -6,12 +6,14 @@ from zoneinfo import ZoneInfo
 
 from fake_databricks.core.errors import InvalidParameter
 
-_OFFSET = re.compile(r"(?:GMT|UTC)?([+-])(0?[0-9]|1[0-8])(?::?([0-5][0-9]))?")
+_OFFSET = re.compile(r"(?:GMT|UTC)?(?P<sign>[+-])(?P<hours>0?[0-9]|1[0-8])(?::?(?P<minutes>[0-5][0-9]))?")
 
 
 def time_zone(name: str) -> tzinfo:
-    if offset := _OFFSET.fullmatch(name):
-        return timezone(int(offset[1] + "1") * timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0)))
+    """Reads a region, such as `Europe/Berlin`, or a fixed offset, such as `GMT+05:30`."""
+    if parts := _OFFSET.fullmatch(name):
+        offset = timedelta(hours=int(parts["hours"]), minutes=int(parts["minutes"] or 0))
+        return timezone(-offset if parts["sign"] == "-" else offset)
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError):

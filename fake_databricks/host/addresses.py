@@ -4,6 +4,8 @@ import urllib3
 from urllib3.exceptions import HTTPError
 from urllib3.util import parse_url
 
+_TIMEOUT_SECONDS = 10
+
 
 def is_loopback(url: str) -> bool:
     try:
@@ -13,10 +15,12 @@ def is_loopback(url: str) -> bool:
 
 
 def is_fake(url: str) -> bool:
+    """Says whether a fake answers at this URL."""
     if not is_loopback(url) or not url.startswith("http://"):
         return False
     try:
-        with urllib3.PoolManager(retries=False, timeout=10) as pool:
-            return bool(pool.request("GET", f"{url}/_fake/health").json().get("service") == "fake-databricks")
-    except (HTTPError, ValueError, AttributeError):
+        with urllib3.PoolManager(retries=False, timeout=_TIMEOUT_SECONDS) as pool:
+            health = pool.request("GET", f"{url}/_fake/health").json()
+    except (HTTPError, ValueError):
         return False
+    return isinstance(health, dict) and health.get("service") == "fake-databricks"

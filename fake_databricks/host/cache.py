@@ -1,6 +1,10 @@
-"""The user's cache of tools and certificates. An entry appears whole or not at all, and is never changed."""
+"""This module manages the user's cache of tools and certificates.
+
+An entry appears whole or not at all, and is never changed afterwards.
+"""
 
 import hashlib
+import logging
 import os
 import sys
 import tempfile
@@ -9,27 +13,44 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+logger = logging.getLogger(__name__)
+
+_DIGEST_LENGTH = 12
+
 
 def cache_dir() -> Path:
     return Path(os.environ.get("FAKE_DATABRICKS_CACHE") or user_cache_path("fake-databricks")).absolute()
 
 
 def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+    """Gives a short hash for an entry's name, so that other inputs get another entry."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:_DIGEST_LENGTH]
 
 
 def cached(name: str, what: str | None, fill: Callable[[Path], None]) -> Path:
-    """The entry's folder, which `fill` makes on first use while other processes wait."""
-    entry = cache_dir() / name
-    if not entry.is_dir():
-        from filelock import FileLock  # It is slow to load, and a full cache never needs it.
+    """Gives the folder of the entry `name`. On first use, `fill` makes it while other processes wait.
 
-        entry.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{entry}.lock"):
-            if not entry.is_dir():
-                if what:
-                    print(f"Installing {what} into {entry} ...", file=sys.stderr, flush=True)
-                with tempfile.TemporaryDirectory(dir=cache_dir(), prefix="partial-") as scratch:
-                    fill(Path(scratch, "entry"))
-                    Path(scratch, "entry").rename(entry)
+    `what` names the entry in a notice on stderr. An entry that is quick to make needs none.
+    """
+    entry = cache_dir() / name
+    if entry.is_dir():
+        return entry
+
+    from filelock import FileLock  # It is slow to load, and a full cache never needs it.
+
+    entry.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{entry}.lock"):
+        if entry.is_dir():  # Another process made it while this one waited.
+            return entry
+        if what:
+            print(f"Installing {what} into {entry} ...", file=sys.stderr, flush=True)
+        _fill_atomically(entry, fill)
+    logger.info("added %s to the cache", entry)
     return entry
+
+
+def _fill_atomically(entry: Path, fill: Callable[[Path], None]) -> None:
+    with tempfile.TemporaryDirectory(dir=cache_dir(), prefix="partial-") as scratch:
+        partial_entry = Path(scratch, "entry")
+        fill(partial_entry)
+        partial_entry.rename(entry)

@@ -1,4 +1,4 @@
-"""The environment of a client that must talk to a fake and to nothing else."""
+"""This module shapes the environment of a client that must talk to a fake and to nothing else."""
 
 import os
 from collections.abc import Mapping

@@ -1,8 +1,9 @@
-"""Remote text, made fit to print."""
+"""These tests show that remote text is made fit to print."""
 
 import base64
 import json
 import string
+import unicodedata
 
 import pytest
 from hypothesis import given
@@ -19,10 +20,14 @@ claims = st.dictionaries(
 
 @st.composite
 def web_tokens(draw):
-    encrypted = draw(st.booleans())
-    header = draw(claims) | {"alg": "RS256"} | ({"enc": "A256GCM"} if encrypted else {})
-    encoded = base64.urlsafe_b64encode(json.dumps(header, indent=draw(st.sampled_from([None, 1]))).encode())
-    return ".".join([encoded.decode().rstrip("="), *(draw(words) for _ in range(4 if encrypted else 2))])
+    is_encrypted = draw(st.booleans())
+    header = draw(claims) | {"alg": "RS256"}
+    if is_encrypted:
+        header["enc"] = "A256GCM"
+    header_json = json.dumps(header, indent=draw(st.sampled_from([None, 1])))
+    first_part = base64.urlsafe_b64encode(header_json.encode()).decode().rstrip("=")
+    other_parts = [draw(words) for _ in range(4 if is_encrypted else 2)]
+    return ".".join([first_part, *other_parts])
 
 
 @given(web_tokens(), st.just("") | words | names.map(lambda name: f"{name}."), st.sampled_from([" ", ".", ", "]), words)
@@ -43,7 +48,8 @@ def test_table_names_stay(tables):
 
 @given(st.text())
 def test_no_control_character_is_left(text):
-    assert not [each for each in clean(text, {}) if (each < " " or "\x7f" <= each <= "\x9f") and each not in "\n\t"]
+    control_characters = {character for character in clean(text, {}) if unicodedata.category(character) == "Cc"}
+    assert control_characters <= {"\n", "\t"}
 
 
 def test_the_environments_credentials_and_access_tokens_go():
