@@ -1,132 +1,200 @@
-"""Who exists in the workspace, and who is calling it."""
+"""This module knows which principals exist in the workspace, and which of them is calling it."""
 
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from fake_databricks.control.workspace_file import ADMIN, Settings
 from fake_databricks.core.errors import InvalidParameter, NotFound
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json
 
-__all__ = ["ADMIN", "NAME_FIELDS", "WORKSPACE_ID", "Identity", "PrincipalKind"]
+__all__ = ["ADMIN", "NAME_FIELDS", "WORKSPACE_ID", "AclField", "Identity", "PrincipalKind"]
 
 PrincipalKind = Literal["Users", "Groups", "ServicePrincipals"]
 """The word that SCIM's paths have for each kind of principal."""
+AclField = Literal["user_name", "group_name", "service_principal_name"]
+"""The field that names each kind of principal in an access control list."""
 
 WORKSPACE_ID = 1234567890123456
-NAME_FIELDS = {"Users": "userName", "Groups": "displayName", "ServicePrincipals": "applicationId"}
-_ACL_FIELDS = {"Users": "user_name", "Groups": "group_name", "ServicePrincipals": "service_principal_name"}
-_EVERYBODY = ("account users", "users")
-_ACCOUNT_GROUP = {"meta": {"resourceType": "Group"}}
+NAME_FIELDS: dict[str, str] = {
+    "Users": "userName",
+    "Groups": "displayName",
+    "ServicePrincipals": "applicationId",
+}
+"""The field of a SCIM document that holds the principal's name."""
+_ACL_FIELDS: dict[str, AclField] = {
+    "Users": "user_name",
+    "Groups": "group_name",
+    "ServicePrincipals": "service_principal_name",
+}
+_ADMINS = "admins"
+_GROUPS_OF_EVERYBODY = ("account users", "users")
+_BUILT_IN_WORKSPACE_GROUPS = (_ADMINS, "users")
+_ACCOUNT_GROUP_META = {"resourceType": "Group"}
+_WORKSPACE_GROUP_META = {"resourceType": "WorkspaceGroup"}
+
+
+class _Principal(NamedTuple):
+    kind: str
+    id: str
+    document: Json
+
+
+class _ThreadState(threading.local):
+    """Each thread has its own caller. Python calls and timers act as the admin."""
+
+    caller = ADMIN
 
 
 class Identity:
+    """This holds a workspace's users, groups and service principals, and says whom the current thread works for."""
+
     def __init__(self, settings: Settings, ids: Ids) -> None:
-        self._ids = ids
-        self._request = threading.local()
         self.principals: dict[str, dict[str, Json]] = {kind: {} for kind in NAME_FIELDS}
-        """Their SCIM documents, by id."""
-        self._by_name: dict[str, tuple[str, Json]] = {}
-        members = {"admins": (), "users": (), "account users": (), **settings.groups}
-        named = {
-            "Users": (ADMIN, *settings.users),
-            "ServicePrincipals": settings.service_principals,
-            "Groups": tuple(members),
-        }
-        for kind, names in named.items():
-            for name in dict.fromkeys(names):
-                self.put(kind, name, _ACCOUNT_GROUP if kind == "Groups" and name not in ("admins", "users") else {})
-        for group, listed in members.items():
-            self._by_name[group][1]["members"] = [
-                {"value": self._by_name[name][1]["id"]} for name in (*listed, *[ADMIN] * (group == "admins"))
-            ]
+        """The SCIM documents of each kind, by id."""
+        self._by_name: dict[str, _Principal] = {}
+        self._ids = ids
+        self._thread = _ThreadState()
+
+        for name in dict.fromkeys((ADMIN, *settings.users)):
+            self.put("Users", name, {})
+        for name in dict.fromkeys(settings.service_principals):
+            self.put("ServicePrincipals", name, {})
+        self._add_groups({_ADMINS: (), "users": (), "account users": (), **settings.groups})
+
+    def _add_groups(self, members_by_group: dict[str, tuple[str, ...]]) -> None:
+        for group in members_by_group:
+            meta = _WORKSPACE_GROUP_META if group in _BUILT_IN_WORKSPACE_GROUPS else _ACCOUNT_GROUP_META
+            self.put("Groups", group, {"meta": meta})
+        # A member may be another group, so members are added once all the groups exist.
+        for group, listed_members in members_by_group.items():
+            members = list(listed_members)
+            if group == _ADMINS:
+                members.append(ADMIN)
+            self._by_name[group].document["members"] = [{"value": self._by_name[name].id} for name in members]
 
     def put(self, kind: str, name: str, document: Json, principal_id: str | None = None) -> str:
-        """A group is the workspace's own unless its `meta` says otherwise."""
-        if principal_id and (old_name := self.principals[kind][principal_id][NAME_FIELDS[kind]]) != name:
-            self._check_removable(old_name)
-            del self._by_name[old_name]
-        principal_id = principal_id or str(self._ids.number("user", name))
-        defaults: Json = (
-            {"meta": {"resourceType": "WorkspaceGroup"}}
-            if kind == "Groups"
-            else {"displayName": name.partition("@")[0].title(), "active": True}
-        )
-        stored = self.principals[kind][principal_id] = (
-            defaults | document | {"id": principal_id, NAME_FIELDS[kind]: name}
-        )
-        self._by_name[name] = kind, stored
+        """Adds a principal, or replaces the one whose id is given. It gives the principal's id."""
+        if principal_id:
+            old_name = self._name_of(kind, principal_id)
+            if old_name != name:
+                _check_removable(old_name)
+                del self._by_name[old_name]
+        else:
+            principal_id = str(self._ids.number("user", name))
+        stored = _default_fields(kind, name) | document | {"id": principal_id, NAME_FIELDS[kind]: name}
+        self.principals[kind][principal_id] = stored
+        self._by_name[name] = _Principal(kind, principal_id, stored)
         return principal_id
 
-    def _check_removable(self, name: str) -> None:
-        if name in (ADMIN, "admins", *_EVERYBODY):
-            raise InvalidParameter(f"{name} cannot be renamed or removed.")
-
     def remove(self, kind: str, principal_id: str) -> None:
-        self._check_removable(name := self.principals[kind][principal_id][NAME_FIELDS[kind]])
-        del self.principals[kind][principal_id], self._by_name[name]
+        """Removes a principal from the workspace and from every group."""
+        name = self._name_of(kind, principal_id)
+        _check_removable(name)
+        del self.principals[kind][principal_id]
+        del self._by_name[name]
         for group in self.principals["Groups"].values():
-            group["members"] = [each for each in group.get("members", ()) if each["value"] != principal_id]
+            group["members"] = [member for member in group.get("members", ()) if member["value"] != principal_id]
 
     def new_application_id(self, display_name: object) -> str:
         return self._ids.uuid("application", display_name)
 
     @property
     def caller(self) -> str:
-        """Whom this thread is working for. Python calls and timers act as the admin."""
-        return getattr(self._request, "caller", ADMIN)
+        """This is the name of the principal that the current thread works for."""
+        return self._thread.caller
 
     @contextmanager
     def acting_as(self, principal: str) -> Iterator[None]:
-        before, self._request.caller = self.caller, principal
+        """Makes `principal` the current thread's caller inside the block."""
+        previous_caller = self._thread.caller
+        self._thread.caller = principal
         try:
             yield
         finally:
-            self._request.caller = before
-
-    def is_active(self, name: str) -> bool:
-        return name in self._by_name and self._by_name[name][1].get("active", True)
-
-    def acts_as(self, principal: str) -> bool:
-        """Whether the caller is this principal, or is in this group."""
-        if principal in (self.caller, *_EVERYBODY):
-            return True
-        if principal not in self._by_name or self.caller not in self._by_name:
-            return False
-        reached = [self._by_name[principal][1]["id"]]
-        for group_id in reached:
-            members = self.principals["Groups"].get(group_id, {}).get("members", ())
-            reached += [each["value"] for each in members if each["value"] not in reached]
-        return self._by_name[self.caller][1]["id"] in reached
-
-    def groups(self, *, workspace_level: bool) -> list[str]:
-        names = (group["displayName"] for group in self.principals["Groups"].values())
-        return [name for name in names if self.acts_as(name) and (workspace_level or not self._is_local(name))]
+            self._thread.caller = previous_caller
 
     @property
     def is_admin(self) -> bool:
-        return self.caller == ADMIN or self.acts_as("admins")
+        return self.caller == ADMIN or self.acts_as(_ADMINS)
 
-    def _is_local(self, name: str) -> bool:
-        return name in self._by_name and self._by_name[name][1].get("meta") == {"resourceType": "WorkspaceGroup"}
+    def acts_as(self, principal: str) -> bool:
+        """Says whether the caller is this principal, or is in this group, directly or through other groups."""
+        if principal == self.caller or principal in _GROUPS_OF_EVERYBODY:
+            return True
+        if principal not in self._by_name or self.caller not in self._by_name:
+            return False
+        return self._by_name[self.caller].id in self._ids_within(self._by_name[principal].id)
 
-    def kind_of(self, name: str) -> str | None:
-        """The field that names this principal in an ACL. E-mail addresses match in any case, groups do not."""
-        if name in self._by_name:
-            return _ACL_FIELDS[self._by_name[name][0]]
-        return "user_name" if self._by_name.get(name.lower(), [None])[0] == "Users" else None
-
-    def principal(self, name: str) -> str:
-        """The name as Unity Catalog stores it. It does not know the workspace's own groups."""
-        if not (kind := self.kind_of(name)) or self._is_local(name):
-            raise NotFound(f"Could not find principal with name {name}.", code="PRINCIPAL_DOES_NOT_EXIST")
-        return name.lower() if kind == "user_name" else name
+    def groups(self, *, workspace_level: bool) -> list[str]:
+        """Names the account's groups that the caller is in, and with `workspace_level` the workspace's own too."""
+        names = [group["displayName"] for group in self.principals["Groups"].values()]
+        if not workspace_level:
+            names = [name for name in names if not self._is_workspace_group(name)]
+        return [name for name in names if self.acts_as(name)]
 
     def me(self) -> tuple[str, str]:
-        kind, document = self._by_name[self.caller]
-        return kind, document["id"]
+        """Gives the caller's kind and id."""
+        caller = self._by_name[self.caller]
+        return caller.kind, caller.id
+
+    def is_active(self, name: str) -> bool:
+        return name in self._by_name and self._by_name[name].document.get("active", True)
+
+    def exists(self, name: str) -> bool:
+        return self.kind_of(name) is not None
+
+    def kind_of(self, name: str) -> AclField | None:
+        """Gives the field that names this principal in an ACL. A user's name matches in any case; no other does."""
+        if name in self._by_name:
+            return _ACL_FIELDS[self._by_name[name].kind]
+        in_lower_case = self._by_name.get(name.lower())
+        if in_lower_case and in_lower_case.kind == "Users":
+            return "user_name"
+        return None
+
+    def principal(self, name: str) -> str:
+        """Gives the name as Unity Catalog stores it. Unity Catalog does not know the workspace's own groups."""
+        acl_field = self.kind_of(name)
+        if acl_field is None or self._is_workspace_group(name):
+            raise NotFound(f"Could not find principal with name {name}.", code="PRINCIPAL_DOES_NOT_EXIST")
+        return name.lower() if acl_field == "user_name" else name
 
     def inventory(self) -> Iterator[tuple[str, str]]:
-        return (("principal", principal_id) for known in self.principals.values() for principal_id in known)
+        for documents in self.principals.values():
+            for principal_id in documents:
+                yield "principal", principal_id
+
+    def _name_of(self, kind: str, principal_id: str) -> str:
+        name: str = self.principals[kind][principal_id][NAME_FIELDS[kind]]
+        return name
+
+    def _is_workspace_group(self, name: str) -> bool:
+        return name in self._by_name and self._by_name[name].document.get("meta") == _WORKSPACE_GROUP_META
+
+    def _ids_within(self, principal_id: str) -> set[str]:
+        """Gives this id and those of its members at any depth. Groups may hold each other in a circle."""
+        reached = {principal_id}
+        to_visit = [principal_id]
+        while to_visit:
+            group = self.principals["Groups"].get(to_visit.pop(), {})
+            for member in group.get("members", ()):
+                if member["value"] not in reached:
+                    reached.add(member["value"])
+                    to_visit.append(member["value"])
+        return reached
+
+
+def _default_fields(kind: str, name: str) -> Json:
+    """A group is the workspace's own unless its document says otherwise."""
+    if kind == "Groups":
+        return {"meta": _WORKSPACE_GROUP_META}
+    before_the_at_sign, _, _ = name.partition("@")
+    return {"displayName": before_the_at_sign.title(), "active": True}
+
+
+def _check_removable(name: str) -> None:
+    if name in (ADMIN, _ADMINS, *_GROUPS_OF_EVERYBODY):
+        raise InvalidParameter(f"{name} cannot be renamed or removed.")

@@ -1,95 +1,150 @@
-"""Access control lists of workspace objects. They are kept and checked for form; they restrict no call."""
+"""This module holds the access control lists (ACLs) of workspace objects.
+
+They are stored and checked for form, but they restrict no call.
+"""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from fake_databricks.core.errors import InvalidParameter, NotServed
-from fake_databricks.core.json_objects import Json, pick, required
-from fake_databricks.iam.identity import Identity
+from fake_databricks.core.json_objects import Json, required
+from fake_databricks.iam.identity import AclField, Identity
 
 OWNER = "IS_OWNER"
-_PRINCIPAL_FIELDS = ("user_name", "group_name", "service_principal_name")
+_ACL_FIELDS: tuple[AclField, ...] = get_args(AclField)
 
-Acl = dict[tuple[str, str], set[str]]
-"""Levels, by a principal's field and name."""
+
+class AclPrincipal(NamedTuple):
+    """This is a principal as an ACL names it."""
+
+    field: AclField
+    name: str
+
+
+Acl = dict[AclPrincipal, set[str]]
+"""The permission levels of each principal."""
+
+_ADMINS = AclPrincipal("group_name", "admins")
 
 
 class ObjectType(NamedTuple):
-    object_type: str
+    """An object type is a type of workspace object that has permissions, such as jobs."""
+
+    name: str
+    """What the API gives as `object_type`, such as `job`."""
     levels: tuple[str, ...]
-    creator_of: Callable[[str], str]
-    """Raises if there is no such object."""
+    """The permission levels that it offers, the highest last."""
+    creator_of: Callable[[str], str | None]
+    """Names the creator of the object with this id, if one is known. It raises if there is no such object."""
 
 
 class Permissions:
+    """This serves the Permissions API. A `type_name` is a type's name in that API's paths, such as `jobs`."""
+
     def __init__(self, identity: Identity) -> None:
-        self._identity = identity
         self.kinds: dict[str, ObjectType] = {}
-        """By the word in the path."""
+        self._identity = identity
+        # A type may have two names in paths, so the key is the type's own name and the object's id.
         self._acls: dict[tuple[str, str], Acl] = {}
 
-    def kind(self, word: str) -> ObjectType:
-        if word not in self.kinds:
-            raise NotServed(f"permissions on {word}")
-        return self.kinds[word]
+    def register(self, type_name: str, object_type: ObjectType) -> None:
+        self.kinds[type_name] = object_type
 
-    def _acl(self, word: str, object_id: str) -> Acl:
-        kind = self.kind(word)
-        creator = kind.creator_of(object_id)
-        initial = {
-            (self._identity.kind_of(creator) or "user_name", creator): {
-                OWNER if OWNER in kind.levels else kind.levels[-1]
-            }
-        }
-        return self._acls.get((kind.object_type, object_id), initial if creator and kind.levels[1:] else {})
+    def kind(self, type_name: str) -> ObjectType:
+        if type_name not in self.kinds:
+            raise NotServed(f"permissions on {type_name}")
+        return self.kinds[type_name]
 
-    def owner(self, word: str, object_id: str) -> str:
-        return next(name for (_, name), levels in self._acl(word, object_id).items() if OWNER in levels)
+    def owner(self, type_name: str, object_id: str) -> str:
+        """Names the owner of an object whose type has owners."""
+        acl = self._acl(self.kind(type_name), object_id)
+        return next(principal.name for principal in _owner_entries(acl))
 
-    def show(self, word: str, object_id: str) -> Json:
-        entries = {
-            principal: [{"permission_level": level, "inherited": False} for level in sorted(levels)]
-            for principal, levels in sorted(self._acl(word, object_id).items())
-        }
-        inherited = {"permission_level": "CAN_MANAGE", "inherited": True, "inherited_from_object": [f"/{word}/"]}
-        entries.setdefault(("group_name", "admins"), []).append(inherited)
+    def show(self, type_name: str, object_id: str) -> Json:
+        """Describes an object's ACL, with the CAN_MANAGE that admins inherit on everything."""
+        object_type = self.kind(type_name)
+        held: dict[AclPrincipal, list[Json]] = {}
+        for principal, levels in sorted(self._acl(object_type, object_id).items()):
+            held[principal] = [{"permission_level": level, "inherited": False} for level in sorted(levels)]
+        inherited = {"permission_level": "CAN_MANAGE", "inherited": True, "inherited_from_object": [f"/{type_name}/"]}
+        held.setdefault(_ADMINS, []).append(inherited)
         return {
-            "object_id": f"/{word}/{object_id}",
-            "object_type": self.kind(word).object_type,
-            "access_control_list": [{field: name, "all_permissions": held} for (field, name), held in entries.items()],
+            "object_id": f"/{type_name}/{object_id}",
+            "object_type": object_type.name,
+            "access_control_list": [
+                {principal.field: principal.name, "all_permissions": permissions}
+                for principal, permissions in held.items()
+            ],
         }
 
-    def read(self, word: str, entries: list[Json]) -> Acl:
+    def read(self, type_name: str, entries: list[Json]) -> Acl:
+        """Checks the `access_control_list` of a request, and gives it as an ACL. It changes nothing."""
         acl: Acl = {}
         for entry in entries:
-            named = [(field, name) for field, name in pick(entry, *_PRINCIPAL_FIELDS).items() if name]
             level = required(entry, "permission_level", "access_control_list.")
-            if len(named) != 1:
-                raise InvalidParameter(f"Each entry must have exactly one of {', '.join(_PRINCIPAL_FIELDS)}.")
-            [(field, name)] = named
-            # The provider names a service principal that is the caller as a user.
-            actual = self._identity.kind_of(name)
-            if not actual or (actual == "group_name") != (field == "group_name"):
-                raise InvalidParameter(f"Principal: {field.removesuffix('_name')} {name} does not exist")
-            if level not in self.kind(word).levels:
-                raise InvalidParameter(f"Permission level {level} is not valid for a {self.kind(word).object_type}.")
-            if level == OWNER and actual == "group_name":
+            principal = self._read_principal(entry)
+            object_type = self.kind(type_name)
+            if level not in object_type.levels:
+                raise InvalidParameter(f"Permission level {level} is not valid for a {object_type.name}.")
+            if level == OWNER and principal.field == "group_name":
                 raise InvalidParameter("A group cannot be an owner.")
-            acl.setdefault((actual, name.lower() if actual == "user_name" else name), set()).add(level)
-        if sum(OWNER in levels for levels in acl.values()) > 1:
-            raise InvalidParameter(f"The {self.kind(word).object_type} must have exactly one owner.")
+            acl.setdefault(principal, set()).add(level)
+        if len(_owner_entries(acl)) > 1:
+            raise _not_one_owner(self.kind(type_name))
         return acl
 
-    def change(self, word: str, object_id: str, given: Acl, *, merge: bool) -> None:
-        """A merge that names an owner hands the ownership over."""
-        current, has_owner = self._acl(word, object_id), any(OWNER in levels for levels in given.values())
-        kept = {who: levels - {OWNER} if has_owner else levels for who, levels in current.items()} if merge else {}
-        acl = {who: levels for who, levels in (kept | given).items() if levels}
-        if OWNER in self.kind(word).levels and not any(OWNER in levels for levels in acl.values()):
-            if not merge:
-                raise InvalidParameter(f"The {self.kind(word).object_type} must have exactly one owner.")
-            acl |= {who: levels for who, levels in current.items() if OWNER in levels}
-        self._acls[self.kind(word).object_type, object_id] = acl
+    def change(self, type_name: str, object_id: str, given: Acl, *, merge: bool) -> None:
+        """Replaces an object's ACL, or with `merge` only the entries of the principals that are given."""
+        object_type = self.kind(type_name)
+        current = self._acl(object_type, object_id)
+        if merge:
+            acl = _merged(current, given)
+        elif OWNER in object_type.levels and not _owner_entries(given):
+            raise _not_one_owner(object_type)
+        else:
+            acl = dict(given)
+        self._acls[object_type.name, object_id] = acl
 
-    def forget(self, word: str, object_id: str) -> None:
-        self._acls.pop((self.kind(word).object_type, object_id), None)
+    def forget(self, type_name: str, object_id: str) -> None:
+        """Discards the ACL of an object that was deleted."""
+        self._acls.pop((self.kind(type_name).name, object_id), None)
+
+    def _acl(self, object_type: ObjectType, object_id: str) -> Acl:
+        creator = object_type.creator_of(object_id)
+        if (object_type.name, object_id) in self._acls:
+            return self._acls[object_type.name, object_id]
+        # Until its ACL is changed, an object's creator has the highest level. A type with one level gives none.
+        if not creator or len(object_type.levels) == 1:
+            return {}
+        principal = AclPrincipal(self._identity.kind_of(creator) or "user_name", creator)
+        level = OWNER if OWNER in object_type.levels else object_type.levels[-1]
+        return {principal: {level}}
+
+    def _read_principal(self, entry: Json) -> AclPrincipal:
+        given_fields = [field for field in _ACL_FIELDS if entry.get(field)]
+        if len(given_fields) != 1:
+            raise InvalidParameter(f"Each entry must have exactly one of {', '.join(_ACL_FIELDS)}.")
+        [given_field] = given_fields
+        name = entry[given_field]
+        # The provider names a service principal that is the caller as a user, so either field finds either kind.
+        accepted_fields = ("group_name",) if given_field == "group_name" else ("user_name", "service_principal_name")
+        field = self._identity.kind_of(name)
+        if field is None or field not in accepted_fields:
+            raise InvalidParameter(f"Principal: {given_field.removesuffix('_name')} {name} does not exist")
+        return AclPrincipal(field, name.lower() if field == "user_name" else name)
+
+
+def _owner_entries(acl: Acl) -> Acl:
+    return {principal: levels for principal, levels in acl.items() if OWNER in levels}
+
+
+def _merged(current: Acl, given: Acl) -> Acl:
+    """A merge that names an owner hands the ownership over. Any other leaves the owner's entry as it is."""
+    if not _owner_entries(given):
+        return current | given | _owner_entries(current)
+    without_owner = {principal: levels - {OWNER} for principal, levels in current.items()}
+    return {principal: levels for principal, levels in (without_owner | given).items() if levels}
+
+
+def _not_one_owner(object_type: ObjectType) -> InvalidParameter:
+    return InvalidParameter(f"The {object_type.name} must have exactly one owner.")

@@ -1,10 +1,11 @@
-"""Users, groups and service principals as SCIM shows and changes them."""
+"""This module shows and changes users, groups and service principals as the SCIM API does."""
 
 import re
-from typing import Any
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from fake_databricks.core.errors import ApiError
-from fake_databricks.core.json_objects import Json, without_empty
+from fake_databricks.core.json_objects import Json, omit, without_empty
 from fake_databricks.iam.identity import NAME_FIELDS, Identity
 
 ENTITLEMENTS = (
@@ -14,111 +15,188 @@ ENTITLEMENTS = (
     "workspace-access",
     "workspace-consume",
 )
-_TAKEN = {
+_DUPLICATE_LABELS: dict[str, str] = {
     "Users": "User with username",
     "Groups": "Group with name",
     "ServicePrincipals": "Service principal with application ID",
 }
-_LISTS = ("members", "entitlements", "roles")
-_CLAUSE = re.compile(r"""\s*(\w+) (eq|co|sw) (?:"([^"]*)"|'([^']*)'|(\S+))\s*""")
+_LIST_FIELDS = ("members", "entitlements", "roles")
+_PATCHABLE_FIELDS = (*_LIST_FIELDS, "active", "displayName")
+_FIELDS_NOT_STORED = ("id", "groups", "meta", "password")
+_MAX_QUOTED_LENGTH = 100
+_FILTER_CLAUSE = re.compile(
+    r"""\s*(?P<field>\w+) (?P<operator>eq|co|sw) """
+    r"""(?:"(?P<double_quoted>[^"]*)"|'(?P<single_quoted>[^']*)'|(?P<bare>\S+))\s*"""
+)
+_PATCH_PATH = re.compile(r'(?P<field>\w+)(?:\[value eq "(?P<selected>[^"]*)"\])?')
 
 
 class ScimError(ApiError):
-    """With a `scimType`, the provider would no longer recognise the message."""
+    """SCIM has an error body of its own. It has no `scimType` here, or the provider would not recognise the message."""
 
     def body(self) -> dict[str, str]:
         return {"detail": str(self), "status": str(self.status)}
 
 
+class _FilterClause(NamedTuple):
+    """This is one comparison of a filter, such as `userName eq "ana@example.com"`. It ignores case."""
+
+    field: str
+    operator: str
+    """`eq` is equals, `co` is contains, and `sw` is starts with."""
+    value: str
+
+    def matches(self, document: Json) -> bool:
+        actual = str(document.get(self.field, "")).lower()
+        wanted = self.value.lower()
+        if self.operator == "eq":
+            return actual == wanted
+        if self.operator == "co":
+            return wanted in actual
+        return actual.startswith(wanted)
+
+
 class Scim:
+    """This serves the SCIM API. Anybody may read, and only an admin may change anything."""
+
     def __init__(self, identity: Identity) -> None:
         self._identity = identity
 
-    def _stored(self, kind: str, principal_id: str) -> Json:
-        if not (found := self._identity.principals[kind].get(principal_id)):
-            raise ScimError(f"{kind.removesuffix('s')} with id {principal_id} not found.", status=404)
-        return found
-
     def show(self, kind: str, principal_id: str) -> Json:
-        stored, groups = self._stored(kind, principal_id), self._identity.principals["Groups"].values()
+        """Describes a principal, with the groups that it is a direct member of."""
+        document = self._find(kind, principal_id)
         memberships = [
             {"value": group["id"], "display": group["displayName"], "type": "direct"}
-            for group in groups
+            for group in self._identity.principals["Groups"].values()
             if {"value": principal_id} in group.get("members", ())
         ]
-        return without_empty(**stored | {"groups": memberships})
+        fields = document | {"groups": memberships}
+        return without_empty(**fields)
 
     def listing(self, kind: str, condition: str) -> list[Json]:
-        clauses = [_CLAUSE.fullmatch(clause) for clause in condition.split(" and ") if clause]
-        if not all(clauses):
-            raise ScimError(f"The filter {condition[:100]} is not valid.")
-        shown = [self.show(kind, principal_id) for principal_id in sorted(self._identity.principals[kind])]
-        return [each for each in shown if all(clause and _holds(each, clause) for clause in clauses)]
+        """Lists the principals that pass a filter, by id. An empty filter passes them all."""
+        clauses = _read_filter(condition)
+        matching = []
+        for principal_id in sorted(self._identity.principals[kind]):
+            document = self.show(kind, principal_id)
+            if all(clause.matches(document) for clause in clauses):
+                matching.append(document)
+        return matching
 
     def save(self, kind: str, request: Json, principal_id: str | None = None) -> Json:
+        """Creates a principal, or replaces the one whose id is given."""
         self._require_admin()
-        old, field = self._stored(kind, principal_id) if principal_id else {}, NAME_FIELDS[kind]
-        name = request.get(field) or old.get(field)
-        if kind == "ServicePrincipals":
-            name = old.get(field) or name or self._identity.new_application_id(request.get("displayName"))
-        if not name:
-            raise ScimError(f"{field} cannot be empty.")
-        name = name.lower() if kind == "Users" else name
-        if name != old.get(field) and self._identity.kind_of(name):
-            raise ScimError(f"{_TAKEN[kind]} {name} already exists.", status=409)
-        lists = {key: self._values(key, request.get(key, ())) for key in _LISTS}
-        own = {key: value for key, value in request.items() if key not in ("id", "groups", "meta", "password")}
-        return self.show(
-            kind, self._identity.put(kind, name, own | lists | without_empty(meta=old.get("meta")), principal_id)
-        )
+        old = self._find(kind, principal_id) if principal_id else {}
+        name = self._read_name(kind, request, old)
+        if name != old.get(NAME_FIELDS[kind]) and self._identity.exists(name):
+            raise ScimError(f"{_DUPLICATE_LABELS[kind]} {name} already exists.", status=409)
 
-    def _values(self, key: str, entries: Any) -> list[Json]:
-        """With no entitlements, the provider sends one empty entry."""
-        values = sorted({str(each["value"]) for each in entries if isinstance(each, dict) and each.get("value")})
-        for value in values:
-            if key == "entitlements" and value not in ENTITLEMENTS:
-                raise ScimError(f"Invalid entitlement {value}.")
-            if key == "members" and not any(value in known for known in self._identity.principals.values()):
-                raise ScimError(f"Member {value} does not exist.", status=404)
-        return [{"value": value} for value in values]
+        document = omit(request, *_FIELDS_NOT_STORED)
+        for field in _LIST_FIELDS:
+            document[field] = self._read_list(field, request.get(field, ()))
+        if "meta" in old:
+            document["meta"] = old["meta"]
+        principal_id = self._identity.put(kind, name, document, principal_id)
+        return self.show(kind, principal_id)
 
     def patch(self, kind: str, principal_id: str, operations: object) -> None:
-        document = dict(self._stored(kind, principal_id))
-        if not isinstance(operations, list) or not all(isinstance(each, dict) for each in operations):
+        """Applies all the operations or none."""
+        document = dict(self._find(kind, principal_id))
+        if not isinstance(operations, list) or not all(isinstance(operation, dict) for operation in operations):
             raise ScimError("Operations must be a list of objects.")
         for operation in operations:
-            path, value = str(operation.get("path") or ""), operation.get("value")
-            for target, given in value.items() if not path and isinstance(value, dict) else [(path, value)]:
-                _apply(document, str(operation.get("op")).lower(), target, given)
+            verb = str(operation.get("op")).lower()
+            for path, value in _values_by_path(operation).items():
+                _apply(document, verb, path, value)
         self.save(kind, document, principal_id)
 
     def delete(self, kind: str, principal_id: str) -> None:
         self._require_admin()
-        self._stored(kind, principal_id)
+        self._find(kind, principal_id)
         self._identity.remove(kind, principal_id)
+
+    def _find(self, kind: str, principal_id: str) -> Json:
+        document = self._identity.principals[kind].get(principal_id)
+        if document is None:
+            raise ScimError(f"{kind.removesuffix('s')} with id {principal_id} not found.", status=404)
+        return document
 
     def _require_admin(self) -> None:
         if not self._identity.is_admin:
             raise ScimError("Only admins can change users, groups and service principals.", status=403)
 
+    def _read_name(self, kind: str, request: Json, old: Json) -> str:
+        field = NAME_FIELDS[kind]
+        name: str | None
+        if kind == "ServicePrincipals":
+            # An application id never changes, and is made up if none is given.
+            name = old.get(field) or request.get(field) or self._identity.new_application_id(request.get("displayName"))
+        else:
+            name = request.get(field) or old.get(field)
+        if not name:
+            raise ScimError(f"{field} cannot be empty.")
+        return name.lower() if kind == "Users" else name
 
-def _holds(document: Json, clause: re.Match[str]) -> bool:
-    actual, wanted = str(document.get(clause[1], "")).lower(), (clause[3] or clause[4] or clause[5] or "").lower()
-    return {"eq": actual == wanted, "co": wanted in actual, "sw": actual.startswith(wanted)}[clause[2]]
+    def _read_list(self, field: str, entries: Iterable[object]) -> list[Json]:
+        """Gives the entries in order, each once. The provider sends an empty one for no entitlements; it is skipped."""
+        values = sorted({str(entry["value"]) for entry in entries if isinstance(entry, dict) and entry.get("value")})
+        for value in values:
+            if field == "entitlements" and value not in ENTITLEMENTS:
+                raise ScimError(f"Invalid entitlement {value}.")
+            if field == "members" and not self._is_principal_id(value):
+                raise ScimError(f"Member {value} does not exist.", status=404)
+        return [{"value": value} for value in values]
+
+    def _is_principal_id(self, value: str) -> bool:
+        return any(value in documents for documents in self._identity.principals.values())
 
 
-def _apply(document: Json, op: str, path: str, value: Any) -> None:
-    parts = re.fullmatch(r'(\w+)(?:\[value eq "([^"]*)"\])?', path)
-    if not parts or op not in ("add", "remove", "replace") or parts[1] not in (*_LISTS, "active", "displayName"):
-        raise ScimError(f"The operation {op} on '{path}' is not valid.")
-    key, given = (
-        parts[1],
-        [{"value": parts[2]}] if parts[2] else value if isinstance(value, list) else [{"value": value}],
-    )
-    if key not in _LISTS:
-        text = str(given[0].get("value")) if given and isinstance(given[0], dict) else ""
-        document[key] = text.lower() == "true" if key == "active" else text
-    elif op == "remove":
-        document[key] = [each for each in document.get(key, ()) if (parts[2] or value) and each not in given]
-    else:
-        document[key] = [*(document.get(key, ()) if op == "add" else ()), *given]
+def _read_filter(condition: str) -> list[_FilterClause]:
+    clauses = []
+    for text in condition.split(" and "):
+        if not text:
+            continue
+        parts = _FILTER_CLAUSE.fullmatch(text)
+        if not parts:
+            raise ScimError(f"The filter {condition[:_MAX_QUOTED_LENGTH]} is not valid.")
+        value = parts["double_quoted"] or parts["single_quoted"] or parts["bare"] or ""
+        clauses.append(_FilterClause(parts["field"], parts["operator"], value))
+    return clauses
+
+
+def _values_by_path(operation: Json) -> Json:
+    """An operation has a path and a value, or no path and an object of values by path."""
+    path = str(operation.get("path") or "")
+    value = operation.get("value")
+    if not path and isinstance(value, dict):
+        return value
+    return {path: value}
+
+
+def _apply(document: Json, verb: str, path: str, value: object) -> None:
+    """Applies one operation. A path is a field, or one entry of it, as in `members[value eq "42"]`."""
+    parts = _PATCH_PATH.fullmatch(path)
+    if not parts or verb not in ("add", "remove", "replace") or parts["field"] not in _PATCHABLE_FIELDS:
+        raise ScimError(f"The operation {verb} on '{path}' is not valid.")
+    field = parts["field"]
+    value = parts["selected"] or value
+    entries: list[object] = value if isinstance(value, list) else [{"value": value}]
+
+    if field == "active":
+        document[field] = _first_value(entries).lower() == "true"
+    elif field == "displayName":
+        document[field] = _first_value(entries)
+    elif verb == "add":
+        document[field] = [*document.get(field, ()), *entries]
+    elif verb == "replace":
+        document[field] = list(entries)
+    elif value:
+        document[field] = [entry for entry in document.get(field, ()) if entry not in entries]
+    else:  # A removal that names no entry removes them all.
+        document[field] = []
+
+
+def _first_value(entries: list[object]) -> str:
+    if entries and isinstance(entries[0], dict):
+        return str(entries[0].get("value"))
+    return ""

@@ -1,133 +1,142 @@
-"""Documents that are created, read, updated and deleted, and kept as they were sent."""
+"""This module creates, reads, updates and deletes the documents of a plain service, and keeps them as sent."""
 
-from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 
 from fake_databricks.core.clock import Clock
-from fake_databricks.core.errors import AlreadyExists, ApiError, InvalidParameter, NotFound
 from fake_databricks.core.ids import Ids
-from fake_databricks.core.json_objects import Json, pick, required
+from fake_databricks.core.json_objects import Json, omit, pick, required
 from fake_databricks.iam.identity import Identity
+from fake_databricks.resources.resource_type import IdForm, ResourceType, Revision
+
+_TRASHED = "TRASHED"
 
 
-class Stamp(NamedTuple):
-    """Who is writing a document, and when."""
+@dataclass
+class _StoredDocument:
+    """This is a document, with what the collection remembers about it."""
 
     id: str
-    user: str
-    milliseconds: int
-    text_time: str
-    version: int
-
-
-class ResourceType(NamedTuple):
-    title: str
-    """What messages call it."""
-    id_seed: str
-    """Ids follow from this text, and users' tests and stores hold those ids, so it must never change."""
-    id_field: str
-    id_form: str
-    """`uuid`, `hex`, `HEX`, `number` or `dated`."""
-    required: tuple[str, ...]
-    """The first names the document."""
-    defaults: Mapping[str, object] = {}
-    made: Callable[[Stamp], Json] = lambda _: {}
-    """The fields that the service sets on a create, and that no update takes away."""
-    touched: Callable[[Stamp], Json] = lambda _: {}
-    check: Callable[[Json], None] = lambda _: None
-    unique: bool = False
-    missing: type[ApiError] = NotFound
-    trashes: bool = False
-    """A delete only marks it."""
-    levels: tuple[str, ...] = ()
-    """Of permissions, the highest last."""
-    object_type: str = ""
+    creator: str
+    creation_fields: Json
+    """The fields that the service set on the create, the id among them."""
+    document: Json = field(default_factory=dict)
+    revision_number: int = 0
 
 
 class Collection:
+    """A collection holds one workspace's documents of one resource type, such as its instance pools."""
+
     def __init__(self, kind: ResourceType, identity: Identity, clock: Clock, ids: Ids) -> None:
         self.kind = kind
+        self.on_delete: list[Callable[[str], None]] = []
+        """Each listener is given the id of a document that is gone for good."""
         self._identity = identity
         self._clock = clock
         self._ids = ids
-        self._documents: dict[str, Json] = {}
-        self._made: dict[str, tuple[Stamp, Json]] = {}
-        self.on_delete: list[Callable[[str], None]] = []
+        self._stored: dict[str, _StoredDocument] = {}
 
-    def get(self, document_id: object) -> Json:
-        if (found := self._documents.get(str(document_id))) is None:
-            raise self.kind.missing(f"{self.kind.title} {document_id} does not exist")
-        return found
+    def get(self, document_id: str) -> Json:
+        """Gives the document itself, not a copy, so a service may set a field such as its `state`."""
+        return self._find(document_id).document
 
     def creator(self, document_id: str) -> str:
-        self.get(document_id)
-        return self._made[document_id][0].user
+        return self._find(document_id).creator
 
     def all(self) -> list[Json]:
-        """By id, which follows from a name, so that clients who race each other still get one order."""
-        return [each for _, each in sorted(self._documents.items()) if each.get("lifecycle_state") != "TRASHED"]
-
-    def _new_id(self, name: object) -> str:
-        uuid = self._ids.uuid(self.kind.id_seed, name)
-        digits = uuid.replace("-", "")
-        forms = {
-            "hex": digits[:16],
-            "HEX": digits[:16].upper(),
-            "number": str(int(digits[:12], 16)),
-            "dated": f"0101-000000-{digits[:8]}",
-        }
-        return forms.get(self.kind.id_form, uuid)
+        """Lists the documents by id. An id follows from a name, so clients that race each other still get one order."""
+        documents = (self._stored[document_id].document for document_id in sorted(self._stored))
+        return [document for document in documents if document.get("lifecycle_state") != _TRASHED]
 
     def create(self, request: Json, document_id: str | None = None) -> Json:
-        document = self._checked(request, None)
-        document_id = document_id or self._new_id(document.get("cluster_name") or document[self.kind.required[0]])
-        stamp = Stamp(document_id, self._identity.caller, self._clock.now, self._clock.timestamp(), 0)
-        own = {self.kind.id_field: int(document_id) if self.kind.id_form == "number" else document_id}
-        self._made[document_id] = stamp, self.kind.made(stamp) | own
-        return self._store(document_id, document)
+        """Adds a document, with a new id unless one is given."""
+        document = self._validated(request, replaced=None)
+        document_id = document_id or self._new_id(document)
+        first_revision = self._revision(document_id, 1)
+        shown_id = int(document_id) if self.kind.id_form == "number" else document_id
+        creation_fields = self.kind.set_on_create(first_revision) | {self.kind.id_field: shown_id}
+        stored = _StoredDocument(document_id, first_revision.user, creation_fields)
+        self._stored[document_id] = stored
+        return self._write(stored, document)
 
-    def replace(self, document_id: object, request: Json) -> Json:
-        current = self.get(document_id)
-        kept = pick(current, *self._made[str(document_id)][1])
-        return self._store(str(document_id), self._checked(request, current) | kept)
+    def replace(self, document_id: str, request: Json) -> Json:
+        """Replaces the whole document. The fields that the service set on the create keep their present values."""
+        stored = self._find(document_id)
+        document = self._validated(request, replaced=stored.document)
+        return self._write(stored, document | pick(stored.document, *stored.creation_fields))
 
-    def merge(self, document_id: object, request: Json, mask: str | None = None) -> Json:
-        """A field that the mask names and the request leaves out is cleared."""
-        current, names = self.get(document_id), mask.split(",") if mask and mask != "*" else list(request)
-        kept = {name: value for name, value in current.items() if name not in names}
-        return self._store(str(document_id), self._checked(kept | pick(request, *names), current))
+    def merge(self, document_id: str, request: Json, mask: str | None = None) -> Json:
+        """Changes the fields that `mask` names, or else those of the request.
 
-    def _checked(self, request: Json, current: Json | None) -> Json:
-        document, name = dict(self.kind.defaults) | request, self.kind.required[0]
-        for field in self.kind.required:
-            required(document, field)
-        self.kind.check(document)
-        if self.kind.unique and any(each is not current and each[name] == document[name] for each in self.all()):
-            raise (AlreadyExists if name == "path" else InvalidParameter)(
-                f"{self.kind.title} '{document[name]}' already exists."
-            )
-        return document
+        A field that the mask names and the request leaves out is cleared.
+        """
+        stored = self._find(document_id)
+        changed_names = mask.split(",") if mask and mask != "*" else list(request)
+        merged = omit(stored.document, *changed_names) | pick(request, *changed_names)
+        return self._write(stored, self._validated(merged, replaced=stored.document))
 
-    def _store(self, document_id: str, document: Json) -> Json:
-        first, made = self._made[document_id]
-        stamp = first._replace(version=first.version + 1)
-        self._made[document_id] = stamp, made
-        now = stamp._replace(
-            user=self._identity.caller, milliseconds=self._clock.now, text_time=self._clock.timestamp()
-        )
-        stored = self._documents[document_id] = (
-            made | document | pick(made, self.kind.id_field) | self.kind.touched(now)
-        )
-        return stored
-
-    def delete(self, document_id: object) -> None:
-        document = self.get(document_id)
-        if self.kind.trashes:
-            document["lifecycle_state"] = "TRASHED"
+    def delete(self, document_id: str) -> None:
+        stored = self._find(document_id)
+        if self.kind.has_trash:
+            stored.document["lifecycle_state"] = _TRASHED
             return
-        del self._documents[str(document_id)], self._made[str(document_id)]
+        del self._stored[stored.id]
         for listener in self.on_delete:
-            listener(str(document_id))
+            listener(stored.id)
 
     def inventory(self) -> Iterator[tuple[str, str]]:
-        return ((self.kind.title.lower(), str(each[self.kind.id_field])) for each in self.all())
+        for document in self.all():
+            yield self.kind.inventory_kind, str(document[self.kind.id_field])
+
+    def _find(self, document_id: str) -> _StoredDocument:
+        # A client may send an id of digits as a JSON number.
+        stored = self._stored.get(str(document_id))
+        if stored is None:
+            raise self.kind.missing_error(f"{self.kind.title} {document_id} does not exist")
+        return stored
+
+    def _new_id(self, document: Json) -> str:
+        # A cluster's name is optional, so it cannot be its key, but it seeds the id where it is given.
+        name = document.get("cluster_name") or document[self.kind.key_field]
+        return _format_id(self._ids.uuid(self.kind.id_seed, name), self.kind.id_form)
+
+    def _revision(self, document_id: str, number: int) -> Revision:
+        return Revision(document_id, number, self._identity.caller, self._clock.now, self._clock.timestamp())
+
+    def _validated(self, request: Json, *, replaced: Json | None) -> Json:
+        """Gives the request with the type's defaults, or raises. `replaced` is the document that it will replace."""
+        document = dict(self.kind.defaults) | request
+        for name in (self.kind.key_field, *self.kind.other_required_fields):
+            required(document, name)
+        self.kind.validate(document)
+        if self.kind.has_unique_keys:
+            self._check_key_is_free(document[self.kind.key_field], replaced)
+        return document
+
+    def _check_key_is_free(self, key: object, replaced: Json | None) -> None:
+        for other in self.all():
+            if other is not replaced and other[self.kind.key_field] == key:
+                raise self.kind.duplicate_error(f"{self.kind.title} '{key}' already exists.")
+
+    def _write(self, stored: _StoredDocument, document: Json) -> Json:
+        """Stores the next revision. It may override a field that was set on the create, but never the id."""
+        stored.revision_number += 1
+        revision = self._revision(stored.id, stored.revision_number)
+        id_field = pick(stored.creation_fields, self.kind.id_field)
+        stored.document = stored.creation_fields | document | id_field | self.kind.set_on_write(revision)
+        return stored.document
+
+
+def _format_id(uuid: str, form: IdForm) -> str:
+    digits = uuid.replace("-", "")
+    match form:
+        case "uuid":
+            return uuid
+        case "hex":
+            return digits[:16]
+        case "upper_hex":
+            return digits[:16].upper()
+        case "number":
+            return str(int(digits[:12], base=16))
+        case "dated":
+            return f"0101-000000-{digits[:8]}"

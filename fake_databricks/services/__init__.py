@@ -1,1 +1,1 @@
-"""The services around jobs and the catalog. The plain ones share one mechanism, and differ only in data."""
+"""This package holds the state and the rules of each Databricks service. It knows nothing of HTTP."""

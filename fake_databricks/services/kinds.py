@@ -1,174 +1,219 @@
-"""What tells one plain service from another. A default is listed only if the provider is known to bear it."""
+"""This module lists the plain services, which differ only in the data that is given here.
+
+A default is listed only if the provider is known to accept it without planning a change.
+"""
 
 import json
 import posixpath
 
-from fake_databricks.core.errors import InvalidParameter
+from fake_databricks.core.errors import AlreadyExists, InvalidParameter
 from fake_databricks.core.json_objects import Json, pick
-from fake_databricks.resources.collection import ResourceType
+from fake_databricks.resources.resource_type import ResourceType
 
-_SIZES = ("2X-Small", "X-Small", "Small", "Medium", "Large", "X-Large", "2X-Large", "3X-Large", "4X-Large", "5X-Large")
-_FILE_LEVELS = ("CAN_READ", "CAN_RUN", "CAN_EDIT", "CAN_MANAGE")
+_WAREHOUSE_SIZES = (
+    "2X-Small",
+    "X-Small",
+    "Small",
+    "Medium",
+    "Large",
+    "X-Large",
+    "2X-Large",
+    "3X-Large",
+    "4X-Large",
+    "5X-Large",
+)
+FILE_PERMISSION_LEVELS = ("CAN_READ", "CAN_RUN", "CAN_EDIT", "CAN_MANAGE")
+_NEVER_TERMINATE = 0
+_MIN_IDLE_MINUTES = 10
 
 
-def _check_json(document: Json) -> None:
+def _check_embedded_json(document: Json) -> None:
+    """A policy's definition and a dashboard's content are JSON objects that are sent as text."""
     for name, text in pick(document, "definition", "serialized_dashboard").items():
-        try:
-            is_object = isinstance(json.loads(text), dict)
-        except (ValueError, RecursionError):
-            is_object = False
-        if not is_object:
+        if not _is_json_object(text):
             raise InvalidParameter(f"{name} must be a JSON object.")
+
+
+def _is_json_object(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text), dict)
+    except (ValueError, RecursionError):
+        return False
 
 
 def _check_cluster(cluster: Json) -> None:
     if not pick(cluster, "node_type_id", "instance_pool_id", "policy_id", "virtual_cluster_size"):
         raise InvalidParameter("Exactly 1 of virtual_cluster_size, node_type_id or instance_pool_id must be specified.")
-    if 0 != cluster.get("autotermination_minutes", 0) < 10:
-        raise InvalidParameter("The cluster autotermination time cannot be less than 10 minutes.")
+    idle_minutes = cluster.get("autotermination_minutes", _NEVER_TERMINATE)
+    if idle_minutes != _NEVER_TERMINATE and idle_minutes < _MIN_IDLE_MINUTES:
+        raise InvalidParameter(f"The cluster autotermination time cannot be less than {_MIN_IDLE_MINUTES} minutes.")
 
 
 def _check_warehouse(warehouse: Json) -> None:
-    if warehouse["cluster_size"] not in _SIZES:
-        raise InvalidParameter(f"cluster_size must be one of {', '.join(_SIZES)}.")
+    if warehouse["cluster_size"] not in _WAREHOUSE_SIZES:
+        raise InvalidParameter(f"cluster_size must be one of {', '.join(_WAREHOUSE_SIZES)}.")
     if warehouse["min_num_clusters"] > warehouse["max_num_clusters"]:
         raise InvalidParameter("min_num_clusters cannot exceed max_num_clusters.")
 
 
 def _check_repo(repo: Json) -> None:
-    if not repo["path"].startswith("/") or posixpath.normpath(repo["path"]) != repo["path"]:
-        raise InvalidParameter(f"Path ({repo['path']}) is not a clean, absolute path.")
+    path = repo["path"]
+    if not path.startswith("/") or posixpath.normpath(path) != path:
+        raise InvalidParameter(f"Path ({path}) is not a clean, absolute path.")
 
 
 KINDS = {
     "clusters": ResourceType(
         title="Cluster",
+        inventory_kind="cluster",
         id_seed="Cluster",
         id_field="cluster_id",
         id_form="dated",
-        required=("spark_version",),
-        made=lambda at: {
+        key_field="spark_version",
+        set_on_create=lambda revision: {
             "state": "RUNNING",
-            "creator_user_name": at.user,
-            "start_time": at.milliseconds,
+            "creator_user_name": revision.user,
+            "start_time": revision.milliseconds,
             "cluster_source": "API",
         },
-        check=_check_cluster,
-        missing=InvalidParameter,
-        levels=("CAN_ATTACH_TO", "CAN_RESTART", "CAN_MANAGE"),
-        object_type="cluster",
+        validate=_check_cluster,
+        missing_error=InvalidParameter,
+        permission_levels=("CAN_ATTACH_TO", "CAN_RESTART", "CAN_MANAGE"),
+        permission_object_type="cluster",
     ),
     "cluster-policies": ResourceType(
         title="Cluster policy",
+        inventory_kind="cluster policy",
         id_seed="Cluster policy",
         id_field="policy_id",
-        id_form="HEX",
-        required=("name",),
-        unique=True,
-        check=_check_json,
-        made=lambda at: {"created_at_timestamp": at.milliseconds, "creator_user_name": at.user},
-        levels=("CAN_USE",),
-        object_type="cluster-policy",
+        id_form="upper_hex",
+        key_field="name",
+        has_unique_keys=True,
+        validate=_check_embedded_json,
+        set_on_create=lambda revision: {
+            "created_at_timestamp": revision.milliseconds,
+            "creator_user_name": revision.user,
+        },
+        permission_levels=("CAN_USE",),
+        permission_object_type="cluster-policy",
     ),
     "instance-pools": ResourceType(
         title="Instance pool",
+        inventory_kind="instance pool",
         id_seed="Instance pool",
         id_field="instance_pool_id",
         id_form="dated",
-        required=("instance_pool_name", "node_type_id"),
-        unique=True,
-        made=lambda at: {"state": "ACTIVE"},
-        levels=("CAN_ATTACH_TO", "CAN_MANAGE"),
-        object_type="instance-pool",
+        key_field="instance_pool_name",
+        other_required_fields=("node_type_id",),
+        has_unique_keys=True,
+        set_on_create=lambda revision: {"state": "ACTIVE"},
+        permission_levels=("CAN_ATTACH_TO", "CAN_MANAGE"),
+        permission_object_type="instance-pool",
     ),
     "sql/warehouses": ResourceType(
         title="SQL warehouse",
+        inventory_kind="sql warehouse",
         id_seed="SQL warehouse",
         id_field="id",
         id_form="hex",
-        required=("name", "cluster_size"),
-        unique=True,
-        check=_check_warehouse,
+        key_field="name",
+        other_required_fields=("cluster_size",),
+        has_unique_keys=True,
+        validate=_check_warehouse,
         defaults={"min_num_clusters": 1, "max_num_clusters": 1, "auto_stop_mins": 120},
-        made=lambda at: {
+        set_on_create=lambda revision: {
             "state": "RUNNING",
-            "creator_name": at.user,
+            "creator_name": revision.user,
             "num_clusters": 1,
             "health": {"status": "HEALTHY"},
             # Without this block, the provider plans a change for ever.
-            "odbc_params": {"path": f"/sql/1.0/warehouses/{at.id}", "protocol": "https"},
+            "odbc_params": {"path": f"/sql/1.0/warehouses/{revision.document_id}", "protocol": "https"},
         },
-        levels=("CAN_VIEW", "CAN_MONITOR", "CAN_USE", "CAN_MANAGE", "IS_OWNER"),
-        object_type="warehouses",
+        permission_levels=("CAN_VIEW", "CAN_MONITOR", "CAN_USE", "CAN_MANAGE", "IS_OWNER"),
+        permission_object_type="warehouses",
     ),
     "pipelines": ResourceType(
         title="Pipeline",
+        inventory_kind="pipeline",
         id_seed="Pipeline",
         id_field="id",
         id_form="uuid",
-        required=("name",),
-        levels=("CAN_VIEW", "CAN_RUN", "CAN_MANAGE", "IS_OWNER"),
-        object_type="pipelines",
+        key_field="name",
+        permission_levels=("CAN_VIEW", "CAN_RUN", "CAN_MANAGE", "IS_OWNER"),
+        permission_object_type="pipelines",
     ),
     "repos": ResourceType(
         title="Repo",
+        inventory_kind="repo",
         id_seed="Repo",
         id_field="id",
         id_form="number",
-        required=("path", "url", "provider"),
-        unique=True,
-        check=_check_repo,
-        made=lambda at: {"branch": "main", "head_commit_id": f"{int(at.id):040x}"},
-        levels=_FILE_LEVELS,
-        object_type="repo",
+        key_field="path",
+        other_required_fields=("url", "provider"),
+        has_unique_keys=True,
+        duplicate_error=AlreadyExists,
+        validate=_check_repo,
+        set_on_create=lambda revision: {"branch": "main", "head_commit_id": f"{int(revision.document_id):040x}"},
+        permission_levels=FILE_PERMISSION_LEVELS,
+        permission_object_type="repo",
     ),
     "global-init-scripts": ResourceType(
         title="Global init script",
+        inventory_kind="global init script",
         id_seed="Global init script",
         id_field="script_id",
-        id_form="HEX",
-        required=("name", "script"),
+        id_form="upper_hex",
+        key_field="name",
+        other_required_fields=("script",),
         defaults={"enabled": False, "position": 0},
-        made=lambda at: {"created_at": at.milliseconds, "created_by": at.user},
-        touched=lambda at: {"updated_at": at.milliseconds, "updated_by": at.user},
+        set_on_create=lambda revision: {"created_at": revision.milliseconds, "created_by": revision.user},
+        set_on_write=lambda revision: {"updated_at": revision.milliseconds, "updated_by": revision.user},
     ),
     "queries": ResourceType(
         title="Query",
+        inventory_kind="query",
         id_seed="Query",
         id_field="id",
         id_form="uuid",
-        required=("display_name",),
-        trashes=True,
-        made=lambda at: {"create_time": at.text_time, "owner_user_name": at.user, "lifecycle_state": "ACTIVE"},
-        touched=lambda at: {"update_time": at.text_time, "last_modifier_user_name": at.user},
+        key_field="display_name",
+        has_trash=True,
+        set_on_create=lambda revision: {
+            "create_time": revision.timestamp,
+            "owner_user_name": revision.user,
+            "lifecycle_state": "ACTIVE",
+        },
+        set_on_write=lambda revision: {"update_time": revision.timestamp, "last_modifier_user_name": revision.user},
     ),
     "alerts": ResourceType(
         title="Alert",
+        inventory_kind="alert",
         id_seed="Alert",
         id_field="id",
         id_form="uuid",
-        required=("display_name", "query_id", "condition"),
-        trashes=True,
-        made=lambda at: {
-            "create_time": at.text_time,
-            "owner_user_name": at.user,
+        key_field="display_name",
+        other_required_fields=("query_id", "condition"),
+        has_trash=True,
+        set_on_create=lambda revision: {
+            "create_time": revision.timestamp,
+            "owner_user_name": revision.user,
             "lifecycle_state": "ACTIVE",
             "state": "UNKNOWN",
         },
-        touched=lambda at: {"update_time": at.text_time},
+        set_on_write=lambda revision: {"update_time": revision.timestamp},
     ),
     "dashboards": ResourceType(
         title="Dashboard",
+        inventory_kind="dashboard",
         id_seed="Dashboard",
         id_field="dashboard_id",
         id_form="hex",
-        required=("display_name",),
-        trashes=True,
-        check=_check_json,
-        made=lambda at: {"create_time": at.text_time, "lifecycle_state": "ACTIVE"},
-        touched=lambda at: {"update_time": at.text_time, "etag": str(at.version)},
-        levels=_FILE_LEVELS,
-        object_type="dashboard",
+        key_field="display_name",
+        has_trash=True,
+        validate=_check_embedded_json,
+        set_on_create=lambda revision: {"create_time": revision.timestamp, "lifecycle_state": "ACTIVE"},
+        set_on_write=lambda revision: {"update_time": revision.timestamp, "etag": str(revision.number)},
+        permission_levels=FILE_PERMISSION_LEVELS,
+        permission_object_type="dashboard",
     ),
 }
-"""By the word that the Permissions API has for each."""
+"""Each type stands under the name that the Permissions API's paths have for it."""

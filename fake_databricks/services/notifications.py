@@ -1,12 +1,16 @@
-"""Notification destinations, and all that was sent to them. Only a webhook on loopback is really called."""
+"""This module holds notification destinations, and a record of all that was sent to them.
+
+Only a generic webhook on loopback is really called.
+"""
 
 import base64
 import json
+import logging
 import threading
 from collections import deque
 from functools import partial
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import urlsplit, urlunsplit
 
 from fake_databricks.core.clock import Clock
 from fake_databricks.core.errors import InvalidParameter, NotFound
@@ -14,9 +18,11 @@ from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, required
 from fake_databricks.core.locking import run_unlocked
 
+logger = logging.getLogger(__name__)
+
 MAX_KEPT = 100_000
 _TIMEOUT_SECONDS = 5
-_TYPES = {
+_TYPE_BY_CONFIG_KEY = {
     "generic_webhook": "WEBHOOK",
     "email": "EMAIL",
     "slack": "SLACK",
@@ -26,79 +32,127 @@ _TYPES = {
 
 
 class Email(NamedTuple):
+    """This is an e-mail that Databricks would have sent. The fake only records it."""
+
     to: str
     event: str
+    """What happened, such as `on_failure`."""
     job_id: int
     run_id: int
     task_key: str | None
+    """The task that it is about, or None if it is about the whole run."""
     time: int
+    """When it was sent, in milliseconds since the epoch on the workspace's clock."""
 
 
 class Webhook(NamedTuple):
+    """This is a notification that was meant for a destination, with what became of it."""
+
     destination: str
+    """The destination's id."""
     body: Json
     result: str
     """The receiver's status code, or why it was not reached."""
 
 
 class Notifications:
+    """This holds a workspace's notification destinations. A test reads what was sent in `emails` and `webhooks`."""
+
     def __init__(self, webhooks: dict[str, str], clock: Clock, ids: Ids, lock: threading.RLock) -> None:
+        self.emails: deque[Email] = deque(maxlen=MAX_KEPT)
+        """The e-mails that were sent, the oldest first."""
+        self.webhooks: deque[Webhook] = deque(maxlen=MAX_KEPT)
+        """The notifications to destinations, the oldest first."""
+        self.is_replaying = False
+        """While a store is replayed, no webhook is called a second time."""
         self._lock = lock
         self._clock = clock
         self._ids = ids
+        # A webhook of the workspace file has its name as its id.
         self._destinations: dict[str, Json] = {
             name: {"display_name": name, "config": {"generic_webhook": {"url": url}}} for name, url in webhooks.items()
         }
-        self.is_replaying = False
-        self.emails: deque[Email] = deque(maxlen=MAX_KEPT)
-        self.webhooks: deque[Webhook] = deque(maxlen=MAX_KEPT)
 
     def ids(self) -> list[str]:
+        """Gives the ids of the destinations, in order."""
         return sorted(self._destinations)
 
     def show(self, destination_id: str) -> Json:
-        """A URL or a key is never read back: the service says only that it is set."""
-        if not (destination := self._destinations.get(destination_id)):
-            raise NotFound(f"Notification destination {destination_id} does not exist.")
-        [(kind, config)] = destination["config"].items()
-        shown = config if kind == "email" else {f"{name}_set": True for name in config if not name.endswith("_set")}
-        return destination | {"id": destination_id, "destination_type": _TYPES[kind], "config": {kind: shown}}
+        """Describes a destination. A URL or a key is never read back: the service says only that it is set."""
+        destination = self._find(destination_id)
+        [(config_key, config)] = destination["config"].items()
+        if config_key != "email":
+            config = {f"{name}_set": True for name in config if not name.endswith("_set")}
+        return destination | {
+            "id": destination_id,
+            "destination_type": _TYPE_BY_CONFIG_KEY[config_key],
+            "config": {config_key: config},
+        }
 
     def save(self, request: Json, destination_id: str | None = None) -> Json:
-        destination = self._destinations[self.show(destination_id)["id"]] if destination_id else {}
-        destination = {name: required(destination | request, name) for name in ("display_name", "config")}
-        if len(destination["config"]) != 1 or not destination["config"].keys() <= _TYPES.keys():
-            raise InvalidParameter(f"config must have exactly one of {', '.join(_TYPES)}.")
-        destination_id = destination_id or self._ids.uuid("destination", destination["display_name"])
-        self._destinations[destination_id] = destination
+        """Creates a destination, or changes the one whose id is given."""
+        fields = self._find(destination_id) | request if destination_id else request
+        display_name = required(fields, "display_name")
+        config = required(fields, "config")
+        if len(config) != 1 or any(key not in _TYPE_BY_CONFIG_KEY for key in config):
+            raise InvalidParameter(f"config must have exactly one of {', '.join(_TYPE_BY_CONFIG_KEY)}.")
+        destination_id = destination_id or self._ids.uuid("destination", display_name)
+        self._destinations[destination_id] = {"display_name": display_name, "config": config}
         return self.show(destination_id)
 
     def delete(self, destination_id: str) -> None:
-        del self._destinations[self.show(destination_id)["id"]]
+        """Deletes a destination. The record of what was sent to it stays."""
+        self._find(destination_id)
+        del self._destinations[destination_id]
 
     def notify(self, destination_id: str, body: Json) -> None:
+        """Sends a notification from a timer, so that the change which caused it is complete by then."""
         self._clock.after(0, partial(self._deliver, destination_id, body))
+
+    def to_json(self) -> Json:
+        """Gives `emails` and `webhooks` as `GET /_fake/notifications` shows them."""
+        return {
+            "emails": [email._asdict() for email in self.emails],
+            "webhooks": [webhook._asdict() for webhook in self.webhooks],
+        }
+
+    def _find(self, destination_id: str) -> Json:
+        if destination_id not in self._destinations:
+            raise NotFound(f"Notification destination {destination_id} does not exist.")
+        return self._destinations[destination_id]
 
     def _deliver(self, destination_id: str, body: Json) -> None:
         config = self._destinations.get(destination_id, {}).get("config", {})
         for address in config.get("email", {}).get("addresses", ()):
-            event, task_key = body["event_type"].removeprefix("jobs."), body.get("task", {}).get("task_key")
-            self.emails.append(
-                Email(address, event, body["job"]["job_id"], body["run"]["run_id"], task_key, self._clock.now)
-            )
-        result = "not sent: not a generic webhook" if config else "not sent: no such destination"
-        if self.is_replaying:
-            result = "sent before the restart"
-        elif webhook := config.get("generic_webhook"):
-            done = run_unlocked(self._lock, partial(_post, webhook, body))
-            result = f"not delivered: {type(error).__name__}" if (error := done.exception()) else done.result()
+            self._record_email(address, body)
+        result = self._call_webhook(config, body)
+        logger.info("notification to %s: %s", destination_id, result)
         self.webhooks.append(Webhook(destination_id, body, result))
 
-    def to_json(self) -> Json:
-        return {
-            "emails": [each._asdict() for each in self.emails],
-            "webhooks": [each._asdict() for each in self.webhooks],
-        }
+    def _record_email(self, address: str, body: Json) -> None:
+        email = Email(
+            to=address,
+            event=body["event_type"].removeprefix("jobs."),
+            job_id=body["job"]["job_id"],
+            run_id=body["run"]["run_id"],
+            task_key=body.get("task", {}).get("task_key"),
+            time=self._clock.now,
+        )
+        self.emails.append(email)
+
+    def _call_webhook(self, config: Json, body: Json) -> str:
+        """Gives the `result` of a `Webhook`."""
+        if self.is_replaying:
+            return "sent before the restart"
+        if not config:
+            return "not sent: no such destination"
+        if not config.get("generic_webhook"):
+            return "not sent: not a generic webhook"
+        # The receiver may call the workspace before it answers.
+        delivery = run_unlocked(self._lock, partial(_post, config["generic_webhook"], body))
+        if error := delivery.exception():
+            return f"not delivered: {type(error).__name__}"
+        return delivery.result()
 
 
 def _post(webhook: Json, body: Json) -> str:
@@ -107,16 +161,15 @@ def _post(webhook: Json, body: Json) -> str:
     url = urlsplit(webhook.get("url", ""))
     if url.scheme != "http" or url.hostname not in ("127.0.0.1", "localhost"):
         return "not sent: not an http URL on loopback"
+    path_and_query = urlunsplit(("", "", url.path, url.query, "")) or "/"
     headers = {"Content-Type": "application/json"}
     if "username" in webhook:
-        headers["Authorization"] = (
-            "Basic " + base64.b64encode(f"{webhook['username']}:{webhook.get('password', '')}".encode()).decode()
-        )
+        credentials = f"{webhook['username']}:{webhook.get('password', '')}"
+        headers["Authorization"] = "Basic " + base64.b64encode(credentials.encode()).decode()
+
     connection = HTTPConnection("127.0.0.1", url.port, timeout=_TIMEOUT_SECONDS)
     try:
-        connection.request(
-            "POST", url._replace(scheme="", netloc="", fragment="").geturl() or "/", json.dumps(body), headers
-        )
+        connection.request("POST", path_and_query, json.dumps(body), headers)
         with connection.getresponse() as response:
             return str(response.status)
     finally:

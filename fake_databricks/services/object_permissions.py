@@ -3,19 +3,31 @@
 from functools import partial
 
 from fake_databricks.iam.permissions import ObjectType, Permissions
-from fake_databricks.services.files.workspace_tree import Files
+from fake_databricks.services.files.workspace_tree import EntryKind, Files
+from fake_databricks.services.kinds import FILE_PERMISSION_LEVELS
 from fake_databricks.services.registry import Services
 
-_FILE_TYPES = {"directories": "directory", "notebooks": "notebook", "files": "file"}
+_ENTRY_KINDS: dict[str, EntryKind] = {"directories": "DIRECTORY", "notebooks": "NOTEBOOK", "files": "FILE"}
 
 
 def register_object_types(permissions: Permissions, services: Services, files: Files) -> None:
-    for name, collection in services.collections.items():
-        if levels := collection.kind.levels:
-            permissions.kinds[name] = ObjectType(collection.kind.object_type, levels, collection.creator)
-            collection.on_delete.append(partial(permissions.forget, name))
-    permissions.kinds["warehouses"] = permissions.kinds["sql/warehouses"]
-    file_levels = services["repos"].kind.levels
-    for name, file_type in _FILE_TYPES.items():
-        permissions.kinds[name] = ObjectType(file_type, file_levels, partial(files.check_id, file_type.upper()))
-    permissions.kinds["authorization"] = ObjectType("tokens", ("CAN_USE", "CAN_MANAGE"), lambda _: "")
+    """Registers every type but jobs, which register themselves."""
+    for type_name, collection in services.collections.items():
+        kind = collection.kind
+        if kind.permission_levels:
+            object_type = ObjectType(kind.permission_object_type, kind.permission_levels, collection.creator)
+            permissions.register(type_name, object_type)
+            collection.on_delete.append(partial(permissions.forget, type_name))
+    # The API takes both names for a warehouse.
+    permissions.register("warehouses", permissions.kind("sql/warehouses"))
+
+    for type_name, entry_kind in _ENTRY_KINDS.items():
+        creator_of = partial(_creator_of_entry, files, entry_kind)
+        permissions.register(type_name, ObjectType(entry_kind.lower(), FILE_PERMISSION_LEVELS, creator_of))
+
+    permissions.register("authorization", ObjectType("tokens", ("CAN_USE", "CAN_MANAGE"), lambda object_id: None))
+
+
+def _creator_of_entry(files: Files, kind: EntryKind, object_id: str) -> None:
+    """The workspace tree records no creators, so this only checks that the entry exists."""
+    files.check_id(kind, object_id)

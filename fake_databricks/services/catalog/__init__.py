@@ -1,1 +1,1 @@
-"""Unity Catalog: securables, grants and tags."""
+"""This package serves Unity Catalog: its objects, and the grants and tags on them."""

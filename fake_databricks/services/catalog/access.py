@@ -1,72 +1,94 @@
-"""What the caller may do with a securable. Admins may do everything."""
+"""This module decides what the caller may do with a securable. Admins may do everything."""
 
 from fake_databricks.core.errors import PermissionDenied
 from fake_databricks.iam.identity import Identity
-from fake_databricks.services.catalog.securables import Securable
+from fake_databricks.services.catalog.securables import Securable, SecurableKind
 
-_NOT_IN_ALL = ("MANAGE", "EXTERNAL_USE_SCHEMA")
+_NOT_IN_ALL_PRIVILEGES = ("MANAGE", "EXTERNAL_USE_SCHEMA")
+_USE_PRIVILEGES = {"USE_CATALOG", "USE_SCHEMA"}
+_READ_PRIVILEGES: dict[SecurableKind, str] = {"table": "SELECT", "volume": "READ_VOLUME"}
+"""The privilege that a refusal to show an object names. For any other kind, it is EXECUTE."""
 
 
 class Access:
+    """This checks the caller's privileges. Each `require` method raises PermissionDenied if they fall short."""
+
     def __init__(self, identity: Identity) -> None:
         self._identity = identity
 
-    def _granted(self, target: Securable) -> set[str]:
-        """Grants reach down from a catalog or schema, but not from the metastore."""
-        sources = (source.grants.items() for source in target.lineage or [target])
-        return {name for grants in sources for who, held in grants if self._identity.acts_as(who) for name in held}
-
-    def _owns(self, target: Securable) -> bool:
-        return self._identity.is_admin or self._identity.acts_as(target.info["owner"])
-
-    def _holds(self, target: Securable, privilege: str) -> bool:
-        granted = self._granted(target)
-        return privilege in granted or ("ALL_PRIVILEGES" in granted and privilege not in _NOT_IN_ALL)
-
-    def _manages(self, target: Securable) -> bool:
-        return any(map(self._owns, target.lineage or [target])) or self._holds(target, "MANAGE")
-
-    def _demand(self, target: Securable, privilege: str) -> None:
-        if not (self._owns(target) or self._holds(target, privilege)):
-            raise PermissionDenied(f"User does not have {privilege.replace('_', ' ')} on {target.title}.")
-
-    def require_way_in(self, target: Securable) -> None:
-        """USE CATALOG and USE SCHEMA, on what lies above it."""
-        for container in target.lineage[:-1]:
-            self._demand(container, f"USE_{container.kind.upper()}")
-
     def require(self, target: Securable, *privileges: str) -> None:
-        if not self._identity.is_admin:
-            self.require_way_in(target)
-            for privilege in privileges:
-                self._demand(target, privilege)
+        """Requires each of the privileges, and the right to use the catalog and the schema around the object."""
+        if self._identity.is_admin:
+            return
+        self._require_use_of_containers(target)
+        for privilege in privileges:
+            self._require_privilege(target, privilege)
 
     def require_to_create(self, parent: Securable, kind: str) -> None:
-        use = [f"USE_{parent.kind.upper()}"] if parent.parent else []
-        self.require(parent, *use, f"CREATE_{kind.upper()}")
+        if parent.kind == "metastore":
+            self.require(parent, f"CREATE_{kind.upper()}")
+        else:
+            self.require(parent, _use_privilege(parent), f"CREATE_{kind.upper()}")
 
     def require_owner(self, target: Securable, or_privilege: str = "MANAGE") -> None:
-        if not self._identity.is_admin:
-            self.require_way_in(target)
-            if not (self._manages(target) or self._holds(target, or_privilege)):
-                raise PermissionDenied(f"User is not an owner of {target.title}.")
+        """Requires that the caller owns or manages the object, or holds `or_privilege` on it."""
+        if self._identity.is_admin:
+            return
+        self._require_use_of_containers(target)
+        if not (self._manages(target) or self._holds(target, or_privilege)):
+            raise PermissionDenied(f"User is not an owner of {target.title}.")
+
+    def require_visible(self, target: Securable) -> None:
+        """Requires that the caller may read the object's metadata."""
+        if self._identity.is_admin or self._holds(target, "BROWSE"):
+            return
+        self._require_use_of_containers(target)
+        if self._manages(target):
+            return
+        if target.kind in ("catalog", "schema"):
+            self._require_privilege(target, _use_privilege(target))
+            return
+        # Any privilege on the object shows it, but for those that only let the caller into its containers.
+        other_privileges = self._granted(target) - _USE_PRIVILEGES
+        if not other_privileges:
+            self._require_privilege(target, _READ_PRIVILEGES.get(target.kind, "EXECUTE"))
 
     def sees(self, target: Securable) -> bool:
-        if self._identity.is_admin or self._holds(target, "BROWSE"):
-            return True
+        """Says whether a listing shows the object to the caller."""
         try:
             self.require_visible(target)
         except PermissionDenied:
             return False
         return True
 
-    def require_visible(self, target: Securable) -> None:
-        if self._identity.is_admin or self._holds(target, "BROWSE"):
-            return
-        self.require_way_in(target)
-        if self._manages(target):
-            return
-        if target.kind in ("catalog", "schema"):
-            self._demand(target, f"USE_{target.kind.upper()}")
-        elif not self._granted(target) - {"USE_CATALOG", "USE_SCHEMA"}:
-            self._demand(target, {"table": "SELECT", "volume": "READ_VOLUME"}.get(target.kind, "EXECUTE"))
+    def _require_use_of_containers(self, target: Securable) -> None:
+        for container in target.containers:
+            self._require_privilege(container, _use_privilege(container))
+
+    def _require_privilege(self, target: Securable, privilege: str) -> None:
+        if not (self._owns(target) or self._holds(target, privilege)):
+            raise PermissionDenied(f"User does not have {privilege.replace('_', ' ')} on {target.title}.")
+
+    def _owns(self, target: Securable) -> bool:
+        return self._identity.is_admin or self._identity.acts_as(target.info["owner"])
+
+    def _manages(self, target: Securable) -> bool:
+        """The owner of a catalog or a schema manages all that is in it."""
+        return any(self._owns(source) for source in target.grant_sources) or self._holds(target, "MANAGE")
+
+    def _holds(self, target: Securable, privilege: str) -> bool:
+        granted = self._granted(target)
+        return privilege in granted or ("ALL_PRIVILEGES" in granted and privilege not in _NOT_IN_ALL_PRIVILEGES)
+
+    def _granted(self, target: Securable) -> set[str]:
+        """Gives the privileges of the caller and of the caller's groups, the inherited ones included."""
+        granted: set[str] = set()
+        for source in target.grant_sources:
+            for principal, privileges in source.grants.items():
+                if self._identity.acts_as(principal):
+                    granted |= privileges
+        return granted
+
+
+def _use_privilege(container: Securable) -> str:
+    return f"USE_{container.kind.upper()}"

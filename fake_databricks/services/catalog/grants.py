@@ -1,84 +1,124 @@
-"""Which privileges a principal holds on a securable."""
+"""This module lists and changes the privileges that principals hold on a securable."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 from fake_databricks.core.errors import InvalidParameter, NotFound, NotServed
 from fake_databricks.core.json_objects import Json, required
 from fake_databricks.services.catalog.metastore import Metastore
-from fake_databricks.services.catalog.securables import Securable
+from fake_databricks.services.catalog.securables import Securable, SecurableKind
 
 _COMMON = {"ALL_PRIVILEGES", "MANAGE", "APPLY_TAG"}
-_SCHEMA = _COMMON | {
-    *("USE_SCHEMA", "CREATE_TABLE", "CREATE_FUNCTION", "CREATE_VOLUME", "CREATE_MODEL", "CREATE_MATERIALIZED_VIEW"),
-    *("SELECT", "MODIFY", "EXECUTE", "REFRESH", "READ_VOLUME", "WRITE_VOLUME", "EXTERNAL_USE_SCHEMA"),
+_ON_A_METASTORE = {
+    "CREATE_CATALOG",
+    "CREATE_CLEAN_ROOM",
+    "CREATE_CONNECTION",
+    "CREATE_EXTERNAL_LOCATION",
+    "CREATE_PROVIDER",
+    "CREATE_RECIPIENT",
+    "CREATE_SHARE",
+    "CREATE_SERVICE_CREDENTIAL",
+    "CREATE_STORAGE_CREDENTIAL",
+    "SET_SHARE_PERMISSION",
+    "USE_MARKETPLACE_ASSETS",
+    "USE_PROVIDER",
+    "USE_RECIPIENT",
+    "USE_SHARE",
+    "MANAGE_ALLOWLIST",
 }
-_STORAGE = {"ALL_PRIVILEGES", "MANAGE", "CREATE_EXTERNAL_TABLE", "READ_FILES", "WRITE_FILES"}
-_PRIVILEGES = {
-    "metastore": {
-        *("CREATE_CATALOG", "CREATE_CLEAN_ROOM", "CREATE_CONNECTION", "CREATE_EXTERNAL_LOCATION", "CREATE_PROVIDER"),
-        *("CREATE_RECIPIENT", "CREATE_SHARE", "CREATE_SERVICE_CREDENTIAL", "CREATE_STORAGE_CREDENTIAL"),
-        *("SET_SHARE_PERMISSION", "USE_MARKETPLACE_ASSETS", "USE_PROVIDER", "USE_RECIPIENT", "USE_SHARE"),
-        "MANAGE_ALLOWLIST",
-    },
-    "catalog": _SCHEMA | {"USE_CATALOG", "CREATE_SCHEMA", "BROWSE"},
-    "schema": _SCHEMA,
+_ON_A_SCHEMA = _COMMON | {
+    "USE_SCHEMA",
+    "CREATE_TABLE",
+    "CREATE_FUNCTION",
+    "CREATE_VOLUME",
+    "CREATE_MODEL",
+    "CREATE_MATERIALIZED_VIEW",
+    "SELECT",
+    "MODIFY",
+    "EXECUTE",
+    "REFRESH",
+    "READ_VOLUME",
+    "WRITE_VOLUME",
+    "EXTERNAL_USE_SCHEMA",
+}
+_ON_A_VIEW = _COMMON | {"SELECT"}
+_ON_STORAGE = {"ALL_PRIVILEGES", "MANAGE", "CREATE_EXTERNAL_TABLE", "READ_FILES", "WRITE_FILES"}
+_ON_A_LOCATION = _ON_STORAGE | {"CREATE_EXTERNAL_VOLUME", "CREATE_MANAGED_STORAGE", "BROWSE", "EXTERNAL_USE_LOCATION"}
+_PRIVILEGES: dict[SecurableKind, set[str]] = {
+    "metastore": _ON_A_METASTORE,
+    "catalog": _ON_A_SCHEMA | {"USE_CATALOG", "CREATE_SCHEMA", "BROWSE"},
+    "schema": _ON_A_SCHEMA,
     "table": _COMMON | {"SELECT", "MODIFY"},
-    "view": _COMMON | {"SELECT"},
     "volume": _COMMON | {"READ_VOLUME", "WRITE_VOLUME"},
     "function": _COMMON | {"EXECUTE"},
     "model": _COMMON | {"EXECUTE"},
-    "storage_credential": _STORAGE | {"CREATE_EXTERNAL_LOCATION"},
-    "external_location": _STORAGE
-    | {"CREATE_EXTERNAL_VOLUME", "CREATE_MANAGED_STORAGE", "BROWSE", "EXTERNAL_USE_LOCATION"},
+    "storage_credential": _ON_STORAGE | {"CREATE_EXTERNAL_LOCATION"},
+    "external_location": _ON_A_LOCATION,
     "connection": {"ALL_PRIVILEGES", "MANAGE", "USE_CONNECTION", "CREATE_FOREIGN_CATALOG"},
 }
 
 
 def securable(metastore: Metastore, kind: str, name: str) -> Securable:
-    if kind.lower() not in _PRIVILEGES.keys() - {"view"}:
+    """Finds the object that a path of the Grants API names. There, a kind may be written in any case."""
+    if kind.lower() not in _PRIVILEGES:
         raise NotServed(f"grants on a {kind}")
-    with suppress(NotFound):
-        if kind.lower() == "function":  # Models are granted on as functions.
+    if kind.lower() == "function":
+        with suppress(NotFound):  # The API calls a model a function too.
             return metastore.find("model", name)
     return metastore.find(kind.lower(), name)
 
 
 def applicable(target: Securable) -> set[str]:
-    return _PRIVILEGES["view" if target.is_view else target.kind]
-
-
-def _is_asked(principal: str, asked: str | None) -> bool:
-    return not asked or principal in (asked, asked.lower())
+    """Gives the privileges that can be granted on the object."""
+    return _ON_A_VIEW if target.is_view else _PRIVILEGES[target.kind]
 
 
 def direct(target: Securable, principal: str | None = None) -> list[Json]:
+    """Lists the grants on the object itself, for one principal or for all."""
     return [
-        {"principal": name, "privileges": sorted(held)}
-        for name, held in sorted(target.grants.items())
-        if _is_asked(name, principal)
+        {"principal": name, "privileges": sorted(target.grants[name])} for name in _select(target.grants, principal)
     ]
 
 
 def effective(target: Securable, principal: str | None = None) -> list[Json]:
+    """Lists the grants on the object and then those that it inherits, for one principal or for all."""
     held: dict[str, list[Json]] = {}
-    for source in reversed(target.lineage or [target]):
-        origin = {"inherited_from_type": source.kind.upper(), "inherited_from_name": source.full_name}
+    for source in reversed(target.grant_sources):
+        origin = {}
+        if source is not target:
+            origin = {"inherited_from_type": source.kind.upper(), "inherited_from_name": source.full_name}
         for name, privileges in source.grants.items():
             for privilege in sorted(privileges & applicable(target)):
-                held.setdefault(name, []).append({"privilege": privilege} | ({} if source is target else origin))
-    return [{"principal": name, "privileges": held[name]} for name in sorted(held) if _is_asked(name, principal)]
+                held.setdefault(name, []).append({"privilege": privilege} | origin)
+    return [{"principal": name, "privileges": held[name]} for name in _select(held, principal)]
 
 
 def change(metastore: Metastore, target: Securable, changes: list[Json]) -> None:
-    """Applies all the changes or none."""
+    """Applies all the changes or none. Each names a `principal`, and privileges to `add` or to `remove`."""
     metastore.access.require_owner(target)
     grants = dict(target.grants)
     for entry in changes:
         principal = metastore.identity.principal(required(entry, "principal", "changes."))
-        add, remove = ({name.upper().replace(" ", "_") for name in entry.get(key, ())} for key in ("add", "remove"))
-        for privilege in sorted((add | remove) - applicable(target)):
-            raise InvalidParameter(f"Privilege {privilege} is not applicable to this entity [{target.full_name}].")
-        if add & remove:
+        added = _read_privileges(entry.get("add", ()))
+        removed = _read_privileges(entry.get("remove", ()))
+        inapplicable = (added | removed) - applicable(target)
+        if inapplicable:
+            raise InvalidParameter(
+                f"Privilege {min(inapplicable)} is not applicable to this entity [{target.full_name}]."
+            )
+        if added & removed:
             raise InvalidParameter("Duplicate privileges to add and delete.")
-        grants[principal] = (grants.get(principal, set()) - remove) | add
-    target.grants = {principal: held for principal, held in grants.items() if held}
+        grants[principal] = (grants.get(principal, set()) - removed) | added
+    target.grants = {principal: privileges for principal, privileges in grants.items() if privileges}
+
+
+def _read_privileges(names: Iterable[str]) -> set[str]:
+    """`use schema` and `USE_SCHEMA` are one privilege."""
+    return {name.upper().replace(" ", "_") for name in names}
+
+
+def _select(principals: Iterable[str], wanted: str | None) -> list[str]:
+    """Gives the principals in order, or only the wanted one. A user's name is stored in lower case."""
+    if not wanted:
+        return sorted(principals)
+    return sorted(name for name in principals if name in (wanted, wanted.lower()))

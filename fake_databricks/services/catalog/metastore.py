@@ -1,5 +1,9 @@
-"""Creates, finds, changes and drops catalogs, schemas and what they hold. REST and SQL both come here."""
+"""This module creates, finds, changes and drops catalogs, schemas and all that they hold.
 
+Both the REST API and SQL statements come here, so they follow the same rules.
+"""
+
+from collections import Counter
 from collections.abc import Callable, Iterator
 
 from fake_databricks.control.workspace_file import Settings
@@ -10,26 +14,32 @@ from fake_databricks.core.json_objects import Json, pick, required
 from fake_databricks.core.names import name_problem
 from fake_databricks.iam.identity import WORKSPACE_ID, Identity
 from fake_databricks.services.catalog.access import Access
-from fake_databricks.services.catalog.securables import CHILD_KINDS, Commit, Securable
+from fake_databricks.services.catalog.securables import Commit, Securable, SecurableKind, kind_title
 from fake_databricks.services.catalog.tag_policies import TagPolicies
 
 INFORMATION_SCHEMA = "information_schema"
 SYSTEM_CATALOG = "system"
 MAX_HISTORY = 100
 _STORAGE_ROOT = "s3://fake-databricks-metastore"
-_LEVELS = {
+_KINDS_IN_FULL_NAME: dict[str, tuple[SecurableKind, ...]] = {
     "catalog": ("catalog",),
     "schema": ("catalog", "schema"),
     "table": ("catalog", "schema", "table"),
     "volume": ("catalog", "schema", "volume"),
     "function": ("catalog", "schema", "function"),
     "model": ("catalog", "schema", "model"),
-    **{kind: (kind,) for kind in ("storage_credential", "external_location", "connection")},
+    "storage_credential": ("storage_credential",),
+    "external_location": ("external_location",),
+    "connection": ("connection",),
 }
-_SHARED_FIELDS = ("comment", "properties", "custom_max_retention_hours")
-_UPDATABLE = {
-    "catalog": (*_SHARED_FIELDS, "owner", "new_name", "enable_predictive_optimization", "options", "isolation_mode"),
-    "schema": (*_SHARED_FIELDS, "owner", "new_name", "enable_predictive_optimization"),
+"""For each kind, the kind of object that each dotted part of its full name stands for."""
+_KINDS_THAT_SHOW_THEIR_ID: tuple[SecurableKind, ...] = ("schema", "table", "volume", "function", "connection")
+_UNSERVED_CATALOG_FIELDS = ("connection_name", "share_name", "provider_name", "managed_encryption_settings")
+_CONTAINER_FIELDS = ("comment", "properties", "custom_max_retention_hours")
+_UPDATABLE_CONTAINER_FIELDS = (*_CONTAINER_FIELDS, "owner", "new_name", "enable_predictive_optimization")
+_UPDATABLE_FIELDS: dict[SecurableKind, tuple[str, ...]] = {
+    "catalog": (*_UPDATABLE_CONTAINER_FIELDS, "options", "isolation_mode"),
+    "schema": _UPDATABLE_CONTAINER_FIELDS,
     "table": ("owner",),
     "function": ("owner",),
     "volume": ("comment", "owner", "new_name"),
@@ -42,6 +52,8 @@ _CHOICES = {
 
 
 class Metastore:
+    """The metastore holds a workspace's tree of securables, and checks the caller's right to each change."""
+
     def __init__(self, settings: Settings, identity: Identity, clock: Clock, ids: Ids) -> None:
         self.identity = identity
         self.clock = clock
@@ -50,14 +62,16 @@ class Metastore:
         self._ids = ids
         self._region = settings.region
         self.default_catalog = settings.catalogs[0] if settings.catalogs else "main"
-        self.root = Securable("metastore", "metastore", ids.uuid("metastore"), None, self._creation())
+        self.root = Securable("metastore", "metastore", ids.uuid("metastore"), None, self._creation_fields())
         self.on_drop: list[Callable[[Securable], None]] = []
+        """Each listener is given every object that is dropped, those inside a dropped one too."""
         for name in settings.catalogs:
             self.create_catalog({"name": name})
 
-    def _creation(self) -> Json:
-        now, who = self.clock.now, self.identity.caller
-        return {"owner": who, "created_at": now, "created_by": who, "updated_at": now, "updated_by": who}
+    def _creation_fields(self) -> Json:
+        now = self.clock.now
+        caller = self.identity.caller
+        return {"owner": caller, "created_at": now, "created_by": caller, "updated_at": now, "updated_by": caller}
 
     def assignment(self) -> Json:
         return {
@@ -80,42 +94,54 @@ class Metastore:
         }
 
     def find(self, kind: str, full_name: str) -> Securable:
-        """Ignores case. When a parent is missing, the error names the outermost one."""
+        """Finds an object by its full name, in any case. If containers are missing, the error names the outermost."""
         if kind == "metastore":
             if full_name != self.root.id:
                 raise NotFound(f"Metastore '{full_name}' does not exist.", code="METASTORE_DOES_NOT_EXIST")
             return self.root
         names = full_name.lower().split(".")
-        if len(names) != len(_LEVELS[kind]):
+        kinds = _KINDS_IN_FULL_NAME[kind]
+        if len(names) != len(kinds):
             raise InvalidParameter(f"Invalid {kind} name: '{full_name}'")
         found = self.root
-        for depth, key in enumerate(zip(_LEVELS[kind], names, strict=True), start=1):
-            if key not in found.children:
-                code = "RESOURCE" if key[0] == "volume" else key[0].upper()
-                message = f"{key[0].replace('_', ' ').title()} '{'.'.join(names[:depth])}' does not exist."
-                raise NotFound(message, code=f"{code}_DOES_NOT_EXIST")
-            found = found.children[key]
+        for depth, (child_kind, name) in enumerate(zip(kinds, names, strict=True), start=1):
+            if (child_kind, name) not in found.children:
+                raise _does_not_exist(child_kind, ".".join(names[:depth]))
+            found = found.children[child_kind, name]
         return found
 
-    def add(self, parent: Securable, kind: str, name: str, info: Json) -> Securable:
+    def schema_of(self, request: Json) -> Securable:
+        """Finds the schema that a request names in `catalog_name` and `schema_name`."""
+        return self.find("schema", f"{required(request, 'catalog_name')}.{required(request, 'schema_name')}")
+
+    def visible(self, parent: Securable, kind: str) -> list[Securable]:
+        """Lists the children of one kind that the caller may see, by name."""
+        if parent is not self.root:
+            self.access.require_visible(parent)
+        return [child for child in parent.of_kind(kind) if self.access.sees(child)]
+
+    def add(self, parent: Securable, kind: SecurableKind, name: str, info: Json) -> Securable:
+        """Creates an object that the caller owns."""
         _check_choices(info)
         self.access.require_to_create(parent, kind)
         name = _free_name(parent, kind, name)
         _check_writable(parent)
         object_id = self._ids.uuid(kind, parent.full_name, name)
-        defaults = self._creation() | {"metastore_id": self.root.id}
-        if kind in ("schema", "table", "volume", "function", "connection"):
+        defaults = self._creation_fields() | {"metastore_id": self.root.id}
+        if kind in _KINDS_THAT_SHOW_THEIR_ID:
             defaults[f"{kind}_id"] = object_id
         if info.get(f"{kind}_type") == "MANAGED":
             defaults["storage_location"] = f"{_STORAGE_ROOT}/{kind}s/{object_id}"
-        created = parent.children[kind, name] = Securable(kind, name, object_id, parent, defaults | info)
+        created = Securable(kind, name, object_id, parent, defaults | info)
+        parent.children[kind, name] = created
         return created
 
     def create_catalog(self, request: Json) -> Securable:
-        for field in ("connection_name", "share_name", "provider_name", "managed_encryption_settings"):
+        """Creates a catalog, with the two schemas that every catalog starts with."""
+        for field in _UNSERVED_CATALOG_FIELDS:
             if request.get(field):
                 raise NotServed(f"catalogs with {field}")
-        info = pick(request, *_SHARED_FIELDS, "options", "storage_root") | {
+        info = pick(request, *_CONTAINER_FIELDS, "options", "storage_root") | {
             "catalog_type": "MANAGED_CATALOG",
             "securable_type": "CATALOG",
             "isolation_mode": "OPEN",
@@ -127,25 +153,23 @@ class Metastore:
         return catalog
 
     def create_schema(self, request: Json) -> Securable:
-        info = pick(request, *_SHARED_FIELDS, "storage_root")
+        catalog = self.find("catalog", required(request, "catalog_name"))
+        info = pick(request, *_CONTAINER_FIELDS, "storage_root")
         info |= {"catalog_type": "MANAGED_CATALOG", "enable_predictive_optimization": "INHERIT"}
-        return self.add(
-            self.find("catalog", required(request, "catalog_name")), "schema", required(request, "name"), info
-        )
+        return self.add(catalog, "schema", required(request, "name"), info)
 
     def create_volume(self, request: Json) -> Securable:
-        if (required(request, "volume_type") == "EXTERNAL") != bool(request.get("storage_location")):
+        is_external = required(request, "volume_type") == "EXTERNAL"
+        location = request.get("storage_location")
+        if (is_external and not location) or (location and not is_external):
             raise InvalidParameter("CreateVolume storage_location must be given for an external volume, and only then.")
-        info = {
-            key: value for key, value in pick(request, "comment", "volume_type", "storage_location").items() if value
-        }
+        info = {field: request[field] for field in ("comment", "volume_type", "storage_location") if request.get(field)}
         return self.add(self.schema_of(request), "volume", required(request, "name"), info)
 
-    def schema_of(self, request: Json) -> Securable:
-        return self.find("schema", f"{required(request, 'catalog_name')}.{required(request, 'schema_name')}")
-
     def update(self, target: Securable, request: Json, fields: tuple[str, ...] = ()) -> Securable:
-        changes = pick(request, *fields or _UPDATABLE.get(target.kind, ()))
+        """Applies the `fields` of a request, by default those that the object's kind lets a client change."""
+        updatable_fields = fields or _UPDATABLE_FIELDS.get(target.kind, ())
+        changes = pick(request, *updatable_fields)
         if not changes:
             raise InvalidParameter(f"Update{target.kind.title()} Nothing to update.")
         _check_writable(target)
@@ -160,44 +184,33 @@ class Metastore:
         return target
 
     def move(self, target: Securable, parent: Securable, name: str) -> None:
-        """Its id, grants and tags go with it."""
+        """Renames an object or gives it another parent. Its id, grants and tags go with it."""
         assert target.parent
         _check_writable(parent)
         name = _free_name(parent, target.kind, name)
-        parent.children[target.kind, name] = target.parent.children.pop((target.kind, target.name))
-        target.parent, target.name = parent, name
-
-    def visible(self, parent: Securable, kind: str) -> list[Securable]:
-        if parent.parent:
-            self.access.require_visible(parent)
-        return list(filter(self.access.sees, parent.of_kind(kind)))
+        del target.parent.children[target.kind, target.name]
+        target.parent = parent
+        target.name = name
+        parent.children[target.kind, name] = target
 
     def change(self, target: Securable, /, **info: object) -> None:
-        target.info |= info | {"updated_at": self.clock.now, "updated_by": self.identity.caller}
+        """Sets fields with no check, and notes who changed the object and when."""
+        target.info |= info
+        target.info |= {"updated_at": self.clock.now, "updated_by": self.identity.caller}
 
     def commit(self, table: Securable, operation: str) -> None:
+        """Adds a version to a table's history, which keeps only the latest ones."""
         version = table.history[-1].version + 1 if table.history else 0
-        table.history = [
-            *table.history[1 - MAX_HISTORY :],
-            Commit(version, self.clock.now, self.identity.caller, operation),
-        ]
+        history = [*table.history, Commit(version, self.clock.now, self.identity.caller, operation)]
+        table.history = history[-MAX_HISTORY:]
         self.change(table)
 
     def drop(self, target: Securable, *, force: bool = False) -> None:
+        """Drops an object. A catalog or a schema that is not empty needs `force`, and takes its contents with it."""
         _check_writable(target)
         self.access.require_owner(target)
-        counts = {
-            kind: sum(not _is_information_schema(child) for child in target.of_kind(kind))
-            for kind in CHILD_KINDS.get(target.kind, ())
-        }
-        if any(counts.values()) and not force:
-            if target.kind == "catalog":
-                holds = f"{counts['schema']} schema(s)"
-            else:
-                functions = counts["function"] + counts["model"]
-                holds = f"{counts['table']} tables(s), {functions} functions(s), {counts['volume']} volumes(s)"
-            message = f"{target.kind.title()} '{target.full_name}' is not empty. The {target.kind} has {holds}"
-            raise ApiError(message, code=f"{target.kind.upper()}_NOT_EMPTY")
+        if not force:
+            _check_empty(target)
         for dropped in (target, *target.descendants()):
             for listener in self.on_drop:
                 listener(dropped)
@@ -205,37 +218,70 @@ class Metastore:
             del target.parent.children[target.kind, target.name]
 
     def inventory(self) -> Iterator[tuple[str, str]]:
-        yield from (("tag policy", key) for key in self.tag_policies.names())
-        for item in (self.root, *self.root.descendants()):
-            name = item.full_name or item.id
-            yield item.kind, name
-            yield from (("grant", f"{name} to {principal}") for principal in item.grants)
-            yield from (("tag", f"{name} {key}") for key in item.tags)
-            yield from (
-                ("tag", f"{name}.{column.name.lower()} {key}") for column in item.columns for key in column.tags
-            )
+        for key in self.tag_policies.names():
+            yield "tag policy", key
+        for securable in (self.root, *self.root.descendants()):
+            yield from _inventory_of(securable)
 
 
-def _is_information_schema(item: Securable) -> bool:
-    return item.kind == "schema" and item.name == INFORMATION_SCHEMA
+def _inventory_of(securable: Securable) -> Iterator[tuple[str, str]]:
+    name = securable.full_name or securable.id  # The metastore has no full name.
+    yield securable.kind, name
+    for principal in securable.grants:
+        yield "grant", f"{name} to {principal}"
+    for key in securable.tags:
+        yield "tag", f"{name} {key}"
+    for column in securable.columns:
+        for key in column.tags:
+            yield "tag", f"{name}.{column.name.lower()} {key}"
 
 
-def _check_writable(item: Securable) -> None:
-    if _is_information_schema(item):
-        raise InvalidParameter(f"Schema '{item.full_name}' is read-only.")
+def _is_information_schema(securable: Securable) -> bool:
+    return securable.kind == "schema" and securable.name == INFORMATION_SCHEMA
+
+
+def _check_writable(securable: Securable) -> None:
+    if _is_information_schema(securable):
+        raise InvalidParameter(f"Schema '{securable.full_name}' is read-only.")
+
+
+def _check_empty(container: Securable) -> None:
+    """A catalog's information schema does not count."""
+    counts = Counter(child.kind for child in container.children.values() if not _is_information_schema(child))
+    if not counts:
+        return
+    if container.kind == "catalog":
+        contents = f"{counts['schema']} schema(s)"
+    else:
+        functions = counts["function"] + counts["model"]
+        contents = f"{counts['table']} tables(s), {functions} functions(s), {counts['volume']} volumes(s)"
+    message = f"{container.title} is not empty. The {container.kind} has {contents}"
+    raise ApiError(message, code=f"{container.kind.upper()}_NOT_EMPTY")
 
 
 def _check_choices(info: Json) -> None:
     for field, choices in _CHOICES.items():
-        if info.get(field, choices[0]) not in choices:
+        if field in info and info[field] not in choices:
             raise InvalidParameter(f"{field} must be one of {', '.join(choices)}.")
 
 
-def _free_name(parent: Securable, kind: str, name: str) -> str:
+def _free_name(parent: Securable, kind: SecurableKind, name: str) -> str:
+    """Gives the name as it is stored, or raises if it is not valid or is taken."""
     if problem := name_problem(name):
         raise InvalidParameter(f"Invalid input: {kind} name {problem}")
     name = name.lower()
-    if (kind, name) in parent.children or (kind, name) == ("catalog", SYSTEM_CATALOG):
-        shown, code = (f"{parent.full_name}.{name}", "RESOURCE") if kind == "volume" else (name, kind.upper())
-        raise AlreadyExists(f"{kind.title()} '{shown}' already exists", code=f"{code}_ALREADY_EXISTS")
+    is_reserved = kind == "catalog" and name == SYSTEM_CATALOG
+    if is_reserved or (kind, name) in parent.children:
+        shown_name = f"{parent.full_name}.{name}" if kind == "volume" else name
+        raise AlreadyExists(f"{kind.title()} '{shown_name}' already exists", code=_error_code(kind, "ALREADY_EXISTS"))
     return name
+
+
+def _does_not_exist(kind: SecurableKind, full_name: str) -> NotFound:
+    return NotFound(f"{kind_title(kind)} '{full_name}' does not exist.", code=_error_code(kind, "DOES_NOT_EXIST"))
+
+
+def _error_code(kind: SecurableKind, problem: str) -> str:
+    """Each kind has its own error codes, but volumes use the general ones."""
+    subject = "RESOURCE" if kind == "volume" else kind.upper()
+    return f"{subject}_{problem}"

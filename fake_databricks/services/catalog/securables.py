@@ -1,9 +1,12 @@
-"""The objects of Unity Catalog. Grants and tags hang on them, so they follow a rename and die with a drop."""
+"""This module holds the objects of Unity Catalog, which Databricks calls securables.
+
+Grants and tags are stored on the object itself, so they follow a rename and go with a drop.
+"""
 
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypedDict
 
 from fake_databricks.core.json_objects import Json, without_empty
 from fake_databricks.core.sql.types import ColumnType
@@ -24,18 +27,24 @@ SecurableKind = Literal[
 IdentityGeneration = Literal["always", "default"]
 """Whether an identity column always generates its value, or only when an insert gives none."""
 
-CHILD_KINDS = {"metastore": ("catalog",), "catalog": ("schema",), "schema": ("table", "function", "model", "volume")}
+
+def kind_title(kind: SecurableKind) -> str:
+    """Gives a kind as a message starts with it, such as `Storage Credential`."""
+    return kind.replace("_", " ").title()
 
 
 class Policy(NamedTuple):
-    """A column mask or a row filter: a function's full name, and the columns that it is given."""
+    """A policy is a column mask or a row filter: a function's full name, and the columns that it is given."""
 
     function: str
     columns: tuple[str, ...]
 
 
 class Constraint(NamedTuple):
-    """Keys only inform, as on Databricks. A check is enforced, and is kept in the table's properties."""
+    """A constraint is a primary or a foreign key. As on Databricks, it only informs and is not enforced.
+
+    A CHECK constraint is enforced, and is stored in the table's properties instead.
+    """
 
     name: str
     columns: tuple[str, ...]
@@ -44,15 +53,16 @@ class Constraint(NamedTuple):
     parent_columns: tuple[str, ...] = ()
 
     def describe(self) -> Json:
-        own = {"name": self.name, "child_columns": list(self.columns)}
+        key = {"name": self.name, "child_columns": list(self.columns)}
         if not self.parent:
-            return {"primary_key_constraint": own}
-        return {
-            "foreign_key_constraint": own | {"parent_table": self.parent, "parent_columns": list(self.parent_columns)}
-        }
+            return {"primary_key_constraint": key}
+        reference = {"parent_table": self.parent, "parent_columns": list(self.parent_columns)}
+        return {"foreign_key_constraint": key | reference}
 
 
 class Commit(NamedTuple):
+    """A commit is one version of a table, as DESCRIBE HISTORY shows it."""
+
     version: int
     time: int
     user: str
@@ -60,62 +70,88 @@ class Commit(NamedTuple):
 
 
 class Definition(NamedTuple):
-    """What a view or a function needs beside its text."""
+    """A definition holds what a view or a function needs beside its text."""
 
     catalog: str
     schema: str
-    """They complete the short names in it."""
+    """The catalog and the schema that were current when it was made complete the short names in its text."""
     outputs: tuple[str, ...] = ()
     """The names of the query's columns when the view was made, so that a `*` does not grow."""
     returns: ColumnType | None = None
 
 
+class Tag(TypedDict):
+    """This is what is stored under a tag's key."""
+
+    tag_value: str
+    update_time: str
+    updated_by: str
+
+
 @dataclass
 class Column:
+    """A column belongs to a table or a view. A function's parameters are stored as columns too."""
+
     name: str
     type: ColumnType
     nullable: bool = True
     comment: str | None = None
-    identity: str | None = None
-    """`always` or `default`."""
-    tags: dict[str, Json] = field(default_factory=dict)
+    identity: IdentityGeneration | None = None
+    tags: dict[str, Tag] = field(default_factory=dict)
     mask: Policy | None = None
 
     def describe(self, position: int, partitions: list[str]) -> Json:
-        metadata = without_empty(comment=self.comment or None)
-        if self.identity:
-            metadata["delta.identity.start"] = metadata["delta.identity.step"] = 1
-            metadata["delta.identity.allowExplicitInsert"] = self.identity == "default"
-        spark_field = {"name": self.name, "type": self.type.spark, "nullable": self.nullable, "metadata": metadata}
+        """Gives the column as the REST API shows it. `partitions` names the table's partition columns."""
+        mask = None
+        if self.mask:
+            mask = without_empty(function_name=self.mask.function, using_column_names=list(self.mask.columns))
         return without_empty(
             name=self.name,
             position=position,
             type_text=self.type.text,
             type_name=self.type.name,
-            type_json=json.dumps(spark_field, separators=(",", ":")),
+            type_json=self._spark_json(),
             type_precision=self.type.precision,
             type_scale=self.type.scale,
             nullable=self.nullable,
             comment=self.comment or None,
             partition_index=partitions.index(self.name) if self.name in partitions else None,
-            mask=self.mask
-            and without_empty(function_name=self.mask.function, using_column_names=list(self.mask.columns)),
+            mask=mask,
         )
+
+    def _spark_json(self) -> str:
+        """Gives the column as Spark writes one field of a schema."""
+        metadata: Json = {}
+        if self.comment:
+            metadata["comment"] = self.comment
+        if self.identity:
+            metadata["delta.identity.start"] = 1
+            metadata["delta.identity.step"] = 1
+            metadata["delta.identity.allowExplicitInsert"] = self.identity == "default"
+        spark_field = {"name": self.name, "type": self.type.spark, "nullable": self.nullable, "metadata": metadata}
+        return json.dumps(spark_field, separators=(",", ":"))
 
 
 @dataclass(eq=False, repr=False)
 class Securable:
-    kind: str
+    """A securable is one object in the tree of Unity Catalog, whose root is the metastore."""
+
+    kind: SecurableKind
     name: str
     id: str
     parent: "Securable | None"
+    """The metastore has none, and nor has the draft of an object that a statement is still building."""
     info: Json
+    """The fields that the REST API shows as they are, such as `owner` and `comment`."""
     children: dict[tuple[str, str], "Securable"] = field(default_factory=dict)
+    """The objects directly inside it, by kind and name."""
     grants: dict[str, set[str]] = field(default_factory=dict)
-    tags: dict[str, Json] = field(default_factory=dict)
+    """The privileges that each principal was granted on this very object."""
+    tags: dict[str, Tag] = field(default_factory=dict)
     columns: list[Column] = field(default_factory=list)
-    """For a function, its parameters."""
+    """For a function, these are its parameters."""
     bindings: dict[int, str] = field(default_factory=dict)
+    """The type of its binding to each workspace, by the workspace's id."""
     partitions: list[str] = field(default_factory=list)
     constraints: list[Constraint] = field(default_factory=list)
     row_filter: Policy | None = None
@@ -125,8 +161,21 @@ class Securable:
 
     @property
     def lineage(self) -> list["Securable"]:
-        """From the catalog down to this object."""
+        """This lists the objects from the catalog down to this one. The metastore is never among them."""
         return [*self.parent.lineage, self] if self.parent else []
+
+    @property
+    def containers(self) -> list["Securable"]:
+        """This lists the catalog and the schema that hold this object, as far as it has them."""
+        return self.lineage[:-1]
+
+    @property
+    def grant_sources(self) -> list["Securable"]:
+        """This lists the objects whose grants count on this one, the outermost first.
+
+        Grants reach down from a catalog or a schema, but those on the metastore count only on the metastore.
+        """
+        return self.lineage or [self]
 
     @property
     def full_name(self) -> str:
@@ -134,31 +183,48 @@ class Securable:
 
     @property
     def title(self) -> str:
-        return f"{self.kind.replace('_', ' ').title()} '{self.full_name or self.name}'"
+        """This is what messages call it, such as `Table 'main.sales.orders'`."""
+        return f"{kind_title(self.kind)} '{self.full_name or self.name}'"
 
     @property
     def is_view(self) -> bool:
         return self.info.get("table_type") == "VIEW"
 
     def of_kind(self, kind: str) -> list["Securable"]:
-        return [self.children[key] for key in sorted(self.children) if key[0] == kind]
+        """Lists its children of one kind, by name."""
+        names = sorted(name for child_kind, name in self.children if child_kind == kind)
+        return [self.children[kind, name] for name in names]
 
     def descendants(self) -> Iterator["Securable"]:
+        """Gives all that lies inside it, each object before its own children."""
         for child in self.children.values():
             yield child
             yield from child.descendants()
 
     def column(self, name: str) -> Column | None:
-        return next((column for column in self.columns if column.name.lower() == name.lower()), None)
+        """Finds a column by its name, in any case."""
+        for column in self.columns:
+            if column.name.lower() == name.lower():
+                return column
+        return None
 
     def describe(self) -> Json:
-        names = {f"{ancestor.kind}_name": ancestor.name for ancestor in self.lineage[:-1]}
+        """Gives the object as the REST API shows it."""
+        described: Json = {"name": self.name}
+        for container in self.containers:
+            described[f"{container.kind}_name"] = container.name
+        described["full_name"] = self.full_name
+
         columns = [column.describe(position, self.partitions) for position, column in enumerate(self.columns)]
-        info = {key: value for key, value in self.info.items() if value not in ("", {})}
-        own = without_empty(
-            **{"input_params": {"parameters": columns}} if self.kind == "function" else {"columns": columns},
-            table_constraints=[constraint.describe() for constraint in self.constraints],
-            row_filter=self.row_filter
-            and {"function_name": self.row_filter.function, "input_column_names": list(self.row_filter.columns)},
-        )
-        return without_empty(name=self.name, **names, full_name=self.full_name) | own | info
+        if self.kind == "function":
+            described["input_params"] = {"parameters": columns}
+        elif columns:
+            described["columns"] = columns
+        if self.constraints:
+            described["table_constraints"] = [constraint.describe() for constraint in self.constraints]
+        if self.row_filter:
+            described["row_filter"] = {
+                "function_name": self.row_filter.function,
+                "input_column_names": list(self.row_filter.columns),
+            }
+        return described | {key: value for key, value in self.info.items() if value not in ("", {})}

@@ -1,64 +1,79 @@
-"""The workspace's tree of folders, files and notebooks."""
+"""This module holds the workspace's tree of folders, files and notebooks."""
 
-import json
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
+from typing import Literal
 
 from fake_databricks.core.clock import Clock
-from fake_databricks.core.errors import AlreadyExists, ApiError, InvalidParameter, NotFound, NotServed
+from fake_databricks.core.errors import AlreadyExists, ApiError, NotFound, NotServed
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, without_empty
 from fake_databricks.core.limits import MAX_IMPORT_BYTES
 from fake_databricks.core.names import path_parts
 from fake_databricks.iam.identity import ADMIN
+from fake_databricks.services.files.notebooks import NotebookLanguage, StoredFormat, classify_import, with_header
 
-_HEADERS = {
-    language: f"{comment} Databricks notebook source\n".encode()
-    for language, comment in {"PYTHON": "#", "R": "#", "SQL": "--", "SCALA": "//"}.items()
+EntryKind = Literal["DIRECTORY", "FILE", "NOTEBOOK"]
+_PathParts = tuple[str, ...]
+
+_BUILT_IN_FOLDERS: tuple[_PathParts, ...] = (("Repos",), ("Shared",), ("Users",), ("Users", ADMIN))
+_ROOT_ID_ALIAS = "0"
+"""The Permissions API takes this for the id of the root folder."""
+_EXPORT_FORMATS: dict[StoredFormat, tuple[str, ...]] = {
+    "RAW": ("AUTO", "RAW", "SOURCE"),
+    "SOURCE": ("AUTO", "SOURCE"),
+    "JUPYTER": ("AUTO", "JUPYTER"),
 }
-_EXTENSIONS = {".py": "PYTHON", ".r": "R", ".sql": "SQL", ".scala": "SCALA"}
-_PROTECTED = {(), ("Users",), ("Shared",), ("Repos",), ("Users", ADMIN)}
+"""The formats that each stored format can be exported as. The fake converts none to another."""
 
 
 @dataclass
-class Entry:
+class TreeEntry:
+    """An entry is a folder, a file or a notebook. Its parent's `children` hold its name."""
+
     object_id: int
-    kind: str
+    kind: EntryKind
     created_at: int
     modified_at: int
     content: bytes = b""
-    language: str | None = None
-    jupyter: bool = False
-    children: dict[str, "Entry"] = field(default_factory=dict)
+    format: StoredFormat = "RAW"
+    language: NotebookLanguage | None = None
+    children: dict[str, "TreeEntry"] = field(default_factory=dict)
+
+    @property
+    def is_folder(self) -> bool:
+        return self.kind == "DIRECTORY"
+
+    def descendants(self) -> Iterator[tuple[str, "TreeEntry"]]:
+        """Gives all that lies below this entry, level by level, each with its relative path."""
+        to_visit = deque(self.children.items())
+        while to_visit:
+            path, entry = to_visit.popleft()
+            yield path, entry
+            to_visit.extend((f"{path}/{name}", child) for name, child in entry.children.items())
 
 
 class Files:
+    """This serves the Workspace API, from one tree."""
+
     def __init__(self, clock: Clock, ids: Ids) -> None:
         self._clock = clock
         self._ids = ids
-        self._root = self._new((), "DIRECTORY")
-        for parts in sorted(_PROTECTED - {()}):
-            self._at(parts[:-1], "").children[parts[-1]] = self._new(parts, "DIRECTORY")
+        self._root = self._new_entry((), "DIRECTORY")
+        for parts in _BUILT_IN_FOLDERS:
+            self._add_entry(self._parent_of(parts), parts, "DIRECTORY")
 
-    def _new(self, parts: tuple[str, ...], kind: str) -> Entry:
-        return Entry(self._ids.number("file", parts), kind, self._clock.now, self._clock.now)
-
-    def _at(self, parts: tuple[str, ...], missing: str) -> Entry:
-        entry = self._root
-        for name in parts:
-            if name not in entry.children:
-                raise NotFound(missing)
-            entry = entry.children[name]
+    def find(self, path: str) -> TreeEntry:
+        entry = self._lookup(path_parts(path))
+        if entry is None:
+            raise NotFound(f"Path ({path}) doesn't exist.")
         return entry
 
-    def find(self, path: str) -> Entry:
-        return self._at(path_parts(path), f"Path ({path}) doesn't exist.")
-
     def status(self, path: str) -> Json:
-        """Echoes the path as it was asked for: the provider replaces a file whose path reads back otherwise."""
+        """Describes an entry, with its path as it was asked for: the provider replaces a file whose path differs."""
         entry = self.find(path)
-        is_folder = entry.kind == "DIRECTORY"
         return without_empty(
             object_type=entry.kind,
             path=path.rstrip("/") or "/",
@@ -66,117 +81,120 @@ class Files:
             resource_id=str(entry.object_id),
             language=entry.language,
             size=len(entry.content) if entry.kind == "FILE" else None,
-            created_at=None if is_folder else entry.created_at,
-            modified_at=None if is_folder else entry.modified_at,
+            created_at=None if entry.is_folder else entry.created_at,
+            modified_at=None if entry.is_folder else entry.modified_at,
         )
 
     def listing(self, path: str) -> list[Json]:
+        """Describes a folder's entries in order. The listing of a file or a notebook is that entry alone."""
         entry = self.find(path)
-        if entry.kind != "DIRECTORY":
+        if not entry.is_folder:
             return [self.status(path)]
         return [self.status(f"{path.rstrip('/')}/{name}") for name in sorted(entry.children)]
 
     def mkdirs(self, path: str) -> None:
-        parts, folder = path_parts(path), self._root
+        """Makes a folder, and the folders on the way to it."""
+        parts = path_parts(path)
+        folder = self._root
         for depth, name in enumerate(parts, start=1):
+            parts_so_far = parts[:depth]
             if name not in folder.children:
-                _check_writable(parts[: depth - 1])
-                folder.children[name] = self._new(parts[:depth], "DIRECTORY")
+                _check_parent_is_writable(parts_so_far)
+                self._add_entry(folder, parts_so_far, "DIRECTORY")
             folder = folder.children[name]
-            if folder.kind != "DIRECTORY":
-                raise AlreadyExists(f"Path (/{'/'.join(parts[:depth])}) already exists and it is not a folder")
+            if not folder.is_folder:
+                raise AlreadyExists(f"Path (/{'/'.join(parts_so_far)}) already exists and it is not a folder")
 
     def put(self, path: str, content: bytes, form: str, language: str | None, overwrite: bool) -> int:
+        """Imports a file or a notebook in the format `form` into a folder that exists. It gives the entry's id."""
         if len(content) > MAX_IMPORT_BYTES:
             raise ApiError(f"File size imported exceeds {MAX_IMPORT_BYTES} bytes.", code="MAX_NOTEBOOK_SIZE_EXCEEDED")
-        if form == "AUTO":
-            path, form, language = _detect(path, content)
-        language = _notebook_language(form, language, content)
-        kind, parts = "NOTEBOOK" if language else "FILE", path_parts(path)
-        missing = f"The parent folder ({PurePosixPath(path).parent}) does not exist."
-        folder = self._at(parts[:-1], missing)
-        if folder.kind != "DIRECTORY":
-            raise NotFound(missing)
-        _check_writable(parts[:-1])
-        entry = folder.children.get(parts[-1]) if parts else self._root
+        imported = classify_import(path, content, form, language)
+        kind: EntryKind = "FILE" if imported.format == "RAW" else "NOTEBOOK"
+        parts = path_parts(imported.path)
+        folder = self._lookup(parts[:-1])
+        if folder is None or not folder.is_folder:
+            raise NotFound(f"The parent folder ({PurePosixPath(imported.path).parent}) does not exist.")
+        _check_parent_is_writable(parts)
+
+        entry = self._lookup(parts)
         if entry is None:
-            entry = folder.children[parts[-1]] = self._new(parts, kind)
+            entry = self._add_entry(folder, parts, kind)
         elif not overwrite or entry.kind != kind:
-            raise AlreadyExists(f"Path ({path}) already exists.")
-        entry.content, entry.language, entry.jupyter = content, language, form == "JUPYTER"
+            raise AlreadyExists(f"Path ({imported.path}) already exists.")
+        entry.content = content
+        entry.format = imported.format
+        entry.language = imported.language
         entry.modified_at = self._clock.now
         return entry.object_id
 
     def export(self, path: str, form: str) -> bytes:
+        """Gives the content of a file or a notebook in the format `form`."""
         entry = self.find(path)
-        stored = "RAW" if entry.kind == "FILE" else "JUPYTER" if entry.jupyter else "SOURCE"
-        if entry.kind == "DIRECTORY" or form not in (stored, "AUTO", "SOURCE" if entry.kind == "FILE" else stored):
+        if entry.is_folder or form not in _EXPORT_FORMATS[entry.format]:
             raise NotServed(f"the export of a {entry.kind.lower()} as {form}")
-        header = _HEADERS[entry.language] if entry.language and not entry.jupyter else b""
-        return entry.content if entry.content.startswith(header.strip()) else header + entry.content
+        if entry.format == "SOURCE" and entry.language:
+            return with_header(entry.content, entry.language)
+        return entry.content
 
-    def check_id(self, kind: str, object_id: str) -> str:
-        """Nobody is known as its creator."""
-        entries = [self._root]
-        for entry in entries:
-            if entry.kind == kind and object_id in (str(entry.object_id), "0" if entry is self._root else None):
-                return ""
-            entries += entry.children.values()
+    def check_id(self, kind: EntryKind, object_id: str) -> None:
+        """Raises unless an entry of this kind has this id."""
+        if kind == "DIRECTORY" and object_id in (_ROOT_ID_ALIAS, str(self._root.object_id)):
+            return
+        for _, entry in self._root.descendants():
+            if entry.kind == kind and str(entry.object_id) == object_id:
+                return
         raise NotFound(f"{kind.title()} {object_id} does not exist.")
 
     def tree(self, path: str) -> dict[str, bytes]:
-        """The files below a folder, by relative path."""
-        folders = [("", self.find(path))]
-        for prefix, folder in folders:
-            folders += [(f"{prefix}/{name}", entry) for name, entry in folder.children.items()]
-        return {name[1:]: entry.content for name, entry in folders[1:] if entry.kind == "FILE"}
+        """Gives the content of each plain file below a folder, by relative path."""
+        below = self.find(path).descendants()
+        return {relative_path: entry.content for relative_path, entry in below if entry.kind == "FILE"}
 
     def delete(self, path: str, recursive: bool) -> None:
         parts = path_parts(path)
-        if parts in _PROTECTED:
-            raise ApiError(f"Folder {parts[-1] if parts else '/'} is protected", code="DIRECTORY_PROTECTED")
+        if not parts:
+            raise _protected("/")
+        name = parts[-1]
+        if parts in _BUILT_IN_FOLDERS:
+            raise _protected(name)
         if self.find(path).children and not recursive:
             raise ApiError(f"Folder ({path}) is not empty", code="DIRECTORY_NOT_EMPTY")
-        del self._at(parts[:-1], "").children[parts[-1]]
+        del self._parent_of(parts).children[name]
 
     def inventory(self) -> Iterator[tuple[str, str]]:
-        folders = [("", self._root)]
-        for path, folder in folders:
-            for name, entry in folder.children.items():
-                folders.append((f"{path}/{name}", entry))
-                yield entry.kind.lower(), f"{path}/{name}"
+        for relative_path, entry in self._root.descendants():
+            yield entry.kind.lower(), f"/{relative_path}"
+
+    def _lookup(self, parts: _PathParts) -> TreeEntry | None:
+        entry = self._root
+        for name in parts:
+            if name not in entry.children:
+                return None
+            entry = entry.children[name]
+        return entry
+
+    def _parent_of(self, parts: _PathParts) -> TreeEntry:
+        """The caller knows that the parent exists."""
+        parent = self._lookup(parts[:-1])
+        assert parent is not None
+        return parent
+
+    def _new_entry(self, parts: _PathParts, kind: EntryKind) -> TreeEntry:
+        now = self._clock.now
+        return TreeEntry(self._ids.number("file", parts), kind, created_at=now, modified_at=now)
+
+    def _add_entry(self, folder: TreeEntry, parts: _PathParts, kind: EntryKind) -> TreeEntry:
+        entry = self._new_entry(parts, kind)
+        folder.children[parts[-1]] = entry
+        return entry
 
 
-def _check_writable(folder: tuple[str, ...]) -> None:
-    if folder == ("Users",):
-        raise ApiError("Folder Users is protected", code="DIRECTORY_PROTECTED")
+def _check_parent_is_writable(parts: _PathParts) -> None:
+    """Only the service makes entries directly in `/Users`."""
+    if parts[:-1] == ("Users",):
+        raise _protected("Users")
 
 
-def _detect(path: str, content: bytes) -> tuple[str, str, str | None]:
-    """A notebook that AUTO recognises loses its extension."""
-    extension = PurePosixPath(path).suffix
-    language = _EXTENSIONS.get(extension.lower())
-    if extension.lower() == ".ipynb":
-        return path.removesuffix(extension), "JUPYTER", None
-    if language and content.startswith(_HEADERS[language].strip()):
-        return path.removesuffix(extension), "SOURCE", language
-    return path, "RAW", None
-
-
-def _notebook_language(form: str, language: str | None, content: bytes) -> str | None:
-    match form:
-        case "RAW":
-            return None
-        case "SOURCE" if language in _HEADERS:
-            return language
-        case "SOURCE":
-            raise InvalidParameter(f"A SOURCE import needs a language: one of {', '.join(_HEADERS)}.")
-        case "JUPYTER":
-            try:
-                json.loads(content)
-            except (ValueError, RecursionError):
-                raise InvalidParameter("The content is not a Jupyter notebook.") from None
-            return "PYTHON"
-        case "DBC" | "HTML" | "R_MARKDOWN":
-            raise NotServed(f"imports in the {form} format")
-    raise InvalidParameter(f"Unknown format {form}.")
+def _protected(folder_name: str) -> ApiError:
+    return ApiError(f"Folder {folder_name} is protected", code="DIRECTORY_PROTECTED")

@@ -1,4 +1,4 @@
-"""Secrets, job permissions and tokens."""
+"""These tests cover who may do what with secrets, job permissions and tokens."""
 
 import base64
 
@@ -23,17 +23,18 @@ pytestmark = pytest.mark.fake_workspace(
 
 
 def test_secrets_are_kept_guarded_and_never_journalled(fake_workspace, client, api):
-    secrets, ana = client.secrets, fake_workspace.client(token="anas-token").secrets
+    secrets = client.secrets
+    anas_secrets = fake_workspace.client(token="anas-token").secrets
     secrets.create_scope("Hooks")
     secrets.put_secret("hooks", "url", string_value="the-private-value")
     with pytest.raises(ResourceAlreadyExists):
         secrets.create_scope("hooks")
     with pytest.raises(PermissionDenied):
-        ana.get_secret("hooks", "url")
+        anas_secrets.get_secret("hooks", "url")
     secrets.put_acl("hooks", "analysts", AclPermission.READ)
-    assert base64.b64decode(ana.get_secret("hooks", "url").value) == b"the-private-value"
+    assert base64.b64decode(anas_secrets.get_secret("hooks", "url").value) == b"the-private-value"
     with pytest.raises(PermissionDenied):
-        ana.delete_secret("hooks", "url")
+        anas_secrets.delete_secret("hooks", "url")
     assert [acl.principal for acl in secrets.list_acls("hooks")] == ["admin@example.com", "analysts"]
     api.job(description="the-private-value")
     assert b"the-private-value" not in api.send("GET /_fake/journal").data
@@ -47,7 +48,7 @@ def test_secrets_are_kept_guarded_and_never_journalled(fake_workspace, client, a
 
 
 def test_job_permissions_keep_exactly_one_owner(client, api):
-    def direct():
+    def direct_levels():
         entries = client.permissions.get("jobs", job_id).access_control_list
         return {
             each.user_name or each.group_name: held.permission_level.value
@@ -59,7 +60,7 @@ def test_job_permissions_keep_exactly_one_owner(client, api):
     job_id = str(api.job())
     viewers = AccessControlRequest(group_name="analysts", permission_level=PermissionLevel.CAN_VIEW)
     client.permissions.update("jobs", job_id, access_control_list=[viewers])
-    assert direct() == {"admin@example.com": "IS_OWNER", "analysts": "CAN_VIEW"}
+    assert direct_levels() == {"admin@example.com": "IS_OWNER", "analysts": "CAN_VIEW"}
     for wrong in (viewers, AccessControlRequest(group_name="analysts", permission_level=PermissionLevel.IS_OWNER)):
         with pytest.raises(InvalidParameterValue, match="owner"):
             client.permissions.set("jobs", job_id, access_control_list=[wrong])
@@ -68,7 +69,8 @@ def test_job_permissions_keep_exactly_one_owner(client, api):
         job_id,
         access_control_list=[AccessControlRequest(user_name=ANA, permission_level=PermissionLevel.IS_OWNER)],
     )
-    assert direct() == {ANA: "IS_OWNER"} and client.jobs.get(int(job_id)).run_as_user_name == ANA
+    assert direct_levels() == {ANA: "IS_OWNER"}
+    assert client.jobs.get(int(job_id)).run_as_user_name == ANA
     assert len(client.jobs.get_permission_levels(job_id).permission_levels) == 4
 
 
@@ -77,13 +79,16 @@ def test_tokens_expire_on_the_clock_but_not_because_a_run_was_polled(fake_worksp
     assert robot.current_user.me().active
     fake_workspace.scripts.add(states=[{"RUNNING": "2h"}])
     api.finish(api.start(api.job()))
-    brief, revoked = (client.tokens.create(lifetime_seconds=seconds) for seconds in (7200, None))
+    brief = client.tokens.create(lifetime_seconds=7200)
+    revoked = client.tokens.create()
     client.tokens.delete(revoked.token_info.token_id)
-    assert robot.current_user.me().active and api.send("GET 2.2/jobs/list", token=revoked.token_value).status == 401
+    assert robot.current_user.me().active
+    assert api.send("GET 2.2/jobs/list", token=revoked.token_value).status == 401
 
     fake_workspace.clock.advance("1h")
     with pytest.raises(Unauthenticated, match="expired"):
         robot.current_user.me()
     assert api.send("GET 2.2/jobs/list", token=brief.token_value).status == 200
     fake_workspace.clock.advance("1h")
-    assert api.send("GET 2.2/jobs/list", token=brief.token_value).status == 401 and list(client.tokens.list()) == []
+    assert api.send("GET 2.2/jobs/list", token=brief.token_value).status == 401
+    assert list(client.tokens.list()) == []

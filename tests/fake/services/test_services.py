@@ -1,4 +1,4 @@
-"""The services beyond jobs and tables, through the SDK. The recordings hold the provider's side of them."""
+"""These tests call the services beyond jobs and tables through the SDK. The recordings hold the provider's side."""
 
 import io
 
@@ -13,7 +13,8 @@ CLUSTER = ClusterSpec(spark_version="15.4.x-scala2.12", node_type_id="i3.xlarge"
 
 def test_a_pipelines_update_plays_its_script(fake_workspace, client):
     fake_workspace.scripts.add(match={"pipeline": "ingest"}, states=["PENDING", "RUNNING"], result="FAILED", error="no")
-    failing, plain = (client.pipelines.create(name=name).pipeline_id for name in ("ingest", "other"))
+    failing = client.pipelines.create(name="ingest").pipeline_id
+    plain = client.pipelines.create(name="other").pipeline_id
 
     def states(pipeline_id, reads):
         update_id = client.pipelines.start_update(pipeline_id).update_id
@@ -55,7 +56,8 @@ def test_an_unknown_field_is_kept_and_noted(fake_workspace, api):
     cluster_id = api("POST 2.1/clusters/create", CLUSTER | {"num_wrokers": 2})["cluster_id"]
     assert api(f"GET 2.1/clusters/get?cluster_id={cluster_id}")["num_wrokers"] == 2
     [call] = fake_workspace.journal.writes()
-    assert call.unknown_fields == ("num_wrokers",) and "unknown fields: num_wrokers" in str(call)
+    assert call.unknown_fields == ("num_wrokers",)
+    assert "unknown fields: num_wrokers" in str(call)
 
 
 def test_a_users_address_is_read_back_in_lower_case(client):
@@ -66,7 +68,8 @@ def test_a_users_address_is_read_back_in_lower_case(client):
 
 def test_a_volumes_files_go_with_it(client, api):
     api.sql("CREATE VOLUME main.default.v")
-    client.files.upload(path := "/Volumes/main/default/v/a b/ü.bin", io.BytesIO(b"\0\xff"))
+    path = "/Volumes/main/default/v/a b/ü.bin"
+    client.files.upload(path, io.BytesIO(b"\0\xff"))
     assert client.files.download(path).contents.read() == b"\0\xff"
     api.sql("DROP VOLUME main.default.v")
     api.sql("CREATE VOLUME main.default.v")
@@ -83,9 +86,9 @@ def test_a_connection_never_gives_its_password_back(fake_workspace, api):
 
 @pytest.mark.fake_workspace(page_size=2, empty_pages=True)
 def test_small_and_empty_pages_lose_nothing(api, client):
-    made = {api.job(task("a")) for _ in range(5)}
+    job_ids = {api.job(task("a")) for _ in range(5)}
     assert api("GET 2.2/jobs/list").keys() - {"has_more"} == {"next_page_token"}
-    assert {job.job_id for job in client.jobs.list()} == made
+    assert {job.job_id for job in client.jobs.list()} == job_ids
     assert len(api.fake.journal.calls("GET jobs/list")) == 1 + 6
 
 

@@ -1,4 +1,4 @@
-"""Unity Catalog and workspace files, through the SDK."""
+"""These tests call Unity Catalog and the workspace's files through the SDK."""
 
 import io
 
