@@ -32,12 +32,14 @@ class FakeDatabricks:
 
     def __init__(self, workspace: WorkspaceFile = None, *, port: int = 0, execute: bool = False) -> None:
         self.workspace = Workspace(workspace, execute=execute)
+        self.app = create_app(self.workspace)
+        """The Flask app that is served. You can add routes and hooks to it until it has answered a request."""
         self._port = port
         self._server: HttpServer | None = None
 
     def start(self) -> Self:
         if not self._server:
-            server = HttpServer(create_app(self.workspace), self._port)
+            server = HttpServer(self.app, self._port)
             try:
                 self._port = server.open()
             except OSError as error:

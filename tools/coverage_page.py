@@ -1,22 +1,24 @@
-"""Writes `docs/coverage.md`, from the route map, the recordings and `databricks-sdk`'s list of the API's calls."""
+"""This tool writes `docs/coverage.md`, from our routes, the recordings and the calls that `databricks-sdk` has."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import databricks.sdk.service
-from werkzeug.exceptions import HTTPException
 from werkzeug.routing import Rule
 
-from fake_databricks.api.routes import flask_app
+from fake_databricks.api.routes import all_routes, find_route
+from fake_databricks.core.json_objects import Json
 from recording.scenario import BUILT_IN, all_scenarios
 from tofu_harness.provider.choice import RECORDED_VERSION
 
 TARGET = Path(__file__).parents[1] / "docs/coverage.md"
 STEPS = ("create", "update", "replace", "import", "drift", "delete")
 _SDK_CALL = re.compile(r'"(GET|HEAD|POST|PUT|PATCH|DELETE)",\s+f?"(/api/[^"]+)"')
+_SAMPLE_PATH_VALUES = ("1", "catalog", "catalogs", "jobs")
+_ISSUES_URL = "https://github.com/databricks/terraform-provider-databricks/issues"
 _REPORTS = {
     "PATCH /api/2.1/unity-catalog/schemas/a.b": 4045,
     "DELETE /api/2.1/unity-catalog/schemas/a.b": 4046,
@@ -51,62 +53,99 @@ guess.
 """
 
 
-def recorded_steps() -> dict[str, set[str]]:
-    seen: dict[str, set[str]] = defaultdict(set)
-    for scenario in all_scenarios():
-        seen |= {kind: {"read"} for kind in scenario.types if kind.startswith("data.")}
-        for record in scenario.recorded():
-            plan = record.get("plan", {})
-            steps = [(address, change["action"]) for address, change in plan.items()]
-            steps += [(address, "import") for address, change in plan.items() if "imported" in change]
-            steps += [(address, "drift") for address in record.get("drift", ())]
-            for address, step in steps:
-                if address.startswith("databricks_"):
-                    seen[address.partition(".")[0]].add(step)
-    return seen
+class ServedCall(NamedTuple):
+    """A served call is one method of one of our routes."""
 
-
-def _served(calls: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-    routes = flask_app().url_map.bind("localhost")
-    for method, path in calls:
-        with suppress(HTTPException):
-            yield method, routes.match(path, method)[0]
-
-
-def _sdk_calls() -> Iterator[tuple[str, str]]:
-    for module in Path(databricks.sdk.service.__file__).parent.glob("*.py"):
-        for method, path in _SDK_CALL.findall(module.read_text(encoding="utf-8")):
-            path = re.sub(r"\{_escape_multi_segment[^}]*\}", "/Volumes/a/b/c/d", path)
-            yield from ((method, re.sub(r"\{[^}]*\}", word, path)) for word in ("1", "catalog", "catalogs", "jobs"))
-
-
-def _shown(rule: Rule) -> str:
-    path = re.sub(r"<any\((.*?)\):\w+>", lambda found: "(" + re.sub(r"['\" ]", "", found[1]) + ")", rule.rule)
-    return re.sub(r"<(?:[^>]*:)?(\w+)>", r"{\1}", path)
-
-
-def _endpoints() -> Iterator[str]:
-    records = (record for scenario in all_scenarios() for record in scenario.recorded())
-    recorded = set(_served({(each["method"], each["path"]) for record in records for each in record["requests"]}))
-    documented = set(_served(_sdk_calls()))
-    calls = ((method, path) for method, _, path in (route.partition(" ") for route in _REPORTS))
-    reported = dict(zip(_served(calls), _REPORTS.values(), strict=True))
-    for rule in sorted(flask_app().url_map.iter_rules(), key=_shown):
-        for method in sorted((rule.methods or set()) - {"HEAD"}) if rule.rule.startswith("/api/") else ():
-            call = method, rule.endpoint
-            basis = "documented" if call in documented else "guess"
-            if number := reported.get(call):
-                basis = f"[reported](https://github.com/databricks/terraform-provider-databricks/issues/{number})"
-            yield f"| `{method} {_shown(rule)}` | {basis} | {'yes' if call in recorded else ''} |"
+    method: str
+    endpoint: str
 
 
 def render() -> str:
-    resources = (
-        f"| `{kind}` | {'both' if kind in BUILT_IN else 'official'} | "
-        f"{', '.join(step for step in (*STEPS, 'read') if step in steps)} |"
-        for kind, steps in sorted(recorded_steps().items())
-    )
-    return _PAGE.format(resources="\n".join(resources), endpoints="\n".join(_endpoints()))
+    return _PAGE.format(resources="\n".join(_resource_rows()), endpoints="\n".join(_endpoint_rows()))
+
+
+def recorded_steps() -> dict[str, set[str]]:
+    """Returns the steps that the recordings show, for each type of resource and data source."""
+    steps_by_type: dict[str, set[str]] = defaultdict(set)
+    for scenario in all_scenarios():
+        for type_name in scenario.types:
+            if type_name.startswith("data."):
+                steps_by_type[type_name] = {"read"}
+        for record in scenario.recorded():
+            for address, step in _steps_in(record):
+                if address.startswith("databricks_"):
+                    steps_by_type[address.partition(".")[0]].add(step)
+    return steps_by_type
+
+
+def _steps_in(record: Json) -> Iterator[tuple[str, str]]:
+    for address, change in record.get("plan", {}).items():
+        yield address, change["action"]
+        if "imported" in change:
+            yield address, "import"
+    for address in record.get("drift", ()):
+        yield address, "drift"
+
+
+def _resource_rows() -> Iterator[str]:
+    for type_name, steps in sorted(recorded_steps().items()):
+        providers = "both" if type_name in BUILT_IN else "official"
+        steps_in_order = [step for step in (*STEPS, "read") if step in steps]
+        yield f"| `{type_name}` | {providers} | {', '.join(steps_in_order)} |"
+
+
+def _endpoint_rows() -> Iterator[str]:
+    recorded = _served_among(_recorded_requests())
+    documented = _served_among(_sdk_requests())
+    report_numbers = {_served_call(*route.split()): number for route, number in _REPORTS.items()}
+    rules = [route.rule for route in all_routes() if route.rule.rule.startswith("/api/")]
+    for rule in sorted(rules, key=_readable_path):
+        for method in sorted((rule.methods or set()) - {"HEAD"}):
+            call = ServedCall(method, rule.endpoint)
+            if call in report_numbers:
+                basis = f"[reported]({_ISSUES_URL}/{report_numbers[call]})"
+            elif call in documented:
+                basis = "documented"
+            else:
+                basis = "guess"
+            in_a_recording = "yes" if call in recorded else ""
+            yield f"| `{method} {_readable_path(rule)}` | {basis} | {in_a_recording} |"
+
+
+def _served_call(method: str, path: str) -> ServedCall | None:
+    match = find_route(method, path)
+    return ServedCall(method, match.route.rule.endpoint) if match else None
+
+
+def _served_among(requests: Iterable[tuple[str, str]]) -> set[ServedCall]:
+    calls = (_served_call(method, path) for method, path in set(requests))
+    return {call for call in calls if call}
+
+
+def _recorded_requests() -> Iterator[tuple[str, str]]:
+    for scenario in all_scenarios():
+        for record in scenario.recorded():
+            for request in record["requests"]:
+                yield request["method"], request["path"]
+
+
+def _sdk_requests() -> Iterator[tuple[str, str]]:
+    """Yields the method and path of each call in the SDK's source, with sample values in the path's placeholders."""
+    for module in Path(databricks.sdk.service.__file__).parent.glob("*.py"):
+        for method, path in _SDK_CALL.findall(module.read_text(encoding="utf-8")):
+            path = re.sub(r"\{_escape_multi_segment[^}]*\}", "/Volumes/a/b/c/d", path)
+            for sample in _SAMPLE_PATH_VALUES:
+                yield method, re.sub(r"\{[^}]*\}", sample, path)
+
+
+def _readable_path(rule: Rule) -> str:
+    """Writes `<any(a, b):name>` as `(a,b)`, and any other placeholder as `{name}`."""
+
+    def choices(placeholder: re.Match[str]) -> str:
+        return "(" + re.sub(r"['\" ]", "", placeholder[1]) + ")"
+
+    path = re.sub(r"<any\((.*?)\):\w+>", choices, rule.rule)
+    return re.sub(r"<(?:[^>]*:)?(\w+)>", r"{\1}", path)
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""The HTTP edge: one thin blueprint a service."""
+"""This package is the Flask app: it turns HTTP requests into calls of the workspace's services."""

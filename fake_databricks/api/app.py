@@ -1,126 +1,134 @@
-"""The WSGI app: every request is read, admitted, perhaps faulted, answered and journalled here."""
+"""This module makes the Flask app that serves one workspace."""
 
-import re
-import traceback
-from collections.abc import Iterable
-from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+from wsgiref.types import StartResponse, WSGIEnvironment
 
-from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+from flask import Flask, Request
+from flask.ctx import AppContext
+from werkzeug import exceptions
+from werkzeug.routing import Map, MapAdapter, Rule, RuleFactory
 
-from fake_databricks.api.http import bodies
-from fake_databricks.api.http.admission import OWN_SERVICES, admit
-from fake_databricks.api.http.exchange import CURRENT, Exchange, Reply
-from fake_databricks.api.http.server import CONNECTION_KEY
-from fake_databricks.api.routes import find_route, flask_app
-from fake_databricks.control.faults import Fault, route_of
-from fake_databricks.control.journal import Call
-from fake_databricks.core.errors import ApiError, InvalidParameter, Malformed, NotServed, SetupError
+from fake_databricks.api.http.error_handlers import register_error_handlers
+from fake_databricks.api.http.exchange import MAX_REQUEST_BYTES, ApiRequest, BodyFormat, RouteKind
+from fake_databricks.api.http.hooks import begin_request, finish_request
+from fake_databricks.api.http.service import OperationView
+from fake_databricks.api.routes import find_route
 from fake_databricks.services.sql.warehouses import HOSTNAME_SUFFIX
 from fake_databricks.workspace import Workspace
 
-REPLAY_KEY = "fake_databricks.replay"
-"""Holds the caller of a request that a store makes again."""
-_CONNECTOR_PREFIX = re.compile(f"^{HOSTNAME_SUFFIX}(:443)?(?=/)")
+_FOLDER = str(Path(__file__).absolute().parent)
+_CONNECTOR_PREFIXES = (f"{HOSTNAME_SUFFIX}/", f"{HOSTNAME_SUFFIX}:443/")
+_OWN_HOOKS = (begin_request, finish_request)
 
 
-def create_app(workspace: Workspace) -> WSGIApplication:
-    """A WSGI app for one workspace. Dropped and delayed replies need our own server."""
-    flask_app()
+def create_app(workspace: Workspace) -> Flask:
+    """Makes a Flask app that serves the workspace. Each call gives a new app.
 
-    def app(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        environ["PATH_INFO"] = _CONNECTOR_PREFIX.sub("", environ["PATH_INFO"])
-        exchange = Exchange(workspace, environ)
-        outer = CURRENT.set(exchange)
-        try:
-            reply = _answer(exchange)
-        except Exception as error:
-            reply = _refusal(exchange, _as_api_error(exchange, error))
-        finally:
-            CURRENT.reset(outer)
-        if exchange.fault:
-            reply = _play(exchange, exchange.fault) or reply
-        _finish(exchange, reply)
-        return reply(environ, start_response)
+    Until its first request you can add routes, hooks and error handlers to it, and they apply to this app alone. An
+    added route takes the place of ours for the same path and method. One under `/api/` is treated as part of the
+    API: it needs a token, faults apply to it, and the journal lists its calls. Views and hooks find the workspace in
+    `flask.g.workspace`.
 
+    Faults that drop or delay a reply need the server of `FakeDatabricks`.
+    """
+    app = WorkspaceApp(workspace)
+    app.config.update(MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES, MAX_FORM_MEMORY_SIZE=MAX_REQUEST_BYTES)
+    app.before_request(begin_request)
+    app.after_request(finish_request)
+    register_error_handlers(app)
     return app
 
 
-def _answer(exchange: Exchange) -> Reply:
-    environ = exchange.environ
-    if route := find_route(exchange.method, exchange.path):
-        exchange.service = route.service
-    if environ.get("CONTENT_LENGTH") or "HTTP_TRANSFER_ENCODING" in environ:
-        exchange.body = bodies.read_body(exchange.request, exchange.service)
-    if REPLAY_KEY in environ:
-        exchange.caller = environ[REPLAY_KEY]
-    else:
-        admit(exchange)
-        if (fault := _take_fault(exchange)) and fault.after:
-            exchange.fault = fault
-        elif fault and (instead := _play(exchange, fault)):
-            return instead
-    if not route:
-        raise NotServed(f"{exchange.method} {exchange.path}")
-    reply: Reply = route.view(**route.path_values)
-    return reply
+class _AddedRoutes(Map):
+    """This is the class of an app's `url_map`, which holds only the routes that a user has added."""
+
+    is_empty = True
+
+    def add(self, rulefactory: RuleFactory) -> None:
+        super().add(rulefactory)
+        self.is_empty = False
 
 
-def _take_fault(exchange: Exchange) -> Fault | None:
-    workspace = exchange.workspace
-    if exchange.service in OWN_SERVICES or not (workspace.rate_limits or workspace.faults.exist):
-        return None
-    route = route_of(exchange.method, exchange.path)
-    with workspace.lock:
-        if workspace.rate_limits:
-            workspace.rate_limits.count(route)
-        if workspace.store and workspace.faults.concern(route):
-            workspace.record_change("fault", route=route)
-        return workspace.faults.take(route)
+class WorkspaceApp(Flask):
+    """A workspace app is a Flask app that serves our services' routes besides those in its own `url_map`."""
+
+    request_class = ApiRequest
+    url_map_class = _AddedRoutes
+
+    def __init__(self, workspace: Workspace) -> None:
+        # Flask would search the disk for both paths, each time that an app is made.
+        super().__init__(__name__, static_folder=None, root_path=_FOLDER, instance_path=_FOLDER)
+        self.workspace = workspace
+
+    def app_context(self) -> AppContext:
+        context = super().app_context()
+        context.g.workspace = self.workspace
+        return context
+
+    def create_url_adapter(self, request: Request | None) -> MapAdapter | None:
+        if isinstance(request, ApiRequest):
+            return _ServiceAdapter(self, request)
+        return super().create_url_adapter(request)
+
+    def ensure_sync(self, func: Callable[..., Any]) -> Callable[..., Any]:
+        # Flask inspects each view and hook anew for every request, to see if it is `async`. Ours never are.
+        if func in _OWN_HOOKS or isinstance(func, OperationView):
+            return func
+        return super().ensure_sync(func)
+
+    def wsgi_app(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        # The hostname that we give to the SQL connector ends in a path, which it puts before that of each call.
+        path = environ.get("PATH_INFO", "")
+        if path.startswith(_CONNECTOR_PREFIXES):
+            environ["PATH_INFO"] = path.removeprefix(HOSTNAME_SUFFIX).removeprefix(":443")
+        return super().wsgi_app(environ, start_response)
 
 
-def _play(exchange: Exchange, fault: Fault) -> Reply | None:
-    if fault.delay_ms:
-        exchange.environ[CONNECTION_KEY].pause(fault.delay_ms / 1000)
-    if fault.drop:
-        exchange.dropped = True
-        return Reply(b"", "text/plain")
-    if not fault.error:
-        return None
-    headers = [] if fault.retry_after is None else [("Retry-After", str(fault.retry_after))]
-    return _refusal(exchange, fault.error, *headers)
+class _ServiceAdapter(MapAdapter):
+    """Flask asks this adapter for a request's rule. It tries the routes that a user has added, and then ours."""
 
+    map: _AddedRoutes
 
-def _as_api_error(exchange: Exchange, error: Exception) -> ApiError:
-    journal = exchange.workspace.journal
-    match error:
-        case NotServed():
-            journal.report(str(error))
-            return error
-        case ApiError():
-            return error
-        case RequestEntityTooLarge():
-            message = f"The request is larger than {bodies.MAX_BYTES // 2**20} MiB."
-            return ApiError(message, code="REQUEST_TOO_LARGE", status=413)
-        case HTTPException():
-            return Malformed(str(error.description))
-        case SetupError():
-            return InvalidParameter(str(error))
-    trace = "".join(traceback.format_exception(error))
-    journal.report(f"fake-databricks has a bug in {exchange.method} {exchange.path}:\n{trace}")
-    return ApiError(f"fake-databricks has a bug: {type(error).__name__}", code="INTERNAL_ERROR", status=500)
+    def __init__(self, app: WorkspaceApp, request: ApiRequest) -> None:
+        super().__init__(
+            app.url_map,
+            server_name=request.environ.get("HTTP_HOST", "localhost"),
+            script_name=request.root_path,
+            subdomain="",
+            url_scheme=request.scheme,
+            path_info=request.path,
+            default_method=request.method,
+            query_args=request.query_string.decode(errors="replace"),
+        )
+        self._view_functions = app.view_functions
+        self._exchange = request.begin_exchange(app.workspace)
 
+    def match(self, *args: Any, **options: Any) -> Any:
+        if args or options != {"return_rule": True}:
+            # This is a question about another path or method, as when Flask answers OPTIONS for an added route.
+            return super().match(*args, **options)
+        return self._match_added_route() or self._match_service_route()
 
-def _refusal(exchange: Exchange, error: ApiError, *headers: tuple[str, str]) -> Reply:
-    exchange.error = str(error)
-    if error.status == 401 and exchange.service == "pages":
-        headers += (("WWW-Authenticate", 'Basic realm="Give a token as the password"'),)
-    return Reply.of_json(error.body(), error.status, *headers)
+    def _match_added_route(self) -> tuple[Rule, dict[str, object]] | None:
+        if self.map.is_empty:
+            return None
+        try:
+            rule, path_values = super().match(return_rule=True)
+        except (exceptions.NotFound, exceptions.MethodNotAllowed):
+            return None
+        self._exchange.is_added_route = True
+        self._exchange.route_kind = RouteKind.API if self.path_info.startswith("/api/") else RouteKind.PLAIN
+        self._exchange.body_format = BodyFormat.DECLARED
+        return rule, dict(path_values)
 
-
-def _finish(exchange: Exchange, reply: Reply) -> None:
-    if exchange.service not in OWN_SERVICES and REPLAY_KEY not in exchange.environ:
-        status, unknown = 0 if exchange.dropped else reply.status, tuple(exchange.unknown_fields)
-        call = Call(exchange.method, exchange.path, exchange.query, exchange.body, status, exchange.error, unknown)
-        exchange.workspace.journal.record(call, reply.content, exchange.request_bytes)
-    if exchange.dropped:
-        exchange.environ[CONNECTION_KEY].drop()
+    def _match_service_route(self) -> tuple[Rule, dict[str, object]]:
+        match = find_route(self.default_method, self.path_info)
+        if match is None:
+            raise exceptions.NotImplemented
+        blueprint, rule, view = match.route
+        self._view_functions.setdefault(rule.endpoint, view)
+        self._exchange.route_kind = blueprint.route_kind
+        self._exchange.body_format = blueprint.body_format
+        return rule, dict(match.path_values)

@@ -1,18 +1,22 @@
 """The routes under `/_fake/`. They take and give JSON in the workspace file's shapes."""
 
-from fake_databricks.api.http.exchange import Reply, exchange
-from fake_databricks.api.http.router import Service
+from flask import Response
+
+from fake_databricks.api.http.exchange import RouteKind, current_exchange
+from fake_databricks.api.http.replies import json_reply
+from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.documents import Field
 from fake_databricks.core.json_objects import Json
 from fake_databricks.workspace import Workspace
 
-api = Service("control", "/_fake")
+api = ServiceBlueprint("control", "/_fake", route_kind=RouteKind.CONTROL)
+BLUEPRINTS = [api]
 
 
-@api.get("/health")
-def health() -> Reply:
+@api.route("/health", methods=["GET", "OPTIONS"])
+def health() -> Response:
     """Takes no lock, so it answers while a long statement runs."""
-    return Reply.of_json({"status": "ok", "service": "fake-databricks"})
+    return json_reply({"status": "ok", "service": "fake-databricks"})
 
 
 @api.serves("GET journal")
@@ -27,12 +31,12 @@ def notifications(workspace: Workspace, arguments: Json) -> Json:
 
 @api.serves("POST scripts")
 def add_script(workspace: Workspace, arguments: Json) -> None:
-    workspace.scripts.add(exchange().body)
+    workspace.scripts.add(current_exchange().body)
 
 
 @api.serves("POST faults")
 def add_fault(workspace: Workspace, arguments: Json) -> None:
-    workspace.faults.add(exchange().body)
+    workspace.faults.add(current_exchange().body)
 
 
 @api.serves("POST clock")

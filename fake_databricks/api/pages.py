@@ -1,86 +1,121 @@
-"""Read-only pages for a browser. Looking moves no clock, and leaves no trace in the journal."""
+"""These are read-only pages for a browser. Looking at one moves no clock, and leaves no trace in the journal."""
 
 import json
+from collections.abc import Sequence
 from datetime import UTC, datetime
-from functools import partial
-from pathlib import Path
-from typing import Any
+from http import HTTPStatus
+from typing import TypeVar
 
-from flask import Blueprint
-from jinja2 import Environment, FileSystemLoader
+from flask import Response, g, render_template
 
-from fake_databricks.api.http.exchange import Reply, exchange
+from fake_databricks.api.http.exchange import RouteKind
+from fake_databricks.api.http.replies import reply
+from fake_databricks.api.http.service import ServiceBlueprint
+from fake_databricks.core import masking
 from fake_databricks.core.errors import ApiError
 from fake_databricks.services.jobs.scheduling.model import Attempt, Run, run_of
 from fake_databricks.services.jobs.views import output_view, run_view
+from fake_databricks.services.jobs.views.drawing import draw
+from fake_databricks.workspace import Workspace
 
-pages = Blueprint("pages", __name__)
-_templates = Environment(loader=FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True)
+Row = TypeVar("Row")
 
-_ROWS = 200
-_MAX_TEXT = 200_000
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+pages = ServiceBlueprint("pages", "", route_kind=RouteKind.PAGE)
+BLUEPRINTS = [pages]
+
+_METHODS = ["GET", "OPTIONS"]
+_MAX_ROWS = 200
+_MAX_ATTEMPTS = 1000
+_MAX_TEXT_LENGTH = 200_000
+_SECURITY_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+
+
+@pages.route("/", methods=_METHODS)
+def overview() -> Response:
+    workspace: Workspace = g.workspace
+    with workspace.lock:
+        jobs = _newest_first(workspace.jobs.oldest_first)
+        runs = _newest_first(workspace.runs.history.oldest_first())
+        return _page("overview.html", jobs=jobs, runs=runs)
+
+
+@pages.route("/jobs/<int:job_id>/runs/<int:run_id>", methods=_METHODS)
+def run_page(job_id: int, run_id: int) -> Response:
+    workspace: Workspace = g.workspace
+    with workspace.lock:
+        try:
+            run = run_of(workspace.runs.history.get(run_id))
+        except ApiError as error:
+            return _page("base.html", HTTPStatus.NOT_FOUND, problem=error)
+        outputs = {}
+        for attempt in _attempts_and_iterations(run)[:_MAX_ATTEMPTS]:
+            outputs[attempt] = output_view.output(attempt, run_view.Asked("", "2.1"), _no_link)
+        span = max(_elapsed_milliseconds(run), 1)  # The template divides by it.
+        return _page("run.html", run=run, drawing=draw(run), outputs=outputs, span=span)
+
+
+@pages.route("/catalog", methods=_METHODS)
+def catalog_page() -> Response:
+    workspace: Workspace = g.workspace
+    with workspace.lock:
+        return _page("catalog.html", root=workspace.metastore.root)
+
+
+@pages.route("/journal", methods=_METHODS)
+def journal_page() -> Response:
+    journal = g.workspace.journal
+    return _page("journal.html", calls=_newest_first(list(journal)), problems=journal.problems, as_json=_as_json)
+
+
+def _page(template: str, status: int = HTTPStatus.OK, **values: object) -> Response:
+    helpers = {"shown": _shown, "status": _status, "time": _time, "took": _took, "now": g.workspace.clock.now}
+    text = render_template(template, **helpers, **values)
+    response = reply(text.encode(), "text/html; charset=utf-8", status)
+    response.headers["Content-Security-Policy"] = _SECURITY_POLICY
+    return response
+
+
+def _newest_first(oldest_first: Sequence[Row]) -> list[Row]:
+    return list(reversed(oldest_first[-_MAX_ROWS:]))
+
+
+def _attempts_and_iterations(run: Run) -> list[Attempt]:
+    attempts = []
+    for attempt in run.all_attempts():
+        attempts.append(attempt)
+        for attempts_of_iteration in attempt.iterations:
+            attempts.extend(attempts_of_iteration)
+    return attempts
+
+
+def _no_link(attempt: Attempt) -> str:
+    return ""
+
+
+def _shown(text: object) -> str:
+    """Masks the credentials in a user's text. Every such text passes through here, and the template then escapes it."""
+    masked = masking.clean(g.workspace.journal.mask(str(text or "")), {})
+    return masked[-_MAX_TEXT_LENGTH:]
 
 
 def _status(item: Run | Attempt) -> str:
-    return item.ending.result or item.ending.life_cycle if item.ending else item.state
+    if item.ending:
+        return item.ending.result or item.ending.life_cycle
+    return item.state
 
 
 def _time(milliseconds: int) -> str:
     return datetime.fromtimestamp(milliseconds / 1000, UTC).strftime("%Y-%m-%d %H:%M:%S")
 
 
-def _page(template: str, status: int = 200, **values: Any) -> Reply:
-    from fake_databricks.core import masking
-
-    workspace = exchange().workspace
-
-    def shown(text: object) -> str:
-        """Every text of a user's passes through this, and is then escaped by the template."""
-        return masking.clean(workspace.journal.mask(str(text or "")), {})[-_MAX_TEXT:]
-
-    def took(item: Run | Attempt) -> str:
-        return f"{((item.end_time or workspace.clock.now) - item.start_time) / 1000:g} s"
-
-    helpers = {"shown": shown, "status": _status, "time": _time, "took": took, "now": workspace.clock.now}
-    text = _templates.get_template(template).render(**helpers, **values)
-    return Reply(text.encode(), "text/html; charset=utf-8", status, (("Content-Security-Policy", _POLICY),))
+def _elapsed_milliseconds(item: Run | Attempt) -> int:
+    end_time: int = item.end_time or g.workspace.clock.now
+    return end_time - item.start_time
 
 
-@pages.get("/")
-def overview() -> Reply:
-    with (workspace := exchange().workspace).lock:
-        runs = workspace.runs.history.oldest_first()[: -_ROWS - 1 : -1]
-        return _page("overview.html", jobs=workspace.jobs.oldest_first[: -_ROWS - 1 : -1], runs=runs)
+def _took(item: Run | Attempt) -> str:
+    return f"{_elapsed_milliseconds(item) / 1000:g} s"
 
 
-@pages.get("/jobs/<int:job_id>/runs/<int:run_id>")
-def run_page(job_id: int, run_id: int) -> Reply:
-    from fake_databricks.services.jobs.views.drawing import draw
-
-    with (workspace := exchange().workspace).lock:
-        try:
-            run = run_of(workspace.runs.history.get(run_id))
-        except ApiError as error:
-            return _page("base.html", 404, problem=error)
-        attempts = [
-            each
-            for attempt in run.all_attempts()
-            for each in (attempt, *(a for series in attempt.iterations for a in series))
-        ]
-        outputs = {each: output_view.output(each, run_view.Asked("", "2.1"), lambda _: "") for each in attempts[:1000]}
-        span = max((run.end_time or workspace.clock.now) - run.start_time, 1)
-        return _page("run.html", run=run, drawing=draw(run), outputs=outputs, span=span)
-
-
-@pages.get("/catalog")
-def catalog_page() -> Reply:
-    with (workspace := exchange().workspace).lock:
-        return _page("catalog.html", root=workspace.metastore.root)
-
-
-@pages.get("/journal")
-def journal_page() -> Reply:
-    journal = exchange().workspace.journal
-    as_json = partial(json.dumps, indent=2, ensure_ascii=False)
-    return _page("journal.html", calls=list(journal)[: -_ROWS - 1 : -1], problems=journal.problems, as_json=as_json)
+def _as_json(document: object) -> str:
+    return json.dumps(document, indent=2, ensure_ascii=False)

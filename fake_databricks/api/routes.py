@@ -1,62 +1,134 @@
-"""Every blueprint, in one Flask app."""
+"""This module finds the route for a request, and loads a service's routes when the first request for them comes.
 
-from collections.abc import Callable, Mapping
+Importing endpoints and compiling rules would be much of the cost of a start. Compiled routes hold no state, so all the
+apps in a process share them.
+"""
+
+import logging
+import threading
+from collections.abc import Mapping
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from importlib import import_module
+from typing import NamedTuple
 
 from flask import Flask
+from flask.typing import RouteCallable
 from werkzeug.exceptions import HTTPException
 from werkzeug.routing import Rule
 
-from fake_databricks.api import control, pages
-from fake_databricks.api.endpoints import (
-    access,
-    blobs,
-    catalog,
-    compute,
-    files,
-    identity,
-    jobs,
-    resources,
-    runs,
-    scim,
-    sql,
-    tags,
-)
+from fake_databricks.api.http.service import ServiceBlueprint
 
-SERVICES = (
-    *(identity.oauth, identity.api, scim.api, access.api, jobs.api, runs.api, runs.downloads, catalog.api, tags.api),
-    *(sql.api, sql.thrift, files.api, blobs.dbfs, blobs.volumes, compute.api, resources.api, control.api),
-)
+logger = logging.getLogger(__name__)
+
+_ENDPOINTS = "fake_databricks.api.endpoints"
+
+PREFIXES_BY_MODULE: dict[str, tuple[str, ...]] = {
+    "fake_databricks.api.control": ("/_fake/",),
+    f"{_ENDPOINTS}.identity": ("/.well-known/", "/oidc/", "/api/2.0/token/"),
+    f"{_ENDPOINTS}.scim": ("/api/2.0/preview/scim/",),
+    f"{_ENDPOINTS}.access": ("/api/2.0/secrets/", "/api/2.0/permissions/", "/api/2.0/notification-destinations"),
+    f"{_ENDPOINTS}.jobs": ("/api/2.0/jobs/", "/api/2.1/jobs/", "/api/2.2/jobs/"),
+    f"{_ENDPOINTS}.runs": ("/api/2.0/jobs/run", "/api/2.1/jobs/run", "/api/2.2/jobs/run", "/downloads/"),
+    f"{_ENDPOINTS}.catalog": ("/api/2.1/unity-catalog/",),
+    f"{_ENDPOINTS}.tags": ("/api/2.1/unity-catalog/entity-tag-assignments", "/api/2.1/tag-policies"),
+    f"{_ENDPOINTS}.sql": ("/api/2.0/sql/statements", "/api/2.0/preview/sql/", "/api/2.0/connector-service/", "/sql/"),
+    f"{_ENDPOINTS}.files": ("/api/2.0/workspace/",),
+    f"{_ENDPOINTS}.blobs": ("/api/2.0/dbfs/", "/api/2.0/fs/"),
+    f"{_ENDPOINTS}.compute": (
+        "/api/1.2/",
+        "/api/2.0/clusters/",
+        "/api/2.1/clusters/",
+        "/api/2.0/libraries/",
+        "/api/2.0/pipelines",
+    ),
+    f"{_ENDPOINTS}.resources": (
+        "/api/2.0/global-init-scripts",
+        "/api/2.0/instance-pools/",
+        "/api/2.0/lakeview/",
+        "/api/2.0/policies/",
+        "/api/2.0/policy-families",
+        "/api/2.0/repos",
+        "/api/2.0/sql/",
+        "/api/2.0/workspace-conf",
+    ),
+    "fake_databricks.api.pages": ("/",),
+}
+"""Each of these modules lists its blueprints in `BLUEPRINTS`, and all their paths start with one of its prefixes.
+
+Prefixes may overlap: the modules are tried in this order, until one has a route for the request.
+"""
+
+_CACHED_MATCHES = 256
+_loading = threading.Lock()
 
 
 class Route(NamedTuple):
-    service: str
-    view: Callable[..., Any]
-    path_values: Mapping[str, Any]
+    """A route is one rule of a service, with the view that answers it."""
+
+    blueprint: ServiceBlueprint
+    rule: Rule
+    view: RouteCallable
 
 
-class _Rule(Rule):
-    def _compile_builder(self, append_unknown: bool = True) -> Any:
-        """We build no URL from a rule, and preparing to would be a quarter of the time that a start takes."""
-        return _Rule.__repr__
+class RouteMatch(NamedTuple):
+    """A match is the route for a request, with the values that the request's path gives to the view."""
+
+    route: Route
+    path_values: Mapping[str, object]
+
+
+class RouteTable:
+    """A route table holds the compiled routes of one module's blueprints."""
+
+    def __init__(self, blueprints: list[ServiceBlueprint]) -> None:
+        # Flask compiles a blueprint's rules only by registering it on an app, and an app that has served a request
+        # takes no more blueprints. So they are registered on an app of their own, which never serves.
+        compiler = Flask(__name__, static_folder=None)
+        compiler.url_map.merge_slashes = False
+        compiler.url_map.strict_slashes = False
+        for blueprint in blueprints:
+            compiler.register_blueprint(blueprint)
+        self._adapter = compiler.url_map.bind("localhost")
+
+        blueprints_by_name = {blueprint.name: blueprint for blueprint in blueprints}
+        self.routes_by_endpoint: dict[str, Route] = {}
+        for rule in compiler.url_map.iter_rules():
+            blueprint = blueprints_by_name[rule.endpoint.partition(".")[0]]
+            self.routes_by_endpoint[rule.endpoint] = Route(blueprint, rule, compiler.view_functions[rule.endpoint])
+
+    def match(self, method: str, path: str) -> RouteMatch | None:
+        try:
+            endpoint, path_values = self._adapter.match(path, method)
+        except HTTPException:
+            return None
+        return RouteMatch(self.routes_by_endpoint[endpoint], path_values)
+
+
+@lru_cache(_CACHED_MATCHES)
+def find_route(method: str, path: str) -> RouteMatch | None:
+    for module_name, prefixes in PREFIXES_BY_MODULE.items():
+        if path.startswith(prefixes):
+            match = _table_of(module_name).match(method, path)
+            if match:
+                return match
+    return None
+
+
+def all_routes() -> list[Route]:
+    """Loads every service. This is for tools and tests."""
+    routes: list[Route] = []
+    for module_name in PREFIXES_BY_MODULE:
+        routes += _table_of(module_name).routes_by_endpoint.values()
+    return routes
+
+
+def _table_of(module_name: str) -> RouteTable:
+    # Without the lock, two first requests at once would each load the table.
+    with _loading:
+        return _load_table(module_name)
 
 
 @cache
-def flask_app() -> Flask:
-    """It holds no state, and compiling its routes is most of the cost of a start, so workspaces share it."""
-    app = Flask(__name__, static_folder=None)
-    app.url_map.merge_slashes = app.url_map.strict_slashes = False
-    app.url_rule_class = _Rule
-    for service in (*SERVICES, pages.pages):
-        app.register_blueprint(service)
-    return app
-
-
-@lru_cache(256)
-def find_route(method: str, path: str) -> Route | None:
-    try:
-        endpoint, path_values = flask_app().url_map.bind("localhost").match(path, method)
-    except HTTPException:
-        return None
-    return Route(endpoint.partition(".")[0], flask_app().view_functions[endpoint], path_values)
+def _load_table(module_name: str) -> RouteTable:
+    logger.debug("loading the routes of %s", module_name)
+    return RouteTable(import_module(module_name).BLUEPRINTS)

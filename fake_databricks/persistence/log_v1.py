@@ -12,7 +12,8 @@ from pathlib import Path
 
 from werkzeug.test import Client
 
-from fake_databricks.api.app import REPLAY_KEY, create_app
+from fake_databricks.api.app import create_app
+from fake_databricks.api.http.exchange import REPLAY_KEY
 from fake_databricks.control.workspace_file import read_settings
 from fake_databricks.core import documents
 from fake_databricks.core.errors import SetupError

@@ -9,16 +9,15 @@ import pytest
 from databricks.sql.thrift_api.TCLIService import TCLIService, ttypes
 from thrift.protocol.TBinaryProtocol import TBinaryProtocol
 from thrift.transport.TTransport import TMemoryBuffer
-from werkzeug.test import Client
 
 from fake_databricks import Workspace, create_app
-from fake_databricks.api.routes import SERVICES, find_route, flask_app
+from fake_databricks.api.http.service import OperationView
+from fake_databricks.api.routes import all_routes, find_route
 from mutations import ODD_NUMBERS, ODD_TEXTS, WRONG, spoiled_document, spoiled_sequence
 from recording.scenario import all_scenarios
 from support import FIXTURES, ROOT, task
 
 SHAPES = json.loads((ROOT / "fake_databricks/core/shapes.json").read_bytes())
-SHAPE_OF = {endpoint: shape for service in SERVICES for endpoint, shape in service.shapes.items()}
 SOURCE = "".join(path.read_text() for path in sorted((ROOT / "fake_databricks").rglob("*.py")))
 CONSTANTS = sorted(set(re.findall(r'"([A-Z][A-Z_]{2,30})"', SOURCE)))
 ARGUMENTS = sorted(set(re.findall(r'arguments(?:\.get\(|, |\[)"(\w+)"', SOURCE)))
@@ -28,7 +27,7 @@ UC = "POST 2.1/unity-catalog"
 class Caller:
     def __init__(self, settings=None):
         self.workspace = Workspace(settings)
-        self._client = Client(create_app(self.workspace))
+        self._client = create_app(self.workspace).test_client()
         self.bugs = {}
 
     def send(self, method, path, query=None, body=None, data=None):
@@ -60,11 +59,13 @@ class Caller:
 @pytest.mark.parametrize("scenario", all_scenarios(), ids=lambda scenario: scenario.path.stem)
 def test_the_official_providers_requests_spoiled(scenario, chance, effort):
     """Each is then sent as it was, so that the next finds what it needs."""
-    call, seen = Caller(scenario.workspace), set()
+    call = Caller(scenario.workspace)
+    seen = set()
     for record in scenario.recorded():
         for request in (*record.get("outside", ()), *record["requests"]):
             method, path, query, body = (request.get(key) for key in ("method", "path", "query", "body"))
-            if (kind := (method, find_route(method, path).view, tuple(body or ()))) not in seen:
+            kind = (method, find_route(method, path).route.view, tuple(body or ()))
+            if kind not in seen:
                 seen.add(kind)
                 for _ in range(effort(10, 300) if body else effort(2, 30)):
                     spoiled = spoiled_document({"query": query or {}, "body": body}, chance)
@@ -82,10 +83,12 @@ def play(plan):
         method, path = route.split()
         body = plan.get(part, {})
         response = call.send(method, path, body=ids | body if isinstance(body, dict) else body)
-        refusals.extend([] if response.status_code == 200 else [response.text])
+        if response.status_code != 200:
+            refusals.append(response.text)
         return response.json or {}
 
-    jobs, refusals = "/api/2.2/jobs", []
+    jobs = "/api/2.2/jobs"
+    refusals = []
     send("POST /_fake/scripts", "script")
     job_id = send(f"POST {jobs}/create", "job").get("job_id")
     run_id = send(f"POST {jobs}/run-now", "start", job_id=job_id).get("run_id")
@@ -200,10 +203,12 @@ class Inventor:
     """Invents values that are mostly of the right type, since the wrong ones never get far."""
 
     def __init__(self, known, chance):
-        self._known, self._chance = known, chance
+        self._known = known
+        self._chance = chance
 
     def value(self, name, wanted, depth=0):
-        choice, roll = self._chance.choice, self._chance.random()
+        choice = self._chance.choice
+        roll = self._chance.random()
         fitting = next((values for ending, values in self._known.items() if re.search(f"(?i)({ending})$", name)), None)
         if roll < 0.03 or (wanted == "any" and (roll < 0.5 or not fitting)):
             return choice(WRONG)
@@ -241,18 +246,25 @@ class Inventor:
         return re.sub(r"<(?:([^>]*):)?(\w+)>", segment, rule.rule)
 
 
-@pytest.mark.parametrize(
-    "service", sorted({rule.endpoint.partition(".")[0] for rule in flask_app().url_map.iter_rules()})
-)
+@pytest.mark.parametrize("service", sorted({route.blueprint.name for route in all_routes()}))
 def test_every_route(service, chance, effort):
     bugs = {}
-    for rule in (rule for rule in flask_app().url_map.iter_rules() if rule.endpoint.startswith(f"{service}.")):
+    for blueprint, rule, view in all_routes():
+        if blueprint.name != service:
+            continue
         call = Caller()
-        invent, call.bugs = Inventor(furnish(call), chance), bugs
-        fields = SHAPES.get(SHAPE_OF.get(rule.endpoint)) or dict.fromkeys(ARGUMENTS, "any")
+        invent = Inventor(furnish(call), chance)
+        call.bugs = bugs
+        shape = view.shape if isinstance(view, OperationView) else None
+        fields = SHAPES.get(shape) or dict.fromkeys(ARGUMENTS, "any")
         for _ in range(effort(40, 1500)):
-            method, document = chance.choice(sorted(rule.methods)), invent.document(fields)
-            document |= {chance.choice(ARGUMENTS): chance.choice(WRONG)} if chance.random() < 0.2 else {}
-            call.send(method, invent.path(rule), *chance.choice(((document, None), *[(None, document)] * 3)))
+            method = chance.choice(sorted(rule.methods))
+            document = invent.document(fields)
+            if chance.random() < 0.2:
+                document[chance.choice(ARGUMENTS)] = chance.choice(WRONG)
+            if chance.random() < 0.25:
+                call.send(method, invent.path(rule), query=document)
+            else:
+                call.send(method, invent.path(rule), body=document)
         call.workspace.stop_work()
     call.verify()

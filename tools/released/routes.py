@@ -1,13 +1,11 @@
-"""Lists one call of each route that the fake answers, and the keys of the control routes' replies."""
+"""This module lists one call of each route that the fake answers, and the keys of the control routes' replies."""
 
 import itertools
 import re
 from collections.abc import Iterator
 
-from werkzeug.test import Client
-
 from fake_databricks import Workspace, create_app
-from fake_databricks.api.routes import flask_app
+from fake_databricks.api.routes import all_routes
 from released.commands import key_paths
 
 _PLACEHOLDER = re.compile(r"(<[^>]*>)")
@@ -24,14 +22,21 @@ _CONTROL_CALLS = {
 
 
 def facts() -> Iterator[str]:
-    client = Client(create_app(Workspace()))
-    for rule in flask_app().url_map.iter_rules():
-        for method, path in itertools.product(rule.methods or (), _sample_paths(rule.rule)):
+    yield from _served_routes()
+    yield from _control_replies()
+
+
+def _served_routes() -> Iterator[str]:
+    client = create_app(Workspace()).test_client()
+    for route in all_routes():
+        for method, path in itertools.product(route.rule.methods or (), sample_paths(route.rule.rule)):
             reply = client.open(path, method=method, headers=_ADMIN)
             if method not in ("HEAD", "OPTIONS") and f"does not serve {method} {path}" not in reply.text:
                 yield f"{method} {path} is served"
 
-    client = Client(create_app(Workspace()))
+
+def _control_replies() -> Iterator[str]:
+    client = create_app(Workspace()).test_client()
     client.get("/api/2.2/jobs/get?job_id=1&misspelt=1", headers=_ADMIN)
     for call, body in _CONTROL_CALLS.items():
         method, path = call.split()
@@ -40,7 +45,7 @@ def facts() -> Iterator[str]:
         yield from (f"{call} gives {key}" for key in key_paths(reply.json))
 
 
-def _sample_paths(pattern: str) -> Iterator[str]:
+def sample_paths(pattern: str) -> Iterator[str]:
     """A placeholder with choices gives each of them, and any other gives `1`."""
     parts = []
     for part in _PLACEHOLDER.split(pattern):

@@ -1,11 +1,13 @@
 """Secrets, permissions and notification destinations."""
 
-from fake_databricks.api.http.exchange import exchange
-from fake_databricks.api.http.router import Service
+from flask import request
+
+from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.json_objects import Json, without_empty
 from fake_databricks.workspace import Workspace
 
-api = Service("access", "/api/2.0")
+api = ServiceBlueprint("access", "/api/2.0")
+BLUEPRINTS = [api]
 
 _OBJECT = "permissions/<path:word>/<object_id>"
 
@@ -74,9 +76,9 @@ def permission_levels(workspace: Workspace, arguments: Json, word: str, object_i
 
 @api.serves(f"GET,PUT,PATCH {_OBJECT}", "permissions.set")
 def permissions(workspace: Workspace, arguments: Json, word: str, object_id: str) -> Json:
-    if exchange().method in ("PUT", "PATCH"):
+    if request.method in ("PUT", "PATCH"):
         given = workspace.permissions.read(word, arguments.get("access_control_list", []))
-        workspace.permissions.change(word, object_id, given, merge=exchange().method == "PATCH")
+        workspace.permissions.change(word, object_id, given, merge=request.method == "PATCH")
     return workspace.permissions.show(word, object_id)
 
 

@@ -2,17 +2,20 @@
 
 import base64
 
+from flask import Response, request
 from werkzeug.http import http_date
 
-from fake_databricks.api.http.exchange import Reply, exchange
-from fake_databricks.api.http.router import Service
+from fake_databricks.api.http.exchange import BodyFormat
+from fake_databricks.api.http.replies import reply
+from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.errors import AlreadyExists, InvalidParameter, NotFound, PermissionDenied
 from fake_databricks.core.json_objects import Json, from_base64, required, without_empty
 from fake_databricks.services.files.blobs import Blob, Blobs, cleaned
 from fake_databricks.workspace import Workspace
 
-dbfs = Service("dbfs", "/api/2.0/dbfs")
-volumes = Service("volumes", "/api/2.0/fs")
+dbfs = ServiceBlueprint("dbfs", "/api/2.0/dbfs")
+volumes = ServiceBlueprint("volumes", "/api/2.0/fs", body_format=BodyFormat.BYTES)
+BLUEPRINTS = [dbfs, volumes]
 
 _READ_BYTES = 2**20
 _IN_VOLUME = "Volumes/<catalog>/<schema>/<path:rest>"
@@ -93,9 +96,7 @@ def create_download_url(workspace: Workspace, arguments: Json) -> None:
 def _locate(workspace: Workspace, catalog: str, schema: str, rest: str) -> tuple[Blobs, str]:
     name, _, path = rest.partition("/")
     volume = workspace.metastore.find("volume", f"{catalog}.{schema}.{name}")
-    workspace.metastore.access.require(
-        volume, "READ_VOLUME" if exchange().method in ("GET", "HEAD") else "WRITE_VOLUME"
-    )
+    workspace.metastore.access.require(volume, "READ_VOLUME" if request.method in ("GET", "HEAD") else "WRITE_VOLUME")
     return workspace.volume_files.of(volume.id), f"/{path}"
 
 
@@ -105,7 +106,7 @@ def upload(workspace: Workspace, arguments: Json, kind: str, **place: str) -> No
     try:
         files.put(
             path,
-            exchange().request.get_data() if kind == "files" else None,
+            request.get_data() if kind == "files" else None,
             overwrite=str(arguments.get("overwrite")).lower() != "false",
         )
     except AlreadyExists as error:
@@ -113,10 +114,12 @@ def upload(workspace: Workspace, arguments: Json, kind: str, **place: str) -> No
 
 
 @volumes.serves(f"GET files/{_IN_VOLUME}")
-def download(workspace: Workspace, arguments: Json, **place: str) -> Reply:
+def download(workspace: Workspace, arguments: Json, **place: str) -> Response:
     files, path = _locate(workspace, **place)
-    headers = (("Last-Modified", http_date(files.get(path).modified // 1000)),)
-    return Reply(files.read(path), "application/octet-stream", headers=headers)
+    modified = http_date(files.get(path).modified // 1000)
+    response = reply(files.read(path), "application/octet-stream")
+    response.headers["Last-Modified"] = modified
+    return response
 
 
 @volumes.serves(f"GET directories/{_IN_VOLUME}")

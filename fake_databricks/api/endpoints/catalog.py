@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from operator import attrgetter, itemgetter
 
-from fake_databricks.api.http.exchange import exchange
-from fake_databricks.api.http.router import Service, paged
+from flask import request
+
+from fake_databricks.api.http.paging import paged
+from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.errors import InvalidParameter, NotFound
 from fake_databricks.core.json_objects import Json, pick, required, without_empty
 from fake_databricks.core.paging import page_size
@@ -12,7 +14,8 @@ from fake_databricks.services.catalog import external, grants
 from fake_databricks.services.catalog.securables import Securable
 from fake_databricks.workspace import Workspace
 
-api = Service("catalog", "/api/2.1/unity-catalog")
+api = ServiceBlueprint("catalog", "/api/2.1/unity-catalog")
+BLUEPRINTS = [api]
 
 _PAGE = 1000
 _OBJECTS = "<any(catalogs, schemas, tables, volumes, functions):kinds>"
@@ -121,26 +124,26 @@ def _serve_external(path: str, kind: str, list_key: str, service: str) -> None:
         workspace.metastore.access.require_visible(found := workspace.metastore.find(kind, name))
         return found
 
-    @api.serves(f"POST {path}", f"{service}.create")
+    @api.serves(f"POST {path}", f"{service}.create", endpoint=f"create_{kind}")
     def create(workspace: Workspace, arguments: Json) -> Json:
         return external.create(workspace.metastore, kind, arguments).describe()
 
-    @api.serves(f"GET {path}")
+    @api.serves(f"GET {path}", endpoint=f"list_{kind}s")
     def listing(workspace: Workspace, arguments: Json) -> Json:
         metastore = workspace.metastore
         found = (each for each in metastore.root.descendants() if each.kind == kind and metastore.access.sees(each))
         within = pick(arguments, "catalog_name", "schema_name").items()
         return without_empty(**{list_key: [each for each in map(Securable.describe, found) if within <= each.items()]})
 
-    @api.serves(f"GET {path}/<name>")
+    @api.serves(f"GET {path}/<name>", endpoint=f"get_{kind}")
     def get(workspace: Workspace, arguments: Json, name: str) -> Json:
         return find(workspace, name).describe()
 
-    @api.serves(f"PATCH {path}/<name>", f"{service}.update")
+    @api.serves(f"PATCH {path}/<name>", f"{service}.update", endpoint=f"update_{kind}")
     def update(workspace: Workspace, arguments: Json, name: str) -> Json:
         return external.update(workspace.metastore, find(workspace, name), arguments).describe()
 
-    @api.serves(f"DELETE {path}/<name>", "catalogs.delete")
+    @api.serves(f"DELETE {path}/<name>", "catalogs.delete", endpoint=f"delete_{kind}")
     def delete(workspace: Workspace, arguments: Json, name: str) -> None:
         if not arguments.get("force"):
             external.check_unused(workspace.metastore, find(workspace, name))
@@ -159,7 +162,7 @@ _serve_external("models", "model", "registered_models", "registered_models")
 )
 def bindings(workspace: Workspace, arguments: Json, kind: str, name: str) -> Json:
     target = workspace.metastore.find(kind, name)
-    if exchange().method == "PATCH":
+    if request.method == "PATCH":
         external.change_bindings(workspace.metastore, target, arguments)
     return without_empty(bindings=external.bindings(target))
 
@@ -168,7 +171,7 @@ def bindings(workspace: Workspace, arguments: Json, kind: str, name: str) -> Jso
 def catalog_bindings(workspace: Workspace, arguments: Json, name: str) -> Json:
     """The older form, which the provider uses before it deletes an isolated catalog."""
     target = workspace.metastore.find("catalog", name)
-    if exchange().method == "PATCH":
+    if request.method == "PATCH":
         changes = {
             change: [{"workspace_id": each} for each in arguments.get(field, ())]
             for change, field in (("add", "assign_workspaces"), ("remove", "unassign_workspaces"))

@@ -1,13 +1,15 @@
 """Clusters, their libraries and commands, and pipelines."""
 
-from fake_databricks.api.http.exchange import exchange
-from fake_databricks.api.http.router import Service, paged
+from fake_databricks.api.http.exchange import current_exchange
+from fake_databricks.api.http.paging import paged
+from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, pick, without_empty
 from fake_databricks.services.compute.clusters import NODE_TYPES, SPARK_VERSIONS
 from fake_databricks.workspace import Workspace
 
-api = Service("compute", "/api")
+api = ServiceBlueprint("compute", "/api")
+BLUEPRINTS = [api]
 
 _CLUSTERS = "<any('2.0', '2.1'):version>/clusters"
 _PIPELINE = "2.0/pipelines/<pipeline_id>"
@@ -136,10 +138,10 @@ def list_updates(workspace: Workspace, arguments: Json, pipeline_id: str) -> Jso
 @api.serves(f"GET {_PIPELINE}/updates/<update_id>")
 def get_update(workspace: Workspace, arguments: Json, pipeline_id: str, update_id: str) -> Json:
     update = workspace.pipelines.get(pipeline_id, update_id)
-    reply = {"update": dict(update.info)}
-    if not exchange().is_faulted:
+    result = {"update": dict(update.info)}
+    if not current_exchange().is_reply_lost:
         workspace.pipelines.polled(update)
-    return reply
+    return result
 
 
 @api.serves(f"POST {_PIPELINE}/stop")

@@ -2,12 +2,15 @@
 
 import base64
 
-from fake_databricks.api.http.exchange import Reply
-from fake_databricks.api.http.router import Service
+from flask import Response
+
+from fake_databricks.api.http.replies import reply
+from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.json_objects import Json, from_base64, required, without_empty
 from fake_databricks.workspace import Workspace
 
-api = Service("files", "/api/2.0/workspace")
+api = ServiceBlueprint("files", "/api/2.0/workspace")
+BLUEPRINTS = [api]
 
 
 @api.serves("POST import", "workspace.import_")
@@ -22,10 +25,10 @@ def import_object(workspace: Workspace, arguments: Json) -> Json:
 
 
 @api.serves("GET export", "workspace.export")
-def export(workspace: Workspace, arguments: Json) -> Json | Reply:
+def export(workspace: Workspace, arguments: Json) -> Json | Response:
     content = workspace.files.export(required(arguments, "path"), arguments.get("format", "SOURCE"))
     if str(arguments.get("direct_download")).lower() == "true":
-        return Reply(content, "application/octet-stream")
+        return reply(content, "application/octet-stream")
     return {"content": base64.b64encode(content).decode()}
 
 

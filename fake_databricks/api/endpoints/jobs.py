@@ -2,7 +2,8 @@
 
 from operator import attrgetter
 
-from fake_databricks.api.http.router import Service, paged
+from fake_databricks.api.http.paging import paged
+from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.errors import InvalidParameter, MissingField
 from fake_databricks.core.json_objects import Json, without_empty
 from fake_databricks.services.jobs.definition.saved_jobs import Job
@@ -10,7 +11,8 @@ from fake_databricks.services.jobs.views import job_view
 from fake_databricks.workspace import Workspace
 
 PREFIX = "/api/<any('2.0', '2.1', '2.2'):version>/jobs"
-api = Service("jobs", PREFIX)
+api = ServiceBlueprint("jobs", PREFIX)
+BLUEPRINTS = [api]
 
 
 def _job(workspace: Workspace, arguments: Json) -> Job:

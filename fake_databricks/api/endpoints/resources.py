@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from fake_databricks.api.http.router import Service, paged
+from fake_databricks.api.http.paging import paged
+from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.errors import NotFound
 from fake_databricks.core.json_objects import Json, pick, required, without_empty
 from fake_databricks.core.paging import page_size
 from fake_databricks.workspace import Workspace
 
-api = Service("collections", "/api/2.0")
+api = ServiceBlueprint("collections", "/api/2.0")
+BLUEPRINTS = [api]
 
 _PAGE = 100
 
@@ -90,7 +92,7 @@ def _register(routes: Routes) -> None:
     shapes = (routes.shape, None, routes.update_shape or routes.shape, None, "queries.list")
     views: tuple[Callable[..., object], ...] = (create, get, update, delete, listing)
     for route, shape, view in zip(verbs if routes.by_verb else rest, shapes, views, strict=True):
-        api.serves(route, shape)(view)
+        api.serves(route, shape, endpoint=f"{view.__name__}_{routes.word}")(view)
 
 
 for _routes in _TABLE:

@@ -4,17 +4,22 @@ import hashlib
 from functools import partial
 from operator import attrgetter
 
+from flask import Response
+
 from fake_databricks.api.endpoints.jobs import PREFIX, listing, window
-from fake_databricks.api.http.exchange import Reply, exchange
-from fake_databricks.api.http.router import Service, paged
+from fake_databricks.api.http.exchange import RouteKind, current_exchange
+from fake_databricks.api.http.paging import paged
+from fake_databricks.api.http.replies import reply
+from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.errors import InvalidParameter, PermissionDenied
 from fake_databricks.core.json_objects import Json, without_empty
 from fake_databricks.services.jobs.scheduling.model import Attempt, Run
 from fake_databricks.services.jobs.views import output_view, run_view
 from fake_databricks.workspace import Workspace
 
-api = Service("runs", PREFIX)
-downloads = Service("downloads", "/downloads")
+api = ServiceBlueprint("runs", PREFIX)
+downloads = ServiceBlueprint("downloads", "/downloads", route_kind=RouteKind.PUBLIC_API)
+BLUEPRINTS = [api, downloads]
 
 _LINK_MS = 30 * 60_000
 
@@ -50,10 +55,10 @@ def get_run(workspace: Workspace, arguments: Json, version: str) -> Json:
         str(arguments.get(name)).lower() == "true"
         for name in ("only_latest", "include_history", "include_resolved_values")
     )
-    reply = run_view.show(run, run_view.Asked(exchange().base_url, version, token, *flags))
-    if not token and not exchange().is_faulted:
+    result = run_view.show(run, run_view.Asked(current_exchange().base_url, version, token, *flags))
+    if not token and not current_exchange().is_reply_lost:
         workspace.runs.polled(run)
-    return reply
+    return result
 
 
 @api.serves("GET runs/list", "jobs.list_runs")
@@ -71,8 +76,8 @@ def list_runs(workspace: Workspace, arguments: Json, version: str) -> Json:
 
     def entry(run: Run) -> Json:
         if not arguments.get("expand_tasks"):
-            return run_view.summary(run, exchange().base_url)
-        shown = run_view.show(run, run_view.Asked(exchange().base_url, version))
+            return run_view.summary(run, current_exchange().base_url)
+        shown = run_view.show(run, run_view.Asked(current_exchange().base_url, version))
         has_more = True if shown.pop("next_page_token", None) else None
         return shown | without_empty(has_more=has_more)
 
@@ -86,7 +91,7 @@ def list_runs(workspace: Workspace, arguments: Json, version: str) -> Json:
 @api.serves("GET runs/get-output", "jobs.get_run_output")
 def get_output(workspace: Workspace, arguments: Json, version: str) -> Json:
     return output_view.output(
-        _target(workspace, arguments), run_view.Asked(exchange().base_url, version), partial(_link, workspace)
+        _target(workspace, arguments), run_view.Asked(current_exchange().base_url, version), partial(_link, workspace)
     )
 
 
@@ -113,14 +118,14 @@ def _signature(workspace: Workspace, run_id: int, expires: int) -> str:
 def _link(workspace: Workspace, attempt: Attempt) -> str:
     expires = workspace.clock.now + _LINK_MS
     signature = _signature(workspace, attempt.run_id, expires)
-    return f"{exchange().base_url}/downloads/{attempt.run_id}/{expires}/dbt-output.tar.gz?token={signature}"
+    return f"{current_exchange().base_url}/downloads/{attempt.run_id}/{expires}/dbt-output.tar.gz?token={signature}"
 
 
 @downloads.serves("GET <int:run_id>/<int:expires>/dbt-output.tar.gz")
-def dbt_artifacts(workspace: Workspace, arguments: Json, run_id: int, expires: int) -> Reply:
+def dbt_artifacts(workspace: Workspace, arguments: Json, run_id: int, expires: int) -> Response:
     """A pre-signed link, which takes no other credential."""
     if arguments.get("token") != _signature(workspace, run_id, expires) or workspace.clock.now > expires:
         raise PermissionDenied("The link is not valid, or has expired.")
     attempt = workspace.runs.history.get(run_id)
     assert isinstance(attempt, Attempt)
-    return Reply(output_view.dbt_artifacts(attempt), "application/gzip")
+    return reply(output_view.dbt_artifacts(attempt), "application/gzip")

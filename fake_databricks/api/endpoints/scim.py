@@ -1,12 +1,14 @@
 """SCIM: users, groups and service principals."""
 
-from fake_databricks.api.http.exchange import exchange
-from fake_databricks.api.http.router import Service
+from flask import request
+
+from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.json_objects import Json
 from fake_databricks.iam.scim import ScimError
 from fake_databricks.workspace import Workspace
 
-api = Service("scim", "/api/2.0/preview/scim/v2")
+api = ServiceBlueprint("scim", "/api/2.0/preview/scim/v2")
+BLUEPRINTS = [api]
 
 _ALL = "<any(Users, Groups, ServicePrincipals):kind>"
 _ONE = f"{_ALL}/<principal_id>"
@@ -37,7 +39,7 @@ def create(workspace: Workspace, arguments: Json, kind: str) -> Json:
 
 @api.serves(f"GET {_ALL}")
 def listing(workspace: Workspace, arguments: Json, kind: str) -> Json:
-    query = exchange().request.args
+    query = request.args
     found = workspace.scim.listing(kind, query.get("filter", ""))
     start, count = max(query.get("startIndex", 1, int), 1), max(query.get("count", 10_000, int), 0)
     page = found[start - 1 :][: min(count, workspace.settings.page_size)]

@@ -1,12 +1,16 @@
 """SQL warehouses, the Statement Execution API and Thrift."""
 
-from fake_databricks.api.http.exchange import Reply, exchange
-from fake_databricks.api.http.router import Service
+from flask import Response, request
+
+from fake_databricks.api.http.exchange import BodyFormat, current_exchange
+from fake_databricks.api.http.replies import reply
+from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.json_objects import Json
 from fake_databricks.workspace import Workspace
 
-api = Service("sql", "/api/2.0")
-thrift = Service("thrift", "/sql/1.0")
+api = ServiceBlueprint("sql", "/api/2.0")
+thrift = ServiceBlueprint("thrift", "/sql/1.0", body_format=BodyFormat.BYTES)
+BLUEPRINTS = [api, thrift]
 
 
 @api.serves("GET preview/sql/data_sources")
@@ -16,10 +20,10 @@ def data_sources(workspace: Workspace, arguments: Json) -> list[Json]:
 
 @api.serves("POST sql/statements", "statement_execution.execute_statement", runs_sql=True)
 def execute(workspace: Workspace, arguments: Json) -> Json:
-    reply = workspace.statements.submit(arguments)
+    result = workspace.statements.submit(arguments)
     # The provider throws this text away, so the journal is the only place to find it.
-    exchange().error = reply["status"].get("error", {}).get("message")
-    return reply
+    current_exchange().error = result["status"].get("error", {}).get("message")
+    return result
 
 
 @api.serves("GET sql/statements/<statement_id>")
@@ -44,7 +48,7 @@ def feature_flags(workspace: Workspace, arguments: Json, client: str, version: s
 
 
 @thrift.serves("POST <any(warehouses, endpoints):word>/<warehouse_id>", runs_sql=True)
-def call(workspace: Workspace, arguments: Json, word: str, warehouse_id: str) -> Reply:
+def call(workspace: Workspace, arguments: Json, word: str, warehouse_id: str) -> Response:
     workspace.warehouses.use(warehouse_id)
-    reply, exchange().body, exchange().error = workspace.thrift().answer(exchange().request.get_data())
-    return Reply(reply, "application/x-thrift")
+    result, current_exchange().body, current_exchange().error = workspace.thrift().answer(request.get_data())
+    return reply(result, "application/x-thrift")

@@ -1,12 +1,14 @@
 """Entity tag assignments, and tag policies."""
 
-from fake_databricks.api.http.router import Service, paged
+from fake_databricks.api.http.paging import paged
+from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.json_objects import Json, required, without_empty
 from fake_databricks.core.paging import page_size
 from fake_databricks.services.catalog.tags import EntityTags
 from fake_databricks.workspace import Workspace
 
-api = Service("tags", "/api/2.1")
+api = ServiceBlueprint("tags", "/api/2.1")
+BLUEPRINTS = [api]
 
 _PAGE = 1000
 _ASSIGNMENTS = "unity-catalog/entity-tag-assignments"

@@ -1,45 +1,88 @@
-"""Reads a request's body into a JSON object, within the stated limits."""
+"""This module reads a request's body into a JSON object, within the stated limits."""
 
 import base64
 import json
+import math
 from typing import NoReturn
 
-from flask import Request
+from flask import request
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
-from fake_databricks.core.errors import Malformed
+from fake_databricks.api.http.exchange import MAX_REQUEST_BYTES, BodyFormat
+from fake_databricks.core.errors import ApiError, Malformed
 from fake_databricks.core.json_objects import Json
 
-MAX_BYTES = 32 * 2**20
 MAX_DEPTH = 64
+_TOO_DEEP = f"JSON nested more than {MAX_DEPTH} levels deep"
+_SHOWN_CHARACTERS = 40
 
 
-def read_body(request: Request, service: str | None) -> Json | None:
-    """An uploaded file becomes base64, as it would be in a JSON request."""
-    if request.mimetype == "multipart/form-data" or (service == "oauth" and not request.is_json):
-        with request:
-            files = {name: base64.b64encode(file.read()).decode() for name, file in request.files.items()}
-        return request.form.to_dict() | files or None
-    if not (raw := request.get_data()) or service in ("thrift", "volumes"):
+def read_body(body_format: BodyFormat) -> Json | None:
+    """Returns None if the body is empty, or is no document."""
+    if body_format is BodyFormat.DECLARED and not request.is_json:
         return None
     try:
-        body = json.loads(raw, parse_constant=_refuse_number, parse_float=_finite)
+        if _is_form(body_format):
+            return _read_form()
+        content = request.get_data()
+    except RequestEntityTooLarge:
+        message = f"The request is larger than {MAX_REQUEST_BYTES // 2**20} MiB."
+        raise ApiError(message, code="REQUEST_TOO_LARGE", status=413) from None
+    except HTTPException as error:
+        raise Malformed(str(error.description)) from None
+    if not content or body_format is BodyFormat.BYTES:
+        return None
+    return _parse_json(content)
+
+
+def _is_form(body_format: BodyFormat) -> bool:
+    if request.mimetype == "multipart/form-data":
+        return True
+    return body_format is BodyFormat.OAUTH_FORM and not request.is_json
+
+
+def _read_form() -> Json | None:
+    """An uploaded file becomes base64, as it would be in a JSON request."""
+    fields = request.form.to_dict()
+    for name, file in request.files.items():
+        fields[name] = base64.b64encode(file.read()).decode()
+    return fields or None
+
+
+def _parse_json(content: bytes) -> Json | None:
+    try:
+        body = json.loads(content, parse_constant=_refuse_number, parse_float=_finite_float)
     except ValueError as error:
         raise Malformed(f"Invalid JSON: {error}") from None
     except RecursionError:
-        raise Malformed(f"JSON nested more than {MAX_DEPTH} levels deep") from None
-    if not isinstance(body, dict | None):
+        raise Malformed(_TOO_DEEP) from None
+    if body is None:
+        return None
+    if not isinstance(body, dict):
         raise Malformed("Expected a JSON object")
-    level = [body]
+    _check_depth(body)
+    return body
+
+
+def _check_depth(body: Json) -> None:
+    containers: list[Json | list[object]] = [body]
     for _ in range(MAX_DEPTH):
-        values = (value for item in level for value in (item.values() if isinstance(item, dict) else item or ()))
-        if not (level := [value for value in values if isinstance(value, dict | list)]):  # type: ignore[misc]
-            return body
-    raise Malformed(f"JSON nested more than {MAX_DEPTH} levels deep")
+        next_level: list[Json | list[object]] = []
+        for container in containers:
+            values = container.values() if isinstance(container, dict) else container
+            next_level += [value for value in values if isinstance(value, dict | list)]
+        if not next_level:
+            return
+        containers = next_level
+    raise Malformed(_TOO_DEEP)
 
 
 def _refuse_number(text: str) -> NoReturn:
-    raise ValueError(f"{text[:40]} is not a finite number")
+    raise ValueError(f"{text[:_SHOWN_CHARACTERS]} is not a finite number")
 
 
-def _finite(text: str) -> float:
-    return float(text) if abs(float(text)) != float("inf") else _refuse_number(text)
+def _finite_float(text: str) -> float:
+    number = float(text)
+    if math.isinf(number):
+        _refuse_number(text)
+    return number

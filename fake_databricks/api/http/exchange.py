@@ -1,98 +1,129 @@
-"""One request and its reply. It stands in for Flask's request context, which costs more than most views do."""
+"""This module holds what the hooks and the views learn about a request while they answer it."""
 
-import json
-from collections.abc import Iterable
-from contextvars import ContextVar
-from dataclasses import dataclass
-from http import HTTPStatus
-from urllib.parse import parse_qsl
-from wsgiref.types import StartResponse, WSGIEnvironment
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from urllib.parse import unquote_plus
+from wsgiref.types import WSGIEnvironment
 
-from flask import Request
-from flask.json.provider import DefaultJSONProvider
+from flask import Request, request
 
-from fake_databricks.api.http import bodies
 from fake_databricks.control.faults import Fault
 from fake_databricks.core.json_objects import Json
-from fake_databricks.iam.identity import ADMIN, WORKSPACE_ID
+from fake_databricks.iam.identity import ADMIN
 from fake_databricks.workspace import Workspace
 
-_STATUS_LINES = {status.value: f"{status.value} {status.phrase}" for status in HTTPStatus}
-_WORKSPACE_HEADER = ("X-Databricks-Org-Id", str(WORKSPACE_ID))
-_encode = json.JSONEncoder(separators=(",", ":"), default=DefaultJSONProvider.default).encode
+MAX_REQUEST_BYTES = 32 * 2**20
+REPLAY_KEY = "fake_databricks.replay"
+"""This key of the WSGI environment holds the caller of a request that a store sends again."""
+
+
+class RouteKind(Enum):
+    """A route's kind says who may call it, and whether its calls are faulted and journalled."""
+
+    API = auto()
+    """A call of the Databricks API, which needs a credential."""
+    PUBLIC_API = auto()
+    """A call of the Databricks API that needs none, such as the request for a token."""
+    CONTROL = auto()
+    """A route under `/_fake/`, for admins."""
+    PAGE = auto()
+    """A page for a browser. It is for admins if the workspace lists its tokens, and for anybody if not."""
+    PLAIN = auto()
+    """A route that a user has added outside `/api/`. It is left as Flask would serve it."""
+
+
+_API_KINDS = (RouteKind.API, RouteKind.PUBLIC_API)
+
+
+class BodyFormat(Enum):
+    """A body format says how a route's request body is read."""
+
+    JSON = auto()
+    """A JSON object, whatever the content type says, or a multipart form."""
+    OAUTH_FORM = auto()
+    """A form, unless the content type says JSON."""
+    BYTES = auto()
+    """The view takes the bytes as they are."""
+    DECLARED = auto()
+    """A JSON object if the content type says so. Any other body is left for the view to read."""
 
 
 @dataclass(slots=True)
-class Reply:
-    content: bytes
-    content_type: str
-    status: int = 200
-    headers: tuple[tuple[str, str], ...] = ()
-
-    @classmethod
-    def of_json(cls, document: object, status: int = 200, *headers: tuple[str, str]) -> "Reply":
-        return cls(f"{_encode(document)}\n".encode(), "application/json", status, headers)
-
-    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        headers = [("Content-Type", self.content_type), ("Content-Length", str(len(self.content))), _WORKSPACE_HEADER]
-        start_response(_STATUS_LINES.get(self.status) or f"{self.status} Unknown", [*headers, *self.headers])
-        return [] if environ["REQUEST_METHOD"] == "HEAD" else [self.content]
-
-
-class _Request(Request):
-    max_content_length = max_form_memory_size = bodies.MAX_BYTES
-
-
 class Exchange:
-    service: str | None = None
-    """The name of the blueprint that has its route."""
-    caller = ADMIN
+    """An exchange is our record of one request. The journal's entry is made from it."""
+
+    workspace: Workspace
+    method: str
+    path: str
+    query: dict[str, str]
+    """A name that is repeated has its first value."""
+    environ: WSGIEnvironment
+    route_kind: RouteKind = RouteKind.API
+    body_format: BodyFormat = BodyFormat.JSON
+    is_added_route: bool = False
+    """Whether a user added the route to the app."""
+    caller: str = ADMIN
     body: Json | None = None
-    fault: Fault | None = None
-    """One that waits for the work to be done."""
+    unknown_fields: list[str] = field(default_factory=list)
+    late_fault: Fault | None = None
+    """A fault that fires after the view has done its work."""
     error: str | None = None
-    dropped = False
-    _request: Request | None = None
-
-    def __init__(self, workspace: Workspace, environ: WSGIEnvironment) -> None:
-        self.workspace = workspace
-        self.environ = environ
-        self.method: str = environ["REQUEST_METHOD"].upper()
-        self.path = "/" + _text(environ["PATH_INFO"]).lstrip("/")
-        self.query: dict[str, str] = {}
-        """A name that is repeated has its first value."""
-        for name, value in parse_qsl(_text(environ.get("QUERY_STRING", "")), keep_blank_values=True):
-            self.query.setdefault(name, value)
-        self.unknown_fields: list[str] = []
+    is_dropped: bool = False
 
     @property
-    def request(self) -> Request:
-        """For bodies and Basic credentials. A plain read does without."""
-        self._request = self._request or _Request(self.environ, populate_request=False)
-        return self._request
+    def is_api_call(self) -> bool:
+        """Whether a real workspace could be sent this call. Only such calls are faulted and journalled."""
+        return self.route_kind in _API_KINDS
 
     @property
-    def request_bytes(self) -> int:
-        """Of what the journal keeps: the address, and a body that was read as a document."""
-        address = len(self.path) + len(self.environ.get("QUERY_STRING", ""))
-        if not self.body:
-            return address
-        return address + (self.request.content_length or len(_encode(self.body)))
+    def is_replayed(self) -> bool:
+        return REPLAY_KEY in self.environ
+
+    @property
+    def is_reply_lost(self) -> bool:
+        """Whether a fault will keep the view's reply from the client."""
+        if self.late_fault is None:
+            return False
+        return self.late_fault.error is not None or self.late_fault.drop
 
     @property
     def base_url(self) -> str:
         host = self.environ.get("HTTP_HOST") or f"127.0.0.1:{self.environ['SERVER_PORT']}"
         return f"{self.environ['wsgi.url_scheme']}://{host.lower()}"
 
-    @property
-    def is_faulted(self) -> bool:
-        """Whether the client will never see the reply."""
-        return bool(self.fault and (self.fault.error or self.fault.drop))
+
+class ApiRequest(Request):
+    """This is the class of `flask.request`. It adds the request's exchange.
+
+    The exchange is not kept in `g`, because a request that a view sends to its own app shares `g` with that view.
+    """
+
+    exchange: Exchange
+
+    def begin_exchange(self, workspace: Workspace) -> Exchange:
+        self.exchange = Exchange(workspace, self.method, self.path, _parse_query(self.query_string), self.environ)
+        return self.exchange
+
+    def close(self) -> None:
+        # Closing is for uploaded files, and a request with no content type has none.
+        if "CONTENT_TYPE" in self.environ:
+            super().close()
 
 
-def _text(wsgi_text: str) -> str:
-    return wsgi_text.encode("latin-1").decode(errors="replace")
+def current_exchange() -> Exchange:
+    exchange: Exchange = request.exchange  # type: ignore[attr-defined]
+    return exchange
 
 
-CURRENT: ContextVar[Exchange] = ContextVar("exchange")
-exchange = CURRENT.get
+def _parse_query(query_string: bytes) -> dict[str, str]:
+    """Unlike `request.args`, this accepts bytes that are not UTF-8. It also takes a third of the time."""
+    query: dict[str, str] = {}
+    for parameter in query_string.decode(errors="replace").split("&"):
+        if not parameter:
+            continue
+        name, _, value = parameter.partition("=")
+        if "%" in parameter or "+" in parameter:
+            name = unquote_plus(name)
+            value = unquote_plus(value)
+        query.setdefault(name, value)
+    return query

@@ -1,23 +1,39 @@
-"""Cheroot with a thread for each connection: a slow client blocks no other, and a stop takes no polling."""
+"""This module adapts cheroot to serve each connection from a thread of its own.
 
+So a slow client blocks no other, and stopping the server needs no polling. It imports nothing else of ours at its top,
+which lets the benchmarks put a bare Flask app on it.
+"""
+
+import io
 import logging
 import socket
+import ssl
+import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from typing import Any, NamedTuple
-from wsgiref.types import WSGIApplication
+from email.utils import formatdate
+from functools import cached_property, lru_cache
+from typing import Literal, NamedTuple
+from wsgiref.types import WSGIApplication, WSGIEnvironment
 
 from cheroot import wsgi
 from cheroot.server import HTTPConnection, HTTPRequest
 
 HOST = "127.0.0.1"
 CONNECTION_KEY = "fake_databricks.connection"
+"""This key of the WSGI environment holds the request's `ClientConnection`."""
 _TLS_HANDSHAKE = b"\x16"
+_BUFFER_BYTES = 2**16
+_MAX_HEADER_BYTES = 2**20
+_BACKLOG = 512
+_KEEP_ALIVE_SECONDS = 600
+_CACHED_HEADER_NAMES = 256
 
 
-class Connection(NamedTuple):
-    """What a fault can do to a client."""
+class ClientConnection(NamedTuple):
+    """A client connection is what a fault acts on, to delay a reply or to drop it."""
 
     client: socket.socket
     stopping: threading.Event
@@ -30,37 +46,90 @@ class Connection(NamedTuple):
             self.client.shutdown(socket.SHUT_RDWR)
 
 
-class _Gateway(wsgi.Gateway_10):
-    def get_environ(self) -> dict[str, Any]:
-        environ: dict[str, Any] = super().get_environ()
-        environ[CONNECTION_KEY] = Connection(self.req.conn.socket, self.req.server.stopping)
-        environ["wsgi.url_scheme"] = "https" if hasattr(self.req.conn.socket, "cipher") else "http"
+class _Gateway(wsgi.Gateway):
+    """This gateway does what cheroot's does between HTTP and WSGI, in about half the time."""
+
+    def start_response(
+        self, status: str, headers: list[tuple[str, str]], exc_info: object = None
+    ) -> Callable[[bytes], object]:
+        if not self.started_response:
+            # Cheroot would check the type of each name and value, which Werkzeug has done already.
+            self.req.outheaders += [(name.encode("latin-1"), value.encode("latin-1")) for name, value in headers]
+            headers = []
+        write: Callable[[bytes], object] = super().start_response(status, headers, exc_info)
+        return write
+
+    def get_environ(self) -> WSGIEnvironment:
+        request = self.req
+        environ: WSGIEnvironment = request.conn.fixed_environ.copy()
+        environ["REQUEST_METHOD"] = request.method.decode("latin-1")
+        environ["PATH_INFO"] = request.path.decode("latin-1")
+        environ["QUERY_STRING"] = request.qs.decode("latin-1")
+        environ["SERVER_PROTOCOL"] = request.request_protocol.decode("latin-1")
+        environ["wsgi.input"] = request.rfile
+        environ["wsgi.input_terminated"] = request.chunked_read
+        for name, value in request.inheaders.items():
+            environ[_environ_key(name)] = value.decode("latin-1")
         return environ
+
+
+@lru_cache(_CACHED_HEADER_NAMES)
+def _environ_key(header_name: bytes) -> str:
+    key = header_name.decode("latin-1").upper().replace("-", "_")
+    return key if key in ("CONTENT_TYPE", "CONTENT_LENGTH") else f"HTTP_{key}"
+
+
+@lru_cache(1)
+def _http_date(second: int) -> bytes:
+    return formatdate(second, usegmt=True).encode()
 
 
 class _Request(HTTPRequest):
     def read_request_headers(self) -> bool:
-        accepted: bool = super().read_request_headers()
+        is_valid: bool = super().read_request_headers()
         self.conn.wfile.flush()  # A client may be waiting for "100 Continue".
-        return accepted
+        return is_valid
+
+    def send_headers(self) -> None:
+        # Cheroot would format the date anew for every reply.
+        self.outheaders.append((b"Date", _http_date(int(time.time()))))
+        super().send_headers()
 
 
-class _Conversation(HTTPConnection):
-    """Each system call hands the interpreter to another thread, so a request takes one read and one write.
+class _Connection(HTTPConnection):
+    """This connection takes one read and one write for a request, since each system call lets another thread run.
 
-    A time limit would add a poll to each. On loopback none is needed: a client that dies closes its end.
+    A time limit would add a poll to each call. On loopback none is needed: a client that dies closes its end.
     """
 
     RequestHandlerClass = _Request
 
     def __init__(self, server: "HttpServer", client: socket.socket, makefile: object = None) -> None:
         client.settimeout(None)
-        super().__init__(server, client, lambda _, mode, size: client.makefile(mode, 2**16))
+        super().__init__(server, client, _buffered_file)
+
+    @cached_property
+    def fixed_environ(self) -> WSGIEnvironment:
+        """The part of the WSGI environment that is the same for all of this connection's requests."""
+        return {
+            "SCRIPT_NAME": "",
+            "SERVER_NAME": HOST,
+            "SERVER_PORT": str(self.server.bind_addr[1]),
+            "REMOTE_ADDR": self.remote_addr or "",
+            "REMOTE_PORT": str(self.remote_port or ""),
+            "wsgi.version": (1, 0),
+            "wsgi.url_scheme": "https" if isinstance(self.socket, ssl.SSLSocket) else "http",
+            "wsgi.errors": sys.stderr,
+            "wsgi.multithread": True,
+            "wsgi.multiprocess": False,
+            "wsgi.run_once": False,
+            CONNECTION_KEY: ClientConnection(self.socket, self.server.stopping),
+        }
 
     def communicate(self) -> bool:
-        goes_on: bool = super().communicate()
+        stays_open: bool = super().communicate()
         self.wfile.flush()
-        return goes_on
+        return stays_open
 
     def close(self) -> None:
         with suppress(OSError):
@@ -68,35 +137,45 @@ class _Conversation(HTTPConnection):
         super().close()
 
 
+def _buffered_file(client: socket.socket, mode: Literal["rb", "wb"], size: int) -> io.IOBase:
+    return client.makefile(mode, _BUFFER_BYTES)
+
+
 class HttpServer(wsgi.Server):
-    ConnectionClass = _Conversation
-    max_request_header_size = 2**20
+    """An HTTP server serves one WSGI app on loopback, over both HTTP and HTTPS on one port."""
+
+    ConnectionClass = _Connection
+    max_request_header_size = _MAX_HEADER_BYTES
+    keep_alive_conn_limit = None
 
     def __init__(self, app: WSGIApplication, port: int) -> None:
-        super().__init__((HOST, port), app, numthreads=1, request_queue_size=512, timeout=600)
+        super().__init__((HOST, port), app, numthreads=1, request_queue_size=_BACKLOG, timeout=_KEEP_ALIVE_SECONDS)
         # Cheroot lists every server here, which would keep its workspace in memory for good.
-        vars(logging)["statistics"].pop(f"Cheroot HTTPServer {id(self)}", None)
+        logging.statistics.pop(f"Cheroot HTTPServer {id(self)}", None)  # type: ignore[attr-defined]
         self.gateway = _Gateway
         self.stopping = threading.Event()
-        self._helpers: list[threading.Thread] = []
-        self._clients: dict[threading.Thread, HTTPConnection] = {}
+        self._timer_threads: list[threading.Thread] = []
+        self._connections_by_thread: dict[threading.Thread, HTTPConnection] = {}
         # The clients' threads inherit the daemon flag, so a fake that nobody stops cannot hang the process.
-        self._acceptor = threading.Thread(target=self._accept, name="fake-databricks", daemon=True)
+        self._accepting_thread = threading.Thread(target=self._accept, name="fake-databricks", daemon=True)
 
     def open(self) -> int:
-        """Binds before any thread starts, so that a busy port is the caller's error. Returns the port."""
-        self.requests.min = 0
+        """Starts to serve, and returns the port. It binds before any thread starts, so a busy port raises here."""
+        self.requests.min = 0  # Cheroot's pool of threads is not used.
         self.prepare()
-        self._acceptor.start()
+        self._accepting_thread.start()
         return int(self.bind_addr[1])
 
     def every(self, seconds: float, action: Callable[[], None]) -> None:
+        """Calls `action` at this interval, until the server is closed."""
+
         def repeat() -> None:
             while not self.stopping.wait(seconds):
                 action()
 
-        self._helpers.append(threading.Thread(target=repeat, name="fake-databricks-clock", daemon=True))
-        self._helpers[-1].start()
+        thread = threading.Thread(target=repeat, name="fake-databricks-clock", daemon=True)
+        self._timer_threads.append(thread)
+        thread.start()
 
     def _accept(self) -> None:
         with suppress(SystemExit):
@@ -108,37 +187,40 @@ class HttpServer(wsgi.Server):
     def process_conn(self, conn: HTTPConnection) -> None:
         if self.stopping.is_set():
             conn.close()
-            raise SystemExit  # The one way out of cheroot's accept loop that does not wait for its next poll.
-        thread = threading.Thread(target=self._converse, args=(conn,), name="fake-databricks-client")
-        self._clients[thread] = conn
+            raise SystemExit  # This is the one way out of cheroot's accept loop that does not wait for its next poll.
+        thread = threading.Thread(target=self._serve_connection, args=(conn,), name="fake-databricks-client")
+        self._connections_by_thread[thread] = conn
         thread.start()
 
-    def _converse(self, conn: HTTPConnection) -> None:
+    def _serve_connection(self, connection: HTTPConnection) -> None:
         with suppress(OSError), ExitStack() as cleanup:
-            cleanup.callback(conn.close)
-            if conn.socket.recv(1, socket.MSG_PEEK) == _TLS_HANDSHAKE:
-                conn = self._secured(conn)
-                cleanup.callback(conn.close)
-            while conn.communicate():
+            cleanup.callback(connection.close)
+            if connection.socket.recv(1, socket.MSG_PEEK) == _TLS_HANDSHAKE:
+                connection = self._start_tls(connection)
+                cleanup.callback(connection.close)
+            while connection.communicate():
                 pass
-        del self._clients[threading.current_thread()]
+        del self._connections_by_thread[threading.current_thread()]
 
-    def _secured(self, plain: HTTPConnection) -> HTTPConnection:
-        """One port serves both schemes. The plain socket stays open, as the handle by which a connection is dropped."""
+    def _start_tls(self, plain: HTTPConnection) -> HTTPConnection:
+        """The plain socket stays open, because `close` drops the connection through it."""
         from fake_databricks.host import tls
 
         if not tls.is_available():
             raise ConnectionError("TLS needs the thrift extra")
-        secured = self.ConnectionClass(self, tls.server_context().wrap_socket(plain.socket.dup(), server_side=True))
-        secured.remote_addr, secured.remote_port = plain.remote_addr, plain.remote_port
-        return secured
+        secure_socket = tls.server_context().wrap_socket(plain.socket.dup(), server_side=True)
+        secure = self.ConnectionClass(self, secure_socket)
+        secure.remote_addr = plain.remote_addr
+        secure.remote_port = plain.remote_port
+        return secure
 
     def close(self) -> None:
+        """Drops every connection, and waits until all of the server's threads have ended."""
         self.stopping.set()
-        socket.create_connection((HOST, int(self.bind_addr[1]))).close()
-        for thread in (self._acceptor, *self._helpers):
+        socket.create_connection((HOST, int(self.bind_addr[1]))).close()  # This wakes the accepting thread.
+        for thread in (self._accepting_thread, *self._timer_threads):
             thread.join()
-        for thread, conn in list(self._clients.items()):
-            Connection(conn.socket, self.stopping).drop()
+        for thread, connection in list(self._connections_by_thread.items()):
+            ClientConnection(connection.socket, self.stopping).drop()
             thread.join()
         self.stop()

@@ -1,0 +1,60 @@
+"""These two hooks run around every request: the first before any hook of a user's, and the second after all."""
+
+from flask import Response, request
+
+from fake_databricks.api.http.admission import admit
+from fake_databricks.api.http.bodies import read_body
+from fake_databricks.api.http.exchange import REPLAY_KEY, Exchange, RouteKind, current_exchange
+from fake_databricks.api.http.faults import apply_faults
+from fake_databricks.api.http.replies import compact_json
+from fake_databricks.api.http.server import CONNECTION_KEY
+from fake_databricks.control.journal import Call
+from fake_databricks.iam.identity import WORKSPACE_ID
+
+_DROPPED_STATUS = 0
+_WORKSPACE_ID = str(WORKSPACE_ID)
+
+
+def begin_request() -> Response | None:
+    """Reads the body, checks the credential and applies faults. A response from here takes the view's place."""
+    exchange = current_exchange()
+    environ = exchange.environ
+    has_body = bool(environ.get("CONTENT_LENGTH")) or "HTTP_TRANSFER_ENCODING" in environ
+    if has_body and exchange.route_kind is not RouteKind.PLAIN:
+        exchange.body = read_body(exchange.body_format)
+
+    if exchange.is_replayed:
+        exchange.caller = environ[REPLAY_KEY]
+        return None
+    admit(exchange)
+    if exchange.is_api_call:
+        return apply_faults(exchange)
+    return None
+
+
+def finish_request(response: Response) -> Response:
+    """Journals the call, and drops the connection if a fault says so."""
+    exchange = current_exchange()
+    response.headers.add("X-Databricks-Org-Id", _WORKSPACE_ID)
+    if exchange.is_api_call and not exchange.is_replayed:
+        _journal_call(exchange, response)
+    if exchange.is_dropped:
+        exchange.environ[CONNECTION_KEY].drop()
+    return response
+
+
+def _journal_call(exchange: Exchange, response: Response) -> None:
+    status = _DROPPED_STATUS if exchange.is_dropped else response.status_code
+    unknown_fields = tuple(exchange.unknown_fields)
+    call = Call(exchange.method, exchange.path, exchange.query, exchange.body, status, exchange.error, unknown_fields)
+    # A user's view may stream its reply, and reading it here would use it up.
+    content = response.get_data() if response.is_sequence else b""
+    exchange.workspace.journal.record(call, content, _journalled_bytes(exchange))
+
+
+def _journalled_bytes(exchange: Exchange) -> int:
+    """The size of what the journal keeps of a request: its address, and a body that was read as a document."""
+    address_bytes = len(exchange.path) + len(exchange.environ.get("QUERY_STRING", ""))
+    if not exchange.body:
+        return address_bytes
+    return address_bytes + (request.content_length or len(compact_json(exchange.body)))
