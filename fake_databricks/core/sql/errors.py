@@ -1,4 +1,4 @@
-"""A statement that the warehouse accepts and cannot run. The reply is still a 200."""
+"""This module holds the error of a statement that the warehouse accepts but cannot run."""
 
 _SQL_STATES = {
     "PARSE_SYNTAX_ERROR": "42601",
@@ -32,11 +32,18 @@ _SQL_STATES = {
     "DELTA_UNSUPPORTED_DROP_COLUMN": "0AKDC",
     "DELTA_UNSUPPORTED_RENAME_COLUMN": "0AKDC",
 }
+_GENERAL_SQL_STATE = "42000"
 
 
 class SqlError(Exception):
+    """A SQL error fails one statement. The HTTP reply that carries it is still a 200.
+
+    Its condition is Databricks' name for the error, such as `UNRESOLVED_COLUMN.WITH_SUGGESTION`.
+    """
+
     def __init__(self, condition: str, text: str) -> None:
-        self.sql_state = _SQL_STATES.get(condition.partition(".")[0], "42000")
+        main_condition = condition.partition(".")[0]
+        self.sql_state = _SQL_STATES.get(main_condition, _GENERAL_SQL_STATE)
         super().__init__(f"[{condition}] {text} SQLSTATE: {self.sql_state}")
 
 
@@ -46,4 +53,5 @@ def unresolved_column(name: str) -> SqlError:
 
 
 def backticked(*names: str) -> str:
+    """Writes the parts of a name as Databricks quotes them: each in backticks, with dots between."""
     return ".".join("`" + name.replace("`", "``") + "`" for name in names)

@@ -1,13 +1,16 @@
-"""A cursor over a statement's tokens, for the DDL that sqlglot cannot parse or would lose clauses of."""
+"""This module reads a statement token by token, for the DDL that sqlglot cannot parse or would lose clauses of."""
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple, NoReturn, TypeVar
+from typing import Literal, NamedTuple, NoReturn, TypeVar, cast
 
 from fake_databricks.core.sql.errors import SqlError
 
 Item = TypeVar("Item")
+Phrase = TypeVar("Phrase", bound=str)
+TokenKind = Literal["word", "quoted", "string", "end", "symbol"]
 
+# The pattern skips spaces and comments, and then matches one token in the group that is named after its kind.
 _TOKEN = re.compile(
     r"""(?:\s++|--[^\n]*+|/\*.*?\*/)*+
     (?: (?P<word>\w++)
@@ -17,55 +20,83 @@ _TOKEN = re.compile(
       | (?P<symbol>.) )""",
     re.VERBOSE | re.DOTALL,
 )
-_ESCAPES = {"0": "\0", "b": "\b", "n": "\n", "r": "\r", "t": "\t", "Z": "\x1a", "%": "\\%", "_": "\\_"}
+# An escape is a backslash and then one character, or the code of a character that is not half a surrogate pair.
+_ESCAPE = re.compile(r"\\(?:u(?![dD][89a-fA-F])(?P<code>[0-9a-fA-F]{4})|(?P<character>.))", re.DOTALL)
+_ESCAPED_CHARACTERS = {"0": "\0", "b": "\b", "n": "\n", "r": "\r", "t": "\t", "Z": "\x1a", "%": "\\%", "_": "\\_"}
+_MAX_CHARACTERS_IN_ERROR = 100
 
 
 class Token(NamedTuple):
-    kind: str
+    """A token is one word, backticked name, string or symbol of a statement, with its place in the text."""
+
+    kind: TokenKind
     text: str
+    """A string's text includes its quotes. A backticked name's text does not include its backticks."""
     start: int
     end: int
 
 
 class Tokens:
+    """This cursor moves through the tokens of one statement.
+
+    An `accept` method moves on only if what it asks for comes next. The other readers raise a syntax error instead.
+    A phrase is a row of upper-case keywords or symbols with spaces between them, such as `IF NOT EXISTS`.
+    """
+
     def __init__(self, statement: str) -> None:
         self.statement = statement
-        self.next = self._read(0)
+        self.next = self._token_at(0)
 
-    def _read(self, position: int) -> Token:
+    def _token_at(self, position: int) -> Token:
         found = _TOKEN.match(self.statement, position)
         assert found and found.lastgroup  # The pattern's last two choices match anything.
-        return Token(found.lastgroup, found[found.lastgroup], found.start(found.lastgroup), found.end())
+        kind = cast(TokenKind, found.lastgroup)
+        return Token(kind, found[kind], found.start(kind), found.end())
+
+    def at(self, symbol: str) -> bool:
+        return self.next.kind == "symbol" and self.next.text == symbol
+
+    def at_end(self) -> bool:
+        return self.next.kind == "end"
 
     def take(self) -> Token:
-        taken, self.next = self.next, self._read(self.next.end)
-        return taken
+        token = self.next
+        self.next = self._token_at(token.end)
+        return token
 
     def fail(self) -> NoReturn:
-        near = "end of input" if self.next.kind == "end" else f"'{self.next.text[:100]}'"
+        near = "end of input" if self.at_end() else f"'{self.next.text[:_MAX_CHARACTERS_IN_ERROR]}'"
         raise SqlError("PARSE_SYNTAX_ERROR", f"Syntax error at or near {near}.")
 
     def accept(self, phrase: str) -> bool:
-        """Moves past these keywords or symbols, if they all come next."""
+        """Moves past the phrase if all of it comes next, and says whether it did."""
         start = self.next
-        for word in phrase.split():
-            if self.next.kind not in ("word", "symbol") or self.take().text.upper() != word:
+        for keyword in phrase.split():
+            if self.next.kind not in ("word", "symbol") or self.next.text.upper() != keyword:
                 self.next = start
                 return False
+            self.take()
         return True
 
-    def accept_any(self, *phrases: str) -> str | None:
-        return next((phrase for phrase in phrases if self.accept(phrase)), None)
+    def accept_any(self, *phrases: Phrase) -> Phrase | None:
+        """Moves past the first of the phrases that comes next, and returns it."""
+        for phrase in phrases:
+            if self.accept(phrase):
+                return phrase
+        return None
 
-    def expect(self, *phrases: str) -> str:
-        return self.accept_any(*phrases) or self.fail()
+    def expect(self, *phrases: Phrase) -> Phrase:
+        phrase = self.accept_any(*phrases)
+        if phrase is None:
+            self.fail()
+        return phrase
 
     def finish(self) -> None:
-        if self.accept(";") or self.next.kind != "end":
-            while self.accept(";"):
-                pass
-            if self.next.kind != "end":
-                self.fail()
+        """Fails if anything but semicolons is left."""
+        while self.at(";"):
+            self.take()
+        if not self.at_end():
+            self.fail()
 
     def identifier(self) -> str:
         if self.next.kind not in ("word", "quoted") or not self.next.text:
@@ -73,6 +104,7 @@ class Tokens:
         return self.take().text.replace("``", "`")
 
     def name(self) -> list[str]:
+        """Reads a dotted name, such as `main.sales.orders`, as a list of its parts."""
         return self.separated(self.identifier, ".")
 
     def integer(self) -> int:
@@ -81,58 +113,74 @@ class Tokens:
         return int(self.take().text)
 
     def string(self) -> str:
-        """Literals that stand side by side are one string."""
+        """Reads a string. Literals that stand side by side are one string."""
         if self.next.kind != "string":
             self.fail()
         parts = []
         while self.next.kind == "string":
-            parts.append(re.sub(r"(?s)\\(u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|.)", _unescape, self.take().text[1:-1]))
+            without_quotes = self.take().text[1:-1]
+            parts.append(_ESCAPE.sub(_unescape, without_quotes))
         return "".join(parts)
 
     def separated(self, read: Callable[[], Item], separator: str = ",") -> list[Item]:
+        """Reads one item or more, each by a call of `read`."""
         items = [read()]
         while self.accept(separator):
             items.append(read())
         return items
 
     def parenthesised(self, read: Callable[[], Item]) -> list[Item]:
+        """Reads a list such as `(a, b)`."""
         self.expect("(")
         items = self.separated(read)
         self.expect(")")
         return items
 
-    def enclosed(self) -> str:
-        """The text between a pair of parentheses."""
-        start, depth = self.next.end, 1
-        self.expect("(")
-        while True:
-            if self.next.kind == "end":
-                self.fail()
-            token = self.take()
-            depth += {"(": 1, ")": -1}.get(token.text, 0) if token.kind == "symbol" else 0
-            if not depth:
-                return self.statement[start : token.start].strip()
+    def optionally_parenthesised(self, read: Callable[[], Item]) -> list[Item]:
+        """Reads a list that may be written `(a, b)` or `a, b`."""
+        if self.at("("):
+            return self.parenthesised(read)
+        return self.separated(read)
 
-    def at(self, symbol: str) -> bool:
-        return self.next.kind == "symbol" and self.next.text == symbol
+    def text_in_parentheses(self) -> str:
+        """Reads to the parenthesis that closes the next one, and returns the text between the two."""
+        start = self.next.end
+        self.expect("(")
+        depth = 1
+        while not self.at_end():
+            if self.at("("):
+                depth += 1
+            elif self.at(")"):
+                depth -= 1
+            token = self.take()
+            if depth == 0:
+                return self.statement[start : token.start].strip()
+        self.fail()
 
     def rest(self) -> str:
-        """The remaining text, without a final semicolon."""
-        start = self.next.start - (self.next.kind == "quoted")
-        self.next = self._read(len(self.statement))
+        """Moves to the end, and returns the text that was left, without a final semicolon."""
+        start = self.next.start
+        if self.next.kind == "quoted":
+            start -= len("`")
+        self.next = self._token_at(len(self.statement))
         return self.statement[start:].rstrip("; \t\r\n")
 
 
 def split_statements(script: str) -> list[str]:
-    tokens, statements, start = Tokens(script), [], 0
-    while True:
-        token = tokens.take()
-        if token.kind == "end" or (token.kind, token.text) == ("symbol", ";"):
-            statements.append(script[start : token.start])
-            start = token.end
-        if token.kind == "end":
-            return [statement for statement in statements if Tokens(statement).next.kind != "end"]
+    """Cuts a script at its semicolons, and leaves out the pieces that hold only spaces and comments."""
+    tokens = Tokens(script)
+    pieces = []
+    start = 0
+    while not tokens.at_end():
+        if tokens.at(";"):
+            pieces.append(script[start : tokens.next.start])
+            start = tokens.next.end
+        tokens.take()
+    pieces.append(script[start : tokens.next.start])
+    return [piece for piece in pieces if not Tokens(piece).at_end()]
 
 
 def _unescape(escape: re.Match[str]) -> str:
-    return chr(int(escape[1][1:], 16)) if len(escape[1]) > 1 else _ESCAPES.get(escape[1], escape[1])
+    if escape["code"]:
+        return chr(int(escape["code"], 16))
+    return _ESCAPED_CHARACTERS.get(escape["character"], escape["character"])

@@ -1,4 +1,4 @@
-"""Databricks SQL types: how they are written, read back and stored."""
+"""This module parses Databricks' SQL types, and says how each is read back and how DuckDB stores it."""
 
 import re
 from typing import NamedTuple
@@ -10,10 +10,14 @@ from fake_databricks.core.sql.tokens import Tokens
 
 
 class ColumnType(NamedTuple):
+    """A column type is one Databricks type, in each of the spellings that the APIs and DuckDB need."""
+
     text: str
-    """As the service reads it back: lower case, aliases resolved, no space after a comma."""
+    """The type as the service reads it back: in lower case, with aliases resolved and no space after a comma."""
     name: str
+    """The `type_name` of the REST APIs, such as `LONG` for a bigint."""
     spark: str | Json
+    """The type in Spark's JSON form of a schema."""
     storage: str
     """The type that holds it in DuckDB."""
     precision: int = 0
@@ -21,6 +25,8 @@ class ColumnType(NamedTuple):
 
 
 MAX_DEPTH = 32
+MAX_DECIMAL_PRECISION = 38
+DEFAULT_DECIMAL_PRECISION = 10
 WHOLE_NUMBERS = ("tinyint", "smallint", "int", "bigint")
 SCALARS = {
     scalar.text: scalar
@@ -51,13 +57,13 @@ _ALIASES = {
 
 
 def quoted(name: str) -> str:
-    """A DuckDB identifier."""
+    """Writes a name as a DuckDB identifier."""
     return '"' + name.replace('"', '""') + '"'
 
 
 def decimal_of(precision: int, scale: int) -> ColumnType:
     text = f"decimal({precision},{scale})"
-    if not 1 <= precision <= 38 or scale > precision:
+    if not 1 <= precision <= MAX_DECIMAL_PRECISION or scale > precision:
         raise SqlError("UNSUPPORTED_DATATYPE", f'Unsupported data type "{text.upper()}".')
     return ColumnType(text, "DECIMAL", text, text.upper(), precision, scale)
 
@@ -73,12 +79,20 @@ def map_of(key: ColumnType, value: ColumnType) -> ColumnType:
 
 
 def struct_of(fields: list[tuple[str, ColumnType]]) -> ColumnType:
-    spark = [{"name": name, "type": kind.spark, "nullable": True, "metadata": {}} for name, kind in fields]
-    text = ",".join(
-        f"{name if re.fullmatch(r'[A-Za-z0-9_]+', name) else backticked(name)}:{kind.text}" for name, kind in fields
+    texts = []
+    spark_fields = []
+    stored_fields = []
+    for name, field_type in fields:
+        written_name = name if re.fullmatch("[A-Za-z0-9_]+", name) else backticked(name)
+        texts.append(f"{written_name}:{field_type.text}")
+        spark_fields.append({"name": name, "type": field_type.spark, "nullable": True, "metadata": {}})
+        stored_fields.append(f"{quoted(name)} {field_type.storage}")
+    return ColumnType(
+        text=f"struct<{','.join(texts)}>",
+        name="STRUCT",
+        spark={"type": "struct", "fields": spark_fields},
+        storage=f"STRUCT({', '.join(stored_fields)})",
     )
-    storage = ", ".join(f"{quoted(name)} {kind.storage}" for name, kind in fields)
-    return ColumnType(f"struct<{text}>", "STRUCT", {"type": "struct", "fields": spark}, f"STRUCT({storage})")
 
 
 def parse_type(text: str) -> ColumnType:
@@ -97,8 +111,7 @@ def read_type(tokens: Tokens, depth: int = 0) -> ColumnType:
     if scalar := SCALARS.get(_ALIASES.get(name, name)):
         return scalar
     if name in ("decimal", "dec", "numeric"):
-        sizes = tokens.parenthesised(tokens.integer) if tokens.at("(") else [10]
-        return decimal_of(*[*sizes, 0][:2]) if len(sizes) <= 2 else tokens.fail()
+        return _read_decimal(tokens)
     if name in ("varchar", "char"):
         tokens.expect("(")
         text = f"{name}({tokens.integer()})"
@@ -114,32 +127,52 @@ def read_type(tokens: Tokens, depth: int = 0) -> ColumnType:
     raise SqlError("UNSUPPORTED_DATATYPE", f'Unsupported data type "{name.upper()}".')
 
 
+def _read_decimal(tokens: Tokens) -> ColumnType:
+    if not tokens.at("("):
+        return decimal_of(DEFAULT_DECIMAL_PRECISION, 0)
+    match tokens.parenthesised(tokens.integer):
+        case [precision]:
+            return decimal_of(precision, 0)
+        case [precision, scale]:
+            return decimal_of(precision, scale)
+    tokens.fail()
+
+
 def _read_nested(name: str, tokens: Tokens, depth: int) -> ColumnType:
+    """Reads what stands between the angle brackets of a struct, an array or a map."""
     if name == "struct":
         return struct_of(tokens.separated(lambda: _read_field(tokens, depth)))
-    first = read_type(tokens, depth)
     if name == "array":
-        return array_of(first)
+        return array_of(read_type(tokens, depth))
+    key_type = read_type(tokens, depth)
     tokens.expect(",")
-    return map_of(first, read_type(tokens, depth))
+    return map_of(key_type, read_type(tokens, depth))
 
 
 def _read_field(tokens: Tokens, depth: int) -> tuple[str, ColumnType]:
     name = tokens.identifier()
     tokens.accept(":")
-    kind = read_type(tokens, depth)
+    field_type = read_type(tokens, depth)
     tokens.accept("NOT NULL")
     if tokens.accept("COMMENT"):
         tokens.string()
-    return name, kind
+    return name, field_type
 
 
 def literal(value: object) -> str:
-    """A DuckDB literal."""
-    return "NULL" if value is None else "'" + str(value).replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+    """Writes a value as a DuckDB string, or as NULL."""
+    if value is None:
+        return "NULL"
+    escaped = str(value).replace("'", "''").replace("\0", "' || chr(0) || '")
+    return f"'{escaped}'"
 
 
-def stored_as(expression: str, kind: ColumnType) -> str:
-    """DuckDB would round a fraction that goes into a whole number, and add an offset to a timestamp's text."""
-    macro = "whole_part" if kind.text in WHOLE_NUMBERS else "as_text" if kind.storage == "VARCHAR" else ""
-    return f"CAST({macro}({expression}) AS {kind.storage})"
+def stored_as(expression: str, column_type: ColumnType) -> str:
+    """Returns DuckDB's SQL that converts an expression to a type, by Databricks' rules."""
+    if column_type.text in WHOLE_NUMBERS:
+        macro = "whole_part"  # A plain cast would round a fraction.
+    elif column_type.storage == "VARCHAR":
+        macro = "as_text"  # A plain cast would add an offset to a timestamp's text.
+    else:
+        macro = ""
+    return f"CAST({macro}({expression}) AS {column_type.storage})"

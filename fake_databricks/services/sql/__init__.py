@@ -1,1 +1,1 @@
-"""The warehouse: statements, run against the catalog."""
+"""This package is the SQL warehouse, which runs statements against the catalog."""

@@ -1,4 +1,4 @@
-"""The one SQL engine of a workspace, behind the Statement Execution API, Thrift and SQL tasks."""
+"""This module holds a workspace's one SQL engine, which serves the Statement Execution API, Thrift and SQL tasks."""
 
 import threading
 from collections.abc import Callable, Mapping
@@ -7,51 +7,54 @@ from fake_databricks.core.errors import ApiError
 from fake_databricks.core.json_objects import Json
 from fake_databricks.services.catalog.metastore import Metastore
 from fake_databricks.services.sql.duck.storage import Storage
-from fake_databricks.services.sql.execution import Execution, Terms
-from fake_databricks.services.sql.session import Session
+from fake_databricks.services.sql.execution import Execution, ExecutionSettings, StatementRecorder
+from fake_databricks.services.sql.session import DEFAULT_SCHEMA, Session
 
 MAX_RUNNING = 200
 
 
 class Engine:
+    """The engine opens sessions, starts statements in them, and knows which statements are still running."""
+
     def __init__(
         self,
         metastore: Metastore,
         lock: threading.RLock,
         time_limit_ms: int,
         report: Callable[[str], None],
-        record_change: Callable[..., None],
+        record_change: StatementRecorder,
     ) -> None:
-        self._record_change = record_change
-        self._lock = lock
         self._metastore = metastore
-        self._seconds = time_limit_ms / 1000
-        self._report = report
+        self._lock = lock
+        self._settings = ExecutionSettings(time_limit_ms / 1000, report, record_change)
+        self._running: list[Execution] = []
         self.storage = Storage()
         self.seed = 0
-        self._running: list[Execution] = []
+        """The seed of the latest statement's `rand` and `uuid`. Each statement takes the next number."""
         metastore.on_drop.append(self.storage.discard)
 
     def session(self, catalog: str | None = None, schema: str | None = None) -> Session:
-        metastore = self._metastore
+        """Opens a session for the present caller."""
         return Session(
-            metastore,
-            self.storage,
-            self._lock,
-            metastore.identity.caller,
-            (catalog or metastore.default_catalog).lower(),
-            (schema or "default").lower(),
+            metastore=self._metastore,
+            storage=self.storage,
+            lock=self._lock,
+            user=self._metastore.identity.caller,
+            catalog=(catalog or self._metastore.default_catalog).lower(),
+            schema=(schema or DEFAULT_SCHEMA).lower(),
         )
 
     def start(self, session: Session, statement: str, parameters: Mapping[str, Json]) -> Execution:
-        self._running = [each for each in self._running if each.state == "RUNNING"]
+        """Starts a statement, and returns without waiting for it."""
+        self._running = [execution for execution in self._running if execution.state == "RUNNING"]
         if len(self._running) >= MAX_RUNNING:
             raise ApiError(f"{MAX_RUNNING} statements are already running.", code="RESOURCE_EXHAUSTED", status=429)
         self.seed += 1
-        terms = Terms(self._seconds, self.seed, self._report, self._record_change)
-        self._running.append(Execution(session, statement, parameters, terms))
-        return self._running[-1]
+        execution = Execution(session, statement, parameters, self.seed, self._settings)
+        self._running.append(execution)
+        return execution
 
     def cancel_all(self) -> None:
+        """Cancels every running statement, and waits for each to end."""
         for execution in list(self._running):
             execution.cancel()

@@ -1,118 +1,180 @@
-"""One statement, run in a thread of its own so that it can be polled and cancelled."""
+"""This module runs one statement in a thread of its own, so that it can be polled and cancelled."""
 
 import dataclasses
+import logging
 import threading
 import traceback
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Literal, NamedTuple, Protocol
 
 from fake_databricks.core.errors import ApiError, NotServed, PermissionDenied
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.sql.errors import SqlError
-from fake_databricks.services.sql.session import Cancelled, Control, Result, Session
+from fake_databricks.services.sql.session import Result, Session, StatementCancelled, StatementHandle
 from fake_databricks.services.sql.statements import dispatch
 
-_QUICK_SECONDS = 0.05
-_LOOK_SECONDS = 0.02
+logger = logging.getLogger(__name__)
+
+StatementState = Literal["RUNNING", "SUCCEEDED", "FAILED", "CANCELED"]
+
+_QUICK_STATEMENT_SECONDS = 0.05
+_RETRY_SECONDS = 0.02
+_MAX_CHARACTERS_IN_REFUSAL = 300
+_MAX_CHARACTERS_IN_BUG_REPORT = 200
 
 
-class Terms(NamedTuple):
-    seconds: float
-    seed: int
-    """For `rand` and `uuid`."""
-    report: Callable[[str], None]
-    """Is told what must fail the test."""
-    record_change: Callable[..., None]
-    """Is told each statement that has changed something."""
+class RecordedView(NamedTuple):
+    """A recorded view is what a store needs to make a temporary view again. The store writes it as a JSON list."""
+
+    name: str
+    catalog: str
+    schema: str
+    query: str
+    columns: list[str]
+
+
+class StatementRecorder(Protocol):
+    """A recorder is told of each statement that has changed something, with all that it takes to run it again."""
+
+    def __call__(
+        self,
+        kind: Literal["statement"],
+        /,
+        *,
+        text: str,
+        parameters: Mapping[str, Json],
+        views: list[RecordedView],
+        catalog: str,
+        schema: str,
+        user: str,
+        seed: int,
+    ) -> None: ...
+
+
+class ExecutionSettings(NamedTuple):
+    """These settings are the same for all the statements of a workspace."""
+
+    time_limit_seconds: float
+    report_problem: Callable[[str], None]
+    """It is told what must fail the user's test: SQL that we do not serve, or a bug of ours."""
+    record_change: StatementRecorder
 
 
 class Execution:
-    """Every method is called with the workspace's lock held."""
+    """An execution is one run of one statement. Its methods must be called with the workspace's lock held."""
 
-    def __init__(self, session: Session, statement: str, parameters: Mapping[str, Json], terms: Terms) -> None:
-        self._connection = session
-        self._writes = dispatch.may_write(statement)
-        self._session = dataclasses.replace(session, parameters=parameters, control=Control(), seed=terms.seed)
+    def __init__(
+        self, session: Session, statement: str, parameters: Mapping[str, Json], seed: int, settings: ExecutionSettings
+    ) -> None:
+        self._client_session = session
+        self._session = dataclasses.replace(session, parameters=parameters, handle=StatementHandle(), seed=seed)
         self._statement = statement
-        self._seconds, self._seed, self._report, self._record_change = terms
-        self._changed = threading.Condition(session.lock)
-        self._deadline: threading.Timer | None = None
-        self.state = "RUNNING"
-        """Then `SUCCEEDED`, `FAILED` or `CANCELED`."""
+        self._may_write = dispatch.may_write(statement)
+        self._settings = settings
+        self._ended = threading.Condition(session.lock)
+        self._time_limit: threading.Timer | None = None
+        self.state: StatementState = "RUNNING"
         self.result = Result()
         self.error: SqlError | NotServed | None = None
         threading.Thread(target=self._run, name="fake-databricks-sql", daemon=True).start()
 
     def wait(self, seconds: float | None) -> None:
-        """Most statements end at once, and never need a timer for their limit."""
-        if self._changed.wait_for(self._has_ended, _QUICK_SECONDS if seconds != 0 else 0):
+        """Waits until the statement ends or the seconds have passed, with the workspace's lock released."""
+        # Most statements end at once, and so never need the thread that a timer costs.
+        first_wait = 0 if seconds == 0 else _QUICK_STATEMENT_SECONDS
+        if self._ended.wait_for(self._has_ended, first_wait):
             return
-        if not self._deadline:
-            self._deadline = threading.Timer(self._seconds, self._time_out)
-            self._deadline.daemon = True
-            self._deadline.start()
-        self._changed.wait_for(self._has_ended, seconds)
+        if self._time_limit is None:
+            self._time_limit = threading.Timer(self._settings.time_limit_seconds, self._time_out)
+            self._time_limit.daemon = True
+            self._time_limit.start()
+        self._ended.wait_for(self._has_ended, seconds)
+
+    def cancel(self) -> None:
+        """Stops the statement if it still runs, and waits for it to end."""
+        handle = self._session.handle
+        handle.is_cancelled = True
+        # An interrupt that comes between two of DuckDB's calls is lost, so it is repeated.
+        while not self._has_ended():
+            if handle.cursor:
+                handle.cursor.interrupt()
+            self._ended.wait(_RETRY_SECONDS)
 
     def _has_ended(self) -> bool:
         return self.state != "RUNNING"
 
-    def cancel(self) -> None:
-        control = self._session.control
-        control.cancelled = True
-        # An interrupt that comes between two of DuckDB's calls is lost, so it is repeated.
-        while not self._has_ended():
-            if control.cursor:
-                control.cursor.interrupt()
-            self._changed.wait(_LOOK_SECONDS)
-
     def _time_out(self) -> None:
-        with self._changed:
-            if not self._has_ended():
-                self.error = SqlError("QUERY_TIMEOUT", f"The statement ran for more than {self._seconds:g} seconds.")
-                self.cancel()
+        with self._ended:
+            if self._has_ended():
+                return
+            seconds = self._settings.time_limit_seconds
+            logger.info("cancelling a SQL statement that has run for more than %g seconds", seconds)
+            self.error = SqlError("QUERY_TIMEOUT", f"The statement ran for more than {seconds:g} seconds.")
+            self.cancel()
 
     def _run(self) -> None:
         session = self._session
-        with ExitStack() as turn:
-            while self._writes and not session.control.cancelled:
-                if session.storage.writer.acquire(timeout=_LOOK_SECONDS):
-                    turn.callback(session.storage.writer.release)
-                    break
-            with self._changed, session.metastore.identity.acting_as(session.user):
-                before = {
-                    "catalog": session.catalog,
-                    "schema": session.schema,
-                    "user": session.user,
-                    "seed": self._seed,
-                }
-                views = [
-                    [name, *view.definition[:2], view.info["view_definition"], [each.name for each in view.columns]]
-                    for name, view in session.temporary.items()
-                ]
-                self.state = self._outcome()
-                if self._writes and self.state == "SUCCEEDED":
-                    self._record_change(
-                        "statement", text=self._statement, parameters=session.parameters, views=views, **before
-                    )
-                self._connection.catalog, self._connection.schema = session.catalog, session.schema
-                if self._deadline:
-                    self._deadline.cancel()
-                self._changed.notify_all()
+        with self._turn_to_write(), self._ended, session.metastore.identity.acting_as(session.user):
+            if self._may_write:
+                self._execute_and_record()
+            else:
+                self.state = self._execute()
+            # The effect of a USE outlasts the statement.
+            self._client_session.catalog = session.catalog
+            self._client_session.schema = session.schema
+            if self._time_limit:
+                self._time_limit.cancel()
+            self._ended.notify_all()
 
-    def _outcome(self) -> str:
+    @contextmanager
+    def _turn_to_write(self) -> Iterator[None]:
+        """Makes writers take turns. A statement that only reads, or is cancelled as it waits, goes on without one."""
+        write_lock = self._session.storage.write_lock
+        has_turn = False
+        while self._may_write and not has_turn and not self._session.handle.is_cancelled:
+            has_turn = write_lock.acquire(timeout=_RETRY_SECONDS)
         try:
-            self._session.control.check()
-            self.result, self.error = dispatch.execute(self._session, self._statement), None
+            yield
+        finally:
+            if has_turn:
+                write_lock.release()
+
+    def _execute_and_record(self) -> None:
+        session = self._session
+        # A replay must start from the session as it was before the statement changed it.
+        catalog = session.catalog
+        schema = session.schema
+        views = _recorded_views(session)
+        self.state = self._execute()
+        if self.state == "SUCCEEDED":
+            self._settings.record_change(
+                "statement",
+                text=self._statement,
+                parameters=session.parameters,
+                views=views,
+                catalog=catalog,
+                schema=schema,
+                user=session.user,
+                seed=session.seed,
+            )
+
+    def _execute(self) -> StatementState:
+        """Runs the statement, sets its result or its error, and returns the state that it ends in."""
+        try:
+            self._session.handle.raise_if_cancelled()
+            self.result = dispatch.execute(self._session, self._statement)
+            self.error = None  # The time limit may have passed too late to stop the statement.
             return "SUCCEEDED"
-        except Cancelled:
-            return "FAILED" if self.error else "CANCELED"
+        except StatementCancelled:
+            has_timed_out = self.error is not None
+            return "FAILED" if has_timed_out else "CANCELED"
         except SqlError as error:
             self.error = error
         except NotServed as error:
-            error.args = (f"{error}, in: {self._statement.strip()[:300]}",)
+            error.args = (f"{error}, in: {self._statement.strip()[:_MAX_CHARACTERS_IN_REFUSAL]}",)
             self.error = error
-            self._report(str(error))
+            self._settings.report_problem(str(error))
         except PermissionDenied as error:
             self.error = SqlError("INSUFFICIENT_PERMISSIONS", f"Insufficient privileges:\n{error}")
         except ApiError as error:
@@ -121,7 +183,21 @@ class Execution:
             self.error = SqlError("PARSE_SYNTAX_ERROR", "The statement is nested too deeply.")
         except Exception as error:
             self.error = SqlError("INTERNAL_ERROR", f"fake-databricks has a bug: {type(error).__name__}")
-            self._report(
-                f"fake-databricks has a bug in the statement {self._statement[:200]!r}:\n{traceback.format_exc()}"
+            excerpt = self._statement[:_MAX_CHARACTERS_IN_BUG_REPORT]
+            self._settings.report_problem(
+                f"fake-databricks has a bug in the statement {excerpt!r}:\n{traceback.format_exc()}"
             )
         return "FAILED"
+
+
+def _recorded_views(session: Session) -> list[RecordedView]:
+    return [
+        RecordedView(
+            name=name,
+            catalog=view.definition.catalog,
+            schema=view.definition.schema,
+            query=view.info["view_definition"],
+            columns=[column.name for column in view.columns],
+        )
+        for name, view in session.temporary_views.items()
+    ]

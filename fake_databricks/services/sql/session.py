@@ -1,14 +1,14 @@
-"""What a statement runs in: the catalog, the rows, the defaults for short names, and temporary views."""
+"""This module holds the session that a statement runs in, and the result that a statement gives."""
 
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.sql.errors import SqlError, backticked
-from fake_databricks.core.sql.types import SCALARS, literal, quoted
+from fake_databricks.core.sql.types import SCALARS
 from fake_databricks.services.catalog.metastore import Metastore
 from fake_databricks.services.catalog.securables import Column, Definition, Securable
 from fake_databricks.services.sql.duck.storage import Storage
@@ -16,117 +16,162 @@ from fake_databricks.services.sql.duck.storage import Storage
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Cursor
 
-_NOT_FOUND = {
+ObjectKind = Literal["catalog", "schema", "table", "volume", "function"]
+"""These are the kinds of object that SQL can name. A view is a kind of table."""
+
+DEFAULT_SCHEMA = "default"
+_ANCESTOR_KINDS: dict[ObjectKind, tuple[ObjectKind, ...]] = {
+    "catalog": (),
+    "schema": ("catalog",),
+    "table": ("catalog", "schema"),
+    "volume": ("catalog", "schema"),
+    "function": ("catalog", "schema"),
+}
+_NOT_FOUND_ERRORS: dict[ObjectKind, tuple[str, str]] = {
     "table": ("TABLE_OR_VIEW_NOT_FOUND", "The table or view {} cannot be found."),
     "function": ("UNRESOLVED_ROUTINE", "Cannot resolve routine {}."),
     "volume": ("UC_VOLUME_NOT_FOUND", "Volume {} does not exist."),
     "schema": ("SCHEMA_NOT_FOUND", "The schema {} cannot be found."),
 }
-_DEPTHS = {"catalog": 1, "schema": 2}
+# DuckDB wants a seed between 0 and 1. The fractional parts of this number's multiples spread evenly over that range.
+_GOLDEN_RATIO_FRACTION = 0.6180339887
 
 
 class Result(NamedTuple):
+    """A result is the columns and rows that a statement gives. Most DDL gives neither."""
+
     columns: Sequence[Column] = ()
     rows: Sequence[Sequence[object]] = ()
 
 
-def listing(heading: str, rows: Iterable[Sequence[object]]) -> Result:
-    """`heading` has the columns' names, each with `:type` if it is not a string."""
-    columns = (word.partition(":") for word in heading.split())
-    return Result([Column(name, SCALARS[kind or "string"]) for name, _, kind in columns], list(rows))
+def result_of(heading: str, rows: Iterable[Sequence[object]]) -> Result:
+    """Makes a result from a heading such as `"name size:int"`, in which a column with no type is a string."""
+    columns = []
+    for entry in heading.split():
+        name, _, type_name = entry.partition(":")
+        columns.append(Column(name, SCALARS[type_name or "string"]))
+    return Result(columns, list(rows))
 
 
-def inline(result: Result) -> str:
-    """Rows that we hold, as a subquery in DuckDB's SQL."""
-    columns, rows = result
-    values = ", ".join(f"({', '.join(map(literal, row))})" for row in rows or [[None] * len(columns)])
-    typed = ", ".join(
-        f"CAST(col{index} AS {each.type.storage}) AS {quoted(each.name)}" for index, each in enumerate(columns)
-    )
-    return f"(SELECT {typed} FROM (VALUES {values}) WHERE {bool(rows)})"
+def is_temporary(table: Securable) -> bool:
+    """A temporary view belongs to its session, and so has no schema above it."""
+    return table.parent is None
 
 
-class Cancelled(Exception):
-    pass
+class StatementCancelled(Exception):
+    """This is raised in a statement's own thread, once another thread has cancelled the statement."""
 
 
 @dataclass
-class Control:
-    """What all the parts of one statement share, and through which another thread stops it."""
+class StatementHandle:
+    """A handle is shared by all the parts of one running statement, and lets another thread stop them."""
 
-    cancelled: bool = False
+    is_cancelled: bool = False
     cursor: "Cursor | None" = None
-    needs_chance: bool = False
+    """The cursor to interrupt, while the statement is inside DuckDB."""
+    uses_randomness: bool = False
+    """Whether the statement calls `rand` or `uuid`, so that DuckDB must be seeded."""
 
-    def check(self) -> None:
-        if self.cancelled:
-            raise Cancelled
+    def raise_if_cancelled(self) -> None:
+        if self.is_cancelled:
+            raise StatementCancelled
 
 
 @dataclass
 class Session:
+    """A session says who runs a statement and what its short names mean, and holds the temporary views.
+
+    Each statement runs in a copy of its client's session, which has that statement's parameters, handle and seed.
+    """
+
     metastore: Metastore
     storage: Storage
     lock: "threading.RLock"
     user: str
     catalog: str
-    schema: str = "default"
-    temporary: dict[str, Securable] = field(default_factory=dict)
+    schema: str = DEFAULT_SCHEMA
+    temporary_views: dict[str, Securable] = field(default_factory=dict)
     parameters: Mapping[str, Json] = field(default_factory=dict)
-    control: Control = field(default_factory=Control)
+    handle: StatementHandle = field(default_factory=StatementHandle)
     seed: int = 0
 
     def inside(self, definition: Definition) -> Self:
+        """Returns the session in which the text of a view or a function is read."""
         return replace(self, catalog=definition.catalog, schema=definition.schema, parameters={})
 
     @contextmanager
-    def working(self, *, transaction: bool = True) -> Iterator["Cursor"]:
-        """The workspace answers other calls meanwhile, so the catalog must not be touched in here."""
+    def unlocked_cursor(self, *, transaction: bool = True) -> Iterator["Cursor"]:
+        """Gives a DuckDB cursor, and releases the workspace's lock while it is in use.
+
+        The workspace answers other calls meanwhile, so the block must not touch the catalog.
+        """
         with self.storage.cursor(transaction=transaction) as cursor:
-            self.control.cursor = cursor
-            if self.control.needs_chance:
-                cursor.execute(f"SELECT setseed({self.seed * 0.6180339887 % 1})")
+            self.handle.cursor = cursor
+            if self.handle.uses_randomness:
+                cursor.execute(f"SELECT setseed({self.seed * _GOLDEN_RATIO_FRACTION % 1})")
             self.lock.release()
             try:
                 yield cursor
             finally:
                 self.lock.acquire()
-                self.control.cursor = None
-                self.control.check()
+                self.handle.cursor = None
+                self.handle.raise_if_cancelled()
 
-    def qualify(self, name: Sequence[str], kind: str = "table") -> list[str]:
-        depth = _DEPTHS.get(kind, 3)
-        if len(name) > depth:
+    def qualify(self, name: Sequence[str], kind: ObjectKind = "table") -> list[str]:
+        """Completes a name with the session's catalog and schema, and puts it in lower case."""
+        full_length = len(_ANCESTOR_KINDS[kind]) + 1
+        missing_parts = full_length - len(name)
+        if missing_parts < 0:
             raise SqlError("REQUIRES_SINGLE_PART_NAMESPACE", f"{backticked(*name)} has too many parts for a {kind}.")
-        return [part.lower() for part in [*[self.catalog, self.schema][: depth - len(name)], *name]]
+        defaults = [self.catalog, self.schema][:missing_parts]
+        return [part.lower() for part in (*defaults, *name)]
 
-    def lookup(self, name: Sequence[str], kind: str = "table") -> Securable | None:
-        names = self.qualify(name, kind)
-        if kind == "table" and len(name) == 1 and names[-1] in self.temporary:
-            return self.temporary[names[-1]]
-        found: Securable | None = self.metastore.root
-        for key in zip([*["catalog", "schema"][: len(names) - 1], kind], names, strict=True):
-            found = found.children.get(key) if found else None
+    def lookup(self, name: Sequence[str], kind: ObjectKind = "table") -> Securable | None:
+        """Returns the object if there is one. A temporary view hides a table of the same short name."""
+        parts = self.qualify(name, kind)
+        if kind == "table" and len(name) == 1 and parts[-1] in self.temporary_views:
+            return self.temporary_views[parts[-1]]
+        found = self.metastore.root
+        for key in zip((*_ANCESTOR_KINDS[kind], kind), parts, strict=True):
+            if key not in found.children:
+                return None
+            found = found.children[key]
         return found
 
-    def find(self, name: Sequence[str], kind: str = "table") -> Securable:
+    def find(self, name: Sequence[str], kind: ObjectKind = "table") -> Securable:
+        """Returns the object, or raises the error that Databricks gives when one of its kind is missing."""
         if found := self.lookup(name, kind):
             return found
-        names = self.qualify(name, kind)
+        parts = self.qualify(name, kind)
         if kind == "catalog":
-            raise SqlError("NO_SUCH_CATALOG_EXCEPTION", f"Catalog '{names[0]}' was not found.")
+            raise SqlError("NO_SUCH_CATALOG_EXCEPTION", f"Catalog '{parts[0]}' was not found.")
         if kind == "schema":
-            self.find(names[:1], "catalog")
-        condition, text = _NOT_FOUND[kind]
-        raise SqlError(condition, text.format(backticked(*names)))
+            self.find(parts[:1], "catalog")  # If the catalog is missing too, that is the error to give.
+        condition, message = _NOT_FOUND_ERRORS[kind]
+        raise SqlError(condition, message.format(backticked(*parts)))
 
-    def parent_of(self, name: Sequence[str], kind: str = "table") -> Securable:
-        names = self.qualify(name, kind)[:-1]
-        return self.find(names, "schema" if len(names) == 2 else "catalog") if names else self.metastore.root
+    def find_parent(self, name: Sequence[str], kind: ObjectKind = "table") -> Securable:
+        """Returns the schema, catalog or metastore that holds an object of this name, or would hold it."""
+        if kind == "catalog":
+            return self.metastore.root
+        parent_name = self.qualify(name, kind)[:-1]
+        return self.find(parent_name, _ANCESTOR_KINDS[kind][-1])
 
-    def owned(self, name: Sequence[str], kind: str = "table") -> Securable:
-        """For a statement that changes it."""
-        if not (found := self.find(name, kind)).parent:
+    def find_permanent(self, name: Sequence[str], kind: ObjectKind) -> Securable:
+        """Returns the object in the catalog, even if a temporary view has the same short name."""
+        return self.find(self.qualify(name, kind), kind)
+
+    def find_owned(self, name: Sequence[str], kind: ObjectKind = "table") -> Securable:
+        """Returns an object that the statement is about to change, which takes an owner's rights."""
+        found = self.find(name, kind)
+        if is_temporary(found):
             raise SqlError("EXPECT_PERMANENT_VIEW_NOT_TEMP", f"{backticked(*name)} is a temporary view.")
         self.metastore.access.require_owner(found)
         return found
+
+    def find_visible_table(self, name: Sequence[str]) -> Securable:
+        """Returns a table or a view whose metadata the user may read."""
+        table = self.find(name)
+        if not is_temporary(table):
+            self.metastore.access.require_visible(table)
+        return table

@@ -1,4 +1,4 @@
-"""SQL warehouses. They all run on the one engine."""
+"""This module holds what SQL warehouses have beyond their settings. They all run on the one engine."""
 
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json
@@ -13,19 +13,22 @@ _STARTER = {
     "enable_serverless_compute": True,
     "spot_instance_policy": "COST_OPTIMIZED",
 }
+_ID_LENGTH = 16
 HOSTNAME_SUFFIX = "/sql-host"
 """The SQL connector adds `:443` to its host name. After a path, that lands in the path and leaves our port alone."""
 
 
 class Warehouses:
+    """This service makes the starter warehouse, starts warehouses on demand and lists them as data sources."""
+
     def __init__(self, warehouses: Collection, ids: Ids) -> None:
         self._warehouses = warehouses
         self._ids = ids
-        self.default_id = ids.uuid("warehouse").replace("-", "")[:16]
+        self.default_id = ids.uuid("warehouse").replace("-", "")[:_ID_LENGTH]
         warehouses.create(_STARTER, self.default_id)
 
     def use(self, warehouse_id: str) -> None:
-        """A stopped warehouse starts on demand."""
+        """Starts the warehouse if it is stopped, as any statement does."""
         self._warehouses.get(warehouse_id)["state"] = "RUNNING"
 
     def data_sources(self) -> list[Json]:
@@ -36,7 +39,7 @@ class Warehouses:
 
 
 def connection_settings(url: str, warehouse_id: str) -> dict[str, str]:
-    """What `databricks.sql.connect` needs beside a token."""
+    """Returns what `databricks.sql.connect` needs beside a token."""
     return {
         "server_hostname": url.partition("://")[2] + HOSTNAME_SUFFIX,
         "http_path": f"/sql/1.0/warehouses/{warehouse_id}",

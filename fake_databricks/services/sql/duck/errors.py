@@ -1,22 +1,25 @@
-"""DuckDB's errors, told as Databricks tells them."""
+"""This module turns DuckDB's errors into the ones that Databricks gives."""
 
 import re
 
 from fake_databricks.core.errors import NotServed
 from fake_databricks.core.sql.errors import SqlError, unresolved_column
 
-_UNRESOLVED = re.compile(
+_UNRESOLVED_COLUMN = re.compile(
     r"(?:Referenced (?:update )?column|does not have a column (?:named|with name)"
     r'|Referenced table|Could not find key) "(.*?)"'
 )
-_LACKING = re.compile(
+_MISSING_FROM_DUCKDB = re.compile(
     r"(?:Function|Type) with name \"?(\w+)\"? (?:does not exist|is not in the catalog)|Not implemented Error: (.*)"
 )
 # Databricks converts types more freely and is content with a NaN, so it may well accept these.
-_STRICTER = re.compile(
+# A statement has passed Databricks' grammar by now, so DuckDB's parser can only be refusing our translation.
+_STRICTER_IN_DUCKDB = re.compile(
     r"(?:Parser Error: |(?=No function matches|Could not choose|Cannot compare|Cannot mix|Unimplemented type"
     r"|cannot take|\w+ is undefined outside|\S+ takes exactly|Window functions are not supported here))(.*)"
 )
+# Each entry is a pattern of DuckDB's message, Databricks' condition, and a message that takes the pattern's group.
+# The first entry that matches is used, and the last matches anything.
 _CONDITIONS = (
     (
         r"NOT NULL constraint failed: \w+\.(.*)",
@@ -46,15 +49,16 @@ _CONDITIONS = (
 )
 
 
-def translated(message: str) -> SqlError | NotServed:
-    """The statement has passed Databricks' grammar by now, so DuckDB's parser can only be refusing our translation."""
-    message = message.partition("\nLINE ")[0]
-    if found := _UNRESOLVED.search(message):
+def databricks_error(duckdb_message: str) -> SqlError | NotServed:
+    """Returns the error that Databricks would give, or a refusal if Databricks might have run the statement."""
+    message = duckdb_message.partition("\nLINE ")[0]  # What follows quotes our translation, not the user's SQL.
+    if found := _UNRESOLVED_COLUMN.search(message):
         return unresolved_column(found[1])
-    if (found := _LACKING.search(message)) or (found := _STRICTER.search(message)):
-        return NotServed(f"this SQL, which its engine cannot run: {found[found.lastindex or 0]}")
-    return next(
-        SqlError(name, text.format(found[1]))
-        for pattern, name, text in _CONDITIONS
-        if (found := re.search(pattern, message))
-    )
+    for refusal in (_MISSING_FROM_DUCKDB, _STRICTER_IN_DUCKDB):
+        if found := refusal.search(message):
+            detail = found[found.lastindex or 0]
+            return NotServed(f"this SQL, which its engine cannot run: {detail}")
+    for pattern, condition, template in _CONDITIONS:
+        if found := re.search(pattern, message):
+            return SqlError(condition, template.format(found[1]))
+    raise AssertionError("the last of the conditions matches any message")

@@ -1,8 +1,9 @@
-"""The rows of tables, in a locked-down DuckDB that starts when a statement first needs it.
+"""This module stores the rows of tables, in a locked-down DuckDB that starts when a statement first needs it.
 
 The catalog is the one truth about a table. DuckDB holds its rows under a name made from the table's id.
 """
 
+import logging
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,13 +14,16 @@ from fake_databricks.core.sql.errors import SqlError
 from fake_databricks.core.sql.types import quoted
 from fake_databricks.services.catalog.securables import Column, Securable
 from fake_databricks.services.sql.duck import cells
-from fake_databricks.services.sql.duck.errors import translated
+from fake_databricks.services.sql.duck.errors import databricks_error
 from fake_databricks.services.sql.duck.macros import MACROS
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Cursor
 
+logger = logging.getLogger(__name__)
+
 STAGED = "staged"
+"""The name of the DuckDB table in which new rows are gathered, before they replace a table's own."""
 _LOCK_DOWN: dict[str, str | bool | int | float | list[str]] = {
     "enable_external_access": False,
     "autoinstall_known_extensions": False,
@@ -33,15 +37,18 @@ _LOCK_DOWN: dict[str, str | bool | int | float | list[str]] = {
 
 
 class Storage:
+    """The storage holds the rows of all of a workspace's tables. A table gets its place when it is first used."""
+
     def __init__(self) -> None:
-        self._stored: set[str] = set()
-        self.writer = threading.Lock()
-        """Statements that write take turns, so none ever conflicts with another. Taken before the workspace's lock."""
+        self._stored_names: set[str] = set()
+        self.write_lock = threading.Lock()
+        """Statements that write take turns, so that none conflicts with another. Take it before the workspace's."""
 
     @cached_property
     def _database(self) -> "Cursor":
         import duckdb
 
+        logger.info("starting DuckDB %s for the rows of tables", duckdb.__version__)
         database = duckdb.connect(config=_LOCK_DOWN)
         database.execute("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL ieee_floating_point_ops = false")
         database.execute(MACROS)
@@ -50,71 +57,83 @@ class Storage:
 
     @contextmanager
     def cursor(self, *, transaction: bool = True) -> Iterator["Cursor"]:
+        """Gives a cursor whose errors are Databricks' own. A transaction is committed unless the block raises."""
         import duckdb
 
         with self._database.cursor() as cursor:
             try:
-                yield cursor.begin() if transaction else cursor
+                if transaction:
+                    cursor.begin()
+                yield cursor
                 if transaction:
                     cursor.commit()
             except duckdb.Error as error:
-                raise translated(str(error)) from None
+                raise databricks_error(str(error)) from None
 
     def describe(self, query: str) -> list[Column]:
-        """Binds a query without running it."""
+        """Returns the columns of a query in DuckDB's SQL, without running it."""
         with self.cursor(transaction=False) as cursor:
             relation = cursor.sql(query)
             return [
-                Column(name, cells.column_type(kind))
-                for name, kind in zip(relation.columns, relation.types, strict=True)
+                Column(name, cells.column_type(duckdb_type))
+                for name, duckdb_type in zip(relation.columns, relation.types, strict=True)
             ]
 
-    def name_of(self, table: Securable) -> str:
+    def ensure_table(self, table: Securable) -> str:
+        """Makes the table in DuckDB if it is not there yet, and returns its name there."""
         name = _stored_name(table)
-        if name not in self._stored:
+        if name not in self._stored_names:
             with self.cursor() as cursor:
-                create(cursor, name, table.columns, name)
-            self._stored.add(name)
+                create_table(cursor, name, table.columns, final_name=name)
+            self._stored_names.add(name)
         return name
 
-    def reshape(self, table: Securable, columns: Sequence[Column], sources: Mapping[str, str]) -> None:
-        """Moves the rows into new columns. `sources` names the old column of each that has one."""
-        if (name := _stored_name(table)) not in self._stored:
+    def reshape(self, table: Securable, columns: Sequence[Column], old_names: Mapping[str, str]) -> None:
+        """Moves the rows into new columns. `old_names` says which old column fills each; the others are null."""
+        name = _stored_name(table)
+        if name not in self._stored_names:
             return
-        values = ", ".join(quoted(sources[column.name]) if column.name in sources else "NULL" for column in columns)
+        values = [quoted(old_names[column.name]) if column.name in old_names else "NULL" for column in columns]
         with self.cursor() as cursor:
-            create(cursor, STAGED, columns, name)
-            cursor.execute(f"INSERT INTO {STAGED} SELECT {values} FROM {name}")
+            create_table(cursor, STAGED, columns, final_name=name)
+            cursor.execute(f"INSERT INTO {STAGED} SELECT {', '.join(values)} FROM {name}")
         self.adopt_staged(table)
 
     def adopt_staged(self, table: Securable) -> None:
-        """In one step, so that a reader sees the old rows or the new."""
+        """Gives the table the staged rows in one step, so that a reader sees either the old rows or the new."""
+        name = _stored_name(table)
         with self.cursor() as cursor:
-            cursor.execute(
-                f"DROP TABLE IF EXISTS {_stored_name(table)}; ALTER TABLE {STAGED} RENAME TO {_stored_name(table)}"
-            )
-        self._stored.add(_stored_name(table))
+            cursor.execute(f"DROP TABLE IF EXISTS {name}; ALTER TABLE {STAGED} RENAME TO {name}")
+        self._stored_names.add(name)
 
     def discard(self, table: Securable) -> None:
-        if (name := _stored_name(table)) in self._stored:
-            with self.cursor() as cursor:
-                cursor.execute(f"DROP TABLE {name}; DROP SEQUENCE IF EXISTS {name}_identity")
-            self._stored.remove(name)
+        name = _stored_name(table)
+        if name not in self._stored_names:
+            return
+        with self.cursor() as cursor:
+            cursor.execute(f"DROP TABLE {name}; DROP SEQUENCE IF EXISTS {name}_identity")
+        self._stored_names.remove(name)
 
 
 def _stored_name(table: Securable) -> str:
     return "t_" + table.id.replace("-", "")
 
 
-def create(cursor: "Cursor", name: str, columns: Sequence[Column], final_name: str) -> None:
+def create_table(cursor: "Cursor", name: str, columns: Sequence[Column], *, final_name: str) -> None:
+    """Makes an empty DuckDB table. Its identity sequence is named after `final_name`, which a staged table will get."""
     if not columns:
         raise SqlError("DELTA_READ_TABLE_WITHOUT_COLUMNS", "The table has no columns.")
+    sequence = f"{final_name}_identity"
     if any(column.identity for column in columns):
-        cursor.execute(f"CREATE SEQUENCE IF NOT EXISTS {final_name}_identity")
-    definitions = ", ".join(
-        f"{quoted(column.name)} {column.type.storage}"
-        + (f" DEFAULT nextval('{final_name}_identity')" if column.identity else "")
-        + ("" if column.nullable else " NOT NULL")
-        for column in columns
-    )
+        cursor.execute(f"CREATE SEQUENCE IF NOT EXISTS {sequence}")
+    definitions = ", ".join(_column_definition(column, sequence) for column in columns)
     cursor.execute(f"CREATE OR REPLACE TABLE {name} ({definitions})")
+
+
+def _column_definition(column: Column, sequence: str) -> str:
+    definition = f"{quoted(column.name)} {column.type.storage}"
+    if column.identity:
+        definition += f" DEFAULT nextval('{sequence}')"
+    if not column.nullable:
+        definition += " NOT NULL"
+    return definition

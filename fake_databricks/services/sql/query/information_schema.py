@@ -1,116 +1,149 @@
-"""The views of `information_schema`, made from the catalog each time that they are read."""
+"""This module makes the views of `information_schema` from the catalog, each time that one is read."""
 
 from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, datetime
+from functools import partial
 from typing import NamedTuple
 
 from fake_databricks.core.errors import NotServed
 from fake_databricks.services.catalog import grants
 from fake_databricks.services.catalog.metastore import SYSTEM_CATALOG
 from fake_databricks.services.catalog.securables import Securable
-from fake_databricks.services.sql.session import Session, inline, listing
+from fake_databricks.services.sql.duck.cells import timestamp_of
+from fake_databricks.services.sql.session import ObjectKind, Result, Session, result_of
 
-Rows = Iterable[tuple[object, ...]]
+Rows = Iterator[tuple[object, ...]]
 
 _AUDIT = "comment created:timestamp created_by last_altered:timestamp last_altered_by"
 _TABLE = "table_catalog table_schema table_name"
 _CONSTRAINT = "constraint_catalog constraint_schema constraint_name"
+_UNIQUE_CONSTRAINT = "unique_constraint_catalog unique_constraint_schema unique_constraint_name"
 
 
-class _View(NamedTuple):
-    kind: str
+class _SchemaView(NamedTuple):
+    """A view of `information_schema` has some rows for each object of one kind."""
+
+    kind: ObjectKind
     heading: str
-    rows: Callable[[Securable], Rows]
-    """What follows an object's own names in each of its rows."""
+    rows_of: Callable[[Securable], Rows]
+    """It gives an object's rows without their first cells, which are always the parts of the object's name."""
 
 
-def _audit(item: Securable, *first: str) -> Rows:
-    info = item.info
-    created, altered = (datetime.fromtimestamp(info[name] / 1000, UTC) for name in ("created_at", "updated_at"))
-    return [
-        (*map(info.get, first), info.get("comment") or None, created, info["created_by"], altered, info["updated_by"])
-    ]
+def _name_parts(securable: Securable) -> list[str]:
+    return securable.full_name.split(".")
 
 
-def _tags(item: Securable) -> Rows:
-    return ((key, tag["tag_value"]) for key, tag in item.tags.items())
+def _summary(securable: Securable, fields: tuple[str, ...]) -> Rows:
+    info = securable.info
+    yield (
+        *(info.get(field) for field in fields),
+        info.get("comment") or None,
+        timestamp_of(info["created_at"]),
+        info["created_by"],
+        timestamp_of(info["updated_at"]),
+        info["updated_by"],
+    )
 
 
-def _privileges(item: Securable) -> Rows:
-    for entry in grants.effective(item):
-        for held in entry["privileges"]:
-            yield (
-                item.info["owner"],
-                entry["principal"],
-                held["privilege"],
-                "NO",
-                held.get("inherited_from_type", "NONE"),
-            )
+def _tags(securable: Securable) -> Rows:
+    for key, tag in securable.tags.items():
+        yield key, tag["tag_value"]
+
+
+def _privileges(securable: Securable) -> Rows:
+    grantor = securable.info["owner"]
+    for assignment in grants.effective(securable):
+        for grant in assignment["privileges"]:
+            yield grantor, assignment["principal"], grant["privilege"], "NO", grant.get("inherited_from_type", "NONE")
+
+
+def _view_definition(table: Securable) -> Rows:
+    if table.is_view:
+        yield (table.info["view_definition"],)
 
 
 def _columns(table: Securable) -> Rows:
     for position, column in enumerate(table.columns):
-        kind, partition = column.type, table.partitions.index(column.name) if column.name in table.partitions else None
-        sizes = (kind.precision, kind.scale) if kind.name == "DECIMAL" else (None, None)
+        is_decimal = column.type.name == "DECIMAL"
         yield (
             column.name,
             position,
             "YES" if column.nullable else "NO",
-            kind.text,
-            kind.name,
-            *sizes,
-            partition,
+            column.type.text,
+            column.type.name,
+            column.type.precision if is_decimal else None,
+            column.type.scale if is_decimal else None,
+            table.partitions.index(column.name) if column.name in table.partitions else None,
             column.comment or None,
         )
 
 
-def _names(item: Securable) -> list[str]:
-    return item.full_name.split(".")
+def _column_tags(table: Securable) -> Rows:
+    for column in table.columns:
+        for key, tag in column.tags.items():
+            yield column.name, key, tag["tag_value"]
+
+
+def _column_masks(table: Securable) -> Rows:
+    for column in table.columns:
+        if column.mask:
+            yield column.name, column.mask.function, ", ".join(column.mask.columns)
+
+
+def _row_filter(table: Securable) -> Rows:
+    if table.row_filter:
+        yield table.row_filter.function, ", ".join(table.row_filter.columns)
+
+
+def _constraint_name(table: Securable, name: str) -> tuple[str, str, str]:
+    """A constraint belongs to the catalog and the schema of its table."""
+    catalog, schema, *_ = _name_parts(table)
+    return catalog, schema, name
 
 
 def _keys(table: Securable) -> Rows:
-    return (
-        (*_names(table)[:2], key.name, "FOREIGN KEY" if key.parent else "PRIMARY KEY", "NO")
-        for key in table.constraints
-    )
+    for key in table.constraints:
+        yield *_constraint_name(table, key.name), "FOREIGN KEY" if key.parent else "PRIMARY KEY", "NO"
 
 
 def _key_columns(table: Securable) -> Rows:
     for key in table.constraints:
-        yield from (
-            (*_names(table)[:2], key.name, name, position) for position, name in enumerate(key.columns, start=1)
-        )
+        for position, column_name in enumerate(key.columns, start=1):
+            yield *_constraint_name(table, key.name), column_name, position
 
 
 def _references(table: Securable) -> Rows:
-    root = table.lineage[0].parent
-    tables = (
-        {each.full_name: each for each in root.descendants() if each.kind == "table"}
-        if root and table.constraints
-        else {}
-    )
-    for key in table.constraints:
-        if parent := tables.get(key.parent or ""):
-            for primary in (each for each in parent.constraints if not each.parent):
-                yield *_names(table)[:2], key.name, *_names(parent)[:2], primary.name
+    """Pairs each foreign key with the primary key that it refers to, if that is still there."""
+    foreign_keys = [key for key in table.constraints if key.parent]
+    metastore = table.lineage[0].parent
+    if not foreign_keys or not metastore:
+        return
+    tables = {each.full_name: each for each in metastore.descendants() if each.kind == "table"}
+    for foreign_key in foreign_keys:
+        if foreign_key.parent not in tables:
+            continue
+        parent = tables[foreign_key.parent]
+        for key in parent.constraints:
+            if not key.parent:
+                yield *_constraint_name(table, foreign_key.name), *_constraint_name(parent, key.name)
 
 
-def _tags_view(kind: str, names: str) -> _View:
-    return _View(kind, f"{names} tag_name tag_value", _tags)
+def _summary_view(kind: ObjectKind, heading: str, *fields: str) -> _SchemaView:
+    """Makes a view with one row for each object: its name, these fields of its record, and who changed it when."""
+    return _SchemaView(kind, f"{heading} {_AUDIT}", partial(_summary, fields=fields))
 
 
-def _privileges_view(kind: str, names: str) -> _View:
-    return _View(kind, f"{names} grantor grantee privilege_type is_grantable inherited_from", _privileges)
+def _tags_view(kind: ObjectKind, name_heading: str) -> _SchemaView:
+    return _SchemaView(kind, f"{name_heading} tag_name tag_value", _tags)
 
 
-def _audited(kind: str, heading: str, *fields: str) -> _View:
-    return _View(kind, f"{heading} {_AUDIT}", lambda item: _audit(item, *fields))
+def _privileges_view(kind: ObjectKind, name_heading: str) -> _SchemaView:
+    return _SchemaView(kind, f"{name_heading} grantor grantee privilege_type is_grantable inherited_from", _privileges)
 
 
 _VIEWS = {
-    "catalogs": _audited("catalog", "catalog_name catalog_owner", "owner"),
-    "schemata": _audited("schema", "catalog_name schema_name schema_owner", "owner"),
-    "tables": _audited(
+    "catalogs": _summary_view("catalog", "catalog_name catalog_owner", "owner"),
+    "schemata": _summary_view("schema", "catalog_name schema_name schema_owner", "owner"),
+    "tables": _summary_view(
         "table",
         f"{_TABLE} table_type table_owner data_source_format storage_path",
         "table_type",
@@ -118,53 +151,42 @@ _VIEWS = {
         "data_source_format",
         "storage_location",
     ),
-    "volumes": _audited(
+    "volumes": _summary_view(
         "volume",
         "volume_catalog volume_schema volume_name volume_type volume_owner storage_location",
         "volume_type",
         "owner",
         "storage_location",
     ),
-    "routines": _audited(
+    "routines": _summary_view(
         "function",
         "routine_catalog routine_schema routine_name specific_name routine_owner "
         "data_type full_data_type routine_body routine_definition",
-        *("specific_name", "owner", "data_type", "full_data_type", "routine_body", "routine_definition"),
+        "specific_name",
+        "owner",
+        "data_type",
+        "full_data_type",
+        "routine_body",
+        "routine_definition",
     ),
-    "views": _View(
-        "table", f"{_TABLE} view_definition", lambda table: [(table.info["view_definition"],)] if table.is_view else []
-    ),
-    "columns": _View(
+    "views": _SchemaView("table", f"{_TABLE} view_definition", _view_definition),
+    "columns": _SchemaView(
         "table",
         f"{_TABLE} column_name ordinal_position:int is_nullable full_data_type data_type "
         "numeric_precision:int numeric_scale:int partition_index:int comment",
         _columns,
     ),
-    "table_constraints": _View("table", f"{_TABLE} {_CONSTRAINT} constraint_type enforced", _keys),
-    "key_column_usage": _View("table", f"{_TABLE} {_CONSTRAINT} column_name ordinal_position:int", _key_columns),
-    "referential_constraints": _View(
-        "table", f"{_TABLE} {_CONSTRAINT} {_CONSTRAINT.replace('constraint', 'unique_constraint')}", _references
-    ),
-    "column_masks": _View(
-        "table",
-        f"{_TABLE} column_name mask_name using_columns",
-        lambda table: (
-            (each.name, each.mask.function, ", ".join(each.mask.columns)) for each in table.columns if each.mask
-        ),
-    ),
-    "row_filters": _View(
-        "table",
-        f"{_TABLE} filter_name target_columns",
-        lambda table: [(table.row_filter.function, ", ".join(table.row_filter.columns))] if table.row_filter else [],
-    ),
+    "table_constraints": _SchemaView("table", f"{_TABLE} {_CONSTRAINT} constraint_type enforced", _keys),
+    "key_column_usage": _SchemaView("table", f"{_TABLE} {_CONSTRAINT} column_name ordinal_position:int", _key_columns),
+    "referential_constraints": _SchemaView("table", f"{_TABLE} {_CONSTRAINT} {_UNIQUE_CONSTRAINT}", _references),
+    "column_masks": _SchemaView("table", f"{_TABLE} column_name mask_name using_columns", _column_masks),
+    "row_filters": _SchemaView("table", f"{_TABLE} filter_name target_columns", _row_filter),
     "catalog_tags": _tags_view("catalog", "catalog_name"),
     "schema_tags": _tags_view("schema", "catalog_name schema_name"),
     "table_tags": _tags_view("table", "catalog_name schema_name table_name"),
     "volume_tags": _tags_view("volume", "catalog_name schema_name volume_name"),
-    "column_tags": _View(
-        "table",
-        "catalog_name schema_name table_name column_name tag_name tag_value",
-        lambda table: ((each.name, key, tag["tag_value"]) for each in table.columns for key, tag in each.tags.items()),
+    "column_tags": _SchemaView(
+        "table", "catalog_name schema_name table_name column_name tag_name tag_value", _column_tags
     ),
     "catalog_privileges": _privileges_view("catalog", "catalog_name"),
     "schema_privileges": _privileges_view("schema", "catalog_name schema_name"),
@@ -173,18 +195,22 @@ _VIEWS = {
 }
 
 
-def _scope(session: Session, catalog: str) -> Iterator[Securable]:
-    if catalog == SYSTEM_CATALOG:
+def _objects_in_scope(session: Session, catalog_name: str) -> Iterable[Securable]:
+    """The system catalog's views cover the whole metastore, and another catalog's cover that catalog alone."""
+    if catalog_name == SYSTEM_CATALOG:
         return session.metastore.root.descendants()
-    session.metastore.access.require(found := session.find([catalog], "catalog"), "USE_CATALOG")
-    return iter([found, *found.descendants()])
+    catalog = session.find([catalog_name], "catalog")
+    session.metastore.access.require(catalog, "USE_CATALOG")
+    return [catalog, *catalog.descendants()]
 
 
-def view(session: Session, catalog: str, name: str) -> str:
-    """The view as DuckDB's SQL, with what the caller may see."""
-    if not (wanted := _VIEWS.get(name)):
-        raise NotServed(f"the view information_schema.{name}")
-    items = (
-        item for item in _scope(session, catalog) if item.kind == wanted.kind and session.metastore.access.sees(item)
-    )
-    return inline(listing(wanted.heading, ((*_names(item), *row) for item in items for row in wanted.rows(item))))
+def read_view(session: Session, catalog_name: str, view_name: str) -> Result:
+    """Returns the view's rows for the objects that the caller may see."""
+    view = _VIEWS.get(view_name)
+    if view is None:
+        raise NotServed(f"the view information_schema.{view_name}")
+    rows: list[tuple[object, ...]] = []
+    for securable in _objects_in_scope(session, catalog_name):
+        if securable.kind == view.kind and session.metastore.access.sees(securable):
+            rows.extend((*_name_parts(securable), *row) for row in view.rows_of(securable))
+    return result_of(view.heading, rows)

@@ -1,7 +1,9 @@
-"""The expressions that DuckDB would answer differently, rewritten to give Databricks' answer."""
+"""This module rewrites the expressions that DuckDB would answer differently, so that they give Databricks' answer.
+
+It refuses those that it cannot mend. The calls that it writes are of DuckDB's own functions and of `duck/macros.py`.
+"""
 
 import re
-from typing import NoReturn
 
 from sqlglot import ErrorLevel, exp
 
@@ -9,19 +11,134 @@ from fake_databricks.core.errors import NotServed
 from fake_databricks.core.sql.types import WHOLE_NUMBERS
 from fake_databricks.services.sql.query.supported_functions import FUNCTIONS
 
-_DAYS_OR_MORE = ("DAY", "WEEK", "MONTH", "YEAR")
-_SAME_PARTS = ("YEAR", "QUARTER", "MONTH", "WEEK", "DAY", "DOY", "HOUR", "MINUTE")
+_MAX_CHARACTERS_IN_REFUSAL = 60
+_UNITS_OF_WHOLE_DAYS = ("DAY", "WEEK", "MONTH", "YEAR")
+_SERVED_EXTRACT_PARTS = ("YEAR", "QUARTER", "MONTH", "WEEK", "DAY", "DOY", "HOUR", "MINUTE")
 _UNIT_ALIASES = {"YYYY": "YEAR", "YY": "YEAR", "MM": "MONTH", "MON": "MONTH", "DD": "DAY"}
-_SAME_IN_DUCKDB = {"make_date": "make_date", "mean": "avg", "btrim": "trim", "std": "stddev"}
-_TRIED: dict[type, type[exp.Expr]] = {exp.SafeAdd: exp.Add, exp.SafeSubtract: exp.Sub, exp.SafeMultiply: exp.Mul}
-_MACROS: dict[type, str] = {
+_DUCKDB_FUNCTION_NAMES = {"make_date": "make_date", "mean": "avg", "btrim": "trim", "std": "stddev"}
+_OPERATORS_OF_TRY_FUNCTIONS: dict[type, type[exp.Expr]] = {
+    exp.SafeAdd: exp.Add,
+    exp.SafeSubtract: exp.Sub,
+    exp.SafeMultiply: exp.Mul,
+}
+_ARRAY_MACROS: dict[type, str] = {
     exp.ArrayContains: "holds_element",
     exp.ArrayPosition: "position_or_zero",
     exp.ArrayDistinct: "first_of_each",
 }
+_JAVA_REPLACEMENT_SYNTAX = re.compile(r"\\(?P<escaped>.)|\$(?P<group>[0-9])", re.DOTALL)
 
 
-def call(name: str, *arguments: exp.Expr) -> exp.Expr:
+def check_served(node: exp.Expr) -> None:
+    """Refuses a node that we cannot answer as Databricks does. Call it first, so that it quotes the user's own SQL."""
+    if not _is_served(node):
+        sql = node.sql(dialect="databricks", unsupported_level=ErrorLevel.IGNORE)
+        raise NotServed(f"the SQL {sql[:_MAX_CHARACTERS_IN_REFUSAL]}")
+
+
+def _is_served(node: exp.Expr) -> bool:
+    match node:
+        case exp.CurrentUser() | exp.SessionUser() | exp.CurrentCatalog() | exp.CurrentSchema() | exp.CurrentDatabase():
+            return True
+        case exp.CurrentTimestamp() | exp.CurrentDate() | exp.AtTimeZone() | exp.FromTimeZone():
+            return True
+        case exp.TableSample() | exp.Collate():
+            return False
+        case exp.Func() if type(node).__name__ not in FUNCTIONS:
+            return False
+        case exp.Extract():
+            return node.name.upper() in _SERVED_EXTRACT_PARTS
+        case exp.Exists():
+            return node.this.find(exp.Query) is not None  # Without a query, it is the function on arrays.
+        case exp.Transform() | exp.ArrayFilter():
+            return len(node.expression.expressions) <= 1  # A lambda's second parameter is an index from 1 in DuckDB.
+        case exp.RegexpReplace():
+            return "replacement" not in node.args or bool(node.args["replacement"].is_string)
+    return True
+
+
+def rewritten(node: exp.Expr) -> exp.Expr:
+    """Returns what must stand in the node's place. That may be the node itself, changed or not."""
+    match node:
+        # Types and casts.
+        case exp.DataType() if node.is_type("decimal") and not node.expressions:
+            return exp.DataType.build("decimal(10,0)")
+        case exp.DataType() if node.is_type("variant"):
+            return exp.DataType.build("json")
+        case exp.Cast() if node.to.is_type(*WHOLE_NUMBERS):
+            _convert_before_cast(node, "whole_part")
+        case exp.Cast() if node.to.is_type("text", "varchar", "char"):
+            _convert_before_cast(node, "as_text")
+
+        # Dates and times.
+        case exp.Add() | exp.Sub() if _is_whole_days(node.expression) and not node.this.is_string:
+            return _call("cast_to_type", node.copy(), node.this)  # A date stays a date.
+        case exp.TsOrDsAdd() | exp.AddMonths():
+            return _cast(node.copy(), "date")
+        case exp.Hour() | exp.Minute() | exp.Second() | exp.Quarter() | exp.LastDay():
+            node.set("this", _as_timestamp(node.this))
+        case exp.DateTrunc():
+            return _cast(_truncated_time(node), "date")
+        case exp.TimestampTrunc():
+            return _truncated_time(node)
+        case exp.TimestampDiff():
+            return _whole_units_between(node)
+        case exp.DateDiff() if _time_unit(node).name != "DAY":
+            return _whole_units_between(node)
+        case exp.StrToUnix():
+            return _cast(_call("floor", node.copy()), "bigint")
+        case exp.AtTimeZone():
+            return _call("from_utc", node.this, node.args["zone"])
+        case exp.FromTimeZone():
+            return _call("to_utc", node.this, node.args["zone"])
+
+        # Arrays and maps.
+        case exp.Bracket() if len(node.expressions) == 1 and not node.expressions[0].is_string:
+            first_index = node.args.get("source_offset") or 0
+            return _element(node.this, node.expressions[0], first_index, lenient=bool(node.args.get("safe")))
+        case exp.ArrayAgg() | exp.Window() | exp.Filter() if _is_whole_array_aggregate(node):
+            return _call("without_nulls", node.copy())
+        case exp.GenerateSeries() if not isinstance(node.parent, exp.Table):
+            return _call("steps", *_arguments(node, "start", "end", "step"))
+        case _ if type(node) in _ARRAY_MACROS:
+            return _call(_ARRAY_MACROS[type(node)], *_arguments(node, "this", "expression"))
+
+        # Strings.
+        case exp.Like() | exp.ILike() if _needs_default_escape(node):
+            return exp.Escape(this=node.copy(), expression=exp.Literal.string("\\"))
+        case exp.RegexpReplace() if node.args.get("replacement"):
+            replacement = _JAVA_REPLACEMENT_SYNTAX.sub(_in_re2_syntax, node.args["replacement"].name)
+            node.set("replacement", exp.Literal.string(replacement))
+
+        # Numbers.
+        case exp.ApproxQuantile():
+            return _call("quantile_disc", node.this, node.args["quantile"])
+        case exp.Quantile():
+            return _call("quantile_cont", _cast(node.this, "double"), node.args["quantile"])
+        case _ if type(node) in _OPERATORS_OF_TRY_FUNCTIONS:
+            operator = _OPERATORS_OF_TRY_FUNCTIONS[type(node)]
+            return _call("try", operator(this=exp.Paren(this=node.this), expression=exp.Paren(this=node.expression)))
+
+        case exp.Select():
+            node.set("hint", None)
+    return node
+
+
+def builtin(name: str, arguments: list[exp.Expr]) -> exp.Expr | None:
+    """Translates a call of one of Databricks' functions that sqlglot does not know, if the name is one of them."""
+    match name, arguments:
+        case "get", [array, index]:
+            return _element(array, index, first_index=0, lenient=True)
+        case "isnull", [value]:
+            return exp.Paren(this=_is_null(value))
+        case "isnotnull", [value]:
+            return exp.Paren(this=_is_null(value).not_())
+    if name in _DUCKDB_FUNCTION_NAMES:
+        return _call(_DUCKDB_FUNCTION_NAMES[name], *arguments)
+    return None
+
+
+def _call(name: str, *arguments: exp.Expr) -> exp.Expr:
     return exp.Anonymous(this=name, expressions=list(arguments))
 
 
@@ -29,115 +146,62 @@ def _cast(node: exp.Expr, to: str) -> exp.Expr:
     return exp.Cast(this=node, to=exp.DataType.build(to))
 
 
-def _refuse(node: exp.Expr) -> NoReturn:
-    raise NotServed(f"the SQL {node.sql(dialect='databricks', unsupported_level=ErrorLevel.IGNORE)[:60]}")
+def _is_null(value: exp.Expr) -> exp.Expr:
+    return exp.Paren(this=value).is_(exp.Null())
 
 
-def check_served(node: exp.Expr) -> None:
-    """Called before anything is rewritten, so that a refusal quotes the user's own SQL."""
-    match node:
-        case exp.CurrentUser() | exp.SessionUser() | exp.CurrentCatalog() | exp.CurrentSchema() | exp.CurrentDatabase():
-            pass
-        case exp.CurrentTimestamp() | exp.CurrentDate() | exp.AtTimeZone() | exp.FromTimeZone():
-            pass
-        case exp.TableSample() | exp.Collate():
-            _refuse(node)
-        case exp.Func() if type(node).__name__ not in FUNCTIONS:
-            _refuse(node)
-        case exp.Extract() if node.name.upper() not in _SAME_PARTS:
-            _refuse(node)
-        case exp.Exists() if not node.this.find(exp.Query):
-            _refuse(node)
-        case exp.Transform() | exp.ArrayFilter() if len(node.expression.expressions) > 1:
-            _refuse(node)
-        case exp.RegexpReplace() if not node.args.get("replacement", exp.Literal.string("")).is_string:
-            _refuse(node)
+def _arguments(node: exp.Expr, *names: str) -> list[exp.Expr]:
+    """Returns those of the named arguments that the call was given."""
+    return [node.args[name] for name in names if node.args.get(name)]
 
 
-def rewritten(node: exp.Expr) -> exp.Expr:
-    match node:
-        case exp.DataType() if node.is_type("decimal") and not node.expressions:
-            return exp.DataType.build("decimal(10,0)")
-        case exp.DataType() if node.is_type("variant"):
-            return exp.DataType.build("json")
-        case exp.Cast() if node.to.is_type(*WHOLE_NUMBERS, "text", "varchar", "char"):
-            value = call("whole_part" if node.to.is_type(*WHOLE_NUMBERS) else "as_text", node.this)
-            node.set("this", call("try", value) if isinstance(node, exp.TryCast) else value)
-        case exp.Bracket() if len(node.expressions) == 1 and not node.expressions[0].is_string:
-            return _element(node.this, node.expressions[0], node.args.get("source_offset") or 0, node.args.get("safe"))
-        case exp.Add() | exp.Sub() if _is_whole_days(node.expression) and not node.this.is_string:
-            return call("cast_to_type", node.copy(), node.this)  # A date stays a date.
-        case exp.TsOrDsAdd() | exp.AddMonths():
-            return _cast(node.copy(), "date")
-        case exp.Hour() | exp.Minute() | exp.Second() | exp.Quarter() | exp.LastDay():
-            node.set("this", _cast(node.this, "timestamptz"))
-        case exp.DateTrunc() | exp.TimestampTrunc():
-            cut = call("date_trunc", _unit(node), _cast(node.this, "timestamptz"))
-            return _cast(cut, "date") if isinstance(node, exp.DateTrunc) else cut
-        case exp.DateDiff() | exp.TimestampDiff() if _unit(node).name != "DAY" or isinstance(node, exp.TimestampDiff):
-            # Whole units that have passed, where DuckDB counts the boundaries between them.
-            return call("date_sub", _unit(node), *(_cast(side, "timestamptz") for side in (node.expression, node.this)))
-        case exp.ArrayAgg() if not isinstance(node.parent, exp.Window | exp.Filter):
-            return call("without_nulls", node.copy())
-        case exp.Window() | exp.Filter() if isinstance(node.this, exp.ArrayAgg) and not isinstance(
-            node.parent, exp.Window
-        ):
-            return call("without_nulls", node.copy())
-        case exp.StrToUnix():
-            return _cast(call("floor", node.copy()), "bigint")
-        case exp.AtTimeZone():
-            return call("from_utc", node.this, node.args["zone"])
-        case exp.FromTimeZone():
-            return call("to_utc", node.this, node.args["zone"])
-        case exp.Like() | exp.ILike() if not isinstance(node.parent, exp.Escape) and not isinstance(
-            node.expression, exp.Any | exp.All
-        ):
-            return exp.Escape(this=node.copy(), expression=exp.Literal.string("\\"))
-        case exp.RegexpReplace() if replacement := node.args.get("replacement"):
-            node.set("replacement", exp.Literal.string(re.sub(r"(?s)\\(.)|\$([0-9])", _in_re2, replacement.name)))
-        case exp.Quantile():
-            name = "quantile_disc" if isinstance(node, exp.ApproxQuantile) else "quantile_cont"
-            return call(
-                name, node.this if name == "quantile_disc" else _cast(node.this, "double"), node.args["quantile"]
-            )
-        case exp.GenerateSeries() if not isinstance(node.parent, exp.Table):
-            start, end, step = (node.args.get(name) for name in ("start", "end", "step"))
-            return call("steps", *filter(None, (start, end, step)))
-        case exp.Select():
-            node.set("hint", None)
-        case _ if macro := _MACROS.get(type(node)):
-            return call(macro, *filter(None, (node.this, node.args.get("expression"))))
-        case _ if operation := _TRIED.get(type(node)):
-            return call("try", operation(this=exp.Paren(this=node.this), expression=exp.Paren(this=node.expression)))
-    return node
+def _convert_before_cast(cast: exp.Cast, macro: str) -> None:
+    value = _call(macro, cast.this)
+    if isinstance(cast, exp.TryCast):
+        value = _call("try", value)
+    cast.set("this", value)
 
 
-def builtin(name: str, arguments: list[exp.Expr]) -> exp.Expr | None:
-    """Databricks' functions that sqlglot does not know."""
-    match name, arguments:
-        case "get", [array, index]:
-            return _element(array, index, 0, True)
-        case "isnull" | "isnotnull", [value]:
-            test = exp.Paren(this=value).is_(exp.Null())
-            return exp.Paren(this=test if name == "isnull" else test.not_())
-        case "now", []:
-            return exp.CurrentTimestamp()
-    return call(_SAME_IN_DUCKDB[name], *arguments) if name in _SAME_IN_DUCKDB else None
+def _as_timestamp(node: exp.Expr) -> exp.Expr:
+    return _cast(node, "timestamptz")
 
 
-def _unit(node: exp.Expr) -> exp.Expr:
+def _time_unit(node: exp.Expr) -> exp.Expr:
     unit = node.text("unit").upper() or "DAY"
     return exp.Literal.string(_UNIT_ALIASES.get(unit, unit))
 
 
-def _in_re2(found: re.Match[str]) -> str:
-    """Java writes a group as `$1`, and escapes with a backslash."""
-    return f"\\{found[2]}" if found[2] else found[1].replace("\\", "\\\\")
+def _truncated_time(node: exp.Expr) -> exp.Expr:
+    return _call("date_trunc", _time_unit(node), _as_timestamp(node.this))
 
 
-def _element(collection: exp.Expr, index: exp.Expr, base: int, lenient: object) -> exp.Expr:
-    return call("element", collection, index, exp.Literal.number(base), exp.Boolean(this=bool(lenient)))
+def _whole_units_between(node: exp.Expr) -> exp.Expr:
+    """Databricks counts the whole units that have passed. DuckDB's `date_diff` would count the boundaries crossed."""
+    return _call("date_sub", _time_unit(node), _as_timestamp(node.expression), _as_timestamp(node.this))
 
 
 def _is_whole_days(node: exp.Expr) -> bool:
-    return isinstance(node, exp.Interval) and node.text("unit").upper().removesuffix("S") in _DAYS_OR_MORE
+    return isinstance(node, exp.Interval) and node.text("unit").upper().removesuffix("S") in _UNITS_OF_WHOLE_DAYS
+
+
+def _element(collection: exp.Expr, index: exp.Expr, first_index: int, *, lenient: bool) -> exp.Expr:
+    return _call("element", collection, index, exp.Literal.number(first_index), exp.Boolean(this=lenient))
+
+
+def _is_whole_array_aggregate(node: exp.Expr) -> bool:
+    """Says whether the node is a `collect_list` together with its FILTER or its OVER, if it has one."""
+    if isinstance(node, exp.ArrayAgg):
+        return not isinstance(node.parent, exp.Window | exp.Filter)
+    return isinstance(node.this, exp.ArrayAgg) and not isinstance(node.parent, exp.Window)
+
+
+def _needs_default_escape(like: exp.Expr) -> bool:
+    """In Databricks a backslash escapes in a pattern by default. DuckDB takes no ESCAPE after LIKE ANY or LIKE ALL."""
+    return not isinstance(like.parent, exp.Escape) and not isinstance(like.expression, exp.Any | exp.All)
+
+
+def _in_re2_syntax(found: re.Match[str]) -> str:
+    """In a replacement, Java writes a group as `$1` and escapes with a backslash. RE2 writes a group with one."""
+    if found["group"]:
+        return "\\" + found["group"]
+    return found["escaped"].replace("\\", "\\\\")

@@ -1,4 +1,4 @@
-"""The functions, by sqlglot's name for them, whose translation gives Spark's answers. Any other is refused.
+"""This module lists the functions, by sqlglot's names, whose translation gives Spark's answers. Any other is refused.
 
 Translating a function is not enough: `kurtosis`, `months_between` and others run in DuckDB and give other numbers.
 """

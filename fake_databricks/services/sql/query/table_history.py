@@ -1,16 +1,15 @@
 """This module lists the commits of a table, for `DESCRIBE HISTORY` as a statement or inside a query."""
 
-from datetime import UTC, datetime
+from fake_databricks.services.sql.duck.cells import timestamp_of
+from fake_databricks.services.sql.session import Result, Session, result_of
+from fake_databricks.services.sql.syntax import tables
 
-from fake_databricks.services.sql.session import Result, Session, listing
-from fake_databricks.services.sql.syntax import clauses
 
-
-def history(session: Session, name: list[str]) -> Result:
-    clauses.check_kind(table := session.find(name), "TABLE")
+def table_history(session: Session, name: list[str]) -> Result:
+    table = session.find(name)
+    tables.require_kind(table, "TABLE")
     session.metastore.access.require(table, "SELECT")
-    rows = (
-        (each.version, datetime.fromtimestamp(each.time / 1000, UTC), each.user, each.operation)
-        for each in reversed(table.history)
-    )
-    return listing("version:bigint timestamp:timestamp userName operation", rows)
+    rows = [
+        (commit.version, timestamp_of(commit.time), commit.user, commit.operation) for commit in reversed(table.history)
+    ]
+    return result_of("version:bigint timestamp:timestamp userName operation", rows)

@@ -1,4 +1,4 @@
-"""Between Databricks' SQL, sqlglot's trees and DuckDB's SQL."""
+"""This module parses Databricks' SQL into sqlglot's trees, and writes trees and results as DuckDB's SQL."""
 
 from sqlglot import ErrorLevel, exp
 from sqlglot.dialects.databricks import Databricks
@@ -6,48 +6,62 @@ from sqlglot.errors import ParseError, TokenError, UnsupportedError
 
 from fake_databricks.core.errors import NotServed
 from fake_databricks.core.sql.errors import SqlError
+from fake_databricks.core.sql.types import literal, quoted
+from fake_databricks.services.sql.session import Result
 
 MAX_QUERY_CHARACTERS = 4 * 2**20
+_CHARACTERS_NEAR_AN_ERROR = 20
+_MAX_CHARACTERS_IN_REFUSAL = 100
 _DIALECT = Databricks()
+# Some of sqlglot's function builders trip over wrong arguments instead of reporting them.
+_PARSER_FAILURES = (ParseError, TokenError, ValueError, TypeError, AttributeError, IndexError, KeyError, AssertionError)
+_CHANGING_NODES = (exp.Into, exp.Command, exp.DML, exp.Create, exp.Drop, exp.Alter, exp.Set, exp.Use, exp.Pragma)
 
 
 def parse(statement: str) -> exp.Expr:
+    """Parses exactly one statement."""
     if len(statement) > MAX_QUERY_CHARACTERS:
         raise NotServed(f"queries of more than {MAX_QUERY_CHARACTERS} characters")
     try:
         trees = [tree for tree in _DIALECT.parse(statement) if tree and not isinstance(tree, exp.Semicolon)]
-    except (
-        ParseError,
-        TokenError,
-        ValueError,
-        TypeError,
-        AttributeError,
-        IndexError,
-        KeyError,
-        AssertionError,
-    ) as error:
-        # Some of sqlglot's function builders trip over wrong arguments instead of reporting them.
-        near = error.errors[0]["highlight"] if isinstance(error, ParseError) and error.errors else statement[-20:]
+    except _PARSER_FAILURES as error:
+        if isinstance(error, ParseError) and error.errors:
+            near = error.errors[0]["highlight"]
+        else:
+            near = statement[-_CHARACTERS_NEAR_AN_ERROR:]
         raise SqlError("PARSE_SYNTAX_ERROR", f"Syntax error at or near '{near}'.") from None
     if len(trees) != 1:
         raise SqlError("PARSE_SYNTAX_ERROR", "Syntax error at or near ';': one statement is allowed.")
     return trees[0]
 
 
-def parse_reading(text: str) -> exp.Expr:
-    """A query or an expression, which can change nothing."""
+def parse_read_only(text: str) -> exp.Expr:
+    """Parses a query or an expression, and refuses one that has a part which could change something."""
     tree = parse(text)
-    if found := tree.find(
-        exp.Into, exp.Command, exp.DML, exp.Create, exp.Drop, exp.Alter, exp.Set, exp.Use, exp.Pragma
-    ):
+    if found := tree.find(*_CHANGING_NODES):
         raise SqlError("PARSE_SYNTAX_ERROR", f"Syntax error at or near '{found.key.upper()}'.")
     return tree
 
 
 def parse_query(text: str) -> exp.Expr:
-    if not isinstance(tree := parse_reading(text), exp.Query | exp.Values):
-        raise SqlError("PARSE_SYNTAX_ERROR", f"Syntax error at or near '{text[:20]}': a query is needed.")
-    return exp.select("*").from_(tree, copy=False) if isinstance(tree, exp.Values) else tree
+    tree = parse_read_only(text)
+    if isinstance(tree, exp.Values):
+        return select_all_from(tree)
+    if not isinstance(tree, exp.Query):
+        near = text[:_CHARACTERS_NEAR_AN_ERROR]
+        raise SqlError("PARSE_SYNTAX_ERROR", f"Syntax error at or near '{near}': a query is needed.")
+    return tree
+
+
+def select_all_from(source: exp.Expr) -> exp.Select:
+    return exp.select("*").from_(source, copy=False)
+
+
+def name_parts(table: exp.Expr) -> list[str]:
+    """Returns the parts of a table's name, and refuses anything else that stands where a table can."""
+    if not isinstance(table, exp.Table) or not isinstance(table.this, exp.Identifier | exp.Dot):
+        raise NotServed(f"{table.sql(dialect='databricks')[:_MAX_CHARACTERS_IN_REFUSAL]} as a table in SQL")
+    return [part.name for part in table.parts]
 
 
 def to_duckdb(tree: exp.Expr) -> str:
@@ -58,11 +72,18 @@ def to_duckdb(tree: exp.Expr) -> str:
 
 
 def verbatim(sql: str) -> exp.Expr:
-    """DuckDB's SQL that we wrote ourselves, as a node of a tree."""
+    """Wraps DuckDB's SQL that we wrote ourselves as a node, which `to_duckdb` writes out unchanged."""
     return exp.Var(this=sql)
 
 
-def name_parts(table: exp.Expr) -> list[str]:
-    if not isinstance(table, exp.Table) or not isinstance(table.this, exp.Identifier | exp.Dot):
-        raise NotServed(f"{table.sql(dialect='databricks')[:100]} as a table in SQL")
-    return [part.name for part in table.parts]
+def as_subquery(result: Result) -> str:
+    """Writes rows that we hold in Python as a subquery in DuckDB's SQL."""
+    # VALUES cannot be empty, so an empty result is one row of nulls, which the WHERE then removes.
+    rows = result.rows or [[None] * len(result.columns)]
+    condition = "true" if result.rows else "false"
+    values = ", ".join(f"({', '.join(map(literal, row))})" for row in rows)
+    typed_columns = ", ".join(
+        f"CAST(col{index} AS {column.type.storage}) AS {quoted(column.name)}"
+        for index, column in enumerate(result.columns)
+    )
+    return f"(SELECT {typed_columns} FROM (VALUES {values}) WHERE {condition})"

@@ -1,1 +1,1 @@
-"""Each module here carries out one family of SQL statements."""
+"""This package runs SQL statements, with one module for each family of them. `dispatch` is the way in."""

@@ -1,44 +1,86 @@
-"""ALTER, of every kind of object."""
+"""This module runs ALTER, for every kind of object."""
 
 import dataclasses
 from collections.abc import Callable
-from functools import partial
 
-from fake_databricks.core.sql.errors import SqlError
+from fake_databricks.core.sql.errors import SqlError, backticked
 from fake_databricks.core.sql.tokens import Tokens
 from fake_databricks.services.catalog.securables import Securable
 from fake_databricks.services.sql.session import Session
-from fake_databricks.services.sql.statements import alter_columns, constraints, governance, masks, objects, views
-from fake_databricks.services.sql.syntax import clauses
+from fake_databricks.services.sql.statements import alter_columns, constraints, policies, tags, views
+from fake_databricks.services.sql.statements.objects import KINDS_BY_KEYWORD, ObjectKeyword
+from fake_databricks.services.sql.syntax import clauses, tables
 
-Action = Callable[[Session, Tokens, Securable], None]
+Alteration = Callable[[Session, Tokens, Securable], None]
+"""An alteration reads the rest of an ALTER, after the words that chose it, and changes the object."""
+
+_UNSERVED_CLAUSES = (
+    "DROP FEATURE",
+    "ADD PARTITION",
+    "DROP PARTITION",
+    "REPLACE COLUMNS",
+    "WITH SCHEMA",
+    "ENABLE",
+    "DISABLE",
+    "INHERIT",
+)
+_ALTER_TABLE_CLAUSES_THAT_TAKE_A_VIEW = ("RENAME TO", "OWNER TO", "SET OWNER TO")
 
 
-def alter(session: Session, tokens: Tokens, keyword: str) -> None:
-    kind = objects.KINDS[keyword]
-    target = session.find(session.qualify(tokens.name(), kind), kind)
+def alter(session: Session, tokens: Tokens, *, keyword: ObjectKeyword) -> None:
+    securable = session.find_permanent(tokens.name(), KINDS_BY_KEYWORD[keyword])
+    # The first three check the caller's rights themselves, since a tag needs fewer than an owner has.
     if keyword == "TABLE" and tokens.accept_any("ALTER COLUMN", "CHANGE COLUMN", "ALTER", "CHANGE"):
-        return alter_columns.change(session, tokens, target)
-    if action := tokens.accept_any("SET TAGS", "UNSET TAGS"):
-        return governance.alter_tags(tokens, governance.tags_of(session, target), unset=action != "SET TAGS")
-    session.metastore.access.require_owner(target)
-    unserved = (
-        "DROP FEATURE",
-        "ADD PARTITION",
-        "DROP PARTITION",
-        "REPLACE COLUMNS",
-        "WITH SCHEMA",
-        "ENABLE",
-        "DISABLE",
-        "INHERIT",
-    )
-    clauses.refuse_clauses(tokens, f"ALTER {keyword}", *unserved)
-    actions = _ACTIONS.get(keyword, {}) | dict.fromkeys(("OWNER TO", "SET OWNER TO"), objects.set_owner)
-    phrase = tokens.expect(*actions)
-    if kind == "table" and (keyword == "VIEW" or phrase not in _ALSO_FOR_A_VIEW):
-        clauses.check_kind(target, keyword)
-    actions[phrase](session, tokens, target)
-    session.metastore.commit(target, phrase)
+        alter_columns.change(session, tokens, securable)
+    elif tokens.accept("SET TAGS"):
+        tags.set_tags(session, tokens, securable)
+    elif tokens.accept("UNSET TAGS"):
+        tags.unset_tags(session, tokens, securable)
+    else:
+        _alter_as_owner(session, tokens, securable, keyword)
+
+
+def _alter_as_owner(session: Session, tokens: Tokens, securable: Securable, keyword: ObjectKeyword) -> None:
+    session.metastore.access.require_owner(securable)
+    clauses.refuse_clauses(tokens, f"ALTER {keyword}", *_UNSERVED_CLAUSES)
+    alterations = _ALTERATIONS[keyword]
+    clause = tokens.expect(*alterations)
+    if keyword == "VIEW":
+        tables.require_kind(securable, "VIEW")
+    if keyword == "TABLE" and clause not in _ALTER_TABLE_CLAUSES_THAT_TAKE_A_VIEW:
+        tables.require_kind(securable, "TABLE")
+    alterations[clause](session, tokens, securable)
+    session.metastore.commit(securable, clause)
+
+
+def _set_owner(session: Session, tokens: Tokens, securable: Securable) -> None:
+    owner = tokens.identifier()
+    tokens.finish()
+    session.metastore.update(securable, {"owner": owner})
+
+
+def _rename(session: Session, tokens: Tokens, securable: Securable) -> None:
+    """Renames a table, a view or a volume. A name with no schema stays in the object's own, not in the session's."""
+    given_name = [part.lower() for part in tokens.name()]
+    tokens.finish()
+    old_name = securable.full_name.split(".")
+    new_name = old_name[: -len(given_name)] + given_name
+    if len(new_name) > len(old_name) or new_name[0] != old_name[0]:
+        raise SqlError("UC_COMMAND_NOT_SUPPORTED", f"{backticked(*old_name)} cannot be moved to another catalog.")
+    if securable.kind == "table" and session.lookup(new_name):
+        raise SqlError(
+            "TABLE_OR_VIEW_ALREADY_EXISTS",
+            f"Cannot create table or view {backticked(*new_name[1:])} because it already exists.",
+        )
+    schema = session.find(new_name[:-1], "schema")
+    session.metastore.access.require_to_create(schema, securable.kind)
+    session.metastore.move(securable, schema, new_name[-1])
+
+
+def _set_properties(session: Session, tokens: Tokens, securable: Securable) -> None:
+    properties = clauses.read_properties(tokens)
+    tokens.finish()
+    securable.info["properties"] = securable.info.get("properties", {}) | properties
 
 
 def _unset_properties(session: Session, tokens: Tokens, table: Securable) -> None:
@@ -46,17 +88,10 @@ def _unset_properties(session: Session, tokens: Tokens, table: Securable) -> Non
     keys = set(tokens.parenthesised(lambda: clauses.read_property_key(tokens)))
     tokens.finish()
     properties = table.info.get("properties", {})
-    if (missing := sorted(keys - properties.keys())) and not if_exists:
-        raise SqlError("UNSET_NONEXISTENT_PROPERTIES", f"The table has no property {missing[0]}.")
+    missing_keys = keys - properties.keys()
+    if missing_keys and not if_exists:
+        raise SqlError("UNSET_NONEXISTENT_PROPERTIES", f"The table has no property {min(missing_keys)}.")
     table.info["properties"] = {key: value for key, value in properties.items() if key not in keys}
-
-
-def _redefine(session: Session, tokens: Tokens, view: Securable) -> None:
-    draft = dataclasses.replace(view, info=dict(view.info))
-    views.define_view(session, draft, tokens.rest(), view)
-    for column in draft.columns:
-        column.tags = old.tags if (old := view.column(column.name)) else {}
-    view.columns, view.definition, view.info = draft.columns, draft.definition, draft.info
 
 
 def _set_location(session: Session, tokens: Tokens, table: Securable) -> None:
@@ -70,38 +105,50 @@ def _set_location(session: Session, tokens: Tokens, table: Securable) -> None:
 def _cluster_by(session: Session, tokens: Tokens, table: Securable) -> None:
     clustering = clauses.read_clustering(tokens)
     tokens.finish()
-    table.info["properties"] = clauses.with_clustering(table.info["properties"], clustering, table)
+    table.info["properties"] = tables.with_clustering(table.info["properties"], clustering, table)
 
 
-def _set_row_filter(session: Session, tokens: Tokens, table: Securable, *, drop: bool = False) -> None:
-    policy = None if drop else masks.read_row_filter(session, tokens)
+def _set_row_filter(session: Session, tokens: Tokens, table: Securable) -> None:
+    row_filter = policies.read_row_filter(session, tokens)
     tokens.finish()
-    masks.check_arguments(dataclasses.replace(table, row_filter=policy))
-    table.row_filter = policy
+    policies.check_arguments(dataclasses.replace(table, row_filter=row_filter))
+    table.row_filter = row_filter
 
 
-_SHARED: dict[str, Action] = {
-    "RENAME TO": objects.rename,
-    "SET TBLPROPERTIES": objects.set_properties,
+def _drop_row_filter(session: Session, tokens: Tokens, table: Securable) -> None:
+    tokens.finish()
+    table.row_filter = None
+
+
+_OF_ANY_OBJECT: dict[str, Alteration] = {"OWNER TO": _set_owner, "SET OWNER TO": _set_owner}
+_OF_A_SCHEMA: dict[str, Alteration] = {**_OF_ANY_OBJECT, "SET DBPROPERTIES": _set_properties}
+_OF_A_TABLE_OR_VIEW: dict[str, Alteration] = {
+    **_OF_ANY_OBJECT,
+    "RENAME TO": _rename,
+    "SET TBLPROPERTIES": _set_properties,
     "UNSET TBLPROPERTIES": _unset_properties,
 }
-_ALSO_FOR_A_VIEW = ("RENAME TO", "OWNER TO", "SET OWNER TO")
-_ACTIONS: dict[str, dict[str, Action]] = {
-    "SCHEMA": {"SET DBPROPERTIES": objects.set_properties},
-    "DATABASE": {"SET DBPROPERTIES": objects.set_properties},
-    "VOLUME": {"RENAME TO": objects.rename},
-    "VIEW": _SHARED | {"AS": _redefine},
+# The first clause that fits is used, so `ADD COLUMN` must stand before `ADD`.
+_ALTERATIONS: dict[ObjectKeyword, dict[str, Alteration]] = {
+    "CATALOG": _OF_ANY_OBJECT,
+    "FUNCTION": _OF_ANY_OBJECT,
+    "SCHEMA": _OF_A_SCHEMA,
+    "DATABASE": _OF_A_SCHEMA,
+    "VOLUME": {**_OF_ANY_OBJECT, "RENAME TO": _rename},
+    "VIEW": {**_OF_A_TABLE_OR_VIEW, "AS": views.redefine},
     "TABLE": {
-        **_SHARED,
+        **_OF_A_TABLE_OR_VIEW,
         "SET LOCATION": _set_location,
         "CLUSTER BY": _cluster_by,
         "SET ROW FILTER": _set_row_filter,
-        "DROP ROW FILTER": partial(_set_row_filter, drop=True),
-        **dict.fromkeys(("ADD COLUMN", "ADD COLUMNS"), alter_columns.add),
-        **dict.fromkeys(("DROP COLUMN", "DROP COLUMNS"), alter_columns.drop),
+        "DROP ROW FILTER": _drop_row_filter,
+        "ADD COLUMN": alter_columns.add,
+        "ADD COLUMNS": alter_columns.add,
+        "DROP COLUMN": alter_columns.drop,
+        "DROP COLUMNS": alter_columns.drop,
         "RENAME COLUMN": alter_columns.rename,
         "ADD": constraints.add,
-        "DROP CONSTRAINT": constraints.drop,
-        "DROP PRIMARY KEY": partial(constraints.drop, primary=True),
+        "DROP CONSTRAINT": constraints.drop_by_name,
+        "DROP PRIMARY KEY": constraints.drop_primary_key,
     },
 }

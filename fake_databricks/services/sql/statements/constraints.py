@@ -1,14 +1,15 @@
-"""Primary and foreign keys, which only inform, and checks, which are enforced."""
+"""This module reads, adds and drops constraints. Primary and foreign keys only inform, while checks are enforced."""
 
 import dataclasses
+from collections.abc import Iterable
 
 from fake_databricks.core.sql.errors import SqlError, backticked
 from fake_databricks.core.sql.tokens import Tokens
 from fake_databricks.services.catalog.securables import Column, Constraint, Securable
 from fake_databricks.services.sql.session import Session
-from fake_databricks.services.sql.syntax import clauses
+from fake_databricks.services.sql.syntax import clauses, tables
 
-_OPTIONS = (
+_IGNORED_KEY_OPTIONS = (
     "NOT ENFORCED",
     "DEFERRABLE",
     "INITIALLY DEFERRED",
@@ -20,82 +21,130 @@ _OPTIONS = (
 )
 
 
+def is_primary(key: Constraint) -> bool:
+    return not key.parent
+
+
+def _primary_key(table: Securable) -> Constraint | None:
+    return next(filter(is_primary, table.constraints), None)
+
+
+def _read_optional_name(tokens: Tokens) -> str | None:
+    return tokens.identifier().lower() if tokens.accept("CONSTRAINT") else None
+
+
 def read_key(session: Session, tokens: Tokens, table_name: str, column: Column | None = None) -> Constraint | None:
-    """After a column's type, it names no columns of its own."""
-    name = tokens.identifier().lower() if tokens.accept("CONSTRAINT") else ""
+    """Reads a primary or a foreign key, if one comes next. A key in the definition of a `column` lists no columns."""
+    name = _read_optional_name(tokens)
+    return _read_key_after_name(session, tokens, name, table_name, column)
+
+
+def _read_key_after_name(
+    session: Session, tokens: Tokens, name: str | None, table_name: str, column: Column | None = None
+) -> Constraint | None:
     clauses.refuse_clauses(tokens, "a table's definition", "CHECK (", "UNIQUE (")
-    kind = tokens.accept_any("PRIMARY KEY", "FOREIGN KEY")
-    if not kind and not (column and tokens.next.text.upper() == "REFERENCES"):
-        return tokens.fail() if name else None
+    key_type = tokens.accept_any("PRIMARY KEY", "FOREIGN KEY")
+    if not key_type and column and tokens.next.text.upper() == "REFERENCES":
+        key_type = "FOREIGN KEY"
+    if not key_type:
+        if name:
+            tokens.fail()
+        return None
     columns = (column.name,) if column else tuple(tokens.parenthesised(tokens.identifier))
-    key = Constraint(name or f"{table_name.lower()}_pk", columns)
-    if kind != "PRIMARY KEY":
-        tokens.expect("REFERENCES")
-        parent = session.find(tokens.name())
-        primary = next((each.columns for each in parent.constraints if not each.parent), ())
-        named = tokens.parenthesised(tokens.identifier) if tokens.at("(") else primary
-        if (
-            not primary
-            or sorted(map(str.lower, named)) != sorted(map(str.lower, primary))
-            or len(named) != len(columns)
-        ):
-            raise SqlError(
-                "INVALID_PARAMETER_VALUE", f"A foreign key must match the primary key of {parent.full_name}."
-            )
-        key = Constraint(name or f"{table_name.lower()}_{parent.name}_fk", columns, parent.full_name, tuple(named))
-    while tokens.accept_any(*_OPTIONS):
+    if key_type == "PRIMARY KEY":
+        key = Constraint(name or f"{table_name.lower()}_pk", columns)
+    else:
+        parent, parent_columns = _read_reference(session, tokens, len(columns))
+        key = Constraint(name or f"{table_name.lower()}_{parent.name}_fk", columns, parent.full_name, parent_columns)
+    while tokens.accept_any(*_IGNORED_KEY_OPTIONS):
         pass
     return key
 
 
-def with_key(table: Securable, key: Constraint) -> list[Constraint]:
-    columns = [clauses.column_of(table, name) for name in key.columns]
-    if any(each.name == key.name or not (each.parent or key.parent) for each in table.constraints):
+def _read_reference(session: Session, tokens: Tokens, column_count: int) -> tuple[Securable, tuple[str, ...]]:
+    """Reads the table and the columns that a foreign key refers to, which must be that table's primary key."""
+    tokens.expect("REFERENCES")
+    parent = session.find(tokens.name())
+    primary_key = _primary_key(parent)
+    primary_columns = primary_key.columns if primary_key else ()
+    columns = tuple(tokens.parenthesised(tokens.identifier)) if tokens.at("(") else primary_columns
+    if len(columns) != column_count or _normalised(columns) != _normalised(primary_columns):
+        raise SqlError("INVALID_PARAMETER_VALUE", f"A foreign key must match the primary key of {parent.full_name}.")
+    return parent, columns
+
+
+def _normalised(column_names: Iterable[str]) -> list[str]:
+    return sorted(name.lower() for name in column_names)
+
+
+def add_key(table: Securable, key: Constraint) -> None:
+    columns = [tables.find_column(table, name) for name in key.columns]
+    name_is_taken = any(other.name == key.name for other in table.constraints)
+    if name_is_taken or (is_primary(key) and _primary_key(table)):
         raise SqlError(
             "DELTA_CONSTRAINT_ALREADY_EXISTS", f"The table already has the constraint {key.name}, or a primary key."
         )
-    for column in (column for column in columns if column.nullable and not key.parent):
-        text = f"The primary key {backticked(key.name)} has the nullable column {backticked(column.name)}."
-        raise SqlError("DELTA_PRIMARY_KEY_ON_NULLABLE_COLUMN", text)
-    return [*table.constraints, key._replace(columns=tuple(column.name for column in columns))]
+    nullable_names = [column.name for column in columns if column.nullable]
+    if is_primary(key) and nullable_names:
+        raise SqlError(
+            "DELTA_PRIMARY_KEY_ON_NULLABLE_COLUMN",
+            f"The primary key {backticked(key.name)} has the nullable column {backticked(nullable_names[0])}.",
+        )
+    spelt_as_in_table = tuple(column.name for column in columns)
+    table.constraints = [*table.constraints, key._replace(columns=spelt_as_in_table)]
 
 
 def add(session: Session, tokens: Tokens, table: Securable) -> None:
-    start = tokens.next
-    if not (tokens.accept("CONSTRAINT") and (name := tokens.identifier().lower()) and tokens.accept("CHECK")):
-        tokens.next = start
-        key = read_key(session, tokens, table.name) or tokens.fail()
-        tokens.finish()
-        table.constraints = with_key(table, key)
+    name = _read_optional_name(tokens)
+    if name and tokens.accept("CHECK"):
+        _add_check(session, tokens, table, name)
         return
-    check = tokens.enclosed()
+    key = _read_key_after_name(session, tokens, name, table.name)
+    if key is None:
+        tokens.fail()
+    tokens.finish()
+    add_key(table, key)
+
+
+def _add_check(session: Session, tokens: Tokens, table: Securable, name: str) -> None:
+    condition = tokens.text_in_parentheses()
     tokens.accept("ENFORCED")
     tokens.finish()
-    if name in clauses.checks_of(table):
+    if name in tables.check_constraints_of(table):
         raise SqlError("DELTA_CONSTRAINT_ALREADY_EXISTS", f"Constraint '{name}' already exists.")
-    properties = table.info["properties"] | {clauses.CHECK_PREFIX + name: check}
-    check_rows(session, dataclasses.replace(table, info=table.info | {"properties": properties}))
+    properties = table.info["properties"] | {clauses.CHECK_PREFIX + name: condition}
+    draft = dataclasses.replace(table, info=table.info | {"properties": properties})
+    _check_present_rows(session, draft)
     table.info["properties"] = properties
 
 
-def check_rows(session: Session, table: Securable) -> None:
-    from fake_databricks.services.sql.statements.targets import Rules
+def _check_present_rows(session: Session, table: Securable) -> None:
+    from fake_databricks.services.sql.statements.write_target import RowRules
 
-    rules, stored = Rules(session, table), session.storage.name_of(table)
-    with session.working() as cursor:
-        rules.check(cursor, stored)
+    rules = RowRules(session, table)
+    stored_name = session.storage.ensure_table(table)
+    with session.unlocked_cursor() as cursor:
+        rules.check(cursor, stored_name)
 
 
-def drop(session: Session, tokens: Tokens, table: Securable, *, primary: bool = False) -> None:
+def drop_by_name(session: Session, tokens: Tokens, table: Securable) -> None:
     if_exists = tokens.accept("IF EXISTS")
-    name = (
-        next((each.name for each in table.constraints if not each.parent), "")
-        if primary
-        else tokens.identifier().lower()
-    )
+    _drop(tokens, table, tokens.identifier().lower(), if_exists=if_exists)
+
+
+def drop_primary_key(session: Session, tokens: Tokens, table: Securable) -> None:
+    if_exists = tokens.accept("IF EXISTS")
+    primary_key = _primary_key(table)
+    _drop(tokens, table, primary_key.name if primary_key else "", if_exists=if_exists)
+
+
+def _drop(tokens: Tokens, table: Securable, name: str, *, if_exists: bool) -> None:
     tokens.accept_any("RESTRICT", "CASCADE")
     tokens.finish()
-    if name not in (*clauses.checks_of(table), *(each.name for each in table.constraints)) and not if_exists:
+    exists = name in tables.check_constraints_of(table) or any(key.name == name for key in table.constraints)
+    if not exists and not if_exists:
         raise SqlError("DELTA_CONSTRAINT_DOES_NOT_EXIST", f"Cannot drop nonexistent constraint {name}.")
-    table.constraints = [each for each in table.constraints if each.name != name]
-    table.info["properties"] = {k: v for k, v in table.info["properties"].items() if k != clauses.CHECK_PREFIX + name}
+    table.constraints = [key for key in table.constraints if key.name != name]
+    properties = dict(table.info["properties"])  # An earlier result may still hold the old dict.
+    properties.pop(clauses.CHECK_PREFIX + name, None)
+    table.info["properties"] = properties

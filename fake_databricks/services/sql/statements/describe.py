@@ -1,71 +1,86 @@
-"""DESCRIBE."""
+"""This module runs DESCRIBE, for tables, queries and the other kinds of object."""
 
 import json
-from datetime import UTC, datetime
-from typing import Any
 
 from fake_databricks.core.json_objects import Json, without_empty
 from fake_databricks.core.sql.tokens import Tokens
 from fake_databricks.core.sql.types import SCALARS, array_of, map_of, parse_type
 from fake_databricks.services.catalog.securables import Column, Securable
-from fake_databricks.services.sql.query.table_history import history
-from fake_databricks.services.sql.session import Result, Session, listing
-from fake_databricks.services.sql.statements import objects
-from fake_databricks.services.sql.statements.show import visible_table
-from fake_databricks.services.sql.syntax import clauses
+from fake_databricks.services.sql.duck.cells import timestamp_of
+from fake_databricks.services.sql.query.table_history import table_history
+from fake_databricks.services.sql.session import Result, Session, is_temporary, result_of
+from fake_databricks.services.sql.statements.objects import KINDS_BY_KEYWORD, ObjectKeyword
+from fake_databricks.services.sql.syntax import clauses, tables
 
-_HEADING = "col_name data_type comment"
-_BLANK = ("", "", "")
+_COLUMNS_HEADING = "col_name data_type comment"
+_KEYWORDS: tuple[ObjectKeyword, ...] = ("CATALOG", "SCHEMA", "DATABASE", "VOLUME", "FUNCTION", "TABLE")
 
 
 def describe(session: Session, tokens: Tokens) -> Result:
     clauses.refuse_clauses(tokens, "DESCRIBE", "CONNECTION", "EXTERNAL LOCATION", "STORAGE CREDENTIAL", "SHARE")
     if tokens.accept("HISTORY"):
-        commits = history(session, tokens.name())
-        limit = tokens.integer() if tokens.accept("LIMIT") else None
-        tokens.finish()
-        return commits._replace(rows=commits.rows[:limit])
+        return _describe_history(session, tokens)
     if tokens.accept("QUERY") or tokens.next.text.upper() in ("SELECT", "WITH"):
-        from fake_databricks.services.sql.query import select
+        return _describe_query(session, tokens.rest())
 
-        return listing(_HEADING, map(_column_row, select.columns_of(session, tokens.rest())))
-    keyword = tokens.accept_any("CATALOG", "SCHEMA", "DATABASE", "VOLUME", "FUNCTION", "TABLE", "DETAIL") or "TABLE"
-    extended, name = tokens.accept_any("EXTENDED", "FORMATTED"), tokens.name()
+    wants_detail = tokens.accept("DETAIL")
+    keyword = None if wants_detail else tokens.accept_any(*_KEYWORDS)
+    extended = tokens.accept_any("EXTENDED", "FORMATTED") is not None
+    name = tokens.name()
     as_json = tokens.accept("AS JSON")
     tokens.finish()
-    if keyword not in ("TABLE", "DETAIL"):
-        session.metastore.access.require_visible(target := session.find(name, objects.KINDS[keyword]))
-        return _other(target)
-    table = visible_table(session, name)
-    if keyword == "DETAIL":
-        return _detail(table)
+
+    if keyword and keyword != "TABLE":
+        securable = session.find(name, KINDS_BY_KEYWORD[keyword])
+        session.metastore.access.require_visible(securable)
+        return _describe_other_kind(securable)
+    table = session.find_visible_table(name)
+    if wants_detail:
+        return _describe_detail(table)
     if as_json:
-        return listing("json_metadata", [(json.dumps(_as_json(table)),)])
-    rows = list(map(_column_row, table.columns))
+        return result_of("json_metadata", [(json.dumps(_table_as_json(table)),)])
+    return _describe_table(table, extended=extended)
+
+
+def _describe_history(session: Session, tokens: Tokens) -> Result:
+    history = table_history(session, tokens.name())
+    limit = tokens.integer() if tokens.accept("LIMIT") else None
+    tokens.finish()
+    return Result(history.columns, history.rows[:limit])
+
+
+def _describe_query(session: Session, query: str) -> Result:
+    from fake_databricks.services.sql.query.runner import query_columns
+
+    return result_of(_COLUMNS_HEADING, map(_column_row, query_columns(session, query)))
+
+
+def _describe_table(table: Securable, *, extended: bool) -> Result:
+    rows = [_column_row(column) for column in table.columns]
     if table.partitions:
-        rows += [("# Partition Information", "", ""), ("# col_name", "data_type", "comment")]
-        rows += [_column_row(clauses.column_of(table, each)) for each in table.partitions]
-    if extended and table.parent:
-        rows += [
-            _BLANK,
-            ("# Detailed Table Information", "", ""),
-            *((key, value, "") for key, value in _facts(table).items()),
-        ]
-    return listing(_HEADING, rows)
+        rows.append(("# Partition Information", "", ""))
+        rows.append(("# col_name", "data_type", "comment"))
+        rows.extend(_column_row(tables.find_column(table, name)) for name in table.partitions)
+    if extended and not is_temporary(table):
+        rows.append(("", "", ""))
+        rows.append(("# Detailed Table Information", "", ""))
+        rows.extend((label, value, "") for label, value in _extended_facts(table).items() if value)
+    return result_of(_COLUMNS_HEADING, rows)
 
 
 def _column_row(column: Column) -> tuple[str, str, str | None]:
     return column.name, column.type.text, column.comment or None
 
 
-def _facts(table: Securable) -> dict[str, str]:
-    info, (catalog, schema, name) = table.info, table.full_name.split(".")
+def _extended_facts(table: Securable) -> dict[str, str | None]:
+    info = table.info
+    catalog, schema, name = table.full_name.split(".")
     properties = ",".join(f"{key}={value}" for key, value in sorted(info.get("properties", {}).items()))
-    facts = {
+    return {
         "Catalog": catalog,
         "Database": schema,
         "Table": name,
-        "Created Time": _time(info["created_at"]).strftime("%a %b %d %H:%M:%S UTC %Y"),
+        "Created Time": timestamp_of(info["created_at"]).strftime("%a %b %d %H:%M:%S UTC %Y"),
         "Type": info["table_type"],
         "Comment": info.get("comment"),
         "View Text": info.get("view_definition"),
@@ -74,49 +89,20 @@ def _facts(table: Securable) -> dict[str, str]:
         "Owner": info["owner"],
         "Table Properties": f"[{properties}]",
     }
-    return {key: value for key, value in facts.items() if value}
 
 
-def _time(milliseconds: int) -> datetime:
-    return datetime.fromtimestamp(milliseconds / 1000, UTC)
-
-
-def _json_type(spark: Any) -> Json:
-    match spark:
-        case {"type": "array"}:
-            return {"name": "array", "element_type": _json_type(spark["elementType"]), "element_nullable": True}
-        case {"type": "map"}:
-            return {
-                "name": "map",
-                "key_type": _json_type(spark["keyType"]),
-                "value_type": _json_type(spark["valueType"]),
-            }
-        case {"type": "struct"}:
-            return {
-                "name": "struct",
-                "fields": [{"name": each["name"], "type": _json_type(each["type"])} for each in spark["fields"]],
-            }
-    kind = parse_type(str(spark))
-    name, _, size = kind.text.removesuffix(")").partition("(")
-    if name == "decimal":
-        return {"name": name, "precision": kind.precision, "scale": kind.scale}
-    return without_empty(name="timestamp_ltz" if name == "timestamp" else name, length=int(size) if size else None)
-
-
-def _as_json(table: Securable) -> Json:
-    info, (catalog, schema) = table.info, table.full_name.split(".")[:2] if table.parent else (None, None)
-    columns = [
-        without_empty(
-            name=each.name, type=_json_type(each.type.spark), nullable=each.nullable, comment=each.comment or None
-        )
-        for each in table.columns
-    ]
+def _table_as_json(table: Securable) -> Json:
+    info = table.info
+    catalog = None
+    schema = None
+    if not is_temporary(table):
+        catalog, schema, *_ = table.full_name.split(".")
     return without_empty(
         table_name=table.name,
         catalog_name=catalog,
         schema_name=schema,
         type=info["table_type"],
-        columns=columns,
+        columns=[_column_as_json(column) for column in table.columns],
         partition_columns=table.partitions,
         provider=info.get("data_source_format", "").lower() or None,
         location=info.get("storage_location"),
@@ -127,56 +113,101 @@ def _as_json(table: Securable) -> Json:
     )
 
 
-def _detail(table: Securable) -> Result:
-    clauses.check_kind(table, "TABLE")
-    info, text, time = table.info, SCALARS["string"], SCALARS["timestamp"]
-    clustering = [
-        each.name
-        for each in table.columns
-        if json.dumps([each.name]) in info["properties"].get("clusteringColumns", "")
-    ]
-    facts = [
-        ("format", text, info["data_source_format"].lower()),
-        ("id", text, table.id),
-        ("name", text, table.full_name),
-        ("description", text, info.get("comment") or None),
-        ("location", text, info.get("storage_location")),
-        ("createdAt", time, _time(info["created_at"])),
-        ("lastModified", time, _time(info["updated_at"])),
-        ("partitionColumns", array_of(text), table.partitions),
-        ("clusteringColumns", array_of(text), clustering),
-        ("properties", map_of(text, text), info["properties"]),
-    ]
-    return Result([Column(name, kind) for name, kind, _ in facts], [[value for _, _, value in facts]])
-
-
-def _other(target: Securable) -> Result:
-    info, names = target.info, target.full_name.split(".")
-    if target.kind == "function":
-        inputs = ", ".join(f"{each.name} {each.type.text.upper()}" for each in target.columns)
-        facts = {
-            "Function": target.full_name,
-            "Type": "SCALAR",
-            "Input": inputs,
-            "Returns": info["full_data_type"],
-            "Body": info["routine_definition"],
-        }
-        return listing("function_desc", ((f"{key}: {value}",) for key, value in facts.items()))
-    if target.kind == "volume":
-        row = (
-            target.name,
-            *names[:2],
-            info["owner"],
-            info.get("storage_location"),
-            info["volume_type"],
-            info.get("comment"),
-        )
-        return listing("name catalog database owner storage_location volume_type comment", [row])
-    facts = dict(zip(("Catalog Name", "Namespace Name"), names, strict=False)) | {
-        "Comment": info.get("comment", ""),
-        "Owner": info["owner"],
-    }
-    return listing(
-        "info_name info_value" if target.kind == "catalog" else "database_description_item database_description_value",
-        facts.items(),
+def _column_as_json(column: Column) -> Json:
+    return without_empty(
+        name=column.name,
+        type=_type_as_json(column.type.spark),
+        nullable=column.nullable,
+        comment=column.comment or None,
     )
+
+
+def _type_as_json(spark_type: str | Json) -> Json:
+    """Turns a type in Spark's JSON form into the different one that DESCRIBE uses."""
+    if isinstance(spark_type, str):
+        return _scalar_type_as_json(spark_type)
+    if spark_type["type"] == "array":
+        return {"name": "array", "element_type": _type_as_json(spark_type["elementType"]), "element_nullable": True}
+    if spark_type["type"] == "map":
+        return {
+            "name": "map",
+            "key_type": _type_as_json(spark_type["keyType"]),
+            "value_type": _type_as_json(spark_type["valueType"]),
+        }
+    fields = [{"name": field["name"], "type": _type_as_json(field["type"])} for field in spark_type["fields"]]
+    return {"name": "struct", "fields": fields}
+
+
+def _scalar_type_as_json(spark_type: str) -> Json:
+    scalar = parse_type(spark_type)
+    name, _, length = scalar.text.removesuffix(")").partition("(")
+    if name == "decimal":
+        return {"name": name, "precision": scalar.precision, "scale": scalar.scale}
+    if name == "timestamp":
+        return {"name": "timestamp_ltz"}
+    if length:
+        return {"name": name, "length": int(length)}
+    return {"name": name}
+
+
+def _describe_detail(table: Securable) -> Result:
+    tables.require_kind(table, "TABLE")
+    info = table.info
+    clustering_json = info["properties"].get("clusteringColumns", "")
+    clustering_columns = [column.name for column in table.columns if json.dumps([column.name]) in clustering_json]
+    string = SCALARS["string"]
+    timestamp = SCALARS["timestamp"]
+    cells = [
+        (Column("format", string), info["data_source_format"].lower()),
+        (Column("id", string), table.id),
+        (Column("name", string), table.full_name),
+        (Column("description", string), info.get("comment") or None),
+        (Column("location", string), info.get("storage_location")),
+        (Column("createdAt", timestamp), timestamp_of(info["created_at"])),
+        (Column("lastModified", timestamp), timestamp_of(info["updated_at"])),
+        (Column("partitionColumns", array_of(string)), table.partitions),
+        (Column("clusteringColumns", array_of(string)), clustering_columns),
+        (Column("properties", map_of(string, string)), info["properties"]),
+    ]
+    columns = [column for column, _ in cells]
+    row = [value for _, value in cells]
+    return Result(columns, [row])
+
+
+def _describe_other_kind(securable: Securable) -> Result:
+    if securable.kind == "function":
+        return _describe_function(securable)
+    if securable.kind == "volume":
+        return _describe_volume(securable)
+    rows = list(zip(("Catalog Name", "Namespace Name"), securable.full_name.split("."), strict=False))
+    rows.append(("Comment", securable.info.get("comment", "")))
+    rows.append(("Owner", securable.info["owner"]))
+    if securable.kind == "catalog":
+        return result_of("info_name info_value", rows)
+    return result_of("database_description_item database_description_value", rows)
+
+
+def _describe_function(function: Securable) -> Result:
+    facts = {
+        "Function": function.full_name,
+        "Type": "SCALAR",
+        "Input": ", ".join(f"{parameter.name} {parameter.type.text.upper()}" for parameter in function.columns),
+        "Returns": function.info["full_data_type"],
+        "Body": function.info["routine_definition"],
+    }
+    return result_of("function_desc", [(f"{label}: {value}",) for label, value in facts.items()])
+
+
+def _describe_volume(volume: Securable) -> Result:
+    info = volume.info
+    catalog, schema, *_ = volume.full_name.split(".")
+    row = (
+        volume.name,
+        catalog,
+        schema,
+        info["owner"],
+        info.get("storage_location"),
+        info["volume_type"],
+        info.get("comment"),
+    )
+    return result_of("name catalog database owner storage_location volume_type comment", [row])

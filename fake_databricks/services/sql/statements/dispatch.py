@@ -1,4 +1,8 @@
-"""Sends a statement to what runs it, by its first words. What has no entry here is refused by name."""
+"""This module sends a statement to the function that runs it, by its first words. It refuses any other by name.
+
+The modules that need sqlglot are imported inside functions, here and in the modules that this one imports, because
+sqlglot is slow to load and most DDL does without it.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,76 +10,108 @@ from functools import partial
 from fake_databricks.core.errors import NotServed
 from fake_databricks.core.sql.tokens import Tokens
 from fake_databricks.services.sql.session import Result, Session
-from fake_databricks.services.sql.statements import alter, create, describe, functions, governance, objects, show, views
+from fake_databricks.services.sql.statements import describe, grants, objects, show, tags
+from fake_databricks.services.sql.statements.alter import alter
+from fake_databricks.services.sql.statements.create_table import create_table
+from fake_databricks.services.sql.statements.functions import create_function
+from fake_databricks.services.sql.statements.views import create_temporary_view, create_view
 from fake_databricks.services.sql.syntax import markers
 
-_REPLACEABLE: dict[str, Callable[..., Result | None]] = {
-    **dict.fromkeys(("TABLE", "EXTERNAL TABLE"), create.create_table),
-    **dict.fromkeys(("TEMPORARY VIEW", "TEMP VIEW"), partial(views.create_view, temporary=True)),
-    "VIEW": views.create_view,
-    "FUNCTION": functions.create_function,
-}
-_STATEMENTS: dict[str, Callable[[Session, Tokens], Result | None]] = {
-    **{f"CREATE {what}": partial(action, replace=False) for what, action in _REPLACEABLE.items()},
-    **{f"CREATE OR REPLACE {what}": partial(action, replace=True) for what, action in _REPLACEABLE.items()},
-    **{
-        f"CREATE {word}": partial(objects.create, kind=objects.KINDS[word])
-        for word in ("CATALOG", "SCHEMA", "DATABASE", "VOLUME")
-    },
-    "CREATE EXTERNAL VOLUME": partial(objects.create, kind="volume", external=True),
-    **{f"DROP {word}": partial(objects.drop, keyword=word) for word in objects.KINDS},
-    **{f"ALTER {word}": partial(alter.alter, keyword=word) for word in objects.KINDS},
+StatementHandler = Callable[[Session, Tokens], Result | None]
+"""A handler reads the rest of a statement, after the words that chose it, and runs the statement."""
+
+# The first phrase that fits is used, so a phrase must stand before any shorter one that it starts with.
+_HANDLERS: dict[str, StatementHandler] = {
+    "CREATE TABLE": partial(create_table, replace=False),
+    "CREATE EXTERNAL TABLE": partial(create_table, replace=False),
+    "CREATE VIEW": partial(create_view, replace=False),
+    "CREATE TEMPORARY VIEW": partial(create_temporary_view, replace=False),
+    "CREATE TEMP VIEW": partial(create_temporary_view, replace=False),
+    "CREATE FUNCTION": partial(create_function, replace=False),
+    "CREATE OR REPLACE TABLE": partial(create_table, replace=True),
+    "CREATE OR REPLACE EXTERNAL TABLE": partial(create_table, replace=True),
+    "CREATE OR REPLACE VIEW": partial(create_view, replace=True),
+    "CREATE OR REPLACE TEMPORARY VIEW": partial(create_temporary_view, replace=True),
+    "CREATE OR REPLACE TEMP VIEW": partial(create_temporary_view, replace=True),
+    "CREATE OR REPLACE FUNCTION": partial(create_function, replace=True),
+    "CREATE CATALOG": objects.create_catalog,
+    "CREATE SCHEMA": objects.create_schema,
+    "CREATE DATABASE": objects.create_schema,
+    "CREATE VOLUME": partial(objects.create_volume, volume_type="MANAGED"),
+    "CREATE EXTERNAL VOLUME": partial(objects.create_volume, volume_type="EXTERNAL"),
+    **{f"DROP {keyword}": partial(objects.drop, keyword=keyword) for keyword in objects.KINDS_BY_KEYWORD},
+    **{f"ALTER {keyword}": partial(alter, keyword=keyword) for keyword in objects.KINDS_BY_KEYWORD},
     "COMMENT ON": objects.comment_on,
     "TRUNCATE TABLE": objects.truncate,
-    **dict.fromkeys(("OPTIMIZE", "VACUUM", "ANALYZE TABLE", "REFRESH TABLE"), objects.maintain),
-    **dict.fromkeys(("USE CATALOG", "SET CATALOG"), partial(objects.use, kind="catalog")),
-    **dict.fromkeys(("USE SCHEMA", "USE DATABASE", "USE"), partial(objects.use, kind="schema")),
-    "GRANT": partial(governance.grant, revoke=False),
-    "REVOKE": partial(governance.grant, revoke=True),
-    "SET TAG ON": partial(governance.tag_on, unset=False),
-    "UNSET TAG ON": partial(governance.tag_on, unset=True),
-    "CREATE GOVERNED TAG": governance.create_governed_tag,
-    "DROP GOVERNED TAG": governance.drop_governed_tag,
-    **{
-        f"SHOW {word}S": partial(show.names, kind=objects.KINDS[word])
-        for word in ("CATALOG", "SCHEMA", "DATABASE", "VOLUME")
-    },
-    "SHOW USER FUNCTIONS": partial(show.names, kind="function"),
-    "SHOW TABLES": partial(show.tables, views=False),
-    "SHOW VIEWS": partial(show.tables, views=True),
+    "OPTIMIZE": objects.maintain,
+    "VACUUM": objects.maintain,
+    "ANALYZE TABLE": objects.maintain,
+    "REFRESH TABLE": objects.maintain,
+    "USE CATALOG": objects.use_catalog,
+    "SET CATALOG": objects.use_catalog,
+    "USE SCHEMA": objects.use_schema,
+    "USE DATABASE": objects.use_schema,
+    "USE": objects.use_schema,
+    "GRANT": grants.grant,
+    "REVOKE": grants.revoke,
+    "SET TAG ON": tags.set_tag_on,
+    "UNSET TAG ON": tags.unset_tag_on,
+    "CREATE GOVERNED TAG": tags.create_governed_tag,
+    "DROP GOVERNED TAG": tags.drop_governed_tag,
+    "SHOW CATALOGS": show.catalogs,
+    "SHOW SCHEMAS": show.schemas,
+    "SHOW DATABASES": show.schemas,
+    "SHOW VOLUMES": show.volumes,
+    "SHOW USER FUNCTIONS": show.functions,
+    "SHOW TABLES": show.tables,
+    "SHOW VIEWS": show.views,
     "SHOW COLUMNS": show.columns,
     "SHOW TBLPROPERTIES": show.properties,
-    **dict.fromkeys(("SHOW GRANTS", "SHOW GRANT"), show.grants),
-    **dict.fromkeys(("DESCRIBE", "DESC"), describe.describe),
+    "SHOW GRANTS": grants.show_grants,
+    "SHOW GRANT": grants.show_grants,
+    "DESCRIBE": describe.describe,
+    "DESC": describe.describe,
 }
-_QUERIES = ("SELECT", "VALUES", "(")
-_WRITES = ("WITH", "INSERT", "UPDATE", "DELETE", "MERGE")
-_READS_METADATA = ("SHOW", "DESCRIBE", "DESC", "USE")
-_OTHER_COMMANDS = """ALTER ANALYZE BEGIN CACHE CALL COMMIT CONVERT COPY CREATE DECLARE DENY DROP EXECUTE
-    EXPLAIN FROM FSCK GET
-    LIST MSCK PUT REFRESH REMOVE REORG REPLACE RESET RESTORE ROLLBACK SET SHOW SYNC TABLE UNDROP"""
+_QUERY_STARTS = ("SELECT", "VALUES", "(")
+_DML_KEYWORDS = ("INSERT", "UPDATE", "DELETE", "MERGE")
+_METADATA_READS = ("SHOW", "DESCRIBE", "DESC", "USE")
+# Databricks has more statements that start with these words. One of them is refused, and is not a syntax error.
+_OTHER_FIRST_WORDS = """
+    ALTER ANALYZE BEGIN CACHE CALL COMMIT CONVERT COPY CREATE DECLARE DENY DROP EXECUTE EXPLAIN FROM FSCK GET LIST MSCK
+    PUT REFRESH REMOVE REORG REPLACE RESET RESTORE ROLLBACK SET SHOW SYNC TABLE UNDROP
+"""
+_MAX_CHARACTERS_IN_REFUSAL = 40
 
 
 def may_write(statement: str) -> bool:
-    """A wrong yes only makes a query wait its turn."""
-    first = Tokens(statement).next.text.upper()
-    if first == "WITH":
-        return any(word in statement.upper() for word in _WRITES[1:])
-    return first not in (*_QUERIES, *_READS_METADATA)
+    """Guesses, without parsing, whether a statement changes anything. A wrong yes only makes a query wait its turn."""
+    first_word = Tokens(statement).next.text.upper()
+    if first_word == "WITH":
+        return any(keyword in statement.upper() for keyword in _DML_KEYWORDS)
+    return first_word not in (*_QUERY_STARTS, *_METADATA_READS)
 
 
 def execute(session: Session, statement: str) -> Result:
     statement = markers.expand(statement, session.parameters)
     tokens = Tokens(statement)
-    first = tokens.next.text.upper()
-    if first in (*_QUERIES, *_WRITES):
-        from fake_databricks.services.sql.query import select
-        from fake_databricks.services.sql.statements import writes
-
-        return (writes.write if may_write(statement) else select.select)(session, statement)
-    if command := tokens.accept_any(*(phrase for phrase in _STATEMENTS if phrase.startswith(first))):
-        return _STATEMENTS[command](session, tokens) or Result()
-    if command := tokens.accept_any(*_OTHER_COMMANDS.split()):
+    first_word = tokens.next.text.upper()
+    if first_word in ("WITH", *_QUERY_STARTS, *_DML_KEYWORDS):
+        return _execute_query_or_dml(session, statement)
+    candidates = [phrase for phrase in _HANDLERS if phrase.startswith(first_word)]
+    if phrase := tokens.accept_any(*candidates):
+        result = _HANDLERS[phrase](session, tokens)
+        return Result() if result is None else result
+    if tokens.accept_any(*_OTHER_FIRST_WORDS.split()):
         tokens.accept("OR REPLACE")
-        raise NotServed(f"the SQL statement {command} {tokens.next.text.upper()[:40]}".strip())
-    return tokens.fail()
+        second_word = tokens.next.text.upper()[:_MAX_CHARACTERS_IN_REFUSAL]
+        raise NotServed(f"the SQL statement {first_word} {second_word}".strip())
+    tokens.fail()
+
+
+def _execute_query_or_dml(session: Session, statement: str) -> Result:
+    from fake_databricks.services.sql.query.runner import run_query
+    from fake_databricks.services.sql.statements.writes import run_write
+
+    if may_write(statement):
+        return run_write(session, statement)
+    return run_query(session, statement)

@@ -1,54 +1,80 @@
-"""CREATE FUNCTION, for scalar functions written in SQL."""
+"""This module runs CREATE FUNCTION, for scalar functions that are written in SQL."""
 
 import dataclasses
 
 from fake_databricks.core.sql.errors import SqlError, backticked
 from fake_databricks.core.sql.tokens import Tokens
-from fake_databricks.core.sql.types import read_type
+from fake_databricks.core.sql.types import ColumnType, read_type
 from fake_databricks.services.catalog.securables import Column, Definition, Securable
 from fake_databricks.services.sql.session import Session
-from fake_databricks.services.sql.syntax import clauses
+from fake_databricks.services.sql.statements.drafts import new_draft
+from fake_databricks.services.sql.syntax import clauses, tables
 
-_TRAITS = ("LANGUAGE SQL", "DETERMINISTIC", "NOT DETERMINISTIC", "CONTAINS SQL", "READS SQL DATA", "COMMENT")
+_CHARACTERISTICS = ("LANGUAGE SQL", "DETERMINISTIC", "NOT DETERMINISTIC", "CONTAINS SQL", "READS SQL DATA", "COMMENT")
 
 
-def create_function(session: Session, tokens: Tokens, replace: bool) -> None:
-    from fake_databricks.services.sql.query.binding import Binder
-
-    if_absent = not replace and tokens.accept("IF NOT EXISTS")
+def create_function(session: Session, tokens: Tokens, *, replace: bool) -> None:
+    if_not_exists = not replace and tokens.accept("IF NOT EXISTS")
     name = tokens.name()
-    draft = Securable("function", name[-1].lower(), "", None, {"routine_body": "SQL", "is_deterministic": True})
-    draft.columns = [] if tokens.accept("( )") else tokens.parenthesised(lambda: _read_parameter(tokens))
-    clauses.check_columns(draft, draft.columns)
-    clauses.refuse_clauses(tokens, "CREATE FUNCTION", "RETURNS TABLE")
-    returns = read_type(tokens) if tokens.accept("RETURNS") else None
-    while trait := tokens.accept_any(*_TRAITS):
-        draft.info |= {"comment": tokens.string()} if trait == "COMMENT" else {}
-        draft.info["is_deterministic"] &= trait != "NOT DETERMINISTIC"
-    clauses.refuse_clauses(tokens, "CREATE FUNCTION", "LANGUAGE", "AS")
-    tokens.expect("RETURN")
-    draft.info["routine_definition"] = tokens.rest()
-    draft.definition = Definition(session.catalog, session.schema, returns=returns)
+    draft = _read_draft(session, tokens, name[-1])
 
-    schema, existing = session.parent_of(name, "function"), session.lookup(name, "function")
+    schema = session.find_parent(name, "function")
+    existing = session.lookup(name, "function")
+    if existing and if_not_exists:
+        return
     if existing and not replace:
-        if if_absent:
-            return
         raise SqlError(
             "ROUTINE_ALREADY_EXISTS", f"Cannot create the routine {backticked(*name)} because it already exists."
         )
-    binder = Binder(dataclasses.replace(session, temporary={}), (existing,) if existing else ())
-    [result] = session.storage.describe("SELECT " + binder.inlined(draft, ["NULL"] * len(draft.columns)))
-    returns = returns or result.type
-    info = draft.info | {"data_type": returns.name, "full_data_type": returns.text.upper(), "specific_name": draft.name}
+    body_type = _check_body(session, draft, existing)
+    return_type = draft.definition.returns or body_type
+    draft.info["data_type"] = return_type.name
+    draft.info["full_data_type"] = return_type.text.upper()
+    draft.info["specific_name"] = draft.name
+
     if existing:
-        session.metastore.access.require_owner(existing)
-        session.metastore.change(existing, **{"comment": ""} | info)
-    function = existing or session.metastore.add(schema, "function", draft.name, info)
-    function.columns, function.definition = draft.columns, draft.definition._replace(returns=returns)
+        function = existing
+        session.metastore.access.require_owner(function)
+        changes = {"comment": "", **draft.info}  # The old comment goes, even if there is no new one.
+        session.metastore.change(function, **changes)
+    else:
+        function = session.metastore.add(schema, "function", draft.name, draft.info)
+    function.columns = draft.columns
+    function.definition = draft.definition._replace(returns=return_type)
+
+
+def _read_draft(session: Session, tokens: Tokens, name: str) -> Securable:
+    draft = new_draft("function", name, {"routine_body": "SQL", "is_deterministic": True})
+    if not tokens.accept("( )"):
+        draft.columns = tokens.parenthesised(lambda: _read_parameter(tokens))
+    tables.check_column_names(draft, draft.columns)
+    clauses.refuse_clauses(tokens, "CREATE FUNCTION", "RETURNS TABLE")
+    declared_type = read_type(tokens) if tokens.accept("RETURNS") else None
+    draft.definition = Definition(session.catalog, session.schema, returns=declared_type)
+    while characteristic := tokens.accept_any(*_CHARACTERISTICS):
+        if characteristic == "COMMENT":
+            draft.info["comment"] = tokens.string()
+        elif characteristic == "NOT DETERMINISTIC":
+            draft.info["is_deterministic"] = False
+    clauses.refuse_clauses(tokens, "CREATE FUNCTION", "LANGUAGE", "AS")
+    tokens.expect("RETURN")
+    draft.info["routine_definition"] = tokens.rest()
+    return draft
 
 
 def _read_parameter(tokens: Tokens) -> Column:
-    name, kind = tokens.identifier(), read_type(tokens)
+    name = tokens.identifier()
+    parameter_type = read_type(tokens)
     clauses.refuse_clauses(tokens, "a function's parameter", "DEFAULT")
-    return Column(name, kind, comment=tokens.string() if tokens.accept("COMMENT") else None)
+    return Column(name, parameter_type, comment=clauses.read_optional_comment(tokens))
+
+
+def _check_body(session: Session, draft: Securable, replaced: Securable | None) -> ColumnType:
+    """Binds a call with null arguments, and returns its type. The body must not call the function that it replaces."""
+    from fake_databricks.services.sql.query.binding import Binder
+
+    enclosing = (replaced,) if replaced else ()
+    binder = Binder(dataclasses.replace(session, temporary_views={}), enclosing)
+    call = binder.inline_function(draft, ["NULL"] * len(draft.columns))
+    [column] = session.storage.describe(f"SELECT {call}")
+    return column.type

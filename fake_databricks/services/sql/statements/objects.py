@@ -1,14 +1,16 @@
-"""The statements on catalogs, schemas and volumes, and those that every kind of object shares."""
+"""This module runs the statements on catalogs, schemas and volumes, and those that several kinds of object share."""
+
+from typing import Literal
 
 from fake_databricks.core.json_objects import Json
-from fake_databricks.core.sql.errors import SqlError, backticked
 from fake_databricks.core.sql.tokens import Tokens
 from fake_databricks.services.catalog.metastore import SYSTEM_CATALOG
-from fake_databricks.services.catalog.securables import Securable
-from fake_databricks.services.sql.session import Session
-from fake_databricks.services.sql.syntax import clauses
+from fake_databricks.services.sql.session import DEFAULT_SCHEMA, ObjectKind, Session, is_temporary
+from fake_databricks.services.sql.syntax import clauses, tables
 
-KINDS = {
+ObjectKeyword = Literal["CATALOG", "SCHEMA", "DATABASE", "TABLE", "VIEW", "VOLUME", "FUNCTION"]
+
+KINDS_BY_KEYWORD: dict[ObjectKeyword, ObjectKind] = {
     "CATALOG": "catalog",
     "SCHEMA": "schema",
     "DATABASE": "schema",
@@ -17,96 +19,112 @@ KINDS = {
     "VOLUME": "volume",
     "FUNCTION": "function",
 }
+_FIELDS_OF_TEXT_CLAUSES = {"COMMENT": "comment", "MANAGED LOCATION": "storage_root", "LOCATION": "storage_location"}
 
 
-def create(session: Session, tokens: Tokens, kind: str, external: bool = False) -> None:
-    if_absent = tokens.accept("IF NOT EXISTS")
+def read_keyword(tokens: Tokens) -> ObjectKeyword:
+    return tokens.expect(*KINDS_BY_KEYWORD)
+
+
+def create_catalog(session: Session, tokens: Tokens) -> None:
+    if request := _read_create_request(session, tokens, "catalog"):
+        session.metastore.create_catalog(request)
+
+
+def create_schema(session: Session, tokens: Tokens) -> None:
+    if request := _read_create_request(session, tokens, "schema"):
+        session.metastore.create_schema(request)
+
+
+def create_volume(session: Session, tokens: Tokens, *, volume_type: Literal["MANAGED", "EXTERNAL"]) -> None:
+    if request := _read_create_request(session, tokens, "volume"):
+        session.metastore.create_volume(request | {"volume_type": volume_type})
+
+
+def _read_create_request(session: Session, tokens: Tokens, kind: ObjectKind) -> Json | None:
+    """Reads a CREATE as the REST request that does the same, or as None if IF NOT EXISTS leaves nothing to do."""
+    if_not_exists = tokens.accept("IF NOT EXISTS")
     name = session.qualify(tokens.name(), kind)
-    request: Json = {"name": name[-1], **dict(zip(("catalog_name", "schema_name"), name[:-1], strict=False))}
-    texts = {"COMMENT": "comment", "MANAGED LOCATION": "storage_root", "LOCATION": "storage_location"}
-    while clause := tokens.accept_any(*texts, "WITH DBPROPERTIES", "WITH PROPERTIES"):
-        request |= (
-            {texts[clause]: tokens.string()} if clause in texts else {"properties": clauses.read_properties(tokens)}
-        )
+    request: Json = {"name": name[-1]}
+    request.update(zip(("catalog_name", "schema_name"), name[:-1], strict=False))
+    while clause := tokens.accept_any(*_FIELDS_OF_TEXT_CLAUSES, "WITH DBPROPERTIES", "WITH PROPERTIES"):
+        if clause in _FIELDS_OF_TEXT_CLAUSES:
+            request[_FIELDS_OF_TEXT_CLAUSES[clause]] = tokens.string()
+        else:
+            request["properties"] = clauses.read_properties(tokens)
     clauses.refuse_clauses(tokens, f"CREATE {kind.upper()}", "USING", "OPTIONS", "DEFAULT COLLATION")
     tokens.finish()
-    session.parent_of(name, kind)
-    if if_absent and session.lookup(name, kind):
-        return
-    if kind == "volume":
-        session.metastore.create_volume(request | {"volume_type": "EXTERNAL" if external else "MANAGED"})
-    else:
-        (session.metastore.create_catalog if kind == "catalog" else session.metastore.create_schema)(request)
+    session.find_parent(name, kind)  # A missing parent must give SQL's error, and not REST's.
+    if if_not_exists and session.lookup(name, kind):
+        return None
+    return request
 
 
-def drop(session: Session, tokens: Tokens, keyword: str) -> None:
+def drop(session: Session, tokens: Tokens, *, keyword: ObjectKeyword) -> None:
+    kind = KINDS_BY_KEYWORD[keyword]
     if_exists = tokens.accept("IF EXISTS")
-    name, kind = tokens.name(), KINDS[keyword]
-    cascade = tokens.accept_any("CASCADE", "RESTRICT", "PURGE") == "CASCADE"
+    name = tokens.name()
+    option = tokens.accept_any("CASCADE", "RESTRICT", "PURGE")
     tokens.finish()
-    if not (target := session.lookup(name, kind) if if_exists else session.find(name, kind)):
+    if if_exists and not session.lookup(name, kind):
         return
-    if not target.parent:
-        del session.temporary[target.name]
+    securable = session.find(name, kind)
+    if is_temporary(securable):
+        del session.temporary_views[securable.name]
         return
-    if kind == "table":
-        clauses.check_kind(target, keyword)
-    session.metastore.drop(target, force=cascade)
+    if keyword in ("TABLE", "VIEW"):
+        tables.require_kind(securable, keyword)
+    session.metastore.drop(securable, force=option == "CASCADE")
 
 
-def use(session: Session, tokens: Tokens, kind: str) -> None:
+def use_catalog(session: Session, tokens: Tokens) -> None:
+    [catalog] = _read_usable_name(session, tokens, "catalog")
+    session.catalog = catalog
+    session.schema = DEFAULT_SCHEMA
+
+
+def use_schema(session: Session, tokens: Tokens) -> None:
+    session.catalog, session.schema = _read_usable_name(session, tokens, "schema")
+
+
+def _read_usable_name(session: Session, tokens: Tokens, kind: ObjectKind) -> list[str]:
+    """Reads the full name of a catalog or a schema that the caller may use. Everyone may use the system catalog."""
     name = [tokens.string()] if tokens.next.kind == "string" else tokens.name()
     tokens.finish()
-    names = session.qualify(name, kind)
-    if names[0] != SYSTEM_CATALOG:
+    full_name = session.qualify(name, kind)
+    if full_name[0] != SYSTEM_CATALOG:
         session.metastore.access.require(session.find(name, kind), f"USE_{kind.upper()}")
-    session.catalog, session.schema = [*names, "default"][:2]
+    return full_name
 
 
 def comment_on(session: Session, tokens: Tokens) -> None:
-    keyword, name = tokens.expect(*KINDS, "COLUMN"), tokens.name()
+    if tokens.accept("COLUMN"):
+        _comment_on_column(session, tokens)
+        return
+    kind = KINDS_BY_KEYWORD[read_keyword(tokens)]
+    name = tokens.name()
+    comment = _read_new_comment(tokens)
+    session.metastore.change(session.find_owned(name, kind), comment=comment)
+
+
+def _comment_on_column(session: Session, tokens: Tokens) -> None:
+    *table_name, column_name = tokens.name()
+    comment = _read_new_comment(tokens)
+    if not table_name:
+        tokens.fail()
+    column = tables.find_column(session.find_owned(table_name), column_name)
+    column.comment = comment
+
+
+def _read_new_comment(tokens: Tokens) -> str:
     tokens.expect("IS")
     comment = "" if tokens.accept("NULL") else tokens.string()
     tokens.finish()
-    if keyword != "COLUMN":
-        session.metastore.change(session.owned(name, KINDS[keyword]), comment=comment)
-    elif len(name) > 1:
-        clauses.column_of(session.owned(name[:-1]), name[-1]).comment = comment
-    else:
-        tokens.fail()
-
-
-def set_owner(session: Session, tokens: Tokens, target: Securable) -> None:
-    owner = tokens.identifier()
-    tokens.finish()
-    session.metastore.update(target, {"owner": owner})
-
-
-def rename(session: Session, tokens: Tokens, target: Securable) -> None:
-    """A name with no schema stays in the object's own."""
-    name = tokens.name()
-    tokens.finish()
-    old = target.full_name.split(".")
-    if len(name) > len(old) or (new := [*old[: len(old) - len(name)], *map(str.lower, name)])[0] != old[0]:
-        raise SqlError("UC_COMMAND_NOT_SUPPORTED", f"{backticked(*old)} cannot be moved to another catalog.")
-    if target.kind == "table" and session.lookup(new):
-        raise SqlError(
-            "TABLE_OR_VIEW_ALREADY_EXISTS",
-            f"Cannot create table or view {backticked(*new[1:])} because it already exists.",
-        )
-    parent = session.parent_of(new, target.kind)
-    session.metastore.access.require_to_create(parent, target.kind)
-    session.metastore.move(target, parent, new[-1])
-
-
-def set_properties(session: Session, tokens: Tokens, target: Securable) -> None:
-    properties = clauses.read_properties(tokens)
-    tokens.finish()
-    target.info["properties"] = target.info.get("properties", {}) | properties
+    return comment
 
 
 def maintain(session: Session, tokens: Tokens) -> None:
-    """OPTIMIZE, VACUUM and their like change files and statistics, and no row."""
+    """Checks only the caller's rights, since OPTIMIZE, VACUUM and their like change files and statistics, not rows."""
     session.metastore.access.require(session.find(tokens.name()), "MODIFY")
 
 
@@ -114,9 +132,9 @@ def truncate(session: Session, tokens: Tokens) -> None:
     table = session.find(tokens.name())
     clauses.refuse_clauses(tokens, "TRUNCATE", "PARTITION")
     tokens.finish()
-    clauses.check_kind(table, "TABLE")
+    tables.require_kind(table, "TABLE")
     session.metastore.access.require(table, "MODIFY")
-    stored = session.storage.name_of(table)
-    with session.working() as cursor:
-        cursor.execute(f"DELETE FROM {stored}")
+    stored_name = session.storage.ensure_table(table)
+    with session.unlocked_cursor() as cursor:
+        cursor.execute(f"DELETE FROM {stored_name}")
     session.metastore.commit(table, "TRUNCATE")

@@ -1,65 +1,114 @@
-"""CREATE VIEW, and what ALTER VIEW shares with it."""
+"""This module runs CREATE VIEW, CREATE TEMPORARY VIEW and the ALTER VIEW that gives a view a new query."""
 
 import dataclasses
+from typing import NamedTuple
 
 from fake_databricks.core.sql.errors import SqlError, backticked
 from fake_databricks.core.sql.tokens import Tokens
 from fake_databricks.core.sql.types import read_type
 from fake_databricks.services.catalog.securables import Definition, Securable
 from fake_databricks.services.sql.session import Session
-from fake_databricks.services.sql.statements.create import in_the_way, save
-from fake_databricks.services.sql.syntax import clauses
+from fake_databricks.services.sql.statements import drafts
+from fake_databricks.services.sql.syntax import clauses, tables
 
 
-def create_view(session: Session, tokens: Tokens, replace: bool, temporary: bool = False) -> None:
-    if_absent = not replace and tokens.accept("IF NOT EXISTS")
-    name = tokens.name() if temporary else session.qualify(tokens.name())
-    declared = tokens.parenthesised(lambda: _read_view_column(tokens)) if tokens.at("(") else []
-    draft = Securable("table", name[-1].lower(), "", None, {"table_type": "VIEW"})
-    while clause := tokens.accept_any("COMMENT", "TBLPROPERTIES", "WITH SCHEMA BINDING", "WITH SCHEMA COMPENSATION"):
-        if not clause.startswith("WITH"):
-            draft.info |= (
-                {"comment": tokens.string()} if clause == "COMMENT" else {"properties": clauses.read_properties(tokens)}
-            )
-    clauses.refuse_clauses(tokens, "CREATE VIEW", "WITH", "USING")
-    tokens.expect("AS")
-    existing = session.temporary.get(draft.name) if temporary else in_the_way(session, name, draft, replace, if_absent)
-    if existing and if_absent:
+class _DeclaredColumn(NamedTuple):
+    name: str
+    comment: str | None
+
+
+def create_view(session: Session, tokens: Tokens, *, replace: bool) -> None:
+    if_not_exists = not replace and tokens.accept("IF NOT EXISTS")
+    name = session.qualify(tokens.name())
+    declared_columns = _read_declared_columns(tokens)
+    draft = _read_draft(tokens, name[-1])
+    existing = drafts.check_may_create(session, name, draft, replace=replace, if_not_exists=if_not_exists)
+    if existing and if_not_exists:
         return
-    define_view(session, draft, tokens.rest(), existing, temporary=temporary)
-    if declared and len(declared) != len(draft.columns):
-        text = f"The view names {len(declared)} columns, and its query gives {len(draft.columns)}."
-        raise SqlError("CREATE_VIEW_COLUMN_ARITY_MISMATCH", text)
-    for (alias, comment), column in zip(declared, draft.columns, strict=False):
-        column.name, column.comment = alias, comment
-    clauses.check_columns(draft, draft.columns)
-    if not temporary:
-        save(session, name, draft, replace)
-    elif len(name) > 1:
+    _set_query(_without_temporary_views(session), draft, tokens.rest(), existing)
+    _apply_declared_columns(draft, declared_columns)
+    drafts.save(session, name, draft, replace=replace)
+
+
+def create_temporary_view(session: Session, tokens: Tokens, *, replace: bool) -> None:
+    if_not_exists = not replace and tokens.accept("IF NOT EXISTS")
+    name = tokens.name()
+    declared_columns = _read_declared_columns(tokens)
+    draft = _read_draft(tokens, name[-1])
+    existing = session.temporary_views.get(draft.name)
+    if existing and if_not_exists:
+        return
+    _set_query(session, draft, tokens.rest(), existing)
+    _apply_declared_columns(draft, declared_columns)
+    if len(name) > 1:
         raise SqlError(
             "TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS", f"A temporary view's name has one part, not {backticked(*name)}."
         )
-    elif existing and not replace:
+    if existing and not replace:
         raise SqlError("TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", f"The temporary view {backticked(*name)} already exists.")
-    else:
-        session.temporary[draft.name] = draft
+    session.temporary_views[draft.name] = draft
 
 
-def define_view(
-    session: Session, draft: Securable, query: str, replaces: Securable | None, *, temporary: bool = False
-) -> None:
-    from fake_databricks.services.sql.query import select
+def redefine(session: Session, tokens: Tokens, view: Securable) -> None:
+    """Gives the view a new query. The columns that stay keep their tags."""
+    draft = dataclasses.replace(view, info=dict(view.info))
+    _set_query(_without_temporary_views(session), draft, tokens.rest(), view)
+    for column in draft.columns:
+        if old_column := view.column(column.name):
+            column.tags = old_column.tags
+    view.columns = draft.columns
+    view.definition = draft.definition
+    view.info = draft.info
 
-    scope = dataclasses.replace(session, parameters={}, temporary=session.temporary if temporary else {})
-    draft.columns = select.columns_of(scope, query, replaces)
-    clauses.check_columns(draft, draft.columns)
+
+def _read_declared_columns(tokens: Tokens) -> list[_DeclaredColumn]:
+    def read_column() -> _DeclaredColumn:
+        name = tokens.identifier()
+        # The provider writes a type here if it has one. The query decides the type all the same.
+        if tokens.next.kind == "word" and tokens.next.text.upper() not in ("COMMENT", "NOT"):
+            read_type(tokens)
+        return _DeclaredColumn(name, clauses.read_optional_comment(tokens))
+
+    return tokens.parenthesised(read_column) if tokens.at("(") else []
+
+
+def _read_draft(tokens: Tokens, name: str) -> Securable:
+    """Reads the view's clauses, up to where its query starts."""
+    draft = drafts.new_draft("table", name, {"table_type": "VIEW"})
+    while clause := tokens.accept_any("COMMENT", "TBLPROPERTIES", "WITH SCHEMA BINDING", "WITH SCHEMA COMPENSATION"):
+        if clause == "COMMENT":
+            draft.info["comment"] = tokens.string()
+        elif clause == "TBLPROPERTIES":
+            draft.info["properties"] = clauses.read_properties(tokens)
+    clauses.refuse_clauses(tokens, "CREATE VIEW", "WITH", "USING")
+    tokens.expect("AS")
+    return draft
+
+
+def _without_temporary_views(session: Session) -> Session:
+    """A view in the catalog outlives the session, so it cannot read the session's temporary views."""
+    return dataclasses.replace(session, temporary_views={})
+
+
+def _set_query(session: Session, draft: Securable, query: str, redefined_view: Securable | None) -> None:
+    from fake_databricks.services.sql.query.runner import query_columns
+
+    without_parameters = dataclasses.replace(session, parameters={})  # A later reader would not have them.
+    draft.columns = query_columns(without_parameters, query, redefined_view)
+    tables.check_column_names(draft, draft.columns)
     draft.definition = Definition(session.catalog, session.schema, tuple(column.name for column in draft.columns))
     draft.info["view_definition"] = query
 
 
-def _read_view_column(tokens: Tokens) -> tuple[str, str | None]:
-    """The provider writes a type here if it has one. The query decides the type all the same."""
-    name = tokens.identifier()
-    if tokens.next.kind == "word" and tokens.next.text.upper() not in ("COMMENT", "NOT"):
-        read_type(tokens)
-    return name, tokens.string() if tokens.accept("COMMENT") else None
+def _apply_declared_columns(draft: Securable, declared_columns: list[_DeclaredColumn]) -> None:
+    if not declared_columns:
+        return
+    if len(declared_columns) != len(draft.columns):
+        raise SqlError(
+            "CREATE_VIEW_COLUMN_ARITY_MISMATCH",
+            f"The view names {len(declared_columns)} columns, and its query gives {len(draft.columns)}.",
+        )
+    for column, declared in zip(draft.columns, declared_columns, strict=True):
+        column.name = declared.name
+        column.comment = declared.comment
+    tables.check_column_names(draft, draft.columns)

@@ -1,1 +1,1 @@
-"""This package parses the clauses and parameter markers that several statements share."""
+"""This package reads and checks the clauses and parameter markers that several statements share."""

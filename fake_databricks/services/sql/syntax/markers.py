@@ -1,4 +1,4 @@
-"""The markers that stand for names or positions, replaced in the text before anything parses it."""
+"""This module replaces the markers `IDENTIFIER(...)` and `?` in a statement's text, before anything parses it."""
 
 import re
 from collections.abc import Mapping
@@ -7,40 +7,58 @@ from fake_databricks.core.json_objects import Json
 from fake_databricks.core.sql.errors import SqlError, backticked
 from fake_databricks.core.sql.tokens import Tokens
 
+_POSSIBLE_MARKER = re.compile(r"\?|identifier\s*\(", re.IGNORECASE)
 
-def positional(index: int) -> str:
+
+def positional_name(index: int) -> str:
+    """Returns the name that we give to the parameter of a `?`, counted from 0."""
     return f"_{index}"
 
 
-def bound(name: str, parameters: Mapping[str, Json]) -> Json:
+def find_parameter(name: str, parameters: Mapping[str, Json]) -> Json:
     if name not in parameters:
         raise SqlError("UNBOUND_SQL_PARAMETER", f"Found the unbound parameter: {name}.")
     return parameters[name]
 
 
 def expand(statement: str, parameters: Mapping[str, Json]) -> str:
-    """`IDENTIFIER(:p)` becomes the name that it spells, quoted; the n-th `?` becomes a named marker."""
-    if not re.search(r"(?i)\?|identifier\s*\(", statement):
+    """Turns `IDENTIFIER(:p)` into the backticked name that it spells, and each `?` into a named marker."""
+    if not _POSSIBLE_MARKER.search(statement):
         return statement
-    tokens, pieces, position, count = Tokens(statement), [], 0, 0
-    while (token := tokens.next).kind != "end":
+    tokens = Tokens(statement)
+    pieces = []
+    copied_up_to = 0
+    question_marks = 0
+    while not tokens.at_end():
+        start = tokens.next.start
         if tokens.accept("IDENTIFIER ("):
-            text = _spelling(tokens, parameters)
-            while tokens.accept("| |"):
-                text += _spelling(tokens, parameters)
-            end, spelt = tokens.next.end, Tokens(text)
+            spelling = "".join(tokens.separated(lambda: _read_text(tokens, parameters), "| |"))
+            end = tokens.next.end
             tokens.expect(")")
-            replacement = backticked(*spelt.name())
-            spelt.finish()
-        elif tokens.accept("?"):
-            replacement, end, count = f":{positional(count)} ", token.end, count + 1
+            replacement = _as_backticked_name(spelling)
+        elif tokens.at("?"):
+            end = tokens.take().end
+            replacement = f":{positional_name(question_marks)} "
+            question_marks += 1
         else:
             tokens.take()
             continue
-        pieces += [statement[position : token.start], replacement]
-        position = end
-    return "".join([*pieces, statement[position:]])
+        pieces += [statement[copied_up_to:start], replacement]
+        copied_up_to = end
+    pieces.append(statement[copied_up_to:])
+    return "".join(pieces)
 
 
-def _spelling(tokens: Tokens, parameters: Mapping[str, Json]) -> str:
-    return str(bound(tokens.identifier(), parameters).get("value", "")) if tokens.accept(":") else tokens.string()
+def _read_text(tokens: Tokens, parameters: Mapping[str, Json]) -> str:
+    """Reads a string, or a named marker whose value is the text."""
+    if tokens.accept(":"):
+        return str(find_parameter(tokens.identifier(), parameters).get("value", ""))
+    return tokens.string()
+
+
+def _as_backticked_name(spelling: str) -> str:
+    """Fails unless the text is one name and nothing more, so that a parameter cannot bring in SQL."""
+    tokens = Tokens(spelling)
+    name = tokens.name()
+    tokens.finish()
+    return backticked(*name)

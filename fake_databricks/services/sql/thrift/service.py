@@ -1,10 +1,8 @@
-"""The Thrift service that `databricks-sql-connector` talks to, on the connector's own generated types."""
+"""This module is the Thrift service that `databricks-sql-connector` talks to, built on the connector's own types."""
 
 import uuid
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
 
 from databricks.sql.thrift_api.TCLIService import ttypes
 
@@ -13,202 +11,183 @@ from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, without_empty
 from fake_databricks.iam.identity import Identity
 from fake_databricks.services.sql.engine import Engine
-from fake_databricks.services.sql.execution import Execution
-from fake_databricks.services.sql.session import Result, Session, listing
+from fake_databricks.services.sql.session import Result, Session
 from fake_databricks.services.sql.syntax import markers
-from fake_databricks.services.sql.thrift import metadata, rows, wire
-from fake_databricks.services.sql.thrift.rows import row_set
+from fake_databricks.services.sql.thrift import metadata, wire
+from fake_databricks.services.sql.thrift.operations import SUCCESS, ThriftOperation
+from fake_databricks.services.sql.thrift.wire import ThriftStruct
 
 Handled = TypeVar("Handled")
 
-MAX_OPEN = 1000
-_DIRECT_SECONDS = 2
-_POLL_SECONDS = 0.25
-_OK = ttypes.TStatus(ttypes.TStatusCode.SUCCESS_STATUS)
-_STATES = {"RUNNING": "RUNNING", "SUCCEEDED": "FINISHED", "FAILED": "ERROR", "CANCELED": "CANCELED"}
+MAX_OPEN_HANDLES = 1000
+_DIRECT_RESULTS_WAIT_SECONDS = 2
+_POLL_WAIT_SECONDS = 0.25
+_PROTOCOL_VERSION = ttypes.TProtocolVersion.SPARK_CLI_SERVICE_PROTOCOL_V8
+# The engine always runs in UTC and in ANSI mode, so a session that asks for anything else is refused.
+_FIXED_SETTINGS = ("timezone", "ansi_mode", "spark.sql.session.timezone")
+_FIXED_VALUES = ("UTC", "TRUE")
 
 
-@dataclass
-class _Operation:
-    session: Session
-    execution: Execution | None
-    listed: Result | None = None
-    fetched: int = 0
+class ThriftAnswer(NamedTuple):
+    """An answer is the reply to one call, with what the journal shows of that call."""
 
-    @property
-    def state(self) -> str:
-        return self.execution.state if self.execution else "SUCCEEDED"
-
-    @property
-    def result(self) -> Result:
-        return self.execution.result if self.execution else self.listed or Result()
+    reply: bytes
+    summary: Json
+    """The call's name, and its statement if it has one."""
+    error: str | None
+    """The message of the failed statement that the reply tells of."""
 
 
 class ThriftService:
+    """This service answers Thrift calls, and holds the sessions and operations that clients have open."""
+
     def __init__(self, engine: Engine, identity: Identity, ids: Ids) -> None:
         self._engine = engine
         self._identity = identity
         self._ids = ids
         self._sessions: dict[bytes, Session] = {}
-        self._operations: dict[bytes, _Operation] = {}
-        self._calls: dict[str, Callable[[Any], Json]] = {
+        self._operations: dict[bytes, ThriftOperation] = {}
+        self._handlers: dict[str, Callable[[ThriftStruct], ThriftStruct]] = {
             "OpenSession": self._open_session,
             "CloseSession": self._close_session,
-            "ExecuteStatement": self._execute,
-            "GetOperationStatus": self._poll,
-            "GetResultSetMetadata": lambda request: _metadata(self._operation(request)),
-            "FetchResults": lambda request: _fetch(self._operation(request), request.maxRows, request.startRowOffset),
-            "CancelOperation": self._cancel,
+            "ExecuteStatement": self._execute_statement,
+            "GetOperationStatus": self._get_status,
+            "GetResultSetMetadata": self._get_schema,
+            "FetchResults": self._fetch_results,
+            "CancelOperation": self._cancel_operation,
             "CloseOperation": self._close_operation,
-            **{
-                f"Get{name.title()}": partial(self._list, getattr(metadata, name))
-                for name in ("catalogs", "schemas", "tables", "columns")
-            },
+            "GetCatalogs": lambda request: self._list(request, metadata.catalogs, ttypes.TGetCatalogsResp),
+            "GetSchemas": lambda request: self._list(request, metadata.schemas, ttypes.TGetSchemasResp),
+            "GetTables": lambda request: self._list(request, metadata.tables, ttypes.TGetTablesResp),
+            "GetColumns": lambda request: self._list(request, metadata.columns, ttypes.TGetColumnsResp),
         }
 
-    def answer(self, raw: bytes) -> tuple[bytes, Json, str | None]:
-        """The reply; and for the journal, what was asked and why it failed."""
-        name, serial, request = wire.read_call(raw)
-        if name not in self._calls:
-            raise NotServed(f"the Thrift call {name}")
+    def answer(self, raw: bytes) -> ThriftAnswer:
+        """Answers the one call that the body of an HTTP request holds."""
+        call = wire.read_call(raw)
+        if call.name not in self._handlers:
+            raise NotServed(f"the Thrift call {call.name}")
         try:
-            fields = {"status": _OK} | self._calls[name](request)
+            response = self._handlers[call.name](call.request)
         except NotFound as error:
-            fields = {"status": ttypes.TStatus(ttypes.TStatusCode.INVALID_HANDLE_STATUS, errorMessage=str(error))}
-            fields |= {"serverProtocolVersion": 0} if name == "OpenSession" else {}
-        response = getattr(ttypes, f"T{name}Resp")(**fields)
-        status = fields["directResults"].operationStatus if "directResults" in fields else response
-        return (
-            wire.write_reply(name, serial, response),
-            without_empty(call=name, statement=getattr(request, "statement", None)),
-            getattr(status, "displayMessage", None),
+            response = wire.invalid_handle_response(call, str(error))
+        statement = call.request.statement if call.name == "ExecuteStatement" else None
+        return ThriftAnswer(
+            reply=wire.write_reply(call, response),
+            summary=without_empty(call=call.name, statement=statement),
+            error=_statement_error(response),
         )
 
-    def _remember(self, held: dict[bytes, Handled], item: Handled) -> Any:
+    def _new_handle(self, open_handles: dict[bytes, Handled], item: Handled) -> ThriftStruct:
         guid = uuid.UUID(self._ids.uuid("thrift handle")).bytes
-        held[guid] = item
-        if len(held) > MAX_OPEN:
-            del held[next(iter(held))]
-        return ttypes.THandleIdentifier(guid, guid)
+        open_handles[guid] = item
+        if len(open_handles) > MAX_OPEN_HANDLES:
+            oldest = next(iter(open_handles))
+            del open_handles[oldest]
+        return ttypes.THandleIdentifier(guid=guid, secret=guid)
 
-    def _session(self, request: Any) -> Session:
+    def _session_of(self, request: ThriftStruct) -> Session:
         session = self._sessions.get(request.sessionHandle.sessionId.guid)
         if not session or session.user != self._identity.caller:
             raise NotFound("Invalid SessionHandle")
         return session
 
-    def _operation(self, request: Any) -> _Operation:
+    def _operation_of(self, request: ThriftStruct) -> ThriftOperation:
         operation = self._operations.get(request.operationHandle.operationId.guid)
         if not operation or operation.session.user != self._identity.caller:
             raise NotFound("Invalid OperationHandle")
         return operation
 
-    def _open_session(self, request: Any) -> Json:
+    def _open_session(self, request: ThriftStruct) -> ThriftStruct:
         for name, value in (request.configuration or {}).items():
-            if name.lower() in ("timezone", "ansi_mode", "spark.sql.session.timezone") and value.upper() not in (
-                "UTC",
-                "TRUE",
-            ):
+            if name.lower() in _FIXED_SETTINGS and value.upper() not in _FIXED_VALUES:
                 raise NotServed(f"the session setting {name}={value}")
         namespace = request.initialNamespace or ttypes.TNamespace()
         session = self._engine.session(namespace.catalogName, namespace.schemaName)
-        version = ttypes.TProtocolVersion.SPARK_CLI_SERVICE_PROTOCOL_V8
-        handle = ttypes.TSessionHandle(self._remember(self._sessions, session), version)
-        return {"serverProtocolVersion": version, "sessionHandle": handle, "canUseMultipleCatalogs": True}
-
-    def _close_session(self, request: Any) -> Json:
-        session = self._session(request)
-        del self._sessions[request.sessionHandle.sessionId.guid]
-        for operation in [each for each in self._operations.values() if each.session is session and each.execution]:
-            assert operation.execution
-            operation.execution.cancel()
-        return {}
-
-    def _execute(self, request: Any) -> Json:
-        session = self._session(request)
-        execution = self._engine.start(session, request.statement, _parameters(request.parameters or ()))
-        execution.wait(_DIRECT_SECONDS if request.getDirectResults else 0)
-        return self._started(_Operation(session, execution), request)
-
-    def _list(self, lister: Callable[[Session, Any], Result], request: Any) -> Json:
-        session = self._session(request)
-        return self._started(_Operation(session, None, lister(session, request)), request)
-
-    def _started(self, operation: _Operation, request: Any) -> Json:
-        identifier = self._remember(self._operations, operation)
-        fields: Json = {
-            "operationHandle": ttypes.TOperationHandle(identifier, ttypes.TOperationType.EXECUTE_STATEMENT, True)
-        }
-        if not request.getDirectResults or operation.state == "RUNNING":
-            return fields
-        direct = ttypes.TSparkDirectResults(ttypes.TGetOperationStatusResp(_OK, **_status(operation)))
-        if operation.state == "SUCCEEDED":
-            direct.resultSetMetadata = ttypes.TGetResultSetMetadataResp(_OK, **_metadata(operation))
-            direct.resultSet = ttypes.TFetchResultsResp(_OK, **_fetch(operation, request.getDirectResults.maxRows, 0))
-            if not direct.resultSet.hasMoreRows:
-                direct.closeOperation = ttypes.TCloseOperationResp(_OK)
-                del self._operations[identifier.guid]
-        return fields | {"directResults": direct}
-
-    def _poll(self, request: Any) -> Json:
-        """It holds the reply a moment, as the connector polls without a pause."""
-        if execution := (operation := self._operation(request)).execution:
-            execution.wait(_POLL_SECONDS)
-        return _status(operation)
-
-    def _cancel(self, request: Any) -> Json:
-        if execution := self._operation(request).execution:
-            execution.cancel()
-        return {}
-
-    def _close_operation(self, request: Any) -> Json:
-        self._cancel(request)
-        self._operations.pop(request.operationHandle.operationId.guid, None)
-        return {}
-
-
-def _parameters(given: Any) -> dict[str, Json]:
-    if any(each.arguments for each in given):
-        raise NotServed("SQL parameters of the types ARRAY and MAP")
-    return {
-        each.name or markers.positional(index): without_empty(
-            value=each.value and each.value.stringValue, type=each.type if each.type != "VOID" else None
+        return ttypes.TOpenSessionResp(
+            SUCCESS,
+            serverProtocolVersion=_PROTOCOL_VERSION,
+            sessionHandle=ttypes.TSessionHandle(self._new_handle(self._sessions, session), _PROTOCOL_VERSION),
+            canUseMultipleCatalogs=True,
         )
-        for index, each in enumerate(given)
-    }
+
+    def _close_session(self, request: ThriftStruct) -> ThriftStruct:
+        session = self._session_of(request)
+        del self._sessions[request.sessionHandle.sessionId.guid]
+        for operation in list(self._operations.values()):  # Other calls are answered while a cancel waits.
+            if operation.session is session:
+                operation.cancel()
+        return ttypes.TCloseSessionResp(SUCCESS)
+
+    def _execute_statement(self, request: ThriftStruct) -> ThriftStruct:
+        session = self._session_of(request)
+        execution = self._engine.start(session, request.statement, _parameters_by_name(request.parameters or ()))
+        execution.wait(_DIRECT_RESULTS_WAIT_SECONDS if request.getDirectResults else 0)
+        return self._open_operation(ThriftOperation(session, execution), request, ttypes.TExecuteStatementResp)
+
+    def _list(
+        self,
+        request: ThriftStruct,
+        list_objects: Callable[[Session, ThriftStruct], Result],
+        response_class: type[ThriftStruct],
+    ) -> ThriftStruct:
+        session = self._session_of(request)
+        operation = ThriftOperation(session, metadata_rows=list_objects(session, request))
+        return self._open_operation(operation, request, response_class)
+
+    def _open_operation(
+        self, operation: ThriftOperation, request: ThriftStruct, response_class: type[ThriftStruct]
+    ) -> ThriftStruct:
+        """Gives the operation a handle. If it has ended and the client asked, its results go with the response."""
+        identifier = self._new_handle(self._operations, operation)
+        handle = ttypes.TOperationHandle(identifier, ttypes.TOperationType.EXECUTE_STATEMENT, hasResultSet=True)
+        response = response_class(SUCCESS, operationHandle=handle)
+        if request.getDirectResults and operation.state != "RUNNING":
+            response.directResults = operation.direct_results(request.getDirectResults.maxRows)
+            if response.directResults.closeOperation:
+                del self._operations[identifier.guid]
+        return response
+
+    def _get_status(self, request: ThriftStruct) -> ThriftStruct:
+        operation = self._operation_of(request)
+        if operation.execution:
+            operation.execution.wait(_POLL_WAIT_SECONDS)  # The connector polls without a pause of its own.
+        return operation.status_response()
+
+    def _get_schema(self, request: ThriftStruct) -> ThriftStruct:
+        return self._operation_of(request).schema_response()
+
+    def _fetch_results(self, request: ThriftStruct) -> ThriftStruct:
+        return self._operation_of(request).fetch(request.maxRows, request.startRowOffset)
+
+    def _cancel_operation(self, request: ThriftStruct) -> ThriftStruct:
+        self._operation_of(request).cancel()
+        return ttypes.TCancelOperationResp(SUCCESS)
+
+    def _close_operation(self, request: ThriftStruct) -> ThriftStruct:
+        self._operation_of(request).cancel()
+        self._operations.pop(request.operationHandle.operationId.guid, None)
+        return ttypes.TCloseOperationResp(SUCCESS)
 
 
-def _status(operation: _Operation) -> Json:
-    error = operation.execution.error if operation.execution and operation.state == "FAILED" else None
-    state = getattr(ttypes.TOperationState, f"{_STATES[operation.state]}_STATE")
-    return without_empty(
-        operationState=state,
-        displayMessage=error and str(error),
-        errorMessage=error and str(error),
-        sqlState=getattr(error, "sql_state", None),
-    )
+def _parameters_by_name(parameters: Sequence[ThriftStruct]) -> dict[str, Json]:
+    """Puts Thrift's parameters in the form that the Statement Execution API takes."""
+    by_name = {}
+    for index, parameter in enumerate(parameters):
+        if parameter.arguments:
+            raise NotServed("SQL parameters of the types ARRAY and MAP")
+        name = parameter.name or markers.positional_name(index)
+        by_name[name] = without_empty(
+            value=parameter.value.stringValue if parameter.value else None,
+            type=None if parameter.type == "VOID" else parameter.type,
+        )
+    return by_name
 
 
-def _columns(operation: _Operation) -> Result:
-    """A statement with no result still has a column, as the connector needs one."""
-    return operation.result if operation.result.columns else listing("Result", [])
-
-
-def _metadata(operation: _Operation) -> Json:
-    return {
-        "schema": rows.schema(_columns(operation).columns),
-        "resultFormat": ttypes.TSparkRowSetType.COLUMN_BASED_SET,
-        "lz4Compressed": False,
-    }
-
-
-def _fetch(operation: _Operation, most: int, offset: int | None) -> Json:
-    (columns, rows), start = _columns(operation), operation.fetched if offset is None else max(offset, 0)
-    page = rows[start : start + max(most, 1)]
-    operation.fetched = start + len(page)
-    metadata = ttypes.TGetResultSetMetadataResp(_OK, **_metadata(operation))
-    return {
-        "hasMoreRows": operation.fetched < len(rows),
-        "results": row_set(columns, page, start),
-        "resultSetMetadata": metadata,
-    }
+def _statement_error(response: ThriftStruct) -> str | None:
+    message: str | None = None
+    if isinstance(response, ttypes.TGetOperationStatusResp):
+        message = response.displayMessage
+    elif isinstance(response, ttypes.TExecuteStatementResp) and response.directResults:
+        message = response.directResults.operationStatus.displayMessage
+    return message

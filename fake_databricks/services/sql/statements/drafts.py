@@ -1,0 +1,56 @@
+"""This module saves the draft of a table or a view in the catalog.
+
+A draft is a `Securable` with no id and no parent. A statement fills it in as it reads, and saves it only when every
+check has passed, so that a statement that fails changes nothing.
+"""
+
+from fake_databricks.core.json_objects import Json
+from fake_databricks.core.sql.errors import SqlError, backticked
+from fake_databricks.services.catalog.securables import Securable
+from fake_databricks.services.sql.session import ObjectKind, Session
+from fake_databricks.services.sql.syntax import tables
+
+
+def new_draft(kind: ObjectKind, name: str, info: Json) -> Securable:
+    return Securable(kind=kind, name=name.lower(), id="", parent=None, info=info)
+
+
+def check_may_create(
+    session: Session, name: list[str], draft: Securable, *, replace: bool, if_not_exists: bool = False
+) -> Securable | None:
+    """Checks that the caller may save the draft under this name, and returns what already has that name."""
+    schema = session.find_parent(name)
+    existing = session.lookup(name)
+    if not existing:
+        session.metastore.access.require_to_create(schema, "table")
+    elif replace:
+        tables.require_kind(existing, tables.keyword_of(draft))
+        session.metastore.access.require_owner(existing, "MANAGE" if existing.is_view else "MODIFY")
+    elif not if_not_exists:
+        raise SqlError(
+            "TABLE_OR_VIEW_ALREADY_EXISTS",
+            f"Cannot create table or view {backticked(schema.name, existing.name)} because it already exists.",
+        )
+    return existing
+
+
+def save(session: Session, name: list[str], draft: Securable, *, replace: bool) -> Securable:
+    """Puts the draft in the catalog. A replaced table keeps its id, grants and tags. A replaced view loses them."""
+    # The checks are made again, since the catalog may have changed while the statement's query ran.
+    existing = check_may_create(session, name, draft, replace=replace)
+    schema = session.find_parent(name)
+    if existing and not existing.is_view:
+        table = existing
+        session.metastore.change(table, **draft.info)
+    else:
+        if existing:
+            session.metastore.access.require_to_create(schema, "table")
+            session.metastore.drop(existing)
+        table = session.metastore.add(schema, "table", draft.name, draft.info)
+    table.columns = draft.columns
+    table.partitions = draft.partitions
+    table.constraints = draft.constraints
+    table.row_filter = draft.row_filter
+    table.definition = draft.definition
+    session.metastore.commit(table, "CREATE OR REPLACE TABLE" if replace else "CREATE TABLE")
+    return table

@@ -1,0 +1,56 @@
+"""This module reads and checks the column masks and row filters that CREATE TABLE and ALTER TABLE set."""
+
+from fake_databricks.core.errors import NotServed
+from fake_databricks.core.sql.errors import SqlError, backticked
+from fake_databricks.core.sql.tokens import Tokens
+from fake_databricks.services.catalog.securables import Policy, Securable
+from fake_databricks.services.sql.session import Session
+from fake_databricks.services.sql.syntax import tables
+
+
+def read_mask(session: Session, tokens: Tokens) -> Policy:
+    function = _read_function(session, tokens)
+    columns = _read_arguments(tokens) if tokens.accept("USING COLUMNS") else ()
+    _check_argument_count(function, 1 + len(columns))  # The masked column is the first argument.
+    return Policy(function.full_name, columns)
+
+
+def read_row_filter(session: Session, tokens: Tokens) -> Policy:
+    function = _read_function(session, tokens)
+    columns = _read_arguments(tokens) if tokens.accept("ON") else ()
+    _check_argument_count(function, len(columns))
+    if function.info["full_data_type"] != "BOOLEAN":
+        raise SqlError("ROW_LEVEL_SECURITY_FUNCTION_RETURN_TYPE", f"{backticked(function.name)} must return a BOOLEAN.")
+    return Policy(function.full_name, columns)
+
+
+def check_arguments(table: Securable, *new_policies: Policy) -> None:
+    """Checks that the table has each column that its own policies name, and each that the new ones do."""
+    for policy in (*tables.policies_of(table), *new_policies):
+        for name in policy.columns:
+            tables.find_column(table, name)
+
+
+def _read_function(session: Session, tokens: Tokens) -> Securable:
+    function = session.find(tokens.name(), "function")
+    session.metastore.access.require(function, "EXECUTE")
+    return function
+
+
+def _read_arguments(tokens: Tokens) -> tuple[str, ...]:
+    def read_column_name() -> str:
+        if tokens.next.kind == "string":
+            raise NotServed("a constant as an argument of a mask or a row filter")
+        return tokens.identifier()
+
+    if tokens.accept("( )"):
+        return ()
+    return tuple(tokens.parenthesised(read_column_name))
+
+
+def _check_argument_count(function: Securable, count: int) -> None:
+    if count != len(function.columns):
+        raise SqlError(
+            "WRONG_NUM_ARGS.WITHOUT_SUGGESTION",
+            f"{backticked(function.name)} takes {len(function.columns)} arguments, not {count}.",
+        )
