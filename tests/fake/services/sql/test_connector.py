@@ -1,6 +1,7 @@
-"""`databricks-sql-connector`, unmodified, over Thrift and TLS."""
+"""These tests drive `databricks-sql-connector`, unmodified, over Thrift and TLS."""
 
 import sys
+import textwrap
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -26,12 +27,13 @@ def cursor(connect):
 
 
 def test_what_exec_hands_out_is_enough():
-    program = """if 1:
+    program = textwrap.dedent("""
         import os
         from databricks import sql
         place = (os.environ[f"DATABRICKS_{name}"] for name in ("SERVER_HOSTNAME", "HTTP_PATH", "TOKEN"))
         with sql.connect(*place, enable_telemetry=False) as connection:
-            print(connection.cursor().execute("SELECT 6 * 7").fetchone()[0])"""
+            print(connection.cursor().execute("SELECT 6 * 7").fetchone()[0])
+    """)
     done = command("fake-databricks", "exec", sys.executable, "-c", program)
     assert (done.returncode, done.stdout) == (0, "42\n"), done.stderr
 
@@ -64,6 +66,12 @@ def test_results_are_paged(cursor):
     assert [row.id for row in cursor.execute("SELECT * FROM range(2500)").fetchall()] == list(range(2500))
 
 
+def test_each_null_stays_in_its_own_row(cursor):
+    rows = cursor.execute("SELECT nullif(id % 3, 0) FROM range(20)").fetchall()
+    null_rows = [index for index, row in enumerate(rows) if row[0] is None]
+    assert null_rows == [0, 3, 6, 9, 12, 15, 18]
+
+
 def test_a_statement_is_polled_and_cancelled(cursor):
     cursor.execute_async("SELECT max(a.id * b.id) FROM range(10000000) a, range(10000000) b")
     assert cursor.is_query_pending()
@@ -81,6 +89,5 @@ def test_the_metadata_calls(cursor):
 
 
 def test_bytes_that_are_not_thrift_are_a_400(fake_workspace, api):
-    assert api.refusal(
-        f"POST {fake_workspace.env['DATABRICKS_HTTP_PATH']}", body=b"\x80\x01\xff\xff\xff\xff"
-    ).startswith("400")
+    path = fake_workspace.env["DATABRICKS_HTTP_PATH"]
+    assert api.refusal(f"POST {path}", body=b"\x80\x01\xff\xff\xff\xff").startswith("400")

@@ -1,4 +1,4 @@
-"""What a principal with a token of their own may see and do."""
+"""These tests check what a principal with a token of their own may see and do."""
 
 import pytest
 from databricks.sdk.errors import PermissionDenied
@@ -19,8 +19,9 @@ def ana(fake_workspace, api):
     return Api(fake_workspace, "anas-token")
 
 
-def let_in(api, *more):
-    for grant in ("USE CATALOG ON CATALOG main", "USE SCHEMA ON SCHEMA default", *more):
+def grant_to_analysts(api, *grants):
+    """Gives them these grants, and the two that let them into the default schema."""
+    for grant in ("USE CATALOG ON CATALOG main", "USE SCHEMA ON SCHEMA default", *grants):
         api.sql(f"GRANT {grant} TO analysts")
 
 
@@ -33,10 +34,11 @@ def test_each_missing_grant_gets_the_real_refusal(fake_workspace, api, ana):
         ("SELECT", "Table", "main.default.people"),
     ):
         assert ana.sql("SELECT * FROM system.information_schema.tables") == []
-        said = f"Insufficient privileges:\nUser does not have {privilege} on {kind} '{name}'. SQLSTATE: 42501"
-        assert ana.sql_error("SELECT * FROM people") == f"[INSUFFICIENT_PERMISSIONS] {said}"
+        message = f"Insufficient privileges:\nUser does not have {privilege} on {kind} '{name}'. SQLSTATE: 42501"
+        assert ana.sql_error("SELECT * FROM people") == f"[INSUFFICIENT_PERMISSIONS] {message}"
         api.sql(f"GRANT {privilege} ON {kind} {name} TO analysts")
-    assert len(ana.sql("SELECT * FROM people")) == 2 and ana.sql("SHOW TABLES") == [["default", "people", "false"]]
+    assert len(ana.sql("SELECT * FROM people")) == 2
+    assert ana.sql("SHOW TABLES") == [["default", "people", "false"]]
 
 
 @pytest.mark.parametrize(
@@ -58,21 +60,20 @@ def test_each_missing_grant_gets_the_real_refusal(fake_workspace, api, ana):
     ],
 )
 def test_a_reader_can_change_nothing(api, ana, statement):
-    let_in(api, "SELECT ON people")
+    grant_to_analysts(api, "SELECT ON people")
     assert ana.sql_error(statement).startswith("[INSUFFICIENT_PERMISSIONS]")
 
 
 def test_rest_and_the_control_routes_refuse_too(api, ana):
-    let_in(api, "SELECT ON people")
+    grant_to_analysts(api, "SELECT ON people")
     assert "User is not an owner of Table" in ana.refusal("DELETE 2.1/unity-catalog/tables/main.default.people")
     assert ana.refusal("POST /_fake/reset").startswith("403")
-    assert ana.refusal(f"GET 2.0/sql/statements/{api.statement('SELECT * FROM people')['statement_id']}").startswith(
-        "404"
-    )
+    admins_statement_id = api.statement("SELECT * FROM people")["statement_id"]
+    assert ana.refusal(f"GET 2.0/sql/statements/{admins_statement_id}").startswith("404")
 
 
 def test_a_creator_owns_what_they_make(client, api, ana):
-    let_in(api, "CREATE TABLE ON SCHEMA default")
+    grant_to_analysts(api, "CREATE TABLE ON SCHEMA default")
     ana.sql("CREATE TABLE mine AS SELECT 1 AS a")
     ana.sql("GRANT SELECT ON mine TO hr")
     assert client.tables.get("main.default.mine").owner == ANA
@@ -87,13 +88,13 @@ def test_masks_and_row_filters_hold_through_views_filters_and_a_replace(api, ana
     api.sql("ALTER TABLE people SET ROW FILTER near ON (region)")
     api.sql("CREATE OR REPLACE TABLE people AS SELECT * FROM people")
     api.sql("CREATE VIEW pay AS SELECT name, pay FROM people")
-    let_in(api, "SELECT ON pay")
+    grant_to_analysts(api, "SELECT ON pay")
 
     assert api.sql("SELECT * FROM pay") == [["Ana", "10"], ["Bo", "20"]]
-    assert ana.sql("SELECT * FROM pay") == [["Ana", "0"]] and ana.sql("SELECT * FROM pay WHERE pay = 10") == []
+    assert ana.sql("SELECT * FROM pay") == [["Ana", "0"]]
+    assert ana.sql("SELECT * FROM pay WHERE pay = 10") == []
     assert "SELECT on Table 'main.default.people'" in ana.sql_error("SELECT * FROM people")
-    assert api.sql("SELECT column_name, mask_name FROM information_schema.column_masks") == [
-        ["pay", "main.default.hide"]
-    ]
+    masks = api.sql("SELECT column_name, mask_name FROM information_schema.column_masks")
+    assert masks == [["pay", "main.default.hide"]]
     api.sql("DROP FUNCTION hide")
     assert "UNRESOLVED_ROUTINE" in ana.sql_error("SELECT * FROM pay")

@@ -1,4 +1,4 @@
-"""REST and SQL see one catalog."""
+"""These tests check that REST and SQL see one catalog."""
 
 import json
 
@@ -23,18 +23,14 @@ def test_ddl_show_and_describe(client, api):
         "CREATE TABLE by_sql.t (a decimal(5,2) COMMENT 'A', b array<long>) PARTITIONED BY (a) TBLPROPERTIES (k = 'v')"
     )
     api.sql("ALTER SCHEMA by_sql OWNER TO analysts")
-    assert (client.schemas.get("main.by_sql").owner, client.volumes.read("main.by_sql.files").name) == (
-        "analysts",
-        "files",
-    )
+    assert client.schemas.get("main.by_sql").owner == "analysts"
+    assert client.volumes.read("main.by_sql.files").name == "files"
     assert api.sql("SHOW SCHEMAS IN main LIKE 'by_*'") == [["by_rest"], ["by_sql"]]
     assert api.sql("SHOW TABLES IN by_sql") == [["by_sql", "t", "false"]]
     assert api.sql("SHOW TBLPROPERTIES by_sql.t ('k')") == [["k", "v"]]
     described = api.sql("DESCRIBE EXTENDED by_sql.t")
-    assert (
-        described[:2] == [["a", "decimal(5,2)", "A"], ["b", "array<bigint>", None]]
-        and ["Provider", "delta", ""] in described
-    )
+    assert described[:2] == [["a", "decimal(5,2)", "A"], ["b", "array<bigint>", None]]
+    assert ["Provider", "delta", ""] in described
     as_json = json.loads(api.sql("DESCRIBE TABLE EXTENDED by_sql.t AS JSON")[0][0])
     assert as_json["columns"][1]["type"]["element_type"] == {"name": "bigint"}
     assert api.sql("DESCRIBE DETAIL by_sql.t")[0][7] == '["a"]'
@@ -71,16 +67,17 @@ def test_the_two_ways_to_set_a_tag(client, api):
     api.sql("ALTER TABLE t SET TAGS ('k' = 'it\\'s', 'bare')")
     api.sql("ALTER TABLE t UNSET TAGS ('absent')")
     api.sql("SET TAG ON COLUMN t.a pii = `e-mail`")
-    assert (tags(api, "table"), tags(api, "column")) == (["t bare ", "t k it's"], ["t a pii e-mail"])
+    assert tags(api, "table") == ["t bare ", "t k it's"]
+    assert tags(api, "column") == ["t a pii e-mail"]
     api.sql("UNSET TAG ON COLUMN t.a pii")
     assert "NOT_FOUND" in api.sql_error("UNSET TAG ON COLUMN t.a pii")
 
 
 def test_what_tags_and_grants_outlive(api):
-    def held(name):
+    def tags_and_grants(name):
         return tags(api, "table") + tags(api, "column") + [row[1] for row in api.sql(f"SHOW GRANTS ON {name}")]
 
-    def mark(name):
+    def tag_and_grant(name):
         for statement in (
             f"SET TAG ON TABLE {name} k = v",
             f"SET TAG ON COLUMN {name}.a c = v",
@@ -89,18 +86,18 @@ def test_what_tags_and_grants_outlive(api):
             api.sql(statement)
 
     api.sql("CREATE TABLE t (a int)")
-    mark("t")
+    tag_and_grant("t")
     api.sql("CREATE OR REPLACE TABLE t AS SELECT 'x' AS a")
     api.sql("ALTER TABLE t RENAME TO u")
-    assert held("u") == ["u k v", "u a c v", "SELECT"]
+    assert tags_and_grants("u") == ["u k v", "u a c v", "SELECT"]
     api.sql("DROP TABLE u")
     api.sql("CREATE VIEW u AS SELECT 1 AS a")
-    assert held("u") == []
-    mark("u")
+    assert tags_and_grants("u") == []
+    tag_and_grant("u")
     api.sql("ALTER VIEW u AS SELECT 2 AS a")
-    assert held("u") == ["u k v", "u a c v", "SELECT"]
+    assert tags_and_grants("u") == ["u k v", "u a c v", "SELECT"]
     api.sql("CREATE OR REPLACE VIEW u AS SELECT 3 AS a")
-    assert held("u") == []
+    assert tags_and_grants("u") == []
 
 
 def test_tag_policies(client, api):

@@ -1,4 +1,4 @@
-"""Each place where DuckDB on its own would give another answer than Databricks."""
+"""These tests cover each place where DuckDB on its own would give another answer than Databricks."""
 
 import pytest
 
@@ -115,11 +115,11 @@ def test_errors(api, query, condition):
 
 def test_nulls_sort_first_and_types_are_databricks_own(api):
     assert api.sql("SELECT col1 FROM VALUES (1), (NULL) ORDER BY 1") == [[None], ["1"]]
-    columns = api.statement("SELECT sum(1), cast(1 AS decimal), cast(id AS int) FROM range(1) GROUP BY id")["manifest"][
-        "schema"
-    ]["columns"]
-    assert [(each["name"], each["type_text"]) for each in columns[::2]] == [("sum(1)", "BIGINT"), ("id", "INT")]
-    assert columns[1]["type_text"] == "DECIMAL(10,0)"
+    reply = api.statement("SELECT sum(1), cast(1 AS decimal), cast(id AS int) FROM range(1) GROUP BY id")
+    sum_column, decimal_column, id_column = reply["manifest"]["schema"]["columns"]
+    assert (sum_column["name"], sum_column["type_text"]) == ("sum(1)", "BIGINT")
+    assert (id_column["name"], id_column["type_text"]) == ("id", "INT")
+    assert decimal_column["type_text"] == "DECIMAL(10,0)"
 
 
 def test_lateral_views_windows_and_nested_fields(api):
@@ -180,9 +180,11 @@ def test_a_views_star_does_not_grow(api):
         ("SELECT * FROM information_schema.shares", "information_schema.shares"),
     ],
 )
-def test_what_we_cannot_run_faithfully_is_refused_by_name(fake_workspace, api, statement, named):
+def test_what_we_cannot_run_as_databricks_does_is_refused_by_name(fake_workspace, api, statement, named):
     api.sql("CREATE TABLE t (a int)")
     refusal = api.refusal(
         "POST 2.0/sql/statements", {"statement": statement, "warehouse_id": fake_workspace.warehouse_id}
     )
-    assert refusal.startswith("501") and named in refusal and named in fake_workspace.journal.problems.pop()
+    assert refusal.startswith("501")
+    assert named in refusal
+    assert named in fake_workspace.journal.problems.pop()

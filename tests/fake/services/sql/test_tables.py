@@ -1,4 +1,4 @@
-"""Tables and views through the Statement Execution API."""
+"""These tests make, alter and read tables and views through the Statement Execution API."""
 
 import pytest
 from databricks.sdk.service.sql import StatementParameterListItem
@@ -15,6 +15,15 @@ def test_rows_follow_their_columns_through_every_alteration(client, api):
     api.sql("ALTER TABLE t DROP COLUMN IF EXISTS (b)")
     assert api.sql("SELECT * FROM main.default.T ORDER BY id") == [["1", None, "x"], ["2", None, "y"]]
     assert [column.name for column in client.tables.get("main.default.t").columns] == ["id", "c", "the name"]
+
+
+def test_a_type_can_only_widen_and_only_if_the_table_allows_it(api):
+    api.sql("CREATE TABLE t AS SELECT 1 AS a")
+    assert "Cannot change `a` from int to bigint" in api.sql_error("ALTER TABLE t ALTER COLUMN a TYPE bigint")
+    api.sql("ALTER TABLE t SET TBLPROPERTIES ('delta.enableTypeWidening' = true)")
+    assert "from int to smallint" in api.sql_error("ALTER TABLE t ALTER COLUMN a TYPE smallint")
+    api.sql("ALTER TABLE t ALTER COLUMN a TYPE double")
+    assert api.sql("SELECT a FROM t") == [["1.0"]]
 
 
 def test_a_view_reads_through_and_a_dropped_table_takes_its_rows(client, api):
@@ -90,9 +99,11 @@ def test_an_error_is_a_200_with_its_class(api, statement, condition):
     ],
 )
 def test_sql_cannot_touch_the_hosts_files(fake_workspace, api, tmp_path, statement):
-    (path := tmp_path / "private.csv").write_text("classified")
+    path = tmp_path / "private.csv"
+    path.write_text("classified")
     request = {"statement": statement.format(path), "warehouse_id": fake_workspace.warehouse_id}
     reply = api.send("POST 2.0/sql/statements", request)
     assert reply.status == 501 or reply.json()["status"]["state"] == "FAILED"
-    assert b"classified" not in reply.data and path.read_text() == "classified"
+    assert b"classified" not in reply.data
+    assert path.read_text() == "classified"
     fake_workspace.journal.problems.clear()

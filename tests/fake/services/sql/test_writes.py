@@ -1,4 +1,4 @@
-"""DML, and the rules that rows must keep."""
+"""These tests cover INSERT, UPDATE, DELETE and MERGE, and the rules that rows must keep."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -35,7 +35,8 @@ def test_update_delete_and_truncate(api, rows):
     assert rows() == ["2 two 3"]
     api.sql("TRUNCATE TABLE t")
     assert rows() == []
-    assert [row[::3] for row in api.sql("DESCRIBE HISTORY t LIMIT 2")] == [["4", "TRUNCATE"], ["3", "DELETE"]]
+    history = api.sql("DESCRIBE HISTORY t LIMIT 2")
+    assert [(version, operation) for version, _, _, operation in history] == [("4", "TRUNCATE"), ("3", "DELETE")]
 
 
 def test_the_forms_of_insert(api, rows):
@@ -52,7 +53,8 @@ def test_a_table_replaced_from_itself_keeps_its_id_and_a_failed_replace_its_rows
     table_id = client.tables.get("main.default.t").table_id
     api.sql("CREATE OR REPLACE TABLE t USING delta AS SELECT id, upper(name) AS name FROM t")
     assert "DIVIDE_BY_ZERO" in api.sql_error("CREATE OR REPLACE TABLE t AS SELECT 1 / (id - 2) AS x FROM t")
-    assert rows() == ["1 ONE", "2 TWO"] and client.tables.get("main.default.t").table_id == table_id
+    assert rows() == ["1 ONE", "2 TWO"]
+    assert client.tables.get("main.default.t").table_id == table_id
 
 
 def test_keys_only_inform_while_checks_and_lengths_are_enforced(client, api):
@@ -60,9 +62,8 @@ def test_keys_only_inform_while_checks_and_lengths_are_enforced(client, api):
     api.sql("CREATE TABLE f (id int, CONSTRAINT to_k FOREIGN KEY (id) REFERENCES k)")
     api.sql("INSERT INTO k VALUES (1, 'a'), (1, 'b')")
     api.sql("INSERT INTO f VALUES (9)")
-    assert (
-        client.tables.get("main.default.f").table_constraints[0].foreign_key_constraint.parent_table == "main.default.k"
-    )
+    key = client.tables.get("main.default.f").table_constraints[0]
+    assert key.foreign_key_constraint.parent_table == "main.default.k"
     assert "VIOLATE_CONSTRAINT" in api.sql_error("ALTER TABLE k ADD CONSTRAINT big CHECK (id > 1)")
     api.sql("ALTER TABLE k ADD CONSTRAINT small CHECK (id < (2))")
     assert "VIOLATE_CONSTRAINT" in api.sql_error("UPDATE k SET id = 2")
