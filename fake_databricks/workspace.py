@@ -1,4 +1,4 @@
-"""All the state of one workspace."""
+"""This module builds a workspace out of its services. All state lives in one, and none at module level."""
 
 import threading
 from collections.abc import Callable, Collection
@@ -19,6 +19,7 @@ from fake_databricks.iam.identity import Identity
 from fake_databricks.iam.permissions import Permissions
 from fake_databricks.iam.scim import Scim
 from fake_databricks.services.catalog.metastore import Metastore
+from fake_databricks.services.catalog.securables import Securable
 from fake_databricks.services.compute.clusters import Clusters
 from fake_databricks.services.files.dbfs import Dbfs
 from fake_databricks.services.files.volumes import VolumeFiles
@@ -42,86 +43,148 @@ if TYPE_CHECKING:
     from fake_databricks.services.sql.thrift.service import ThriftService
 
 
-def _thrift_service(engine: Engine, identity: Identity, ids: Ids) -> "ThriftService":
-    try:
-        from fake_databricks.services.sql.thrift.service import ThriftService
-    except ImportError:
-        raise NotServed("Thrift without its extra: install fake-databricks[thrift]") from None
-    return ThriftService(engine, identity, ids)
-
-
 class Workspace:
-    """`source` is a workspace file's path, or a mapping of the same shape."""
+    """A workspace holds all the state of one fake, and knows no HTTP. `FakeDatabricks` and `create_app` serve one.
+
+    `source` is the path of a workspace file, or a mapping of the same shape. An invalid one raises `SetupError`.
+    With `execute`, dbt and SQL file tasks that no script matches really run.
+    """
 
     def __init__(self, source: WorkspaceFile = None, *, execute: bool = False) -> None:
         self.settings = read_settings(source, execute=execute)
+        """The workspace file's content, with its defaults."""
         self.lock = threading.RLock()
+        """Hold this while you use a service directly. `clock.advance`, `scripts.add` and `faults.add` take it."""
         self.url = ""
-        """Where it is served, once it is."""
+        """Where the workspace is served, once it is."""
         self.store: Callable[[str, Json], None] | None = None
-        """Is told each change, if the workspace is kept on disk."""
+        """If the workspace is kept on disk, this is given the kind and the details of each change."""
         self._build()
 
     def record_change(self, kind: str, /, **details: object) -> None:
+        """Tells the store about a change, if the workspace is kept on disk."""
         if self.store:
             self.store(kind, details)
 
-    keep = record_change  # The name that it was released under.
+    keep = record_change  # This is the name that it was released under.
 
     def reset(self, start: int | None = None) -> None:
-        """Back to what the workspace file says, with an empty journal."""
+        """Puts the workspace back to what its file says, with an empty journal.
+
+        Every service is replaced by a new one. `start` sets the new clock, in milliseconds since the epoch.
+        """
         self.stop_work()
         self._build(start)
         self.record_change("reset")
 
     def stop_work(self) -> None:
-        """Ends every process and statement that is going on."""
+        """Ends every task that is really running and every SQL statement, and waits until they are gone."""
         with self.lock:
             self.runs.player.stop_all()
             self.engine.cancel_all()
 
-    def _build(self, start: int | None = None) -> None:
-        settings, ids = self.settings, Ids()
+    @property
+    def is_working(self) -> bool:
+        """Whether a task is really running now. Moving the clock does not end such a task."""
+        return bool(self.runs.player.working)
+
+    def inventory(self) -> set[tuple[str, str]]:
+        """Returns the kind and the name of each object that a client can create and delete."""
         with self.lock:
-            self.clock = clock = ControlledClock(self.lock, settings.clock, settings.speed, start)
-            self.scripts = Scripts(self.lock, settings.scripts, execute=settings.execute, is_open=settings.is_open)
-            self.faults = Faults(self.lock, settings.faults)
-            self.rate_limits = RateLimits() if settings.rate_limits else None
-            self.journal = Journal([*settings.tokens, *settings.oauth_clients.values()])
-            self.identity = identity = Identity(settings, ids)
-            self.credentials = Credentials(settings, clock, ids, self.journal.hide)
-            self.permissions = Permissions(identity)
-            self.secrets = Secrets(identity, clock, self.journal.hide)
-            self.notifications = Notifications(settings.webhooks, clock, ids, self.lock)
-            self.files = Files(clock, ids)
-            self.metastore = Metastore(settings, identity, clock, ids)
-            self.scim = Scim(identity)
-            self.services = services = Services(identity, clock, ids)
-            register_object_types(self.permissions, services, self.files)
-            self.conf: dict[str, str] = {}
-            self.published_dashboards: dict[str, Json] = {}
-            self.dbfs = Dbfs(clock, ids)
-            self.volume_files = VolumeFiles(clock)
-            self.metastore.on_drop.append(lambda securable: self.volume_files.discard(securable.id))
-            self.pipelines = Pipelines(services["pipelines"], self.scripts, clock, ids)
-            self.warehouses = Warehouses(services["sql/warehouses"], ids)
-            self.engine = Engine(
-                self.metastore, self.lock, settings.sql_time_limit, self.journal.report, self.record_change
-            )
-            self.clusters = Clusters(
-                services["clusters"], services["instance-pools"], services["cluster-policies"], self.engine, ids
-            )
-            self.statements = Statements(self.engine, self.warehouses, identity, ids)
-            self.thrift = cache(partial(_thrift_service, self.engine, identity, ids))
-            self.jobs = Jobs(identity, self.permissions, clock, ids)
-            real_work = RealWork(self.lock, self._prepare_work, self.record_change)
-            self.runs = Runs(settings, self.jobs, self.scripts, identity, clock, ids, lambda: self.url, real_work)
-            Triggers(self.jobs, self.runs, self.scripts, clock)
-            Alerts(self.runs, self.notifications)
-            for job in settings.jobs:
-                self.jobs.preload(job)
+            holders = (self.metastore, self.files, self.jobs, self.secrets, self.dbfs, self.services, self.identity)
+            return {item for holder in holders for item in holder.inventory()}
+
+    def drop_securables(self, items: Collection[tuple[str, str]]) -> list[str]:
+        """Drops the Unity Catalog objects among these items of the inventory, and names the outermost of them."""
+        with self.lock:
+            listed = [each for each in self.metastore.root.descendants() if (each.kind, each.full_name) in items]
+            outermost = [each for each in listed if each.parent not in listed]
+            for securable in outermost:
+                self.metastore.drop(securable, force=True)
+        return sorted(f"{each.kind} {each.full_name}" for each in outermost)
+
+    def _build(self, start: int | None = None) -> None:
+        """Makes every service anew. Each step uses only what the steps before it have made."""
+        ids = Ids()
+        with self.lock:
+            self._build_controls(start)
+            self._build_identity(ids)
+            self._build_storage(ids)
+            self._build_resources(ids)
+            self._build_compute(ids)
+            self._build_jobs(ids)
+
+    def _build_controls(self, start: int | None) -> None:
+        settings = self.settings
+        self.clock = ControlledClock(self.lock, settings.clock, settings.speed, start)
+        self.scripts = Scripts(self.lock, settings.scripts, execute=settings.execute, is_open=settings.is_open)
+        self.faults = Faults(self.lock, settings.faults)
+        self.rate_limits = RateLimits() if settings.rate_limits else None
+        self.journal = Journal([*settings.tokens, *settings.oauth_clients.values()])
+
+    def _build_identity(self, ids: Ids) -> None:
+        self.identity = Identity(self.settings, ids)
+        self.credentials = Credentials(self.settings, self.clock, ids, self.journal.hide)
+        self.permissions = Permissions(self.identity)
+        self.scim = Scim(self.identity)
+
+    def _build_storage(self, ids: Ids) -> None:
+        self.secrets = Secrets(self.identity, self.clock, self.journal.hide)
+        self.files = Files(self.clock, ids)
+        self.dbfs = Dbfs(self.clock, ids)
+        self.volume_files = VolumeFiles(self.clock)
+        self.metastore = Metastore(self.settings, self.identity, self.clock, ids)
+        self.metastore.on_drop.append(self._discard_volume_files)
+
+    def _build_resources(self, ids: Ids) -> None:
+        self.notifications = Notifications(self.settings.webhooks, self.clock, ids, self.lock)
+        self.services = Services(self.identity, self.clock, ids)
+        register_object_types(self.permissions, self.services, self.files)
+        self.conf: dict[str, str] = {}
+        self.published_dashboards: dict[str, Json] = {}
+
+    def _build_compute(self, ids: Ids) -> None:
+        services = self.services
+        self.pipelines = Pipelines(services["pipelines"], self.scripts, self.clock, ids)
+        self.warehouses = Warehouses(services["sql/warehouses"], ids)
+        self.engine = Engine(
+            self.metastore, self.lock, self.settings.sql_time_limit, self.journal.report, self.record_change
+        )
+        self.clusters = Clusters(
+            services["clusters"], services["instance-pools"], services["cluster-policies"], self.engine, ids
+        )
+        self.statements = Statements(self.engine, self.warehouses, self.identity, ids)
+        self.thrift = cache(partial(_load_thrift_service, self.engine, self.identity, ids))
+        """This returns the Thrift service, which is loaded by the first call."""
+
+    def _build_jobs(self, ids: Ids) -> None:
+        self.jobs = Jobs(self.identity, self.permissions, self.clock, ids)
+        self.permissions.kinds["jobs"] = self.jobs.object_type()
+        self.runs = Runs(
+            self.settings,
+            self.jobs,
+            self.scripts,
+            self.identity,
+            self.clock,
+            ids,
+            workspace_url=lambda: self.url,
+            real_work=RealWork(self.lock, self._prepare_work, self.record_change),
+            observer=Alerts(self.clock, self.notifications),
+        )
+        triggers = Triggers(self.runs, self.scripts, self.clock)
+        # Runs are built on jobs, and triggers on both. Events that go the other way reach them as listeners.
+        self.jobs.add_listener(self.runs)
+        self.jobs.add_listener(triggers)
+        self.runs.add_listener(triggers)
+        self.clock.add_advance_check(triggers.check_advance)
+        for job in self.settings.jobs:
+            self.jobs.preload(job)
+
+    def _discard_volume_files(self, dropped: Securable) -> None:
+        self.volume_files.discard(dropped.id)
 
     def _prepare_work(self, attempt: Attempt) -> Work:
+        # This is imported late, so that a workspace that runs nothing for real starts without it.
         from fake_databricks.executors.prepare import prepare
 
         try:
@@ -130,22 +193,10 @@ class Workspace:
             self.journal.report(str(error))
             raise
 
-    def inventory(self) -> set[tuple[str, str]]:
-        """The kind and name of everything that a client can create and delete."""
-        with self.lock:
-            holders = (self.metastore, self.files, self.jobs, self.secrets, self.dbfs, self.services, self.identity)
-            return {item for holder in holders for item in holder.inventory()}
 
-    @property
-    def is_working(self) -> bool:
-        """Whether a task is really running now. Moving the clock does not end such a task."""
-        return bool(self.runs.player.working)
-
-    def drop_securables(self, items: Collection[tuple[str, str]]) -> list[str]:
-        """Drops the Unity Catalog objects among these items of the inventory, and names the outermost of them."""
-        with self.lock:
-            found = [each for each in self.metastore.root.descendants() if (each.kind, each.full_name) in items]
-            outermost = [each for each in found if each.parent not in found]
-            for securable in outermost:
-                self.metastore.drop(securable, force=True)
-        return sorted(f"{each.kind} {each.full_name}" for each in outermost)
+def _load_thrift_service(engine: Engine, identity: Identity, ids: Ids) -> "ThriftService":
+    try:
+        from fake_databricks.services.sql.thrift.service import ThriftService
+    except ImportError:
+        raise NotServed("Thrift without its extra: install fake-databricks[thrift]") from None
+    return ThriftService(engine, identity, ids)

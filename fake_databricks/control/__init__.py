@@ -1,1 +1,1 @@
-"""What a real workspace lacks: a clock, scripts, faults, a journal and a file that sets them up."""
+"""This package holds what a real workspace lacks: scripts, faults, a journal, a movable clock and a setup file."""

@@ -1,29 +1,42 @@
 """This module lets a test move a workspace's clock."""
 
 import threading
-from collections.abc import Callable
+from typing import Protocol
 
-from fake_databricks.core.clock import END, Clock
+from fake_databricks.core.clock import END, Clock, ClockMode
 from fake_databricks.core.documents import Field
+
+
+class AdvanceCheck(Protocol):
+    """An advance check may refuse to let the clock be advanced."""
+
+    def __call__(self, target: int) -> str | None:
+        """Returns why the clock must not be moved to the time `target`, or None if it may."""
 
 
 class ControlledClock(Clock):
     """This is the clock that a test sees. It may be advanced from any thread."""
 
-    def __init__(self, lock: threading.RLock, mode: str, speed: int, start: int | None = None) -> None:
+    def __init__(self, lock: threading.RLock, mode: ClockMode, speed: int, start: int | None = None) -> None:
         super().__init__(mode, speed, start)
         self._lock = lock
-        self.objections: list[Callable[[int], str | None]] = []
-        """Each is given the time that an advance would reach, and may refuse it."""
+        self._advance_checks: list[AdvanceCheck] = []
+
+    def add_advance_check(self, check: AdvanceCheck) -> None:
+        """Has `advance` ask this check before it moves the clock."""
+        self._advance_checks.append(check)
 
     def advance(self, duration: str) -> None:
-        """Moves time on, such as by `"90s"`, visiting every deadline on the way at its own time."""
+        """Moves time on by a duration such as `"90s"`. All that falls due on the way happens at its own time.
+
+        It raises `SetupError`, and changes nothing, if the advance would start too many runs or pass the year 2200.
+        """
         field = Field(duration, "advance")
         with self._lock:
             target = self.now + field.milliseconds()
             if target > END:
                 field.fail("would pass the year 2200")
-            for objection in self.objections:
-                if problem := objection(target):
+            for check in self._advance_checks:
+                if problem := check(target):
                     field.fail(problem)
             self._run_to(target)

@@ -1,8 +1,9 @@
-"""Failures on demand: each says where, what and how many times."""
+"""This module makes calls fail on demand. A fault says which route fails, in what way and how many times."""
 
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from http import HTTPStatus
 from typing import NamedTuple
@@ -10,9 +11,11 @@ from typing import NamedTuple
 from fake_databricks.core.documents import Field
 from fake_databricks.core.errors import ApiError
 
-MAX_DELAY_MS = 600_000
+MAX_DELAY_MINUTES = 10
+MAX_DELAY_MS = MAX_DELAY_MINUTES * 60_000
 _API_PREFIX = re.compile(r"^/?(api/[0-9.]+/)?")
-_CODES = {
+_METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "*")
+_ERROR_CODE_BY_STATUS = {
     400: "BAD_REQUEST",
     401: "UNAUTHENTICATED",
     403: "PERMISSION_DENIED",
@@ -25,26 +28,32 @@ _CODES = {
 
 
 def route_of(method: str, path: str) -> str:
-    """A method, and the path without `/api/<version>/`."""
+    """Returns the method and the path without `/api/<version>/`, such as `"GET jobs/list"`."""
     return f"{method.upper()} {_API_PREFIX.sub('', path)}"
 
 
 def read_route(field: Field) -> str:
     method, _, path = field.text().strip().partition(" ")
-    if method.upper() not in ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "*") or not path:
+    if method.upper() not in _METHODS or not path:
         field.fail("must be a method and a path, such as 'GET jobs/runs/get'")
     return route_of(method, path.strip())
 
 
 class Fault(NamedTuple):
+    """A fault is a failure that some of the calls to a route will meet."""
+
     route: str
     error: ApiError | None
     retry_after: int | None
+    """The seconds that the reply's `Retry-After` header gives."""
     drop: bool
+    """Whether the connection is closed with no reply."""
     delay_ms: int
     skip: int
+    """How many matching calls pass before the fault first fires."""
     times: int
     after: bool
+    """Whether the call does its work before it fails."""
 
 
 def read_fault(field: Field) -> Fault:
@@ -64,7 +73,7 @@ def read_fault(field: Field) -> Fault:
     if fault.error and fault.drop:
         field["drop"].fail("cannot go with status: a dropped connection carries no reply")
     if fault.delay_ms > MAX_DELAY_MS:
-        field["delay"].fail(f"must be at most {MAX_DELAY_MS // 60_000}m")
+        field["delay"].fail(f"must be at most {MAX_DELAY_MINUTES}m")
     for key in ("error_code", "message", "retry_after"):
         if field[key] and not fault.error:
             field[key].fail("needs a status")
@@ -73,40 +82,76 @@ def read_fault(field: Field) -> Fault:
 
 def _read_error(field: Field) -> ApiError:
     status = field["status"].integer(least=400, most=599)
-    phrase = next((known.phrase for known in HTTPStatus if known == status), "Error")
-    code = field["error_code"].text(_CODES.get(status, "INTERNAL_ERROR" if status >= 500 else "BAD_REQUEST"))
-    return ApiError(field["message"].text(f"{phrase} (injected fault)"), code=code, status=status)
+    code = field["error_code"].text(_default_error_code(status))
+    message = field["message"].text(f"{_status_phrase(status)} (injected fault)")
+    return ApiError(message, code=code, status=status)
+
+
+def _default_error_code(status: int) -> str:
+    if status in _ERROR_CODE_BY_STATUS:
+        return _ERROR_CODE_BY_STATUS[status]
+    return "INTERNAL_ERROR" if status >= HTTPStatus.INTERNAL_SERVER_ERROR else "BAD_REQUEST"
+
+
+def _status_phrase(status: int) -> str:
+    try:
+        return HTTPStatus(status).phrase
+    except ValueError:
+        return "Error"
+
+
+@dataclass
+class _CountedFault:
+    fault: Fault
+    matched_calls: int = 0
+
+    @property
+    def has_fired(self) -> bool:
+        return self.matched_calls > self.fault.skip
+
+    @property
+    def is_used_up(self) -> bool:
+        return self.matched_calls >= self.fault.skip + self.fault.times
 
 
 class Faults:
+    """These are the faults of a workspace, in the order in which they were added."""
+
     def __init__(self, lock: AbstractContextManager[object], faults: Iterable[Fault]) -> None:
         self._lock = lock
-        self._faults = list(faults)
-        self._seen = [0] * len(self._faults)
+        self._entries = [_CountedFault(fault) for fault in faults]
 
     def add(self, fault: Mapping[str, object] | None = None, /, **fields: object) -> None:
-        """Takes a fault in the workspace file's shape, as a mapping or as keywords."""
-        read = read_fault(Field({**(fault or {}), **fields}, "fault"))
+        """Adds a fault in the workspace file's shape, given as a mapping or as keywords.
+
+        For example, `add(route="GET jobs/list", status=503, times=2)` fails the next two such calls. An invalid fault
+        raises `SetupError`.
+        """
+        document = {**(fault or {}), **fields}
+        entry = _CountedFault(read_fault(Field(document, "fault")))
         with self._lock:
-            self._faults.append(read)
-            self._seen.append(0)
+            self._entries.append(entry)
 
     @property
     def exist(self) -> bool:
-        return bool(self._faults)
+        """Whether any fault was added."""
+        return bool(self._entries)
 
     def concern(self, route: str) -> bool:
-        return any(fnmatchcase(route, fault.route) for fault in self._faults)
+        """Says whether any fault matches the route, even one that is used up."""
+        return any(fnmatchcase(route, entry.fault.route) for entry in self._entries)
 
     def take(self, route: str) -> Fault | None:
-        """The fault that fires on this call. A call that one fault takes is not counted by later ones."""
-        for index, fault in enumerate(self._faults):
-            if fnmatchcase(route, fault.route):
-                self._seen[index] += 1
-                if fault.skip < self._seen[index] <= fault.skip + fault.times:
-                    return fault
+        """Counts a call, and returns the fault that fires on it. The faults after that one do not count the call."""
+        for entry in self._entries:
+            if entry.is_used_up or not fnmatchcase(route, entry.fault.route):
+                continue
+            entry.matched_calls += 1
+            if entry.has_fired:
+                return entry.fault
         return None
 
     def unfired(self) -> list[str]:
+        """Returns the route of each fault that has not fired yet."""
         with self._lock:
-            return [fault.route for fault, seen in zip(self._faults, self._seen, strict=True) if seen <= fault.skip]
+            return [entry.fault.route for entry in self._entries if not entry.has_fired]

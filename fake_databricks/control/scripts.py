@@ -1,4 +1,4 @@
-"""A script says what a task does; the clock says when."""
+"""This module holds scripts, which say what a task does and how it ends. The clock says when."""
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
@@ -6,189 +6,254 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fake_databricks.control import endings
-from fake_databricks.control.endings import Ending
+from fake_databricks.control.endings import ACTIVE_STATES, ActiveState, Ending
 from fake_databricks.core.documents import Field
 from fake_databricks.core.errors import SetupError
 from fake_databricks.core.json_objects import Json
 
-STATES = ("QUEUED", "PENDING", "RUNNING", "TERMINATING", "BLOCKED", "WAITING_FOR_RETRY")
-_DEFAULT_MS = 1000
-_TEXTS = ("error", "error_trace", "logs", "exit_value")
+_DEFAULT_STAGE_MS = 1000
+_OUTPUT_KEYS = ("error", "error_trace", "logs", "exit_value")
 _ENDING_KEYS = ("result", "life_cycle_state", "message", "termination_code", "termination_type")
-_PLAY_KEYS = ("states", "values", "rows", "function", "execute", *_TEXTS, *_ENDING_KEYS)
+_PLAY_KEYS = ("states", "values", "rows", "function", "execute", *_OUTPUT_KEYS, *_ENDING_KEYS)
 
 
 class Parameters(dict[str, str]):
-    """A task's named parameters. `arguments` has its positional ones, or its dbt commands."""
+    """This is what a script's function is given: a dict of the task's named parameters, with references resolved."""
 
     def __init__(self, resolved: Json, task_key: str, attempt: int, run_id: int) -> None:
-        super().__init__(pair for value in resolved.values() if isinstance(value, dict) for pair in value.items())
-        self.arguments: list[str] = [item for value in resolved.values() if isinstance(value, list) for item in value]
+        super().__init__()
+        self.arguments: list[str] = []
+        """The task's positional parameters, or its dbt commands."""
         self.task_key = task_key
+        """The key of the task."""
         self.attempt = attempt
+        """The number of this attempt of the task, counted from 0."""
         self.run_id = run_id
         """The id of the job's run."""
+        for value in resolved.values():
+            if isinstance(value, dict):
+                self.update(value)
+            elif isinstance(value, list):
+                self.arguments.extend(value)
 
 
-Function = Callable[[Parameters], object]
+ScriptFunction = Callable[[Parameters], object]
+"""A script's function returns the task's exit value, or raises to fail the task."""
 
 
 class Stage(NamedTuple):
-    state: str
+    """A stage is a state that an attempt passes through, with the time that it stays there."""
+
+    state: ActiveState
     milliseconds: int
     message: str | None = None
 
 
-class Play(NamedTuple):
-    """What one attempt of a task does."""
+_DEFAULT_STAGES = (Stage("RUNNING", _DEFAULT_STAGE_MS),)
 
-    states: tuple[Stage, ...] = (Stage("RUNNING", _DEFAULT_MS),)
+
+class Play(NamedTuple):
+    """A play is what one attempt of a task does: the stages that it passes through, its ending and its output."""
+
+    states: tuple[Stage, ...] = _DEFAULT_STAGES
     ending: Ending = endings.SUCCESS
     ends_run: bool = False
-    """The run ends just as the task does, instead of as its graph would work out."""
+    """Whether the run takes this ending as its own, in place of the one that its task graph would give."""
     error: str | None = None
     error_trace: str | None = None
     logs: str | None = None
     exit_value: str | None = None
     values: Mapping[str, str] = {}
+    """The task values that later tasks can refer to."""
     rows: tuple[Mapping[str, str], ...] = ()
-    function: Function | None = None
+    """The result of a SQL task."""
+    function: ScriptFunction | None = None
     execute: bool = False
-    """A dbt or SQL file task really runs, and ends as that decides."""
+    """Whether a dbt or SQL file task really runs. Its real outcome then decides the ending."""
+
+    @property
+    def milliseconds(self) -> int:
+        return sum(stage.milliseconds for stage in self.states)
 
 
 class Subject(NamedTuple):
-    """What a script is matched against. A for-each iteration has its own task key and its loop's."""
+    """A subject is the task, or the pipeline's update, that scripts are matched against."""
 
     job_id: int
     name: str
     tags: Mapping[str, str]
     task_keys: tuple[str, ...]
+    """The task's key. An iteration of a for-each task has its loop's key as well."""
     parameters: Mapping[str, str] | None
-    """None while they are not known yet."""
+    """None while the parameters are not known yet. Any script's parameters then match."""
     pipeline: str | None = None
 
 
-@dataclass(eq=False)
-class Script:
-    plays: tuple[Play, ...]
-    """One for each attempt; the last goes on."""
+class ScriptMatch(NamedTuple):
+    """This is a script's `match`, which says what the script applies to. A condition that is left out holds."""
+
     name: str | None
     job_id: int | None
     tags: Mapping[str, str]
     task: str | None
     parameters: Mapping[str, str]
     pipeline: str | None
+    """A script with a pipeline applies to no job, and a script without one applies to no pipeline."""
+
+    def holds_for(self, subject: Subject) -> bool:
+        if self.pipeline != subject.pipeline:
+            return False
+        if self.job_id is not None and self.job_id != subject.job_id:
+            return False
+        if self.name is not None and self.name != subject.name:
+            return False
+        if self.task is not None and self.task not in subject.task_keys:
+            return False
+        if subject.parameters is not None and not _is_subset(self.parameters, subject.parameters):
+            return False
+        return _is_subset(self.tags, subject.tags)
+
+
+def _is_subset(wanted: Mapping[str, str], given: Mapping[str, str]) -> bool:
+    return wanted.items() <= given.items()
+
+
+@dataclass(eq=False)
+class Script:
+    """A script says what the tasks that it matches do."""
+
+    plays: tuple[Play, ...]
+    """One play for each attempt. The last one also serves every later attempt."""
+    match: ScriptMatch
     times: int | None
+    """How many runs may use the script, or None if there is no limit."""
 
     @property
     def executes(self) -> bool:
         return any(play.execute for play in self.plays)
 
-    def matches(self, subject: Subject) -> bool:
-        return (
-            self.job_id in (None, subject.job_id)
-            and self.pipeline == subject.pipeline
-            and self.name in (None, subject.name)
-            and self.task in (None, *subject.task_keys)
-            and self.tags.items() <= subject.tags.items()
-            and (subject.parameters is None or self.parameters.items() <= subject.parameters.items())
-        )
-
-
-def read_script(field: Field) -> Script:
-    field.allow("match", "times", "attempts", *_PLAY_KEYS)
-    match = field["match"].allow("name", "job_id", "tags", "task", "parameters", "pipeline")
-    attempts = [each.allow(*_PLAY_KEYS) for each in field["attempts"]] or [field]
-    return Script(
-        plays=tuple(_read_play(each, field, whole_job=not match["task"]) for each in attempts),
-        name=match["name"].optional_text(),
-        job_id=match["job_id"].integer() if match["job_id"] else None,
-        tags=match["tags"].text_map(),
-        task=match["task"].optional_text(),
-        parameters=match["parameters"].text_map(),
-        pipeline=match["pipeline"].optional_text(),
-        times=field["times"].integer(least=1) if field["times"] else None,
-    )
-
-
-def _read_play(attempt: Field, script: Field, *, whole_job: bool) -> Play:
-    """What an attempt leaves out is as its script says."""
-    given = {key: attempt[key] or script[key] for key in _PLAY_KEYS}
-    function = given["function"].value
-    if not (function is None or callable(function)):
-        given["function"].fail("must be a Python function, which a workspace file cannot hold")
-    base = endings.BY_RESULT[given["result"].choice(endings.BY_RESULT, "SUCCESS")]
-    ending = base._replace(
-        life_cycle=given["life_cycle_state"].choice(endings.FINAL_STATES, base.life_cycle),
-        message=given["message"].text(base.message),
-        code=given["termination_code"].choice(endings.CODES, base.code),
-        type=given["termination_type"].choice(endings.TYPES, base.type),
-    )
-    is_ordinary = ending == endings.SUCCESS or (base == endings.FAILED and not given["life_cycle_state"])
-    error, error_trace, logs, exit_value = (given[key].optional_text() for key in _TEXTS)
-    return Play(
-        states=tuple(map(_read_stage, given["states"])) if given["states"] else Play().states,
-        ending=ending,
-        ends_run=whole_job and not is_ordinary,
-        error=error,
-        error_trace=error_trace,
-        logs=logs,
-        exit_value=exit_value,
-        values=given["values"].text_map(),
-        rows=tuple(row.text_map() for row in given["rows"]),
-        function=function,
-        execute=given["execute"].flag(),
-    )
-
-
-def _read_stage(field: Field) -> Stage:
-    if not isinstance(field.value, Mapping):
-        return Stage(field.choice(STATES), _DEFAULT_MS)
-    states = [(state, duration) for state, duration in field.allow(*STATES, "message").items() if state != "message"]
-    if len(states) != 1:
-        field.fail("must be one state and its duration, such as {RUNNING: 57s}")
-    return Stage(states[0][0], states[0][1].milliseconds(), field["message"].optional_text())
+    def play_for(self, attempt_number: int) -> Play:
+        return self.plays[min(attempt_number, len(self.plays) - 1)]
 
 
 class Scripts:
+    """These are the scripts of a workspace. A task plays the first that matches it and is not used up."""
+
     def __init__(
         self, lock: AbstractContextManager[object], scripts: Iterable[Script], *, execute: bool, is_open: bool
     ) -> None:
         self.executes_by_default = execute
-        self._is_open = is_open
+        self._accepts_any_token = is_open
         self._lock = lock
-        self._left = {script: script.times for script in scripts}
+        self._times_left = {script: script.times for script in scripts}
 
-    def add(self, script: Mapping[str, object] | Function | None = None, /, **fields: object) -> None:
-        """Takes a script in the workspace file's shape, as a mapping or as keywords. The first that matches plays.
+    def add(self, script: Mapping[str, object] | ScriptFunction | None = None, /, **fields: object) -> None:
+        """Adds a script in the workspace file's shape, given as a mapping or as keywords.
 
-        A function is given the task's resolved parameters. It returns the exit value, or raises to fail the task.
+        For example, `add(match={"task": "load"}, result="FAILED", times=1)` fails that task in one run. The first
+        argument may also be a function. It is given the task's `Parameters`, and returns the exit value or raises to
+        fail the task. An invalid script raises `SetupError`.
         """
-        read = read_script(Field({**({"function": script} if callable(script) else script or {}), **fields}, "script"))
-        if read.executes and self._is_open:
+        document = {"function": script} if callable(script) else dict(script or {})
+        added = read_script(Field(document | fields, "script"))
+        if added.executes and self._accepts_any_token:
             raise SetupError("script.execute: it runs the caller's code, so the workspace must list its tokens")
         with self._lock:
-            self._left[read] = read.times
+            self._times_left[added] = added.times
 
     def take(self, subject: Subject, in_use: set[Script]) -> Script | None:
-        """A run uses up one of a script's `times`, however many of its tasks and attempts play it."""
-        for script, left in self._left.items():
-            if (left != 0 or script in in_use) and script.matches(subject):
-                if left and script not in in_use:
-                    self._left[script] = left - 1
+        """Returns the script that a subject plays, and adds it to `in_use`, the scripts that its run has played.
+
+        A run uses up one of a script's `times`, however many of its tasks and attempts play the script.
+        """
+        for script, times_left in self._times_left.items():
+            is_available = times_left != 0 or script in in_use
+            if is_available and script.match.holds_for(subject):
+                if times_left is not None and script not in in_use:
+                    self._times_left[script] = times_left - 1
                 in_use.add(script)
                 return script
         return None
 
     def least_milliseconds(self, subject: Subject) -> int:
-        """The shortest that this task could take."""
+        """Returns the shortest time that a task could take, in this run or any later one."""
+        return min(play.milliseconds for play in self._possible_plays(subject))
+
+    def _possible_plays(self, subject: Subject) -> list[Play]:
         plays: list[Play] = []
-        for script, left in self._left.items():
-            if left != 0 and script.matches(subject):
+        for script, times_left in self._times_left.items():
+            if times_left != 0 and script.match.holds_for(subject):
                 plays += script.plays
-                if left is None and not script.parameters:
-                    break
-        else:
-            plays.append(Play())
-        return min(sum(stage.milliseconds for stage in play.states) for play in plays)
+                always_applies = times_left is None and not script.match.parameters
+                if always_applies:
+                    return plays
+        return [*plays, Play()]
+
+
+def read_script(field: Field) -> Script:
+    field.allow("match", "times", "attempts", *_PLAY_KEYS)
+    match = field["match"].allow("name", "job_id", "tags", "task", "parameters", "pipeline")
+    attempts = [attempt.allow(*_PLAY_KEYS) for attempt in field["attempts"]] or [field]
+    return Script(
+        plays=tuple(_read_play(attempt, field, for_whole_job=not match["task"]) for attempt in attempts),
+        match=_read_match(match),
+        times=field["times"].integer(least=1) if field["times"] else None,
+    )
+
+
+def _read_match(field: Field) -> ScriptMatch:
+    return ScriptMatch(
+        name=field["name"].optional_text(),
+        job_id=field["job_id"].integer() if field["job_id"] else None,
+        tags=field["tags"].text_map(),
+        task=field["task"].optional_text(),
+        parameters=field["parameters"].text_map(),
+        pipeline=field["pipeline"].optional_text(),
+    )
+
+
+def _read_play(attempt: Field, script: Field, *, for_whole_job: bool) -> Play:
+    """Reads one entry of `attempts`. A key that the entry leaves out is read from its script."""
+    fields = {key: attempt[key] or script[key] for key in _PLAY_KEYS}
+    function = fields["function"].value
+    if function is not None and not callable(function):
+        fields["function"].fail("must be a Python function, which a workspace file cannot hold")
+    result = fields["result"].choice(endings.BY_RESULT, "SUCCESS")
+    ending = _read_ending(fields, endings.BY_RESULT[result])
+    # The task graph works out how a run ends after a plain success or failure. Any other ending is forced on the run.
+    is_plain_failure = result == "FAILED" and not fields["life_cycle_state"]
+    is_plain = ending == endings.SUCCESS or is_plain_failure
+    return Play(
+        ending=ending,
+        ends_run=for_whole_job and not is_plain,
+        error=fields["error"].optional_text(),
+        error_trace=fields["error_trace"].optional_text(),
+        logs=fields["logs"].optional_text(),
+        exit_value=fields["exit_value"].optional_text(),
+        states=tuple(map(_read_stage, fields["states"])) if fields["states"] else _DEFAULT_STAGES,
+        values=fields["values"].text_map(),
+        rows=tuple(row.text_map() for row in fields["rows"]),
+        function=function,
+        execute=fields["execute"].flag(),
+    )
+
+
+def _read_ending(fields: Mapping[str, Field], default: Ending) -> Ending:
+    return default._replace(
+        life_cycle=fields["life_cycle_state"].choice(endings.FINAL_STATES, default.life_cycle),
+        message=fields["message"].text(default.message),
+        code=fields["termination_code"].choice(endings.CODES, default.code),
+        type=fields["termination_type"].choice(endings.TYPES, default.type),
+    )
+
+
+def _read_stage(field: Field) -> Stage:
+    """Reads either a bare state, such as `RUNNING`, or a mapping such as `{RUNNING: 57s, message: Busy}`."""
+    if not isinstance(field.value, Mapping):
+        return Stage(field.choice(ACTIVE_STATES), _DEFAULT_STAGE_MS)
+    field.allow(*ACTIVE_STATES, "message")
+    states = [state for state in ACTIVE_STATES if state in field.value]
+    if len(states) != 1:
+        field.fail("must be one state and its duration, such as {RUNNING: 57s}")
+    [state] = states
+    return Stage(state, field[state].milliseconds(), field["message"].optional_text())

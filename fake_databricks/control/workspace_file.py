@@ -1,96 +1,112 @@
-"""The workspace file: what a workspace holds and does before any client calls it."""
+"""This module reads the workspace file, which says what a workspace holds and does before any client calls it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from fake_databricks.control.faults import Fault, read_fault
 from fake_databricks.control.scripts import Script, read_script
 from fake_databricks.core import documents
-from fake_databricks.core.clock import MODES
+from fake_databricks.core.clock import MODES, ClockMode
 from fake_databricks.core.documents import Field
 from fake_databricks.core.names import name_problem
 
 ADMIN = "admin@example.com"
+_MAX_SPEED = 100_000
+_DEFAULT_TASK_LIMIT = 2000
+_UNLIMITED_PAGE_SIZE = 2**31
+_RANDOM_TOKEN_BYTES = 20
 
 WorkspaceFile = str | os.PathLike[str] | Mapping[str, object] | None
+"""A workspace file is given as its path, as a mapping of the same shape, or as None for the defaults."""
 
 
 class Settings(NamedTuple):
+    """The settings are a workspace file's content, checked and with its defaults. Each field is a key of the file."""
+
     region: str
     catalogs: tuple[str, ...]
     users: tuple[str, ...]
     groups: Mapping[str, tuple[str, ...]]
-    """With their members."""
+    """The members of each group."""
     service_principals: tuple[str, ...]
     tokens: Mapping[str, str]
-    """With the principal that each stands for."""
+    """The principal that each token stands for."""
     oauth_clients: Mapping[str, str]
-    clock: str
+    """The secret of each client id."""
+    clock: ClockMode
     speed: int
+    """How many times faster than real time the wall clock runs."""
     task_limit: int
+    """How many tasks may hold compute at once."""
     execute: bool
+    """Whether dbt and SQL file tasks that no script matches really run."""
     sql_time_limit: int
-    """In milliseconds."""
+    """How many milliseconds a SQL statement may take."""
     page_size: int
+    """The most entries that one page of a list holds."""
     empty_pages: bool
     jobs: tuple[Field, ...]
+    """The jobs that exist from the start. Their settings are checked when the workspace creates them."""
     rate_limits: bool
     run_expiry: bool
+    """Whether a run is forgotten 60 days after it ends."""
     serverless_retries: bool
+    """Whether a serverless task with no retries of its own is retried once."""
     webhooks: dict[str, str]
+    """The URL of each notification destination, by its id."""
     scripts: tuple[Script, ...]
     faults: tuple[Fault, ...]
 
     @property
     def is_open(self) -> bool:
+        """Whether the workspace accepts any token, because it lists no credentials."""
         return not self.tokens and not self.oauth_clients
 
     @property
     def runs_code(self) -> bool:
+        """Whether any task may really run."""
         return self.execute or any(script.executes for script in self.scripts)
 
 
 def read_settings(source: WorkspaceFile, *, execute: bool = False) -> Settings:
-    """A workspace that runs the caller's code never takes just any token."""
-    settings = _read(source, execute)
+    """Reads a workspace file, or raises `SetupError` with the place of its first mistake."""
+    settings = _read_file(_load(source), execute=execute)
     if settings.is_open and settings.runs_code:
-        return settings._replace(tokens={f"fake-{os.urandom(20).hex()}": ADMIN})
+        # A workspace that runs the caller's code must not accept just any token, so it gets a random one.
+        token = f"fake-{os.urandom(_RANDOM_TOKEN_BYTES).hex()}"
+        return settings._replace(tokens={token: ADMIN})
     return settings
 
 
-def _read(source: WorkspaceFile, execute: bool) -> Settings:
-    file = documents.load(Path(source)) if isinstance(source, str | os.PathLike) else Field(source, source="workspace")
+def _load(source: WorkspaceFile) -> Field:
+    if isinstance(source, str | os.PathLike):
+        return documents.load(Path(source))
+    return Field(source, source="workspace")
+
+
+def _read_file(file: Field, *, execute: bool) -> Settings:
     file.allow(*Settings._fields)
     if file["speed"] and file["clock"].text("") != "wall":
         file["speed"].fail("needs 'clock: wall'")
-    users, robots = tuple(user.lower() for user in file["users"].texts()), file["service_principals"].texts()
-    groups = _keyed(file["groups"])
-
-    def known(field: Field, *others: str) -> str:
-        name = field.text().lower() if "@" in field.text() else field.text()
-        if name not in (ADMIN, *users, *robots, *others):
-            field.fail(f"'{name}' must be listed under users or service_principals")
-        return name
-
+    users = tuple(user.lower() for user in file["users"].texts())
+    service_principals = file["service_principals"].texts()
+    principals = {ADMIN, *users, *service_principals}
     return Settings(
         region=file["region"].text("eu-central-1"),
-        catalogs=tuple(dict.fromkeys(map(_catalog_name, file["catalogs"]))) if file["catalogs"] else ("main",),
+        catalogs=_read_catalogs(file["catalogs"]),
         users=users,
-        groups={name: tuple(known(each, *groups) for each in members) for name, members in groups.items()},
-        service_principals=robots,
-        tokens={
-            _credential(Field(token, "tokens", file.source)): known(who) if who else ADMIN
-            for token, who in _keyed(file["tokens"], secret=True).items()
-        },
-        oauth_clients={client: _credential(secret) for client, secret in file["oauth_clients"].items()},
+        groups=_read_groups(file["groups"], principals),
+        service_principals=service_principals,
+        tokens=_read_tokens(file["tokens"], principals),
+        oauth_clients={client: _read_credential(secret) for client, secret in file["oauth_clients"].items()},
         clock=file["clock"].choice(MODES, "polls"),
-        speed=file["speed"].integer(1, least=1, most=100_000),
-        task_limit=file["task_limit"].integer(2000, least=1),
+        speed=file["speed"].integer(1, least=1, most=_MAX_SPEED),
+        task_limit=file["task_limit"].integer(_DEFAULT_TASK_LIMIT, least=1),
         execute=file["execute"].flag() or execute,
         sql_time_limit=file["sql_time_limit"].milliseconds("30s"),
-        page_size=file["page_size"].integer(2**31, least=1),
+        page_size=file["page_size"].integer(_UNLIMITED_PAGE_SIZE, least=1),
         empty_pages=file["empty_pages"].flag(),
         jobs=tuple(job.allow("job_id", "settings") for job in file["jobs"]),
         rate_limits=file["rate_limits"].flag(),
@@ -102,22 +118,60 @@ def _read(source: WorkspaceFile, execute: bool) -> Settings:
     )
 
 
-def _keyed(field: Field, *, secret: bool = False) -> dict[str, Field]:
-    """A mapping, or a list of its keys alone. A secret key must stay out of the place that an error names."""
-    if not isinstance(field.value, Mapping):
-        return {key: Field(None) for key in field.texts()}
-    return {key: Field(each.value, field.path, field.source) if secret else each for key, each in field.items()}
+def _read_catalogs(field: Field) -> tuple[str, ...]:
+    if not field:
+        return ("main",)
+    names = [_read_catalog_name(entry) for entry in field]
+    return tuple(dict.fromkeys(names))
 
 
-def _catalog_name(field: Field) -> str:
-    if problem := name_problem(field.text()):
+def _read_catalog_name(field: Field) -> str:
+    name = field.text()
+    if problem := name_problem(name):
         field.fail(problem)
-    if field.text().lower() == "system":
+    if name.lower() == "system":
         field.fail("'system' is the service's own catalog")
-    return field.text().lower()
+    return name.lower()
 
 
-def _credential(field: Field) -> str:
+def _read_groups(field: Field, principals: Collection[str]) -> dict[str, tuple[str, ...]]:
+    members_by_group = _read_mapping_or_keys(field)
+    possible_members = {*principals, *members_by_group}
+    groups = {}
+    for name, members in members_by_group.items():
+        groups[name] = tuple(_read_principal(member, possible_members) for member in members)
+    return groups
+
+
+def _read_tokens(field: Field, principals: Collection[str]) -> dict[str, str]:
+    tokens = {}
+    for key, principal in _read_mapping_or_keys(field).items():
+        # An error names its place, and an entry's place holds the token. So these name `tokens` as a whole.
+        token = _read_credential(Field(key, field.path, field.source))
+        if principal:
+            tokens[token] = _read_principal(Field(principal.value, field.path, field.source), principals)
+        else:
+            tokens[token] = ADMIN
+    return tokens
+
+
+def _read_mapping_or_keys(field: Field) -> dict[str, Field]:
+    """Reads a mapping, or a list that stands for a mapping with no values."""
+    if isinstance(field.value, Mapping):
+        return dict(field.items())
+    return {key: Field(None) for key in field.texts()}
+
+
+def _read_principal(field: Field, listed: Collection[str]) -> str:
+    name = field.text()
+    if "@" in name:
+        name = name.lower()
+    if name not in listed:
+        field.fail(f"'{name}' must be listed under users or service_principals")
+    return name
+
+
+def _read_credential(field: Field) -> str:
     text = field.text()
     if not text or not all("!" <= character <= "~" for character in text):
         field.fail("must be printable ASCII with no spaces")

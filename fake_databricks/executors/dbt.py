@@ -1,4 +1,4 @@
-"""Runs a dbt task's commands on a copy of its project, against this workspace's warehouse."""
+"""This module runs a dbt task's commands on a copy of its project, against this workspace's warehouse."""
 
 import json
 import os
@@ -11,26 +11,40 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, TypedDict
 
 from fake_databricks.core import documents
 from fake_databricks.core.errors import SetupError
-from fake_databricks.core.json_objects import Json
 from fake_databricks.services.jobs.scheduling.task_runner import Done
 
 MAX_LOG_BYTES = 5 * 2**20
+_DEFAULT_PROFILE = "default"
 _TARGET = "databricks_cluster"
-_LOOK_SECONDS = 0.05
+_THREADS = 4
+_POLL_SECONDS = 0.05
 
 
-@dataclass(repr=False)
+class DbtConnection(TypedDict):
+    """These are the fields of a dbt profile that say where the models are built."""
+
+    host: str
+    http_path: str
+    catalog: str
+    schema: str
+
+
+@dataclass(repr=False, kw_only=True)
 class DbtRun:
+    """This is the `Work` of a dbt task. It has no `repr`, because its environment holds a token."""
+
     program: Sequence[str]
+    """The command line that stands for the word `dbt` in each command."""
     commands: Sequence[str]
     project: Mapping[str, bytes]
+    """The content of each file in the project's folder, by its relative path."""
     profiles: Mapping[str, bytes] | None
-    """The task's own `profiles_directory`, if it has one."""
-    connection: Json
+    """The files of the task's own `profiles_directory`, if it has one."""
+    connection: DbtConnection
     environment: Mapping[str, str]
 
     def __call__(self, stop: threading.Event) -> Done:
@@ -38,49 +52,70 @@ class DbtRun:
             tempfile.TemporaryDirectory(prefix="fake-databricks-dbt-") as scratch,
             tempfile.TemporaryFile(buffering=0) as log,
         ):
-            project, profiles = Path(scratch, "project"), Path(scratch, "profiles")
-            _write(project, self.project)
-            _write(profiles, self.profiles or {"profiles.yml": self._profile(project)})
+            project = Path(scratch, "project")
+            _write_files(project, self.project)
+            profiles = Path(scratch, "profiles")
+            _write_files(profiles, self.profiles or {"profiles.yml": self._generated_profiles(project)})
             environment = {**self.environment, "HOME": scratch, "TMPDIR": scratch, "DBT_PROFILES_DIR": str(profiles)}
-            error = None
-            for command in self.commands:
-                log.write(f"+ {command}\n".encode())
-                if code := _run([*self.program, *shlex.split(command)[1:]], project, environment, log, stop):
-                    error = f"Command '{command}' returned non-zero exit status {code}."
-                    break
-            log.seek(max(log.seek(0, os.SEEK_END) - MAX_LOG_BYTES, 0))
-            return Done(error, log.read().decode(errors="replace"))
+            error = self._run_commands(project, environment, log, stop)
+            return Done(error=error, logs=_read_tail(log))
 
-    def _profile(self, project: Path) -> bytes:
-        """A project that cannot be read is left for dbt to complain about."""
-        name = "default"
-        with suppress(SetupError):
-            name = documents.load(project / "dbt_project.yml")["profile"].text(name)
+    def _run_commands(
+        self, project: Path, environment: Mapping[str, str], log: IO[bytes], stop: threading.Event
+    ) -> str | None:
+        """Runs the commands until one fails, and returns the error of that one."""
+        for command in self.commands:
+            log.write(f"+ {command}\n".encode())
+            arguments = shlex.split(command)[1:]
+            exit_code = _run_process([*self.program, *arguments], project, environment, log, stop)
+            if exit_code != 0:
+                return f"Command '{command}' returned non-zero exit status {exit_code}."
+        return None
+
+    def _generated_profiles(self, project: Path) -> bytes:
         output = {
             "type": "databricks",
-            "threads": 4,
+            "threads": _THREADS,
             "token": "{{ env_var('DBT_ACCESS_TOKEN') }}",
             "connect_retries": 0,
             **self.connection,
+            "connection_parameters": {"enable_telemetry": False},
         }
-        return json.dumps({name: {"target": _TARGET, "outputs": {_TARGET: output}}}).encode()
+        profile = {"target": _TARGET, "outputs": {_TARGET: output}}
+        return json.dumps({_profile_name(project): profile}).encode()
 
 
-def _write(folder: Path, files: Mapping[str, bytes]) -> None:
+def _profile_name(project: Path) -> str:
+    try:
+        return documents.load(project / "dbt_project.yml")["profile"].text(_DEFAULT_PROFILE)
+    except SetupError:
+        # A project that cannot be read is left for dbt to complain about.
+        return _DEFAULT_PROFILE
+
+
+def _write_files(folder: Path, files: Mapping[str, bytes]) -> None:
     folder.mkdir()
     for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
 
 
-def _run(
+def _read_tail(log: IO[bytes]) -> str:
+    size = log.seek(0, os.SEEK_END)
+    log.seek(max(size - MAX_LOG_BYTES, 0))
+    return log.read().decode(errors="replace")
+
+
+def _run_process(
     command: list[str], folder: Path, environment: Mapping[str, str], log: IO[bytes], stop: threading.Event
 ) -> int:
+    """Waits for a process to end or for `stop`, kills whatever is left of its group, and returns its exit code."""
     with subprocess.Popen(
         command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
     ) as process:
-        while process.poll() is None and not stop.wait(_LOOK_SECONDS):
-            pass
+        while process.poll() is None and not stop.is_set():
+            stop.wait(_POLL_SECONDS)
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
         return process.wait()

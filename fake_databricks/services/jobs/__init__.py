@@ -1,1 +1,1 @@
-"""Jobs and their runs."""
+"""This package serves jobs and their runs."""

@@ -1,75 +1,86 @@
-"""Which of a job's and a task's notifications an event sets off."""
+"""This module sends the e-mails and webhooks that a job or a task asks for when it starts, ends or takes too long."""
 
 from functools import partial
+from typing import Literal
 
 from fake_databricks.control.endings import Ending
+from fake_databricks.core.clock import Clock
 from fake_databricks.core.json_objects import Json
 from fake_databricks.iam.identity import WORKSPACE_ID
-from fake_databricks.services.jobs.runs_service import Runs
+from fake_databricks.services.jobs.definition.task_types import TaskType
 from fake_databricks.services.jobs.scheduling.model import Attempt, Run, run_of
 from fake_databricks.services.notifications import Email, Notifications
 
-_TOO_LONG = "on_duration_warning_threshold_exceeded"
+AlertEvent = Literal["on_start", "on_success", "on_failure", "on_duration_warning_threshold_exceeded"]
 
 
 class Alerts:
-    def __init__(self, runs: Runs, notifications: Notifications) -> None:
-        self._clock = runs.attempts.clock
+    """This is the `ProgressObserver` that turns the progress of runs and attempts into notifications."""
+
+    def __init__(self, clock: Clock, notifications: Notifications) -> None:
+        self._clock = clock
         self._notifications = notifications
-        runs.scheduler.on_start.append(self._started)
-        runs.scheduler.on_end.append(self._ended)
-        runs.attempts.on_start.append(self._started)
-        runs.attempts.on_close.append(self._closed)
 
-    def _started(self, item: Run | Attempt) -> None:
+    def started(self, item: Run | Attempt) -> None:
         self._send(item, "on_start")
-        for rule in _settings(item).get("health", {}).get("rules", ()):
+        for rule in _settings_of(item).get("health", {}).get("rules", ()):
             if rule.get("metric") == "RUN_DURATION_SECONDS":
-                self._clock.after(
-                    rule.get("value", 0) * 1000, lambda: None if item.ending else self._send(item, _TOO_LONG)
-                )
+                self._clock.after(rule.get("value", 0) * 1000, partial(self._warn_if_active, item))
 
-    def _closed(self, attempt: Attempt) -> None:
-        """Whether this was the last attempt shows only once the scheduler has decided on a retry."""
+    def attempt_ended(self, attempt: Attempt) -> None:
         if attempt.task.get("email_notifications") or attempt.task.get("webhook_notifications"):
-            self._clock.after(0, partial(self._ended, attempt))
+            # This is put off until it is known whether the attempt is retried.
+            self._clock.after(0, partial(self._send_ending, attempt))
 
-    def _ended(self, item: Run | Attempt) -> None:
-        settings = _settings(item)
-        quiet = settings.get("email_notifications", {}) | settings.get("notification_settings", {})
-        retried = isinstance(item, Attempt) and item is not item.series[-1]
-        if item.ending and not _is_silenced(item.ending, quiet, retried):
+    def run_ended(self, run: Run) -> None:
+        self._send_ending(run)
+
+    def _warn_if_active(self, item: Run | Attempt) -> None:
+        if not item.ending:
+            self._send(item, "on_duration_warning_threshold_exceeded")
+
+    def _send_ending(self, item: Run | Attempt) -> None:
+        if item.ending and not _is_silenced(item, item.ending):
             self._send(item, "on_failure" if item.ending.failed else "on_success")
 
-    def _send(self, item: Run | Attempt, event: str) -> None:
-        run, settings = run_of(item), _settings(item)
-        task_key = item.key if isinstance(item, Attempt) else None
-        if task_key and "condition_task" in settings:
+    def _send(self, item: Run | Attempt, event: AlertEvent) -> None:
+        if isinstance(item, Attempt) and TaskType.CONDITION in item.task:
             return
+        settings = _settings_of(item)
+        task_key = item.key if isinstance(item, Attempt) else None
         for address in settings.get("email_notifications", {}).get(event, ()):
-            self._notifications.emails.append(
-                Email(address, event, run.job.job_id, item.run_id, task_key, self._clock.now)
-            )
+            email = Email(address, event, run_of(item).job.job_id, item.run_id, task_key, self._clock.now)
+            self._notifications.emails.append(email)
         for webhook in settings.get("webhook_notifications", {}).get(event, ()):
-            body = {
-                "event_type": f"jobs.{event}",
-                "workspace_id": WORKSPACE_ID,
-                "run": {"run_id": item.run_id} | ({"parent_run_id": run.run_id} if task_key else {}),
-                "job": {"job_id": run.job.job_id, "name": run.settings["name"]},
-            }
-            self._notifications.notify(
-                webhook.get("id", ""), body | ({"task": {"task_key": task_key}} if task_key else {})
-            )
+            self._notifications.notify(webhook.get("id", ""), _webhook_body(item, event))
 
 
-def _settings(item: Run | Attempt) -> Json:
+def _settings_of(item: Run | Attempt) -> Json:
     return item.settings if isinstance(item, Run) else item.task
 
 
-def _is_silenced(ending: Ending, quiet: Json, retried: bool) -> bool:
-    return bool(
-        ending.result in ("EXCLUDED", "DISABLED")
-        or (ending.life_cycle == "SKIPPED" and quiet.get("no_alert_for_skipped_runs"))
-        or (ending.result == "CANCELED" and quiet.get("no_alert_for_canceled_runs"))
-        or (retried and quiet.get("alert_on_last_attempt"))
-    )
+def _webhook_body(item: Run | Attempt, event: AlertEvent) -> Json:
+    run = run_of(item)
+    body: Json = {
+        "event_type": f"jobs.{event}",
+        "workspace_id": WORKSPACE_ID,
+        "run": {"run_id": item.run_id},
+        "job": {"job_id": run.job.job_id, "name": run.settings["name"]},
+    }
+    if isinstance(item, Attempt):
+        body["run"]["parent_run_id"] = run.run_id
+        body["task"] = {"task_key": item.key}
+    return body
+
+
+def _is_silenced(item: Run | Attempt, ending: Ending) -> bool:
+    settings = _settings_of(item)
+    options = settings.get("email_notifications", {}) | settings.get("notification_settings", {})
+    if ending.result in ("EXCLUDED", "DISABLED"):
+        return True
+    if ending.life_cycle == "SKIPPED" and options.get("no_alert_for_skipped_runs"):
+        return True
+    if ending.result == "CANCELED" and options.get("no_alert_for_canceled_runs"):
+        return True
+    is_retried = isinstance(item, Attempt) and item is not item.series[-1]
+    return is_retried and bool(options.get("alert_on_last_attempt"))

@@ -1,124 +1,173 @@
-"""Starts runs as the clock moves: schedules, periodic triggers and continuous jobs."""
+"""This module starts runs as the clock moves, for schedules, periodic triggers and continuous jobs."""
 
-import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from fake_databricks.control.clock import ControlledClock
+from fake_databricks.control.endings import Ending
 from fake_databricks.control.scripts import Scripts, Subject
-from fake_databricks.core.clock import Timer
+from fake_databricks.core.clock import Clock, Timer
 from fake_databricks.core.cron import Cron
-from fake_databricks.core.json_objects import Json, pick
+from fake_databricks.core.json_objects import Json
 from fake_databricks.core.time_zones import time_zone
-from fake_databricks.services.jobs.definition.saved_jobs import Job, Jobs
-from fake_databricks.services.jobs.definition.validation import PERIOD_MS
+from fake_databricks.services.jobs.definition.fields import PERIOD_MS, TRIGGER_FIELDS, TriggerField
+from fake_databricks.services.jobs.definition.saved_jobs import Job
 from fake_databricks.services.jobs.runs_service import Runs
 from fake_databricks.services.jobs.scheduling.model import Run
 
 MAX_RUNS_AN_ADVANCE = 10_000
 MAX_TASKS_AN_ADVANCE = 200_000
-_LEAST_GAP_MS = 10_000
-_RESTART_MS = 60_000
-_MOST_DOUBLINGS = 6
+_LEAST_SCHEDULE_GAP_MS = 10_000
+_RESTART_DELAY_MS = 60_000
+_MAX_DOUBLINGS = 6
 
 
 @dataclass
-class _Armed:
-    settings: Json
-    cron: Cron | None = None
-    timer: Timer | None = None
-    due: int | None = None
-    failures: int = 0
+class _JobTrigger:
+    """This is a job's trigger that is not paused, with the time at which it will next start a run."""
 
-    def next_after(self, moment: int) -> int | None:
+    field: TriggerField
+    settings: Json
+    """The value of that field in the job's settings."""
+    cron: Cron | None = None
+    due: int | None = None
+    timer: Timer | None = None
+    failures_in_a_row: int = 0
+
+    @property
+    def is_continuous(self) -> bool:
+        return self.field == "continuous"
+
+    def first_time_after(self, moment: int) -> int | None:
+        """Returns the next time of a schedule or a periodic trigger, or None if there is no more."""
         if self.cron:
-            return self.cron.next_after(moment, time_zone(self.settings["schedule"]["timezone_id"]))
-        periodic = self.settings["trigger"]["periodic"]
+            return self.cron.next_after(moment, time_zone(self.settings["timezone_id"]))
+        periodic = self.settings["periodic"]
         return int(moment + periodic["interval"] * PERIOD_MS[periodic["unit"]])
 
-    def following(self, fired: int) -> int | None:
-        return self.next_after(fired + _LEAST_GAP_MS - 1 if self.cron else fired)
+    def next_time_after_firing(self, fired: int) -> int | None:
+        if self.cron:
+            # The service keeps a gap between two scheduled runs. A time just at the end of the gap is allowed.
+            return self.first_time_after(fired + _LEAST_SCHEDULE_GAP_MS - 1)
+        return self.first_time_after(fired)
+
+    def cancel_timer(self) -> None:
+        if self.timer:
+            self.timer.cancel()
 
 
 class Triggers:
-    def __init__(self, jobs: Jobs, runs: Runs, scripts: Scripts, clock: ControlledClock) -> None:
+    """This class keeps a timer for each job that starts by itself. It is a `JobListener` and a `RunListener`."""
+
+    def __init__(self, runs: Runs, scripts: Scripts, clock: Clock) -> None:
         self._runs = runs
         self._scripts = scripts
         self._clock = clock
-        self._armed: dict[Job, _Armed] = {}
-        jobs.on_change.append(self._job_changed)
-        jobs.on_delete.insert(0, self._disarm)
-        runs.scheduler.on_end.append(self._run_ended)
-        runs.before_run_now.append(self._make_way)
-        clock.objections.append(self._too_many_runs)
+        self._by_job: dict[Job, _JobTrigger] = {}
 
-    def _disarm(self, job: Job) -> None:
-        if (armed := self._armed.pop(job, None)) and armed.timer:
-            armed.timer.cancel()
-
-    def _job_changed(self, job: Job) -> None:
-        """A change that leaves the trigger alone leaves its next time alone."""
-        settings = pick(job.settings, "schedule", "trigger", "continuous") if job.settings.get("tasks") else {}
-        if job in self._armed and self._armed[job].settings == settings:
+    def job_changed(self, job: Job) -> None:
+        """A change that leaves the job's trigger as it was also leaves its next time as it was."""
+        field = _active_trigger_field(job.settings)
+        current = self._by_job.get(job)
+        if current and current.field == field and current.settings == job.settings[field]:
             return
-        self._disarm(job)
-        for kind, trigger in settings.items():
-            if trigger["pause_status"] == "UNPAUSED" and (kind != "trigger" or "periodic" in trigger):
-                armed = self._armed[job] = _Armed(
-                    settings, Cron(trigger["quartz_cron_expression"]) if kind == "schedule" else None
-                )
-                now = self._clock.now
-                self._set(job, now if kind == "continuous" else armed.next_after(now))
+        self._remove(job)
+        if field:
+            self._add(job, field)
 
-    def _set(self, job: Job, due: int | None) -> None:
-        armed = self._armed[job]
-        if armed.timer:
-            armed.timer.cancel()
-        armed.due = due
-        armed.timer = None if due is None else self._clock.after(due - self._clock.now, partial(self._fire, job))
+    def job_deleted(self, job: Job) -> None:
+        self._remove(job)
+
+    def before_run_now(self, job: Job) -> None:
+        """A continuous job has only one run at a time, so the present one makes way."""
+        trigger = self._by_job.get(job)
+        if trigger and trigger.is_continuous:
+            self._runs.cancel_all(job.job_id)
+            trigger.failures_in_a_row = 0
+
+    def run_ended(self, run: Run, ending: Ending) -> None:
+        """A continuous job starts again after a delay, which doubles with each further failure in a row."""
+        trigger = self._by_job.get(run.job)
+        if not trigger or not trigger.is_continuous:
+            return
+        if ending.result in ("FAILED", "TIMEDOUT"):
+            doublings = min(trigger.failures_in_a_row, _MAX_DOUBLINGS)
+            trigger.failures_in_a_row += 1
+        else:
+            doublings = 0
+            trigger.failures_in_a_row = 0
+        self._set_due(run.job, self._clock.now + _RESTART_DELAY_MS * 2**doublings)
+
+    def _add(self, job: Job, field: TriggerField) -> None:
+        settings = job.settings[field]
+        cron = Cron(settings["quartz_cron_expression"]) if field == "schedule" else None
+        trigger = _JobTrigger(field, settings, cron)
+        self._by_job[job] = trigger
+        now = self._clock.now
+        self._set_due(job, now if trigger.is_continuous else trigger.first_time_after(now))
+
+    def _remove(self, job: Job) -> None:
+        if job in self._by_job:
+            self._by_job.pop(job).cancel_timer()
+
+    def _set_due(self, job: Job, due: int | None) -> None:
+        trigger = self._by_job[job]
+        trigger.cancel_timer()
+        trigger.due = due
+        trigger.timer = None if due is None else self._clock.after(due - self._clock.now, partial(self._fire, job))
 
     def _fire(self, job: Job) -> None:
-        armed = self._armed[job]
-        if "continuous" not in armed.settings:
-            self._set(job, armed.following(self._clock.now))
+        trigger = self._by_job[job]
+        if trigger.is_continuous:
+            self._set_due(job, None)
+            if not self._runs.history.oldest_first(job.job_id, active_only=True):
+                self._runs.start(job, {}, "CONTINUOUS")
+        else:
+            self._set_due(job, trigger.next_time_after_firing(self._clock.now))
             self._runs.start(job, {}, "PERIODIC")
-            return
-        self._set(job, None)
-        if not self._runs.history.oldest_first(job.job_id, active_only=True):
-            self._runs.start(job, {}, "CONTINUOUS")
 
-    def _run_ended(self, run: Run) -> None:
-        if (armed := self._armed.get(run.job)) and "continuous" in armed.settings:
-            armed.failures = armed.failures + 1 if run.ending and run.ending.result in ("FAILED", "TIMEDOUT") else 0
-            self._set(run.job, self._clock.now + _RESTART_MS * 2 ** min(max(armed.failures - 1, 0), _MOST_DOUBLINGS))
-
-    def _make_way(self, job: Job) -> None:
-        if (armed := self._armed.get(job)) and "continuous" in armed.settings:
-            self._runs.cancel_all(job.job_id)
-            armed.failures = 0
-
-    def _starts(self, job: Job, armed: _Armed) -> Iterator[int]:
-        """For a continuous job, the soonest that its runs could start."""
-        if "continuous" in armed.settings:
-            subject = Subject(job.job_id, job.settings["name"], job.settings.get("tags", {}), (), None)
-            tasks = (subject._replace(task_keys=(task["task_key"],)) for task in job.settings["tasks"])
-            yield from itertools.count(
-                armed.due or self._clock.now, _RESTART_MS + max(map(self._scripts.least_milliseconds, tasks))
-            )
-        due = armed.due
-        while due is not None:
-            yield due
-            due = armed.following(due)
-
-    def _too_many_runs(self, target: int) -> str | None:
-        runs = tasks = 0
-        for job, armed in self._armed.items():
-            for _ in itertools.takewhile(target.__ge__, self._starts(job, armed)):
-                runs, tasks = runs + 1, tasks + len(job.settings["tasks"])
+    def check_advance(self, target: int) -> str | None:
+        """This is an `AdvanceCheck`. It refuses an advance of the clock that could start too many runs or tasks."""
+        runs = 0
+        tasks = 0
+        for job, trigger in self._by_job.items():
+            for _ in self._start_times(job, trigger, until=target):
+                runs += 1
+                tasks += len(job.settings["tasks"])
                 if runs > MAX_RUNS_AN_ADVANCE or tasks > MAX_TASKS_AN_ADVANCE:
                     return (
                         f"would start more than {MAX_RUNS_AN_ADVANCE} runs or {MAX_TASKS_AN_ADVANCE} tasks: "
                         "advance by less, or pause a job"
                     )
         return None
+
+    def _start_times(self, job: Job, trigger: _JobTrigger, until: int) -> Iterator[int]:
+        """Yields the times at which a job's runs will start. For a continuous job, they are the soonest possible."""
+        if trigger.is_continuous:
+            cycle = self._least_run_milliseconds(job) + _RESTART_DELAY_MS
+            yield from range(trigger.due or self._clock.now, until + 1, cycle)
+            return
+        due = trigger.due
+        while due is not None and due <= until:
+            yield due
+            due = trigger.next_time_after_firing(due)
+
+    def _least_run_milliseconds(self, job: Job) -> int:
+        """A run takes at least as long as its longest task."""
+        name = job.settings["name"]
+        tags = job.settings.get("tags", {})
+        subjects = [
+            Subject(job.job_id, name, tags, (task["task_key"],), parameters=None) for task in job.settings["tasks"]
+        ]
+        return max(self._scripts.least_milliseconds(subject) for subject in subjects)
+
+
+def _active_trigger_field(settings: Json) -> TriggerField | None:
+    """Returns the field of a job's settings by which the clock starts the job, if the clock does."""
+    if not settings.get("tasks"):
+        return None
+    for field in TRIGGER_FIELDS:
+        if field in settings and settings[field]["pause_status"] == "UNPAUSED":
+            waits_for_an_event = field == "trigger" and "periodic" not in settings[field]
+            return None if waits_for_an_event else field
+    return None

@@ -1,28 +1,34 @@
-"""What a task graph decides: which tasks run, and how the run ends."""
+"""This module works out what a job's task graph decides: which tasks run, and how the run ends."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple, get_args
 
 from fake_databricks.control import endings
 from fake_databricks.control.endings import Ending
 from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json
 
-RUN_IF: dict[str, tuple[Callable[[int, int], bool], Ending]] = {
-    # Given how many dependencies failed and how many there are: whether the task runs, and how it ends if not.
-    "ALL_SUCCESS": (lambda failed, _: not failed, endings.UPSTREAM_FAILED),
-    "AT_LEAST_ONE_SUCCESS": (lambda failed, total: failed < total, endings.UPSTREAM_FAILED),
-    "NONE_FAILED": (lambda failed, _: not failed, endings.UPSTREAM_FAILED),
-    "ALL_DONE": (lambda _, __: True, endings.EXCLUDED),
-    "AT_LEAST_ONE_FAILED": (lambda failed, _: failed > 0, endings.EXCLUDED),
-    "ALL_FAILED": (lambda failed, total: failed == total, endings.EXCLUDED),
-}
+RunIf = Literal["ALL_SUCCESS", "AT_LEAST_ONE_SUCCESS", "NONE_FAILED", "ALL_DONE", "AT_LEAST_ONE_FAILED", "ALL_FAILED"]
+RUN_IF: tuple[RunIf, ...] = get_args(RunIf)
+ConditionOutcome = Literal["true", "false"]
+
+
+class TaskSelection(NamedTuple):
+    """A selection is the part of a job that a partial run or a repair runs."""
+
+    keys: frozenset[str]
+    named: frozenset[str]
+    """The tasks among `keys` that the request named itself. Such a task runs even if it is disabled."""
 
 
 def upstream_of(task: Json) -> list[str]:
+    """Returns the keys of the tasks that a task depends on, each once."""
     return list(dict.fromkeys(dependency["task_key"] for dependency in task.get("depends_on", ())))
 
 
 def downstream_map(tasks: Mapping[str, Json]) -> dict[str, list[str]]:
+    """Returns, for each task, the keys of the tasks that depend on it."""
     downstream: dict[str, list[str]] = {key: [] for key in tasks}
     for key, task in tasks.items():
         for upstream in upstream_of(task):
@@ -30,63 +36,113 @@ def downstream_map(tasks: Mapping[str, Json]) -> dict[str, list[str]]:
     return downstream
 
 
-def reachable(starts: Iterable[str], next_of: Callable[[str], Iterable[str]]) -> Iterator[str]:
-    """Every task beyond `starts`, the nearest first."""
-    queue = list(starts)
-    seen: set[str] = set()
-    for key in queue:
-        for found in next_of(key):
-            if found not in seen:
-                seen.add(found)
-                queue.append(found)
-                yield found
+def ancestors(keys: Iterable[str], tasks: Mapping[str, Json]) -> Iterator[str]:
+    """Yields every task that these tasks depend on, directly or not, the nearest first."""
+    return _reachable(keys, lambda key: upstream_of(tasks[key]))
 
 
-def selection(only: Iterable[str], tasks: Mapping[str, Json]) -> dict[str, bool]:
-    """The tasks that `only` selects, and whether each was named itself or reached through a `+`."""
+def descendants(keys: Iterable[str], tasks: Mapping[str, Json]) -> Iterator[str]:
+    """Yields every task that depends on these tasks, directly or not, the nearest first."""
     downstream = downstream_map(tasks)
-    named = {term.strip("+"): True for term in only}
-    for key in named.keys() - tasks.keys():
-        raise InvalidParameter(f"The task '{key}' in 'only' does not exist in the job.")
-    above = reachable((term.strip("+") for term in only if term.startswith("+")), lambda key: upstream_of(tasks[key]))
-    below = reachable((term.strip("+") for term in only if term.endswith("+")), downstream.__getitem__)
-    return dict.fromkeys([*above, *below], False) | named
+    return _reachable(keys, lambda key: downstream[key])
 
 
-def reason_to_skip(task: Json, ended: Mapping[str, Ending], outcomes: Mapping[str, str | None]) -> Ending | None:
-    """How a task ends without running, given how its dependencies ended and what its conditions gave."""
-    run_if, wanted = task["run_if"], [(each["task_key"], each.get("outcome")) for each in task.get("depends_on", ())]
-    taken = {key for key, outcome in wanted if not outcome or outcomes[key] in (None, outcome)}
-    upstream = [
-        ending if key in taken else endings.EXCLUDED
-        for key, ending in ended.items()
-        if ending is not endings.NOT_SELECTED
-    ]
+def _reachable(starts: Iterable[str], neighbours_of: Callable[[str], Iterable[str]]) -> Iterator[str]:
+    queue = deque(starts)
+    reached: set[str] = set()
+    while queue:
+        for neighbour in neighbours_of(queue.popleft()):
+            if neighbour not in reached:
+                reached.add(neighbour)
+                queue.append(neighbour)
+                yield neighbour
+
+
+def select_tasks(only: Sequence[str], tasks: Mapping[str, Json]) -> TaskSelection:
+    """Reads a request's `only`, in which `+a` adds the tasks upstream of `a`, and `a+` those downstream of it."""
+    named = [term.strip("+") for term in only]
+    for key in named:
+        if key not in tasks:
+            raise InvalidParameter(f"The task '{key}' in 'only' does not exist in the job.")
+    with_upstream = [term.strip("+") for term in only if term.startswith("+")]
+    with_downstream = [term.strip("+") for term in only if term.endswith("+")]
+    keys = frozenset([*named, *ancestors(with_upstream, tasks), *descendants(with_downstream, tasks)])
+    return TaskSelection(keys, frozenset(named))
+
+
+def reason_to_skip(
+    task: Json, ending_by_key: Mapping[str, Ending], outcome_by_key: Mapping[str, ConditionOutcome | None]
+) -> Ending | None:
+    """Returns how a task ends without running, or None if it runs.
+
+    The two mappings say how each of its dependencies ended, and what those that are conditions gave.
+    """
+    run_if: RunIf = task["run_if"]
+    followed = _followed_dependencies(task, outcome_by_key)
+    upstream = []
+    for key, ending in ending_by_key.items():
+        if ending is not endings.NOT_SELECTED:
+            upstream.append(ending if key in followed else endings.EXCLUDED)
     if not upstream:
         return None
     if any(ending.result == "DISABLED" for ending in upstream):
         return endings.BELOW_DISABLED
-    if all(ending.result == "EXCLUDED" for ending in upstream) or (run_if == "ALL_SUCCESS" and taken != ended.keys()):
+    if all(ending.result == "EXCLUDED" for ending in upstream):
         return endings.EXCLUDED
-    failed = [ending for ending in upstream if ending.failed]
-    runs, otherwise = RUN_IF[run_if]
-    if runs(len(failed), len(upstream)):
-        return None
-    cancelled = all(ending.result in ("CANCELED", "UPSTREAM_CANCELED") for ending in failed)
-    return endings.UPSTREAM_CANCELED if cancelled and otherwise is endings.UPSTREAM_FAILED else otherwise
+    if run_if == "ALL_SUCCESS" and followed != ending_by_key.keys():
+        return endings.EXCLUDED
+    return _apply_run_if(run_if, upstream)
 
 
-def run_ending(ended: Mapping[str, Ending], downstream: Mapping[str, list[str]]) -> Ending:
-    """The leaves among the tasks that were enabled decide; the message names the task that really failed."""
-    enabled = {key: ending for key, ending in ended.items() if ending.result != "DISABLED"}
+def _followed_dependencies(task: Json, outcome_by_key: Mapping[str, ConditionOutcome | None]) -> set[str]:
+    """Returns the task's dependencies, except each condition that gave another outcome than the task waits for."""
+    followed = set()
+    for dependency in task.get("depends_on", ()):
+        wanted = dependency.get("outcome")
+        actual = outcome_by_key[dependency["task_key"]]
+        if not wanted or actual is None or actual == wanted:
+            followed.add(dependency["task_key"])
+    return followed
+
+
+def _apply_run_if(run_if: RunIf, upstream: Collection[Ending]) -> Ending | None:
+    failures = [ending for ending in upstream if ending.failed]
+    all_failed = len(failures) == len(upstream)
+    match run_if:
+        case "ALL_SUCCESS" | "NONE_FAILED":
+            return _ending_after(failures) if failures else None
+        case "AT_LEAST_ONE_SUCCESS":
+            return _ending_after(failures) if all_failed else None
+        case "AT_LEAST_ONE_FAILED":
+            return None if failures else endings.EXCLUDED
+        case "ALL_FAILED":
+            return None if all_failed else endings.EXCLUDED
+        case "ALL_DONE":
+            return None
+
+
+def _ending_after(failures: Iterable[Ending]) -> Ending:
+    if all(ending.result in ("CANCELED", "UPSTREAM_CANCELED") for ending in failures):
+        return endings.UPSTREAM_CANCELED
+    return endings.UPSTREAM_FAILED
+
+
+def run_ending(ending_by_key: Mapping[str, Ending], downstream: Mapping[str, list[str]]) -> Ending:
+    """Returns how a run ends, given how its tasks ended.
+
+    The leaves decide, which are the enabled tasks that no enabled task depends on. The message of a failed run names
+    the first task that failed by itself, whether or not that is a leaf.
+    """
+    enabled = {key: ending for key, ending in ending_by_key.items() if ending.result != "DISABLED"}
     if not enabled:
         return endings.ALL_DISABLED
-    failed = {key: ending for key, ending in enabled.items() if ending.failed}
-    if not failed:
+    failures = {key: ending for key, ending in enabled.items() if ending.failed}
+    if not failures:
         return endings.SUCCESS
-    if all(any(below in enabled for below in downstream[key]) for key in failed):
-        return endings.SUCCESS_WITH_FAILURES.saying(f"The job run succeeded with {len(failed)} failed tasks")
-    for key, ending in failed.items():
+    failed_leaves = [key for key in failures if enabled.keys().isdisjoint(downstream[key])]
+    if not failed_leaves:
+        return endings.SUCCESS_WITH_FAILURES.with_message(f"The job run succeeded with {len(failures)} failed tasks")
+    for key, ending in failures.items():
         if ending.result not in ("UPSTREAM_FAILED", "UPSTREAM_CANCELED", "CANCELED"):
             message = f"Task {key} failed with message: {ending.message.removesuffix('.')}."
             cause = ending if ending.result == "FAILED" else endings.FAILED

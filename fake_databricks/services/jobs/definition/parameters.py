@@ -1,66 +1,98 @@
-"""The parameters that a task runs with: its own, then the run's overrides, then the job's."""
+"""This module works out the parameters that a task runs with.
+
+They start as the task's own. The run's legacy parameters override those, and the job's parameters override both.
+"""
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from fake_databricks.core.json_objects import Json, pick
+from fake_databricks.services.jobs.definition.task_types import TaskType
 
-FIELDS = {
-    "notebook_task": ("base_parameters",),
-    "spark_python_task": ("parameters",),
-    "spark_jar_task": ("parameters",),
-    "spark_submit_task": ("parameters",),
-    "python_wheel_task": ("parameters", "named_parameters"),
-    "sql_task": ("parameters",),
-    "dbt_task": ("commands",),
-    "run_job_task": ("job_parameters",),
-    "condition_task": ("left", "right"),
-    "for_each_task": ("inputs",),
+_PARAMETER_FIELDS: dict[str, tuple[str, ...]] = {
+    TaskType.NOTEBOOK: ("base_parameters",),
+    TaskType.SPARK_PYTHON: ("parameters",),
+    TaskType.SPARK_JAR: ("parameters",),
+    TaskType.SPARK_SUBMIT: ("parameters",),
+    TaskType.PYTHON_WHEEL: ("parameters", "named_parameters"),
+    TaskType.SQL: ("parameters",),
+    TaskType.DBT: ("commands",),
+    TaskType.RUN_JOB: ("job_parameters",),
+    TaskType.CONDITION: ("left", "right"),
+    TaskType.FOR_EACH: ("inputs",),
 }
-"""The fields of each kind of task that may hold references."""
-_OVERRIDES = {
-    "notebook_params": [("notebook_task", "base_parameters")],
-    "python_params": [("spark_python_task", "parameters"), ("python_wheel_task", "parameters")],
-    "python_named_params": [("python_wheel_task", "named_parameters")],
-    "jar_params": [("spark_jar_task", "parameters")],
-    "spark_submit_params": [("spark_submit_task", "parameters")],
-    "sql_params": [("sql_task", "parameters")],
+"""The fields of each type of task that may hold dynamic references."""
+_OVERRIDDEN_FIELDS: dict[str, dict[str, str]] = {
+    "notebook_params": {TaskType.NOTEBOOK: "base_parameters"},
+    "python_params": {TaskType.SPARK_PYTHON: "parameters", TaskType.PYTHON_WHEEL: "parameters"},
+    "python_named_params": {TaskType.PYTHON_WHEEL: "named_parameters"},
+    "jar_params": {TaskType.SPARK_JAR: "parameters"},
+    "spark_submit_params": {TaskType.SPARK_SUBMIT: "parameters"},
+    "sql_params": {TaskType.SQL: "parameters"},
+    "dbt_commands": {},  # These replace a task's commands as they are, with no references resolved.
 }
-LEGACY = (*_OVERRIDES, "dbt_commands")
+"""For each legacy parameter of a run's request, the field that it overrides in each type of task."""
+LEGACY_PARAMETERS = tuple(_OVERRIDDEN_FIELDS)
 
 
 def kind_of(task: Json) -> str:
+    """Returns a task's type, such as `"notebook_task"`. It may be one that `TaskType` does not list."""
     return next(name for name in task if name.endswith("_task"))
 
 
 def legacy_parameters(request: Json) -> Json:
-    return {name: value for name, value in pick(request, *LEGACY).items() if value}
+    """Returns the legacy parameters of a run's request, except those that are empty."""
+    return {name: value for name, value in pick(request, *LEGACY_PARAMETERS).items() if value}
 
 
 def own_parameters(task: Json) -> Json:
-    kind = kind_of(task)
-    return pick(task[kind], *FIELDS[kind]) if kind in FIELDS else {}
+    """Returns the fields that hold a task's parameters, as they are written in the job."""
+    task_type = kind_of(task)
+    return pick(task[task_type], *_PARAMETER_FIELDS.get(task_type, ()))
 
 
-def each_text(value: Any, change: Callable[[str], str]) -> Any:
+def map_texts(value: Any, change: Callable[[str], str]) -> Any:
+    """Applies `change` to a text, or to each text inside a list or a mapping."""
     if isinstance(value, dict):
-        return {key: each_text(item, change) for key, item in value.items()}
-    return [each_text(item, change) for item in value] if isinstance(value, list) else change(value)
+        return {key: map_texts(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_texts(item, change) for item in value]
+    return change(value)
 
 
 def resolve(task: Json, request: Json, job_parameters: Mapping[str, str], substitute: Callable[[str], str]) -> Json:
-    kind, fields = kind_of(task), own_parameters(task)
-    for name, value in legacy_parameters(request).items():
-        for field in (field for target, field in _OVERRIDES.get(name, ()) if target == kind):
-            fields[field] = fields.get(field, {}) | value if isinstance(value, dict) else value
-    resolved: Json = each_text(fields, substitute)
-    if job_parameters and (field := _takes_job_parameters(kind, task[kind]) or ""):
+    """Returns a task's parameter fields for one run. `substitute` fills in the dynamic references in a text."""
+    resolved: Json = map_texts(_with_legacy_overrides(task, request), substitute)
+    field = _field_for_job_parameters(task)
+    if field and job_parameters:
         resolved[field] = resolved.get(field, {}) | dict(job_parameters)
     return resolved
 
 
-def _takes_job_parameters(kind: str, settings: Json) -> str | None:
-    """They reach the tasks whose own parameters are named."""
-    if kind == "python_wheel_task":
-        return None if settings.get("parameters") else "named_parameters"
-    return FIELDS[kind][0] if kind in ("notebook_task", "sql_task", "run_job_task") else None
+def _with_legacy_overrides(task: Json, request: Json) -> Json:
+    """Named parameters are merged into the task's own. Positional ones replace them."""
+    task_type = kind_of(task)
+    fields = own_parameters(task)
+    for name, value in legacy_parameters(request).items():
+        field = _OVERRIDDEN_FIELDS[name].get(task_type)
+        if field is None:
+            continue
+        if isinstance(value, dict):
+            fields[field] = fields.get(field, {}) | value
+        else:
+            fields[field] = value
+    return fields
+
+
+def _field_for_job_parameters(task: Json) -> str | None:
+    """A job's parameters reach only those tasks whose own parameters have names."""
+    match kind_of(task):
+        case TaskType.NOTEBOOK:
+            return "base_parameters"
+        case TaskType.SQL:
+            return "parameters"
+        case TaskType.RUN_JOB:
+            return "job_parameters"
+        case TaskType.PYTHON_WHEEL if not task["python_wheel_task"].get("parameters"):
+            return "named_parameters"
+    return None

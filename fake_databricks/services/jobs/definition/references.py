@@ -1,33 +1,39 @@
-"""Dynamic references such as `{{job.run_id}}`: their syntax, and what the service refuses when a job is saved."""
+"""This module knows the syntax of dynamic references, such as `{{job.run_id}}`, and checks them as a job is saved."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
+from typing import NamedTuple
 
 from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json
 from fake_databricks.services.jobs.definition import graph
-from fake_databricks.services.jobs.definition.parameters import each_text, own_parameters
+from fake_databricks.services.jobs.definition.fields import inner_task, tasks_by_key
+from fake_databricks.services.jobs.definition.parameters import map_texts, own_parameters
+from fake_databricks.services.jobs.definition.task_types import TaskType
 
-Path = tuple[str, ...]
+ReferencePath = tuple[str, ...]
+"""A reference's path is the names between its dots, such as `("job", "run_id")`."""
 
 _NAME = r"(?:[\w-]++|`[^`]++`)"
 _REFERENCE = re.compile(rf"\{{\{{\s*+({_NAME}(?:\.{_NAME})*+)\s*+\}}\}}")
 _NAMESPACES = ("job", "task", "tasks", "workspace", "input")
-_DEPRECATED = {
+_DEPRECATED: dict[str, ReferencePath] = {
     "job_id": ("job", "id"),
     "run_id": ("task", "run_id"),
     "parent_run_id": ("job", "run_id"),
     "task_key": ("task", "name"),
-    "task_retry_count": ("task", "retry count"),  # No name that can be written has a space.
+    "task_retry_count": ("task", "retry count"),  # The space keeps users from writing this path themselves.
     "start_date": ("job", "start_time", "iso_date"),
     "start_time": ("job", "start_time", "timestamp_ms"),
 }
+_UNKNOWN_VALUE = "It is not a known value."
+_FRIDAY = 5
 TIME_PARTS: dict[str, Callable[[datetime], object]] = {
     "iso_date": lambda moment: moment.date().isoformat(),
     "iso_datetime": lambda moment: moment.replace(tzinfo=None).isoformat(timespec="milliseconds"),
     "iso_weekday": datetime.isoweekday,
-    "is_weekday": lambda moment: str(moment.isoweekday() <= 5).lower(),
+    "is_weekday": lambda moment: str(moment.isoweekday() <= _FRIDAY).lower(),
     "year": lambda moment: moment.year,
     "month": lambda moment: moment.month,
     "day": lambda moment: moment.day,
@@ -38,89 +44,131 @@ TIME_PARTS: dict[str, Callable[[datetime], object]] = {
 }
 
 
-def substitute(text: str, value_of: Callable[[Path], str]) -> str:
-    """Broken syntax and unknown namespaces stay as they are."""
+def substitute(text: str, value_of: Callable[[ReferencePath], str]) -> str:
+    """Replaces each reference in a text with its value. Broken syntax and unknown namespaces stay as they are."""
 
-    def replace(found: re.Match[str]) -> str:
-        path = _DEPRECATED.get(found[1]) or tuple(name.strip("`") for name in re.findall(_NAME, found[1]))
-        return value_of(path) if path[0] in _NAMESPACES else found[0]
+    def replacement(reference: re.Match[str]) -> str:
+        path = _parse_path(reference[1])
+        return value_of(path) if path[0] in _NAMESPACES else reference[0]
 
-    return _REFERENCE.sub(replace, text)
+    return _REFERENCE.sub(replacement, text)
+
+
+def _parse_path(written: str) -> ReferencePath:
+    if written in _DEPRECATED:
+        return _DEPRECATED[written]
+    return tuple(name.strip("`") for name in re.findall(_NAME, written))
 
 
 def is_one_reference(text: str) -> bool:
     return bool(_REFERENCE.fullmatch(text.strip()))
 
 
-def _paths_in(value: object) -> Iterator[Path]:
-    found: list[Path] = []
+def _paths_in(value: object) -> list[ReferencePath]:
+    """Returns the path of each reference in a text, or in the texts of a list or a mapping."""
+    paths: list[ReferencePath] = []
 
-    def note(path: Path) -> str:
-        found.append(path)
+    def collect(path: ReferencePath) -> str:
+        paths.append(path)
         return ""
 
-    each_text(value, lambda text: substitute(text, note))
-    return iter(found)
+    map_texts(value, lambda text: substitute(text, collect))
+    return paths
+
+
+class _ReferringTask(NamedTuple):
+    """This is the task in which a reference stands."""
+
+    task: Json
+    loop: Json | None = None
+    """The for-each task around it, if there is one."""
 
 
 def check_references(settings: Json) -> None:
-    tasks = {task["task_key"]: task for task in settings.get("tasks", ())}
+    """Raises the service's error for the first reference in a job's settings that could never be resolved."""
     for parameter in settings.get("parameters", ()):
-        for path in _paths_in(parameter.get("default", "")):
-            if path[:2] == ("job", "parameters") or path[0] not in ("job", "workspace"):
-                raise InvalidParameter(
-                    f"Invalid reference in job parameter '{parameter['name']}': '{'.'.join(path)}' is not allowed."
-                )
-            _check(path, settings, tasks, {}, {})
-    for outer in tasks.values():
-        for task in filter(None, (outer, outer.get("for_each_task", {}).get("task"))):
-            for path in _paths_in({} if "run_job_task" in task else own_parameters(task)):
-                _check(path, settings, tasks, task, outer)
+        _check_job_parameter(parameter, settings)
+    tasks = tasks_by_key(settings)
+    for task in tasks.values():
+        _check_task(_ReferringTask(task), settings, tasks)
+        if inner := inner_task(task):
+            _check_task(_ReferringTask(inner, loop=task), settings, tasks)
 
 
-def _check(path: Path, settings: Json, tasks: Mapping[str, Json], task: Json, outer: Json) -> None:
-    text, problem = ".".join(path), ""
-    match path:
-        case ("job", "parameters", *name) if name:
-            if all(each["name"] != ".".join(name) for each in settings.get("parameters", ())):
-                raise InvalidParameter(
-                    f"Reference '{text}' in task '{task['task_key']}' refers to an undefined job parameter "
-                    f"'{'.'.join(name)}'. Please add this parameter to your job before referencing it in your tasks."
-                )
-        case ("job", "start_time", part) | ("job", "trigger", "time", part) if part in TIME_PARTS:
-            pass
-        case ("job", "trigger", "file_arrival" as kind, "location") | ("job", "trigger", "table_update" as kind, _, *_):
-            if kind not in settings.get("trigger", {}):
-                problem = f"Job does not have a {kind.replace('_', ' ')} trigger configured."
-        case (
-            ("job", "id" | "name" | "run_id" | "repair_count")
-            | ("job", "trigger", "type")
-            | ("workspace", "id" | "url")
-        ):
-            pass
-        case ("task", "name" | "run_id" | "execution_count" | "notebook_path" | "retry count"):
-            pass
-        case ("input", *keys):
-            if task is outer:
-                problem = "Input references can only be used inside a for each task."
-            elif len(keys) > 1:
-                problem = "Input reference can only access top-level keys."
-        case ("tasks", key, *rest):
-            problem = _task_problem(key, rest, tasks, task, outer)
-        case _:
-            problem = "It is not a known value."
+def _check_job_parameter(parameter: Json, settings: Json) -> None:
+    for path in _paths_in(parameter.get("default", "")):
+        if path[:2] == ("job", "parameters") or path[0] not in ("job", "workspace"):
+            raise InvalidParameter(
+                f"Invalid reference in job parameter '{parameter['name']}': '{'.'.join(path)}' is not allowed."
+            )
+        _refuse_problem(path, _problem_with_job_value(path, settings))
+
+
+def _check_task(referrer: _ReferringTask, settings: Json, tasks: Mapping[str, Json]) -> None:
+    if TaskType.RUN_JOB in referrer.task:
+        return
+    for path in _paths_in(own_parameters(referrer.task)):
+        match path:
+            case ("job", "parameters", *name) if name:
+                _check_parameter_is_declared(".".join(name), referrer, settings)
+            case ("task", "name" | "run_id" | "execution_count" | "notebook_path" | "retry count"):
+                pass
+            case ("input", *keys):
+                _refuse_problem(path, _problem_with_input(keys, referrer))
+            case ("tasks", key, *rest):
+                _refuse_problem(path, _problem_with_other_task(key, rest, referrer, tasks))
+            case _:
+                _refuse_problem(path, _problem_with_job_value(path, settings))
+
+
+def _refuse_problem(path: ReferencePath, problem: str | None) -> None:
     if problem:
-        raise InvalidParameter(f"Invalid reference: '{text}'. {problem}")
+        raise InvalidParameter(f"Invalid reference: '{'.'.join(path)}'. {problem}")
 
 
-def _task_problem(key: str, rest: list[str], tasks: Mapping[str, Json], task: Json, outer: Json) -> str:
+def _check_parameter_is_declared(name: str, referrer: _ReferringTask, settings: Json) -> None:
+    if not any(parameter["name"] == name for parameter in settings.get("parameters", ())):
+        raise InvalidParameter(
+            f"Reference 'job.parameters.{name}' in task '{referrer.task['task_key']}' refers to an undefined job "
+            f"parameter '{name}'. Please add this parameter to your job before referencing it in your tasks."
+        )
+
+
+def _problem_with_job_value(path: ReferencePath, settings: Json) -> str | None:
+    """Checks a reference to the job, its run or the workspace, which is the same in every task."""
+    match path:
+        case ("job", "id" | "name" | "run_id" | "repair_count") | ("job", "trigger", "type"):
+            return None
+        case ("workspace", "id" | "url"):
+            return None
+        case ("job", "start_time", part) | ("job", "trigger", "time", part) if part in TIME_PARTS:
+            return None
+        case ("job", "trigger", "file_arrival" as kind, "location") | ("job", "trigger", "table_update" as kind, _, *_):
+            if kind in settings.get("trigger", {}):
+                return None
+            return f"Job does not have a {kind.replace('_', ' ')} trigger configured."
+    return _UNKNOWN_VALUE
+
+
+def _problem_with_input(keys: list[str], referrer: _ReferringTask) -> str | None:
+    if referrer.loop is None:
+        return "Input references can only be used inside a for each task."
+    if len(keys) > 1:
+        return "Input reference can only access top-level keys."
+    return None
+
+
+def _problem_with_other_task(
+    key: str, rest: list[str], referrer: _ReferringTask, tasks: Mapping[str, Json]
+) -> str | None:
     if key not in tasks:
         return f"Task '{key}' does not exist."
-    if key not in graph.reachable([outer["task_key"]], lambda each: graph.upstream_of(tasks[each])):
-        return f"Task '{key}' must be a dependency of task '{task['task_key']}'."
+    task_in_graph = referrer.loop or referrer.task
+    if key not in graph.ancestors([task_in_graph["task_key"]], tasks):
+        return f"Task '{key}' must be a dependency of task '{referrer.task['task_key']}'."
     match rest:
         case ["run_id" | "result_state" | "error_code" | "execution_count" | "notebook_path"] | ["values", _, *_]:
-            return ""
+            return None
         case ["output", "rows" | "first_row"] | ["output", "first_row", _]:
-            return "" if "sql_task" in tasks[key] else "Unsupported task type for the 'output' namespace."
-    return "It is not a known value."
+            return None if TaskType.SQL in tasks[key] else "Unsupported task type for the 'output' namespace."
+    return _UNKNOWN_VALUE

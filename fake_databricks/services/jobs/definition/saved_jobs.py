@@ -1,11 +1,12 @@
-"""The workspace's saved jobs."""
+"""This module creates, changes, finds and deletes the jobs of a workspace."""
 
 import itertools
 import re
 from bisect import bisect_left, insort
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import attrgetter
+from typing import Protocol
 
 from fake_databricks.core.clock import Clock
 from fake_databricks.core.documents import Field
@@ -15,11 +16,13 @@ from fake_databricks.core.json_objects import Json
 from fake_databricks.core.shapes import conform
 from fake_databricks.iam.identity import Identity
 from fake_databricks.iam.permissions import OWNER, ObjectType, Permissions
-from fake_databricks.services.jobs.definition.defaults import merged, with_defaults
+from fake_databricks.services.jobs.definition.defaults import UNTITLED, merged, with_defaults
 from fake_databricks.services.jobs.definition.validation import check_settings
 
 MAX_JOBS = 12_000
 _ORDER = attrgetter("order")
+_JOB_ID = re.compile("[0-9]{1,18}")
+_PERMISSION_LEVELS = ("CAN_VIEW", "CAN_MANAGE_RUN", "CAN_MANAGE", OWNER)
 _ONLY_FOR_SAVED_JOBS = (
     "job_clusters",
     "parameters",
@@ -34,37 +37,56 @@ _ONLY_FOR_SAVED_JOBS = (
 
 @dataclass(eq=False, repr=False)
 class Job:
+    """A job is a set of tasks that can be run, with the settings that say how and when."""
+
     job_id: int
     order: int
+    """A job that was created later has a higher number. Lists are sorted and paged by it."""
     created_time: int
     settings: Json
-    """Replaced on every change and never edited, so a run can keep the settings that it started with."""
+    """A change replaces this and never edits it, so that a run can keep the settings that it started with."""
     single_task: bool
+    """Whether the job was made in the legacy shape, without `tasks`."""
     creator: str
     saved: bool = True
     """False for the job that stands behind a submitted run."""
 
 
-def _accepted(sent: Json, version: str) -> Json:
-    settings = with_defaults(sent, version)
-    check_settings(settings)
-    return settings
+class JobListener(Protocol):
+    """A job listener is told of every change to the saved jobs."""
+
+    def job_changed(self, job: Job) -> None:
+        """The job has been created, reset or updated."""
+
+    def job_deleted(self, job: Job) -> None:
+        """The job is about to be deleted, and can still be looked up."""
 
 
 class Jobs:
+    """These are the saved jobs of a workspace."""
+
     def __init__(self, identity: Identity, permissions: Permissions, clock: Clock, ids: Ids) -> None:
-        self._permissions = permissions
-        levels = ("CAN_VIEW", "CAN_MANAGE_RUN", "CAN_MANAGE", OWNER)
-        permissions.kinds["jobs"] = ObjectType("job", levels, self._creator_of)
         self._identity = identity
+        self._permissions = permissions
         self._clock = clock
         self._ids = ids
         self._order = itertools.count()
         self._by_id: dict[int, Job] = {}
-        self.oldest_first: list[Job] = []
         self._by_name: dict[str, list[Job]] = {}
-        self.on_change: list[Callable[[Job], None]] = []
-        self.on_delete: list[Callable[[Job], None]] = []
+        self._listeners: list[JobListener] = []
+        self.oldest_first: list[Job] = []
+
+    def add_listener(self, listener: JobListener) -> None:
+        self._listeners.append(listener)
+
+    def object_type(self) -> ObjectType:
+        """Describes jobs to the permissions API."""
+        return ObjectType("job", _PERMISSION_LEVELS, self._creator_of)
+
+    def _creator_of(self, job_id: str) -> str:
+        if not _JOB_ID.fullmatch(job_id) or int(job_id) not in self._by_id:
+            raise NotFound(f"Job {job_id} does not exist.")
+        return self._by_id[int(job_id)].creator
 
     def get(self, job_id: int) -> Job:
         if job_id not in self._by_id:
@@ -72,80 +94,109 @@ class Jobs:
         return self._by_id[job_id]
 
     def named(self, name: str) -> list[Job]:
-        """In any case, and the oldest first."""
+        """Returns the jobs that have this name in any letter case, the oldest first."""
         return self._by_name.get(name.lower(), [])
-
-    def _creator_of(self, job_id: str) -> str:
-        if not (job := self._by_id.get(int(job_id) if re.fullmatch("[0-9]{1,18}", job_id) else 0)):
-            raise NotFound(f"Job {job_id} does not exist.")
-        return job.creator
 
     def owner(self, job: Job) -> str:
         return self._permissions.owner("jobs", str(job.job_id)) if job.saved else job.creator
 
+    def inventory(self) -> Iterator[tuple[str, str]]:
+        return (("job", str(job_id)) for job_id in self._by_id)
+
     def preload(self, entry: Field) -> None:
-        """A job of the workspace file."""
-        job_id, settings = entry["job_id"].integer(least=1) if entry["job_id"] else None, entry["settings"]
+        """Creates a job that the workspace file lists."""
+        job_id = entry["job_id"].integer(least=1) if entry["job_id"] else None
         if job_id in self._by_id:
             entry["job_id"].fail("is given twice")
+        sent = {name: field.value for name, field in entry["settings"].items()}
         try:
-            self.create(conform({name: field.value for name, field in settings.items()}, "jobs.create"), "2.2", job_id)
+            self.create(conform(sent, "jobs.create"), "2.2", job_id)
         except ApiError as error:
-            settings.fail(str(error))
+            entry["settings"].fail(str(error))
 
     def create(self, sent: Json, version: str, job_id: int | None = None) -> Job:
-        settings, acl = _accepted(sent, version), self._permissions.read("jobs", sent.get("access_control_list", []))
+        settings = _checked_settings(sent, version)
+        acl = self._permissions.read("jobs", sent.get("access_control_list", []))
         if len(self._by_id) >= MAX_JOBS:
             raise ApiError("The quota for the number of jobs has been reached.", code="QUOTA_EXCEEDED")
-        job_id = job_id or self._ids.number("job", settings["name"], sorted(settings.get("tags", {}).items()))
-        single_task = version == "2.0" and not sent.get("tasks")
-        job = Job(job_id, next(self._order), self._clock.now, settings, single_task, self._identity.caller)
-        self._by_id[job_id] = job
+        job = Job(
+            job_id=job_id or self._ids.number("job", settings["name"], sorted(settings.get("tags", {}).items())),
+            order=next(self._order),
+            created_time=self._clock.now,
+            settings=settings,
+            single_task=_is_legacy_shape(sent, version),
+            creator=self._identity.caller,
+        )
+        self._by_id[job.job_id] = job
         self.oldest_first.append(job)
-        self._list_by_name(job)
-        self._permissions.change("jobs", str(job_id), acl, merge=True)
-        self._store(job, settings)
+        self._add_to_name_index(job)
+        self._permissions.change("jobs", str(job.job_id), acl, merge=True)
+        self._announce_change(job)
         return job
 
-    def unsaved(self, sent: Json) -> Job:
-        """A submitted run has no job clusters, parameters or triggers."""
-        own = {name: value for name, value in sent.items() if name not in _ONLY_FOR_SAVED_JOBS}
-        settings = _accepted(conform(own | {"name": own.get("run_name") or "Untitled"}, "jobs.create"), "2.1")
-        job_id = self._ids.number("submitted", settings["name"])
-        return Job(job_id, -1, self._clock.now, settings, not sent.get("tasks"), self._identity.caller, saved=False)
+    def for_submitted_run(self, sent: Json) -> Job:
+        """Returns the job behind a submitted run. It is not saved, and has no job clusters, parameters or triggers."""
+        fields = {name: value for name, value in sent.items() if name not in _ONLY_FOR_SAVED_JOBS}
+        fields["name"] = fields.get("run_name") or UNTITLED
+        settings = _checked_settings(conform(fields, "jobs.create"), "2.1")
+        return Job(
+            job_id=self._ids.number("submitted", settings["name"]),
+            order=-1,
+            created_time=self._clock.now,
+            settings=settings,
+            single_task=not sent.get("tasks"),
+            creator=self._identity.caller,
+            saved=False,
+        )
 
     def reset(self, job: Job, sent: Json, version: str) -> None:
-        self._store(job, _accepted(sent, version))
-        job.single_task = version == "2.0" and not sent.get("tasks")
+        self._replace_settings(job, _checked_settings(sent, version))
+        job.single_task = _is_legacy_shape(sent, version)
 
     def update(self, job: Job, changes: Json, fields_to_remove: list[str]) -> None:
         # Only create and reset turn the queue on by default, so this takes the defaults of 2.1.
-        self._store(job, _accepted(merged(job.settings, changes, fields_to_remove), "2.1"))
-        job.single_task = job.single_task and not changes.get("tasks")
-
-    def _store(self, job: Job, settings: Json) -> None:
-        self._unlist_by_name(job)
-        job.settings = settings
-        self._list_by_name(job)
-        for listener in self.on_change:
-            listener(job)
-
-    def _list_by_name(self, job: Job) -> None:
-        insort(self._by_name.setdefault(job.settings["name"].lower(), []), job, key=_ORDER)
-
-    def _unlist_by_name(self, job: Job) -> None:
-        namesakes = self._by_name[name := job.settings["name"].lower()]
-        del namesakes[bisect_left(namesakes, job.order, key=_ORDER)]
-        if not namesakes:
-            del self._by_name[name]
+        self._replace_settings(job, _checked_settings(merged(job.settings, changes, fields_to_remove), "2.1"))
+        if changes.get("tasks"):
+            job.single_task = False
 
     def delete(self, job: Job) -> None:
-        for listener in self.on_delete:
-            listener(job)
+        for listener in self._listeners:
+            listener.job_deleted(job)
         del self._by_id[job.job_id]
-        del self.oldest_first[bisect_left(self.oldest_first, job.order, key=_ORDER)]
-        self._unlist_by_name(job)
+        _remove_from_sorted(self.oldest_first, job)
+        self._remove_from_name_index(job)
         self._permissions.forget("jobs", str(job.job_id))
 
-    def inventory(self) -> Iterator[tuple[str, str]]:
-        return (("job", str(job_id)) for job_id in self._by_id)
+    def _replace_settings(self, job: Job, settings: Json) -> None:
+        self._remove_from_name_index(job)
+        job.settings = settings
+        self._add_to_name_index(job)
+        self._announce_change(job)
+
+    def _announce_change(self, job: Job) -> None:
+        for listener in self._listeners:
+            listener.job_changed(job)
+
+    def _add_to_name_index(self, job: Job) -> None:
+        namesakes = self._by_name.setdefault(job.settings["name"].lower(), [])
+        insort(namesakes, job, key=_ORDER)
+
+    def _remove_from_name_index(self, job: Job) -> None:
+        name = job.settings["name"].lower()
+        _remove_from_sorted(self._by_name[name], job)
+        if not self._by_name[name]:
+            del self._by_name[name]
+
+
+def _checked_settings(sent: Json, version: str) -> Json:
+    settings = with_defaults(sent, version)
+    check_settings(settings)
+    return settings
+
+
+def _is_legacy_shape(sent: Json, version: str) -> bool:
+    return version == "2.0" and not sent.get("tasks")
+
+
+def _remove_from_sorted(jobs: list[Job], job: Job) -> None:
+    del jobs[bisect_left(jobs, job.order, key=_ORDER)]

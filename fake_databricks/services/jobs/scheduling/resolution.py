@@ -1,89 +1,123 @@
-"""The values of dynamic references, when an attempt starts."""
+"""This module gives dynamic references, such as `{{job.run_id}}`, their values when an attempt starts."""
 
 import json
+from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import partial
 
 from fake_databricks.core.json_objects import Json
 from fake_databricks.iam.identity import WORKSPACE_ID
 from fake_databricks.services.jobs.definition import parameters
-from fake_databricks.services.jobs.definition.references import TIME_PARTS, Path, substitute
+from fake_databricks.services.jobs.definition.references import TIME_PARTS, ReferencePath, substitute
 from fake_databricks.services.jobs.scheduling.model import Attempt
 
 
-class Unresolved(Exception):
+class UnresolvedReference(Exception):
+    """A reference in a task's parameters has no value, so the task cannot start."""
+
     def __init__(self, problem: str) -> None:
         super().__init__(f"Failed to resolve references: {problem}")
 
 
-def resolve(attempt: Attempt, url: str) -> Json:
+def resolve(attempt: Attempt, workspace_url: str) -> Json:
+    """Returns the parameter fields of an attempt's task, with each reference replaced by its value."""
     run = attempt.run
-    without_parameters = partial(_value, attempt, url, {})
-    job_parameters = {name: substitute(text, without_parameters) for name, text in run.job_parameters.items()}
-    value_of = partial(_value, attempt, url, job_parameters)
-    return parameters.resolve(attempt.task, run.request, job_parameters, lambda text: substitute(text, value_of))
+    # A job parameter may hold references, but none to another job parameter.
+    resolver = _Resolver(attempt, workspace_url, job_parameters={})
+    job_parameters = {name: resolver.fill_in(text) for name, text in run.job_parameters.items()}
+    resolver = _Resolver(attempt, workspace_url, job_parameters)
+    return parameters.resolve(attempt.task, run.request, job_parameters, resolver.fill_in)
 
 
-def _as_text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+@dataclass
+class _Resolver:
+    """This looks up references for one attempt. A look-up returns None if its path names nothing."""
+
+    attempt: Attempt
+    workspace_url: str
+    job_parameters: Mapping[str, str]
+
+    def fill_in(self, text: str) -> str:
+        return substitute(text, self._text_of)
+
+    def _text_of(self, path: ReferencePath) -> str:
+        value = self._value_of(path)
+        if value is None:
+            raise UnresolvedReference(f"'{'.'.join(path)}' was not found.")
+        if isinstance(value, str):
+            return value
+        return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+
+    def _value_of(self, path: ReferencePath) -> object:
+        attempt = self.attempt
+        match path:
+            case ("job", *rest):
+                return self._job_value(rest)
+            case ("workspace", "id"):
+                return WORKSPACE_ID
+            case ("workspace", "url"):
+                return self.workspace_url
+            case ("input",):
+                return attempt.loop_input
+            case ("input", name) if isinstance(attempt.loop_input, dict):
+                return attempt.loop_input.get(name)
+            case ("task", name):
+                return _attempt_values(attempt).get(name)
+            case ("tasks", key, *rest) if key in attempt.run.attempts:
+                return _other_task_value(attempt.run.latest(key), rest)
+        return None
+
+    def _job_value(self, path: list[str]) -> object:
+        run = self.attempt.run
+        match path:
+            case ["id"]:
+                return run.job.job_id
+            case ["name"]:
+                return run.settings["name"]
+            case ["run_id"]:
+                return run.run_id
+            case ["repair_count"]:
+                return len(run.repair_ids)
+            case ["parameters", *name]:
+                return self.job_parameters.get(".".join(name))
+            case ["start_time", part] | ["trigger", "time", part] if part in TIME_PARTS:
+                return TIME_PARTS[part](datetime.fromtimestamp(run.start_time / 1000, UTC))
+            case ["trigger", "type"]:
+                return run.trigger.lower()
+            case ["trigger", "file_arrival" | "table_update", *_]:
+                return ""  # No such trigger ever starts a run here.
+        return None
 
 
-def _value(attempt: Attempt, url: str, job_parameters: dict[str, str], path: Path) -> str:
-    run = attempt.run
-    found: object = None
+def _other_task_value(attempt: Attempt, path: list[str]) -> object:
+    play = attempt.play_or_default
     match path:
-        case ("job", "parameters", *name):
-            found = job_parameters.get(".".join(name))
-        case ("job", "start_time", part) | ("job", "trigger", "time", part) if part in TIME_PARTS:
-            return str(TIME_PARTS[part](datetime.fromtimestamp(run.start_time / 1000, UTC)))
-        case ("job", "trigger", "type"):
-            return run.trigger.lower()
-        case ("job", "trigger", "file_arrival" | "table_update", *_):
-            return ""  # No such trigger ever starts a run here.
-        case ("job", name):
-            own = {"id": run.job.job_id, "name": run.settings["name"], "run_id": run.run_id}
-            found = (own | {"repair_count": len(run.repairs)}).get(name)
-        case ("workspace", name):
-            found = {"id": WORKSPACE_ID, "url": url}.get(name)
-        case ("input",) if attempt.loop:
-            found = attempt.input
-        case ("input", name) if isinstance(attempt.input, dict):
-            found = attempt.input.get(name)
-        case ("task", name):
-            found = _facts(attempt).get(name)
-        case ("tasks", key, "values", *name) if key in run.attempts:
-            found = run.latest(key).played.values.get(".".join(name))
-            if found is None:
-                raise Unresolved(f"Task value referenced by '{'.'.join(path)}' was not found.")
-        case ("tasks", key, "output", *rest) if key in run.attempts:
-            found = _output(run.latest(key), rest)
-        case ("tasks", key, name) if key in run.attempts:
-            found = _facts(run.latest(key)).get(name)
-    if found is None:
-        raise Unresolved(f"'{'.'.join(path)}' was not found.")
-    return _as_text(found)
+        case ["values", *name]:
+            value = play.values.get(".".join(name))
+            if value is None:
+                reference = ".".join(["tasks", attempt.key, *path])
+                raise UnresolvedReference(f"Task value referenced by '{reference}' was not found.")
+            return value
+        case ["output", "rows"]:
+            return [dict(row) for row in play.rows]
+        case ["output", "first_row"] if play.rows:
+            return dict(play.rows[0])
+        case ["output", "first_row", column] if play.rows:
+            return play.rows[0].get(column)
+        case [field]:
+            return _attempt_values(attempt).get(field)
+    return None
 
 
-def _facts(attempt: Attempt) -> Json:
-    facts = {
+def _attempt_values(attempt: Attempt) -> dict[str, str | int]:
+    values: dict[str, str | int] = {
         "name": attempt.key,
         "run_id": attempt.run_id,
         "execution_count": attempt.number + 1,
         "retry count": attempt.number,
         "notebook_path": attempt.task.get("notebook_task", {}).get("notebook_path", ""),
     }
-    if ending := attempt.ending:
-        facts |= {"result_state": (ending.result or "").lower(), "error_code": ending.error_code}
-    return facts
-
-
-def _output(attempt: Attempt, path: list[str]) -> object:
-    rows = [dict(row) for row in attempt.played.rows]
-    match path, rows:
-        case ["rows"], _:
-            return rows
-        case ["first_row"], [first, *_]:
-            return first
-        case ["first_row", column], [first, *_]:
-            return first.get(column)
-    return None
+    if attempt.ending:
+        values["result_state"] = (attempt.ending.result or "").lower()
+        values["error_code"] = attempt.ending.error_code
+    return values

@@ -1,33 +1,27 @@
-"""A job as each version of the API shows it."""
+"""This module shows a job as each version of the API does."""
 
 from fake_databricks.core.json_objects import Json, without_empty
-from fake_databricks.core.paging import decode_token, encode_token
-from fake_databricks.services.jobs.definition.defaults import KEYED_ARRAYS, as_single_task
+from fake_databricks.services.jobs.definition.defaults import as_single_task
+from fake_databricks.services.jobs.definition.fields import KEYED_ARRAYS, run_as_name
 from fake_databricks.services.jobs.definition.saved_jobs import Job
+from fake_databricks.services.jobs.views.array_pages import page_arrays
 
-ARRAY_PAGE = 100
-
-
-def page_arrays(document: Json, names: tuple[str, ...], token: str | None) -> tuple[Json, str | None]:
-    """Version 2.2 pages all of a document's long arrays together."""
-    start = max(decode_token(token, int), 0) if token else 0
-    cut = {name: document[name][start : start + ARRAY_PAGE] for name in names if name in document}
-    more = any(len(document[name]) > start + ARRAY_PAGE for name in cut)
-    return without_empty(**document | cut), encode_token(start + ARRAY_PAGE) if more else None
+_ONLY_WHEN_EXPANDED = ("tasks", "job_clusters")
 
 
 def show_job(job: Job, owner: str, version: str, token: str | None = None) -> Json:
-    settings, next_token = job.settings, None
+    """Returns the reply of `jobs/get`."""
+    settings = job.settings
+    next_token = None
     if version == "2.0" and job.single_task:
         settings = as_single_task(settings)
     if version == "2.2":
-        settings, next_token = page_arrays(settings, tuple(KEYED_ARRAYS), token)
-    run_as = job.settings.get("run_as", {})
+        settings, next_token = page_arrays(settings, KEYED_ARRAYS, token)
     return without_empty(
         job_id=job.job_id,
         created_time=job.created_time,
         creator_user_name=job.creator,
-        run_as_user_name=run_as.get("user_name") or run_as.get("service_principal_name") or owner,
+        run_as_user_name=run_as_name(job.settings) or owner,
         run_as_owner=True,
         settings=settings,
         next_page_token=next_token,
@@ -35,11 +29,11 @@ def show_job(job: Job, owner: str, version: str, token: str | None = None) -> Js
 
 
 def list_entry(job: Job, owner: str, version: str, expand_tasks: bool) -> Json:
+    """Returns a job's entry in the reply of `jobs/list`."""
     entry = show_job(job, owner, version)
-    if entry.pop("next_page_token", None) and expand_tasks:
-        entry["has_more"] = True
+    next_token = entry.pop("next_page_token", None)
     if not expand_tasks:
-        entry["settings"] = {
-            key: value for key, value in entry["settings"].items() if key not in ("tasks", "job_clusters")
-        }
+        entry["settings"] = {key: value for key, value in entry["settings"].items() if key not in _ONLY_WHEN_EXPANDED}
+    elif next_token:
+        entry["has_more"] = True
     return entry

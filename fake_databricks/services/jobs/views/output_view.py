@@ -1,71 +1,103 @@
-"""What `runs/get-output` gives for each kind of task."""
+"""This module builds what `runs/get-output` gives for each type of task."""
 
 import io
 import tarfile
 from collections.abc import Callable
 
 from fake_databricks.control import endings
+from fake_databricks.control.endings import Ending
+from fake_databricks.control.scripts import Play
 from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, without_empty
 from fake_databricks.services.jobs.definition.parameters import kind_of
+from fake_databricks.services.jobs.definition.task_types import TaskType
 from fake_databricks.services.jobs.scheduling.model import Attempt, Run
 from fake_databricks.services.jobs.views import run_view
 
-MAX_OUTPUT = 5 * 2**20
+MAX_OUTPUT_LENGTH = 5 * 2**20
 MAX_ROWS = 1000
+_SQL_SOURCES = ("query", "file", "alert", "dashboard")
 _NOT_ALL_DEPENDENCIES = "The task was skipped because not all its dependencies were executed and succeeded."
+_SEE_PIPELINE_LOGS = "Please refer to the logs for this pipeline in the pipelines page."
 
 
-def output(item: Run | Attempt, asked: run_view.Asked, artifacts_link: Callable[[Attempt], str]) -> Json:
-    if isinstance(item, Run):
-        if len(item.attempts) != 1 or not (asked.version == "2.0" or (item.job.single_task and not item.job.saved)):
-            raise InvalidParameter(
-                "Retrieving the output of runs with multiple tasks is not supported. "
-                "Please retrieve the output of each individual task run instead."
-            )
-        item = item.all_attempts()[-1]
-    results = _results(item)
-    if "dbt_task" in item.task and item.ending and item.play:
-        results["dbt_output"] = {"artifacts_link": artifacts_link(item)}
-    return {"metadata": run_view.show(item, asked)} | results
+def output(item: Run | Attempt, options: run_view.Asked, artifacts_link: Callable[[Attempt], str]) -> Json:
+    """Returns the reply of `runs/get-output`. `artifacts_link` gives the URL of a dbt task's archive."""
+    attempt = _attempt_of_legacy_run(item, options.version) if isinstance(item, Run) else item
+    reply = {"metadata": run_view.show(attempt, options)} | _results(attempt)
+    if TaskType.DBT in attempt.task and attempt.ending and attempt.play:
+        reply["dbt_output"] = {"artifacts_link": artifacts_link(attempt)}
+    return reply
+
+
+def _attempt_of_legacy_run(run: Run, version: str) -> Attempt:
+    """A whole run has an output only if it has one task, and was submitted or is asked for in the legacy way."""
+    was_submitted_without_tasks = run.job.single_task and not run.job.saved
+    is_legacy = version == "2.0" or was_submitted_without_tasks
+    if len(run.attempts) != 1 or not is_legacy:
+        raise InvalidParameter(
+            "Retrieving the output of runs with multiple tasks is not supported. "
+            "Please retrieve the output of each individual task run instead."
+        )
+    [attempt] = run.latest_attempts()
+    return attempt
 
 
 def _results(attempt: Attempt) -> Json:
-    ending, play, kind = attempt.ending, attempt.played, kind_of(attempt.task)
-    results: Json = {"run_job_output": {"run_id": attempt.child.run_id}} if attempt.child else {}
+    ending = attempt.ending
     if ending is endings.UPSTREAM_FAILED:
         return {"error": f"Run result unavailable: {_NOT_ALL_DEPENDENCIES}"}
     if ending is endings.NOT_SELECTED:
         return {"info": ending.message}
-    if not ending or not attempt.started or kind == "for_each_task":
+    results: Json = {}
+    if attempt.child:
+        results["run_job_output"] = {"run_id": attempt.child.run_id}
+    task_type = kind_of(attempt.task)
+    if not ending or not attempt.started or task_type == TaskType.FOR_EACH:
         return results
+
+    play = attempt.play_or_default
     if ending.failed and ending.result != "CANCELED":
-        scripted = play if ending == play.ending else None
-        results |= without_empty(
-            error=(scripted and scripted.error) or ending.message, error_trace=scripted and scripted.error_trace
-        )
-    match kind:
-        case "notebook_task":
-            value = None if ending.failed else play.exit_value
-            exited = {} if value is None else {"result": value[:MAX_OUTPUT], "truncated": len(value) > MAX_OUTPUT}
-            return results | {"notebook_output": exited}
-        case "pipeline_task":
-            return {"error": "Please refer to the logs for this pipeline in the pipelines page."} | results
-        case "sql_task":
-            sql = attempt.task[kind]
-            shown = without_empty(warehouse_id=sql["warehouse_id"], rows=[dict(row) for row in play.rows[:MAX_ROWS]])
-            return results | {
-                "sql_output": {f"{name}_output": shown for name in sql.keys() & {"query", "file", "alert", "dashboard"}}
-            }
-        case "condition_task" | "run_job_task":
-            return results
-    logs = play.logs or ""
-    return results | {"logs": logs[-MAX_OUTPUT:], "logs_truncated": len(logs) > MAX_OUTPUT}
+        results |= _error(play, ending)
+    match task_type:
+        case TaskType.NOTEBOOK:
+            results["notebook_output"] = _notebook_output(play, ending)
+        case TaskType.PIPELINE:
+            results.setdefault("error", _SEE_PIPELINE_LOGS)
+        case TaskType.SQL:
+            results["sql_output"] = _sql_output(play, attempt.task[task_type])
+        case TaskType.CONDITION | TaskType.RUN_JOB:
+            pass
+        case _:
+            logs = play.logs or ""
+            results["logs"] = logs[-MAX_OUTPUT_LENGTH:]
+            results["logs_truncated"] = len(logs) > MAX_OUTPUT_LENGTH
+    return results
+
+
+def _error(play: Play, ending: Ending) -> Json:
+    """The play's error is shown only if the attempt ended as the play says, and not by a time-out, for example."""
+    if ending != play.ending:
+        return {"error": ending.message}
+    return without_empty(error=play.error or ending.message, error_trace=play.error_trace)
+
+
+def _notebook_output(play: Play, ending: Ending) -> Json:
+    if ending.failed or play.exit_value is None:
+        return {}
+    return {"result": play.exit_value[:MAX_OUTPUT_LENGTH], "truncated": len(play.exit_value) > MAX_OUTPUT_LENGTH}
+
+
+def _sql_output(play: Play, sql_task: Json) -> Json:
+    rows = [dict(row) for row in play.rows[:MAX_ROWS]]
+    result = without_empty(warehouse_id=sql_task["warehouse_id"], rows=rows)
+    return {f"{source}_output": result for source in _SQL_SOURCES if source in sql_task}
 
 
 def dbt_artifacts(attempt: Attempt) -> bytes:
-    """Only the log: a scripted run has no manifest."""
-    archive, log = io.BytesIO(), (attempt.played.logs or "").encode()
+    """Returns the archive of a dbt task. It holds only the log, since a scripted run has no manifest."""
+    log = (attempt.play_or_default.logs or "").encode()
+    archive = io.BytesIO()
     with tarfile.open(fileobj=archive, mode="w:gz") as tar:
         entry = tarfile.TarInfo("dbt-output/logs/dbt.log")
         entry.size = len(log)

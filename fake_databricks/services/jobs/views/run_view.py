@@ -1,23 +1,33 @@
-"""A run and a task's attempt as the API shows them."""
+"""This module shows a run, or one attempt of a task, as the API does."""
 
 from collections import Counter
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from fake_databricks.control.endings import Ending
 from fake_databricks.core.json_objects import Json, pick, without_empty
-from fake_databricks.services.jobs.definition.defaults import CLUSTER_FIELDS, all_tasks, is_serverless
+from fake_databricks.services.jobs.definition.fields import all_tasks, has_cluster, is_serverless
 from fake_databricks.services.jobs.definition.parameters import kind_of, legacy_parameters
-from fake_databricks.services.jobs.scheduling.control_flow import inputs_of
-from fake_databricks.services.jobs.scheduling.model import Attempt, Run, run_of
-from fake_databricks.services.jobs.views.job_view import page_arrays
+from fake_databricks.services.jobs.definition.task_types import TaskType
+from fake_databricks.services.jobs.scheduling.control_flow import inputs_of, latest_iterations
+from fake_databricks.services.jobs.scheduling.model import Attempt, AttemptState, Run, run_of
+from fake_databricks.services.jobs.views.array_pages import page_arrays
+from fake_databricks.services.jobs.views.state_view import final_state_and_status, state_and_status
 
-_PAGED = ("tasks", "job_clusters", "job_parameters", "repair_history", "iterations")
-_MESSAGES = {"PENDING": "Waiting for cluster", "RUNNING": "In run"}
-_PHASES = {"setup_duration": "PENDING", "execution_duration": "RUNNING", "cleanup_duration": "TERMINATING"}
+RunType = Literal["JOB_RUN", "SUBMIT_RUN"]
+
+_PAGED_ARRAYS = ("tasks", "job_clusters", "job_parameters", "repair_history", "iterations")
+_STATE_BY_DURATION_FIELD: dict[str, AttemptState] = {
+    "setup_duration": "PENDING",
+    "execution_duration": "RUNNING",
+    "cleanup_duration": "TERMINATING",
+}
+_CLUSTER_ID_LENGTH = 20
 
 
 class Asked(NamedTuple):
+    """These are the options of a request that decide how a run is shown."""
+
     url: str
+    """The workspace's URL as the client spelt it, for the links in the reply."""
     version: str
     page_token: str | None = None
     only_latest: bool = False
@@ -25,94 +35,94 @@ class Asked(NamedTuple):
     include_resolved_values: bool = False
 
 
-def _final_states(ending: Ending) -> Json:
-    state = without_empty(life_cycle_state=ending.life_cycle, result_state=ending.result, state_message=ending.message)
-    details = {"code": ending.code, "type": ending.type, "message": ending.message}
-    return {
-        "state": state | {"user_cancelled_or_timedout": ending.result in ("CANCELED", "TIMEDOUT")},
-        "status": {"state": "TERMINATED", "termination_details": details},
-    }
+def show(item: Run | Attempt, options: Asked) -> Json:
+    """Returns the reply of `runs/get`."""
+    reply = _whole_run(item, options) if isinstance(item, Run) else _task_run(item, options)
+    next_token = None
+    if options.version == "2.2":
+        reply, next_token = page_arrays(reply, _PAGED_ARRAYS, options.page_token)
+    # These arrays have held attempts so far, so that only those on this page are turned into documents.
+    for name in ("tasks", "iterations"):
+        if name in reply:
+            reply[name] = [_task_entry(attempt, options.url) for attempt in reply[name]]
+    if options.include_resolved_values and isinstance(item, Attempt) and "tasks" in reply:
+        [entry] = reply["tasks"]
+        entry.update(_resolved_values(item))
+    if next_token:
+        reply["next_page_token"] = next_token
+    return reply
 
 
-def states(item: Run | Attempt) -> Json:
-    if item.ending:
-        return _final_states(item.ending)
-    source = item.shows if isinstance(item, Run) else item
-    state = without_empty(
-        life_cycle_state=item.state,
-        # Dagster takes TERMINATING as final, and reads the result there.
-        result_state=source.played.ending.result if source and item.state == "TERMINATING" else None,
-        state_message=(source and source.message) or _MESSAGES.get(item.state, ""),
-        queue_reason=run_of(item).queue_reason if item.state == "QUEUED" else None,
-        user_cancelled_or_timedout=False,
+def summary(run: Run, url: str) -> Json:
+    """Returns a run's entry in the reply of `runs/list`, which leaves out its tasks."""
+    has_serverless_task = any(is_serverless(task) for task in all_tasks(run.settings))
+    run_fields = without_empty(
+        run_name=run.settings["name"],
+        number_in_job=run.run_id,
+        original_attempt_run_id=run.run_id,
+        run_duration=run.end_time - run.start_time if run.ending else 0,
+        queue_duration=run.queue_duration or None,
+        effective_performance_target=_performance_target(run) if has_serverless_task else None,
     )
-    return {"state": state, "status": {"state": "WAITING" if item.state == "WAITING_FOR_RETRY" else item.state}}
+    if len(run.attempts) == 1:
+        [only_task] = run.latest_attempts()
+        durations = _durations(only_task)
+    else:
+        durations = dict.fromkeys(_STATE_BY_DURATION_FIELD, 0)
+    return _origin(run) | run_fields | _progress(run, url) | durations
 
 
-def _progress(item: Run | Attempt, url: str) -> Json:
-    return states(item) | {
-        "run_id": item.run_id,
-        "run_page_url": f"{url}/jobs/{run_of(item).job.job_id}/runs/{item.run_id}",
-        "start_time": item.start_time,
-        "end_time": item.end_time,
-    }
+def run_type(run: Run) -> RunType:
+    return "JOB_RUN" if run.job.saved else "SUBMIT_RUN"
 
 
-def _phases(attempt: Attempt | None) -> Json:
-    return {name: attempt.spent.get(state, 0) // 1000 * 1000 if attempt else 0 for name, state in _PHASES.items()}
-
-
-def _performance_target(run: Run) -> str:
-    return str((run.settings | run.request).get("performance_target", "PERFORMANCE_OPTIMIZED"))
-
-
-def _compute(attempt: Attempt) -> Json:
-    task = attempt.task
-    if is_serverless(task):
-        return {"effective_performance_target": _performance_target(attempt.run)}
-    if not attempt.started or not task.keys() & CLUSTER_FIELDS:
-        return {}
-    owner = attempt.run if "job_cluster_key" in task else attempt
-    cluster_id = task.get("existing_cluster_id") or f"0101-{owner.run_id % 10**6:06}-{owner.run_id:x}"[:20]
-    return {"cluster_instance": {"cluster_id": cluster_id, "spark_context_id": str(owner.run_id)}}
-
-
-def _loop_statistics(loop: Attempt) -> Json:
-    latest = [series[-1] for series in loop.iterations]
-    ended = [attempt.ending for attempt in latest if attempt.ending]
-    errors = Counter(
-        (each.played.error or each.ending.message, each.ending.error_code)
-        for each in latest
-        if each.ending and each.ending.failed
+def _whole_run(run: Run, options: Asked) -> Json:
+    arrays = without_empty(
+        tasks=run.latest_attempts() if options.only_latest else run.all_attempts(),
+        repair_history=_repair_history(run) if options.include_history else None,
     )
-    counts = {
-        "total": len(inputs_of(loop)) if latest else 0,
-        "scheduled": len(latest),
-        "active": len(latest) - len(ended),
-        "completed": len(ended),
-        "succeeded": len(ended) - errors.total(),
-        "failed": errors.total(),
-    }
-    messages = [
-        {"count": count, "error_message": text, "termination_category": code} for (text, code), count in errors.items()
-    ]
-    return without_empty(
-        task_run_stats={f"{name}_iterations": count for name, count in counts.items()}, error_message_stats=messages
+    return summary(run, options.url) | pick(run.settings, "job_clusters", "git_source") | arrays
+
+
+def _task_run(attempt: Attempt, options: Asked) -> Json:
+    parent = attempt.loop or attempt.run
+    task_fields = without_empty(
+        run_name=attempt.key,
+        task_key=attempt.key,
+        parent_run_id=parent.run_id,
+        number_in_job=attempt.run_id,
+        attempt_number=attempt.number,
+        original_attempt_run_id=attempt.series[0].run_id,
+        trigger="RETRY" if attempt.number > 0 else None,
+        tasks=[attempt],
+        iterations=[iteration for series in attempt.iterations for iteration in series],
     )
+    return _origin(attempt.run) | task_fields | _attempt_progress(attempt, options.url)
 
 
 def _task_entry(attempt: Attempt, url: str) -> Json:
+    """Returns an entry of `tasks` or `iterations`: the task's settings, with what has become of this attempt."""
     task = {key: value for key, value in attempt.task.items() if key != "disabled"}
     if attempt.outcome:
         task["condition_task"] = task["condition_task"] | {"outcome": attempt.outcome}
-    if "for_each_task" in task and attempt.started:
+    if attempt.started and TaskType.FOR_EACH in task:
         task["for_each_task"] = task["for_each_task"] | {"stats": _loop_statistics(attempt)}
-    return task | _progress(attempt, url) | _phases(attempt) | _compute(attempt) | {"attempt_number": attempt.number}
+    return task | _attempt_progress(attempt, url) | {"attempt_number": attempt.number}
 
 
-def _shared(run: Run) -> Json:
-    overrides = run.request.get("job_parameters", {})
-    declared = {parameter["name"]: parameter.get("default") for parameter in run.settings.get("parameters", ())}
+def _resolved_values(attempt: Attempt) -> Json:
+    if not attempt.resolved or TaskType.FOR_EACH in attempt.task:
+        return {}
+    return {"resolved_values": {kind_of(attempt.task): attempt.resolved}}
+
+
+def _origin(run: Run) -> Json:
+    """Returns the fields that say how a run was started. The run and each of its attempts show them."""
+    defaults = {parameter["name"]: parameter.get("default") for parameter in run.settings.get("parameters", ())}
+    values = run.request.get("job_parameters", {})
+    job_parameters = [
+        without_empty(name=name, default=defaults.get(name), value=values.get(name)) for name in defaults | values
+    ]
     return without_empty(
         job_id=run.job.job_id,
         job_run_id=run.run_id,
@@ -123,80 +133,93 @@ def _shared(run: Run) -> Json:
         schedule=run.settings.get("schedule") if run.trigger == "PERIODIC" else None,
         format="MULTI_TASK",
         overriding_parameters=legacy_parameters(run.request) or None,
-        job_parameters=[
-            without_empty(name=name, default=declared.get(name), value=overrides.get(name))
-            for name in declared | overrides
-        ],
+        job_parameters=job_parameters,
     )
 
 
-def run_type(run: Run) -> str:
-    return "JOB_RUN" if run.job.saved else "SUBMIT_RUN"
+def _progress(item: Run | Attempt, url: str) -> Json:
+    return state_and_status(item) | {
+        "run_id": item.run_id,
+        "run_page_url": f"{url}/jobs/{run_of(item).job.job_id}/runs/{item.run_id}",
+        "start_time": item.start_time,
+        "end_time": item.end_time,
+    }
 
 
-def summary(run: Run, url: str) -> Json:
-    only_task = next(iter(run.attempts.values()))[-1] if len(run.attempts) == 1 else None
-    own = without_empty(
-        run_name=run.settings["name"],
-        number_in_job=run.run_id,
-        original_attempt_run_id=run.run_id,
-        run_duration=run.end_time - run.start_time if run.ending else 0,
-        queue_duration=run.queue_duration or None,
-        effective_performance_target=_performance_target(run)
-        if any(map(is_serverless, all_tasks(run.settings)))
-        else None,
-    )
-    return _shared(run) | own | _progress(run, url) | _phases(only_task)
+def _attempt_progress(attempt: Attempt, url: str) -> Json:
+    return _progress(attempt, url) | _durations(attempt) | _compute(attempt)
+
+
+def _durations(attempt: Attempt) -> dict[str, int]:
+    """They are in milliseconds, but rounded down to whole seconds."""
+    durations = {}
+    for name, state in _STATE_BY_DURATION_FIELD.items():
+        seconds = attempt.milliseconds_by_state.get(state, 0) // 1000
+        durations[name] = seconds * 1000
+    return durations
+
+
+def _performance_target(run: Run) -> str:
+    jobs_target = run.settings.get("performance_target", "PERFORMANCE_OPTIMIZED")
+    return str(run.request.get("performance_target", jobs_target))
+
+
+def _compute(attempt: Attempt) -> Json:
+    task = attempt.task
+    if is_serverless(task):
+        return {"effective_performance_target": _performance_target(attempt.run)}
+    if not attempt.started or not has_cluster(task):
+        return {}
+    # A job cluster is shared by the tasks of a run. Any other new cluster belongs to one attempt.
+    owner_id = attempt.run.run_id if "job_cluster_key" in task else attempt.run_id
+    cluster_id = task.get("existing_cluster_id") or _new_cluster_id(owner_id)
+    return {"cluster_instance": {"cluster_id": cluster_id, "spark_context_id": str(owner_id)}}
+
+
+def _new_cluster_id(run_id: int) -> str:
+    """Returns an id of the service's shape, such as `0101-123456-abcd1234`."""
+    return f"0101-{run_id % 10**6:06}-{run_id:x}"[:_CLUSTER_ID_LENGTH]
+
+
+def _loop_statistics(loop: Attempt) -> Json:
+    iterations = latest_iterations(loop)
+    completed = 0
+    failures: Counter[tuple[str, str]] = Counter()
+    for iteration in iterations:
+        if ending := iteration.ending:
+            completed += 1
+            if ending.failed:
+                message = iteration.play_or_default.error or ending.message
+                failures[message, ending.error_code] += 1
+    counts = {
+        "total_iterations": len(inputs_of(loop)) if iterations else 0,
+        "scheduled_iterations": len(iterations),
+        "active_iterations": len(iterations) - completed,
+        "completed_iterations": completed,
+        "succeeded_iterations": completed - failures.total(),
+        "failed_iterations": failures.total(),
+    }
+    errors = [
+        {"count": count, "error_message": message, "termination_category": error_code}
+        for (message, error_code), count in failures.items()
+    ]
+    return without_empty(task_run_stats=counts, error_message_stats=errors)
 
 
 def _repair_history(run: Run) -> list[Json]:
-    passes = [(each.start_time, each.end_time, _final_states(each.ending), each.attempts) for each in run.passes]
-    passes.append((run.pass_start, run.end_time, states(run), run.created))
-    return [
-        without_empty(type="REPAIR" if repair_id else "ORIGINAL", id=repair_id, start_time=start, end_time=end)
-        | shown
-        | {"task_run_ids": [attempt.run_id for attempt in attempts if not attempt.loop]}
-        for repair_id, (start, end, shown, attempts) in zip([None, *run.repairs], passes, strict=True)
+    """Returns an entry for each pass of a run: the original one, and then each repair."""
+    passes = [
+        _pass_entry(each.start_time, each.end_time, final_state_and_status(each.ending), each.attempts)
+        for each in run.earlier_passes
     ]
+    passes.append(_pass_entry(run.pass_start, run.end_time, state_and_status(run), run.pass_attempts))
+    original, *repairs = passes
+    history = [{"type": "ORIGINAL"} | original]
+    for repair_id, repair in zip(run.repair_ids, repairs, strict=True):
+        history.append({"type": "REPAIR", "id": repair_id} | repair)
+    return history
 
 
-def _whole_run(run: Run, asked: Asked) -> Json:
-    attempts = [run.latest(key) for key in run.attempts] if asked.only_latest else run.all_attempts()
-    history = _repair_history(run) if asked.include_history else None
-    return (
-        summary(run, asked.url)
-        | pick(run.settings, "job_clusters", "git_source")
-        | without_empty(tasks=attempts, repair_history=history)
-    )
-
-
-def _task_run(attempt: Attempt, asked: Asked) -> Json:
-    own = without_empty(
-        run_name=attempt.key,
-        task_key=attempt.key,
-        parent_run_id=(attempt.loop or attempt.run).run_id,
-        number_in_job=attempt.run_id,
-        attempt_number=attempt.number,
-        original_attempt_run_id=attempt.series[0].run_id,
-        trigger="RETRY" if attempt.number else None,
-        tasks=[attempt],
-        iterations=[each for series in attempt.iterations for each in series],
-    )
-    return _shared(attempt.run) | own | _progress(attempt, asked.url) | _phases(attempt) | _compute(attempt)
-
-
-def show(item: Run | Attempt, asked: Asked) -> Json:
-    shown, next_token = _whole_run(item, asked) if isinstance(item, Run) else _task_run(item, asked), None
-    if asked.version == "2.2":
-        shown, next_token = page_arrays(shown, _PAGED, asked.page_token)
-    for name in shown.keys() & {"tasks", "iterations"}:
-        shown[name] = [_task_entry(attempt, asked.url) for attempt in shown[name]]
-    if (
-        asked.include_resolved_values
-        and isinstance(item, Attempt)
-        and item.resolved
-        and "for_each_task" not in item.task
-    ):
-        for entry in shown.get("tasks", ()):
-            entry["resolved_values"] = {kind_of(item.task): item.resolved}
-    return shown | without_empty(next_page_token=next_token)
+def _pass_entry(start_time: int, end_time: int, states: Json, attempts: list[Attempt]) -> Json:
+    task_run_ids = [attempt.run_id for attempt in attempts if not attempt.loop]
+    return {"start_time": start_time, "end_time": end_time, **states, "task_run_ids": task_run_ids}

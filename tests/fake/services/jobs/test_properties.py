@@ -128,10 +128,13 @@ class Engine(RuleBasedStateMachine):
         for run in runs:
             if run.ending or run.run_id in self.ended:
                 assert self.ended.setdefault(run.run_id, (run.ending, run.end_time)) == (run.ending, run.end_time)
-                assert all(attempt.ending for attempt in run.created)
+                assert all(attempt.ending for attempt in run.pass_attempts)
         going = Counter(run.job.job_id for run in runs if not run.ending and run.state != "QUEUED")
         assert all(count <= self.limits[job_id] for job_id, count in going.items())
-        assert sum(bool(attempt.play and not attempt.ending) for run in runs for attempt in run.created) <= TASK_LIMIT
+        assert (
+            sum(bool(attempt.play and not attempt.ending) for run in runs for attempt in run.pass_attempts)
+            <= TASK_LIMIT
+        )
 
     def teardown(self):
         assert list(self.twins[0].journal) == list(self.twins[1].journal)

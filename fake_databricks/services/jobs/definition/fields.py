@@ -1,0 +1,65 @@
+"""This module reads the parts of a job's settings that several other modules need."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from fake_databricks.core.json_objects import Json
+from fake_databricks.services.jobs.definition.task_types import TaskType
+
+TriggerField = Literal["schedule", "trigger", "continuous"]
+TRIGGER_FIELDS: tuple[TriggerField, ...] = ("schedule", "trigger", "continuous")
+"""A job may have one of these fields, which says when it starts by itself."""
+PERIOD_MS = {"MINUTES": 60_000, "HOURS": 3_600_000, "DAYS": 86_400_000, "WEEKS": 604_800_000}
+"""The length of each unit of a periodic trigger."""
+KEYED_ARRAYS = {
+    "tasks": "task_key",
+    "job_clusters": "job_cluster_key",
+    "environments": "environment_key",
+    "parameters": "name",
+}
+"""The arrays in a job's settings whose entries have a key, with the field that holds the key."""
+_CLUSTER_FIELDS = ("new_cluster", "existing_cluster_id", "job_cluster_key")
+_TYPES_NEEDING_ENVIRONMENT = (TaskType.SPARK_PYTHON, TaskType.PYTHON_WHEEL, TaskType.DBT)
+_SERVERLESS_TYPES = (TaskType.NOTEBOOK, *_TYPES_NEEDING_ENVIRONMENT)
+
+
+def tasks_by_key(settings: Json) -> dict[str, Json]:
+    """Returns the job's tasks, without those inside its for-each tasks."""
+    return {task["task_key"]: task for task in settings.get("tasks", ())}
+
+
+def inner_task(task: Json) -> Json | None:
+    """Returns the task that a for-each task repeats, or None for any other task."""
+    inner: Json | None = task.get("for_each_task", {}).get("task")
+    return inner
+
+
+def all_tasks(settings: Json) -> Iterator[Json]:
+    """Yields the job's tasks, and those inside its for-each tasks."""
+    for task in settings.get("tasks", ()):
+        yield task
+        if inner := inner_task(task):
+            yield inner
+
+
+def has_cluster(task: Json) -> bool:
+    return not task.keys().isdisjoint(_CLUSTER_FIELDS)
+
+
+def is_serverless(task: Json) -> bool:
+    return not has_cluster(task) and not task.keys().isdisjoint(_SERVERLESS_TYPES)
+
+
+def needs_environment(task: Json) -> bool:
+    return not has_cluster(task) and not task.keys().isdisjoint(_TYPES_NEEDING_ENVIRONMENT)
+
+
+def default_source(settings: Json) -> Literal["GIT", "WORKSPACE"]:
+    """Returns where a task's files come from, if the task does not say."""
+    return "GIT" if "git_source" in settings else "WORKSPACE"
+
+
+def run_as_name(settings: Json) -> str | None:
+    """Returns the user or service principal that the job's `run_as` names, if it has one."""
+    run_as: dict[str, str] = settings.get("run_as", {})
+    return run_as.get("user_name") or run_as.get("service_principal_name")

@@ -1,0 +1,40 @@
+"""This module shows the state of a run or an attempt. The API gives it twice, as `state` and as the newer `status`."""
+
+from fake_databricks.control.endings import Ending
+from fake_databricks.core.json_objects import Json, without_empty
+from fake_databricks.services.jobs.scheduling.model import Attempt, AttemptState, Run, run_of
+
+_DEFAULT_MESSAGES: dict[AttemptState, str] = {"PENDING": "Waiting for cluster", "RUNNING": "In run"}
+
+
+def state_and_status(item: Run | Attempt) -> Json:
+    if item.ending:
+        return final_state_and_status(item.ending)
+    attempt = item.mirrored_attempt if isinstance(item, Run) else item
+    message = _DEFAULT_MESSAGES.get(item.state, "")
+    result = None
+    if attempt:
+        message = attempt.state_message or message
+        if item.state == "TERMINATING":
+            # Dagster takes TERMINATING as final, and reads the result there.
+            result = attempt.play_or_default.ending.result
+    state = without_empty(
+        life_cycle_state=item.state,
+        result_state=result,
+        state_message=message,
+        queue_reason=run_of(item).queue_reason if item.state == "QUEUED" else None,
+        user_cancelled_or_timedout=False,
+    )
+    status = {"state": "WAITING" if item.state == "WAITING_FOR_RETRY" else item.state}
+    return {"state": state, "status": status}
+
+
+def final_state_and_status(ending: Ending) -> Json:
+    state = without_empty(
+        life_cycle_state=ending.life_cycle,
+        result_state=ending.result,
+        state_message=ending.message,
+        user_cancelled_or_timedout=ending.result in ("CANCELED", "TIMEDOUT"),
+    )
+    details = {"code": ending.code, "type": ending.type, "message": ending.message}
+    return {"state": state, "status": {"state": "TERMINATED", "termination_details": details}}
