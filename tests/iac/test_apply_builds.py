@@ -1,4 +1,4 @@
-"""`tofu-harness apply` in its build modes."""
+"""These tests run `tofu-harness apply` in its build modes."""
 
 import base64
 import signal
@@ -9,10 +9,12 @@ from databricks.sdk.service.jobs import CronSchedule, JobSettings, PauseStatus
 from contracts import build, contract
 from support import task, write
 
-CAP = "FLUID_DATABRICKS_RUN_TIMEOUT_SECONDS"
+TIME_LIMIT = "FLUID_DATABRICKS_RUN_TIMEOUT_SECONDS"
 BUILD = "amend-and-build"
 NIGHTLY = {"trigger": {"type": "schedule", "cron": "0 3 * * *"}}
-RUN_NOW, READ, CANCEL = "POST jobs/run-now", "GET jobs/runs/get", "POST jobs/runs/cancel"
+RUN_NOW = "POST jobs/run-now"
+READ = "GET jobs/runs/get"
+CANCEL = "POST jobs/runs/cancel"
 
 
 def test_amend_starts_nothing_and_a_build_writes_only_run_now(fake_workspace, client, apply, cli, tmp_path):
@@ -26,9 +28,9 @@ def test_amend_starts_nothing_and_a_build_writes_only_run_now(fake_workspace, cl
     fake_workspace.scripts.add(logs="12:00:00  Done. PASS=1 WARN=0 ERROR=0\n")
     fake_workspace.journal.clear()
 
-    said = apply(path, BUILD)
+    output = apply(path, BUILD)
 
-    assert "Plan: +0 ~0 -0" in said and "Done. PASS=1 WARN=0" in said
+    assert "Plan: +0 ~0 -0" in output and "Done. PASS=1 WARN=0" in output
     [write] = fake_workspace.journal.writes()
     assert write.route == RUN_NOW and write.body["queue"] == {"enabled": True} and write.body["idempotency_token"]
     assert client.jobs.get(job.job_id).settings.schedule.pause_status == PauseStatus.PAUSED
@@ -41,11 +43,11 @@ def test_a_failed_run_shows_its_error_and_last_lines_without_secrets(fake_worksp
     logs = "\n".join([*(f"line {number}." for number in range(1, 40)), last])
     fake_workspace.scripts.add(result="FAILED", error="dbt build returned 1", logs=logs)
 
-    said = apply(contract(tmp_path), BUILD, code=1)
+    output = apply(contract(tmp_path), BUILD, code=1)
 
-    assert "dbt build returned 1" in said and "line 11." in said and "line 10." not in said
-    assert "| main.gold.summary refused *** and *** and *** today" in said and "\x1b" not in said
-    assert said.count(next(client.jobs.list_runs()).run_page_url) == 2
+    assert "dbt build returned 1" in output and "line 11." in output and "line 10." not in output
+    assert "| main.gold.summary refused *** and *** and *** today" in output and "\x1b" not in output
+    assert output.count(next(client.jobs.list_runs()).run_page_url) == 2
 
 
 def test_a_full_refresh_is_for_that_run_alone(client, apply, tmp_path):
@@ -92,7 +94,8 @@ def test_a_build_with_no_id_runs_and_a_continuous_one_is_not_started(fake_worksp
 
 @pytest.mark.fake_workspace(task_limit=1)
 def test_a_queued_run_says_what_it_waits_for(client, api, apply, tmp_path):
-    apply(path := contract(tmp_path))
+    path = contract(tmp_path)
+    apply(path)
     api.start(next(client.jobs.list()).job_id)
     assert "QUEUED at 0s: Queued due to reaching maximum concurrent runs of 1." in apply(path, BUILD)
     api.start(api.job(task("other")))
@@ -113,8 +116,8 @@ def test_five_failed_reads_fail_the_build_and_cancel_nothing(fake_workspace, app
 
 
 @pytest.mark.fake_workspace(clock="manual")
-def test_the_cap_cancels_the_run(client, apply, tmp_path):
-    assert "no end within 1s" in apply(contract(tmp_path), BUILD, code=1, **{CAP: "1"})
+def test_the_time_limit_cancels_the_run(client, apply, tmp_path):
+    assert "no end within 1s" in apply(contract(tmp_path), BUILD, code=1, **{TIME_LIMIT: "1"})
     assert next(client.jobs.list_runs()).state.result_state.value == "CANCELED"
 
 

@@ -1,4 +1,4 @@
-"""`tofu-harness plan`, and what `apply` provisions and refuses."""
+"""These tests cover `tofu-harness plan`, and what `apply` provisions and refuses."""
 
 import json
 import threading
@@ -39,8 +39,8 @@ def test_check_takes_contracts():
 
 
 def test_a_value_that_is_too_long_is_refused_before_tofu_starts(apply, tmp_path):
-    said = apply(contract(tmp_path, labels={"long": "x" * 257}), "amend", "--tofu", "absent-tofu", code=2)
-    assert "labels.long: [databricks-tag-value-too-long] 257 characters" in said
+    output = apply(contract(tmp_path, labels={"long": "x" * 257}), "amend", "--tofu", "absent-tofu", code=2)
+    assert "labels.long: [databricks-tag-value-too-long] 257 characters" in output
 
 
 @pytest.mark.fake_workspace(groups=["a ${b}"], users=["ana@example.com"])
@@ -54,12 +54,13 @@ def test_a_contracts_text_stays_text(client, tofu, tmp_path):
     )
     tofu(contract(tmp_path, labels={"Größe-1": f"{text} \\n\\"}, exposes=[table], builds=[])).apply()
 
-    stored, tags = client.tables.get("main.gold.summary"), client.entity_tag_assignments
+    stored = client.tables.get("main.gold.summary")
+    tags = client.entity_tag_assignments
     assert (stored.comment, stored.columns[0].comment) == (text, column["description"])
     assert tags.get("tables", stored.full_name, "größe_1").tag_value == f"{text} \\n\\"
     assert tags.get("columns", f"{stored.full_name}.{column['name']}", "fluid_sensitivity").tag_value == text
-    held = client.grants.get("table", stored.full_name).privilege_assignments
-    assert {each.principal: each.privileges[0].value for each in held} == {
+    grants = client.grants.get("table", stored.full_name).privilege_assignments
+    assert {each.principal: each.privileges[0].value for each in grants} == {
         "a ${b}": "SELECT",
         "ana@example.com": "MODIFY",
     }
@@ -85,7 +86,8 @@ def test_a_blocked_residency_writes_no_plan(fake_workspace, cli, apply, tmp_path
 def test_a_residency_that_does_not_block_is_silent_unless_asked(cli, tmp_path):
     rules = {"jurisdiction": "US", "enforcementMode": "advisory"}
     plan = ("tofu-harness", "plan", contract(tmp_path, sovereignty=rules, exposes=located("eu-central-1")))
-    quiet, asked = cli.run(*plan), cli.run(*plan, "--check-sovereignty")
+    quiet = cli.run(*plan)
+    asked = cli.run(*plan, "--check-sovereignty")
     assert quiet.exit_code == asked.exit_code == 0
     assert "overeignty" not in quiet.output and "lies in EU, and the jurisdiction is US" in asked.stdout
 
@@ -95,7 +97,7 @@ def test_a_region_that_is_not_the_metastores_fails_the_plan(cli, tmp_path):
     assert done.exit_code == 1 and "region eu-west-1, but the metastore is in eu-central-1" in done.stderr
 
 
-def test_changes_and_data_loss_need_leave(api, apply, tmp_path):
+def test_changes_and_data_loss_must_be_allowed(api, apply, tmp_path):
     def version(**changes):
         return contract(tmp_path, builds=[], exposes=[expose(**changes)])
 
@@ -111,7 +113,8 @@ def test_changes_and_data_loss_need_leave(api, apply, tmp_path):
 
 
 def test_state_is_refused_for_another_workspace_provider_or_product(apply, tmp_path):
-    path, flags = contract(tmp_path / "a", builds=[]), ("--state-dir", tmp_path / "my state")
+    path = contract(tmp_path / "a", builds=[])
+    flags = ("--state-dir", tmp_path / "my state")
     apply(path, "amend", *flags)
     state = (tmp_path / "my state/terraform.tfstate").read_bytes()
 
@@ -120,9 +123,9 @@ def test_state_is_refused_for_another_workspace_provider_or_product(apply, tmp_p
         assert "another workspace" in Cli(other).run("tofu-harness", "apply", path, *flags).stderr
     owner = tmp_path / "my state/deployment.json"
     stored = json.loads(owner.read_text())
-    owner.write_text(
-        json.dumps(stored | {"provider": {"builtin": "official", "official": "builtin"}[stored["provider"]]})
-    )
+    assert list(stored) == ["format", "workspace", "provider", "product", "environment"]
+    other_provider = "official" if stored["provider"] == "builtin" else "builtin"
+    owner.write_text(json.dumps(stored | {"provider": other_provider}))
     assert "another provider" in apply(path, "amend", *flags, code=2)
     assert (tmp_path / "my state/terraform.tfstate").read_bytes() == state
 
@@ -164,8 +167,8 @@ def test_a_workspace_that_is_not_a_fake_takes_the_official_provider(fake_workspa
             if cli.provider.kind == "official":
                 assert "SUCCESS" in apply(tmp_path, "amend-and-build", **host)
                 assert client.tables.exists("main.gold.summary").table_exists
-                own = module(tmp_path / "own", SCHEMA, 'terraform {\n backend "local" {}\n}')
-                assert "sets its own backend" in apply(own, code=2, **host)
+                with_backend = module(tmp_path / "own", SCHEMA, 'terraform {\n backend "local" {}\n}')
+                assert "sets its own backend" in apply(with_backend, code=2, **host)
         finally:
             server.shutdown()
 

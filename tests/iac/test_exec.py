@@ -1,4 +1,4 @@
-"""`tofu-harness exec` and `setup`."""
+"""These tests run `tofu-harness exec` and `setup`."""
 
 from support import SCHEMA, command, module, write
 from tofu_harness.provider.choice import choose
@@ -14,10 +14,10 @@ TEST = """
 
 def test_tofu_test_passes_and_fails(tmp_path):
     module(tmp_path, SCHEMA)
-    for wanted, code in (("main.s", 0), ("other", 1)):
+    for wanted, code, summary in (("main.s", 0, "1 passed, 0 failed"), ("other", 1, "0 passed, 1 failed")):
         write(tmp_path, {"a.tftest.hcl": TEST % wanted})
         done = command("tofu-harness", "exec", "--", "tofu", "test", "-no-color", cwd=tmp_path)
-        assert done.returncode == code and f"{1 - code} passed, {code} failed" in done.stdout, done.output
+        assert done.returncode == code and summary in done.stdout, done.output
 
 
 def test_a_script_can_run_tofu_in_another_folder(tmp_path):

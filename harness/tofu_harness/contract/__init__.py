@@ -1,1 +1,1 @@
-"""A FLUID data contract, read, checked and compiled to an OpenTofu module."""
+"""This package reads a FLUID data contract, checks it, and compiles it to an OpenTofu module."""

@@ -1,4 +1,4 @@
-"""Reads the tables that a contract exposes."""
+"""This module reads the tables that a contract exposes."""
 
 import re
 
@@ -8,89 +8,124 @@ from fake_databricks.core.names import name_problem
 from fake_databricks.core.sql.errors import SqlError
 from fake_databricks.core.sql.types import parse_type
 from tofu_harness.contract import fields, tags
-from tofu_harness.contract.model import Column, Expose
+from tofu_harness.contract.model import ContractColumn, Expose
 
-_DESCRIPTIVE_POLICY = ("authz", "authn", "classification", "tags", "labels", "description")
+_DESCRIPTIVE_POLICY_KEYS = ("authn", "classification", "tags", "labels", "description")
+_PRINCIPAL_PREFIX = re.compile(r"^(user|group|serviceAccount|servicePrincipal):", re.IGNORECASE)
+_COLUMN_CLAUSE = re.compile(r"\s(NOT\s+NULL|COMMENT\s*['\"])", re.IGNORECASE)
+_MAX_QUOTED_LENGTH = 100
+
+# The provider puts text into SQL and into URLs with little escaping, so these characters would break its calls.
+_UNSAFE_IN_NAME = re.compile(r"[`?#%\\]")
+_UNSAFE_IN_COMMENT = re.compile(r"[\\\0]")
+_UNSAFE_IN_COLUMN_NAME = re.compile(r"[`\0-\x1f]")
+_UNSAFE_IN_TAGGED_COLUMN_NAME = re.compile(r"[`\0-\x1f./?#%]")
 
 
 def read_expose(contract: Field, expose: Field) -> Expose:
-    fields.reads(expose, "exposeId", "kind", "binding", "policy", "contract", "labels", "description", "lifecycle")
-    binding, policy, columns = expose["binding"], expose["policy"], expose["contract"]["schema"]
-    fields.only(expose["kind"], "table")
-    binding["platform"].text()
-    fields.only(binding["platform"], "databricks")
-    fields.only(binding["format"], "delta_table")
-    fields.refuse_promises(binding, ("encryption", "governance"))
-    fields.refuse_promises(expose["lifecycle"], ("retention",))
-    fields.refuse_promises(policy["privacy"], (key for key, _ in policy["privacy"].items()))
-    fields.refuse_promises(policy, (key for key, _ in policy.items() if key not in (*_DESCRIPTIVE_POLICY, "privacy")))
-    authz = fields.reads(policy["authz"], "readers", "writers")
-    fields.refuse_promises(authz, (key for key, _ in authz.items() if key not in ("readers", "writers")))
-    location = fields.reads(binding["location"], "database", "schema", "table", "region")
-    read = tuple(map(_column, columns))
-    if not read:
-        columns.fail("must list at least one column")
-    fields.distinct(columns, (column.name for column in read))
+    """Reads one entry of `exposes`. Some of its tags come from the contract around it."""
+    fields.refuse_misspellings(
+        expose, "exposeId", "kind", "binding", "policy", "contract", "labels", "description", "lifecycle"
+    )
+    column_list = expose["contract"]["schema"]
+    fields.refuse_unless(expose["kind"], "table")
+    _check_binding(expose["binding"])
+    fields.refuse_promises(expose["lifecycle"], "retention")
+    _check_policy(expose["policy"])
+    location = expose["binding"]["location"]
+    fields.refuse_misspellings(location, "database", "schema", "table", "region")
+    columns = _columns(column_list)
+    authz = expose["policy"]["authz"]
     return Expose(
         id=fields.identifier(expose["exposeId"]),
-        catalog=_name(location["database"]),
-        schema=_name(location["schema"]),
-        table=_name(location["table"]),
-        region=region(location["region"]) if location["region"] else None,
+        catalog=_securable_name(location["database"]),
+        schema=_securable_name(location["schema"]),
+        table=_securable_name(location["table"]),
+        region=fields.region(location["region"]) if location["region"] else None,
         description=_comment(expose["description"]),
-        columns=read,
-        readers=tuple(map(_principal, authz["readers"])),
-        writers=tuple(map(_principal, authz["writers"])),
+        columns=columns,
+        readers=tuple(_principal(reader) for reader in authz["readers"]),
+        writers=tuple(_principal(writer) for writer in authz["writers"]),
         schema_tags=tags.schema_tags(contract, expose),
         table_tags=tags.table_tags(contract, expose),
     )
 
 
-def region(field: Field) -> str:
-    if not re.fullmatch("[a-z0-9-]+", text := field.text().strip()):
-        field.fail(f"'{text}' is not a region's name, which is spelt in lower case, such as eu-central-1")
-    return text
+def _check_binding(binding: Field) -> None:
+    if not binding["platform"]:
+        binding["platform"].fail("is required")
+    fields.refuse_unless(binding["platform"], "databricks")
+    fields.refuse_unless(binding["format"], "delta_table")
+    fields.refuse_promises(binding, "encryption", "governance")
 
 
-def _carried(field: Field, text: str, unescaped: str) -> str:
-    """The provider puts text into SQL and URLs with little escaping."""
-    if found := re.search(f"[{unescaped}]", text):
-        field.fail(f"the Databricks provider cannot carry the character {found[0]!r} here")
-    return text
+def _check_policy(policy: Field) -> None:
+    """Of a policy we enforce only who may read and who may write."""
+    fields.refuse_promises_except(policy["privacy"])  # No setting of privacy is enforced.
+    fields.refuse_promises_except(policy, "authz", "privacy", *_DESCRIPTIVE_POLICY_KEYS)
+    fields.refuse_misspellings(policy["authz"], "readers", "writers")
+    fields.refuse_promises_except(policy["authz"], "readers", "writers")
 
 
-def _name(field: Field) -> str:
+def _refuse_characters(field: Field, text: str, unsafe: re.Pattern[str]) -> None:
+    if character := unsafe.search(text):
+        field.fail(f"the Databricks provider cannot carry the character {character[0]!r} here")
+
+
+def _securable_name(field: Field) -> str:
     if problem := name_problem(field.text()):
         field.fail(problem)
-    return _carried(field, field.text().lower(), r"`?#%\\")
+    name = field.text().lower()
+    _refuse_characters(field, name, _UNSAFE_IN_NAME)
+    return name
 
 
 def _comment(field: Field) -> str:
-    return _carried(field, field.text("").strip(), r"\\\0")
+    comment = field.text("").strip()
+    _refuse_characters(field, comment, _UNSAFE_IN_COMMENT)
+    return comment
 
 
 def _principal(field: Field) -> str:
-    name = re.sub(r"(?i)^(user|group|serviceAccount|servicePrincipal):", "", field.text().strip()).strip()
+    name = _PRINCIPAL_PREFIX.sub("", field.text().strip()).strip()
     if not name:
         field.fail("names nobody")
     # The service keeps e-mail addresses in lower case, and the provider demands to read back what it sent.
     return name.lower() if "@" in name else name
 
 
-def _column(field: Field) -> Column:
-    fields.reads(field, "name", "type", "required", "description", "sensitivity")
-    fields.refuse_promises(field, ("mask", "masking", "encryption"))
-    column_tags = tags.column_tags(field)
-    name = _carried(field["name"], field["name"].text(), r"`\0-\x1f" + (r"./?#%" if column_tags else ""))
+def _columns(column_list: Field) -> tuple[ContractColumn, ...]:
+    columns = tuple(_column(entry) for entry in column_list)
+    if not columns:
+        column_list.fail("must list at least one column")
+    fields.refuse_duplicates(column_list, [column.name for column in columns])
+    return columns
+
+
+def _column(column: Field) -> ContractColumn:
+    fields.refuse_misspellings(column, "name", "type", "required", "description", "sensitivity")
+    fields.refuse_promises(column, "mask", "masking", "encryption")
+    column_tags = tags.column_tags(column)
+    name = column["name"].text()
     if not name:
-        field["name"].fail("is required")
-    return Column(name, _type(field["type"]), field["required"].flag(), _comment(field["description"]), column_tags)
+        column["name"].fail("is required")
+    # The name of a column that has a tag also goes into the tag's URL.
+    unsafe = _UNSAFE_IN_TAGGED_COLUMN_NAME if column_tags else _UNSAFE_IN_COLUMN_NAME
+    _refuse_characters(column["name"], name, unsafe)
+    return ContractColumn(
+        name=name,
+        type=_column_type(column["type"]),
+        required=column["required"].flag(),
+        description=_comment(column["description"]),
+        tags=column_tags,
+    )
 
 
-def _type(field: Field) -> str:
-    if re.search(r"(?i)\s(NOT\s+NULL|COMMENT\s*['\"])", field.text()):
+def _column_type(field: Field) -> str:
+    text = field.text()
+    if _COLUMN_CLAUSE.search(text):
         field.fail("NOT NULL and COMMENT cannot be part of a type")
     try:
-        return parse_type(field.text()).text
+        return parse_type(text).text
     except (SqlError, NotServed):
-        return field.fail(f"'{field.text()[:100]}' is not a Databricks SQL type that a column can have")
+        field.fail(f"'{text[:_MAX_QUOTED_LENGTH]}' is not a Databricks SQL type that a column can have")

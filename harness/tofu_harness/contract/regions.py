@@ -1,6 +1,9 @@
-"""Which cloud regions (AWS, Azure, Google Cloud) lie in a jurisdiction. London and Zurich are not in the EU."""
+"""This module says which regions of AWS, Azure and Google Cloud lie in which jurisdiction.
 
-_BY_JURISDICTION = {
+London (`eu-west-2`) and Zurich (`eu-central-2`) are not in the EU, whatever their names suggest.
+"""
+
+_REGIONS_BY_JURISDICTION = {
     "EU": """eu-central-1 eu-west-1 eu-west-3 eu-north-1 eu-south-1 eu-south-2
         westeurope northeurope francecentral germanywestcentral swedencentral italynorth polandcentral spaincentral
         europe-west1 europe-west3 europe-west4 europe-west8 europe-west9 europe-north1 europe-central2
@@ -22,4 +25,5 @@ _BY_JURISDICTION = {
 }
 
 ANYWHERE = ("GLOBAL", "MULTI-REGION")
-JURISDICTION_OF = {region: name for name, regions in _BY_JURISDICTION.items() for region in regions.split()}
+"""A contract that names one of these as its jurisdiction allows every region."""
+JURISDICTION_OF = {region: name for name, regions in _REGIONS_BY_JURISDICTION.items() for region in regions.split()}

@@ -1,1 +1,1 @@
-"""`tofu-harness plan` and `apply`, against the workspace in the environment."""
+"""This package does the work of `tofu-harness plan` and `apply`, in the workspace that the environment names."""

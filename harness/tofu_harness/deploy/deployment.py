@@ -1,159 +1,165 @@
-"""One contract or module in one workspace: planned, provisioned and built."""
+"""This module plans, provisions and builds one contract or module in one workspace."""
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-import click
-
-from fake_databricks.core import masking
 from fake_databricks.core.errors import SetupError
 from fake_databricks.host.commands import Interrupted
 from tofu_harness.contract import residency
 from tofu_harness.contract.model import BUILD_TAG, Contract
 from tofu_harness.deploy import gates
-from tofu_harness.deploy.state_dir import Owner, StateDir, default_folder
+from tofu_harness.deploy.options import ApplyMode, DeployOptions
+from tofu_harness.deploy.output import print_masked
+from tofu_harness.deploy.state_dir import StateDir, StateOwner, default_folder
 from tofu_harness.driver.progress import Progress
-from tofu_harness.driver.target import Target
 from tofu_harness.driver.tofu import Tofu
 from tofu_harness.errors import CheckFailed
 from tofu_harness.runs.outcome import Outcome
-from tofu_harness.runs.selection import Selected, select_builds
-from tofu_harness.runs.wait_clock import WaitClock
+from tofu_harness.runs.selection import MissingJob, SelectedBuild, select_builds
 from tofu_harness.tofu import process
-from tofu_harness.tofu.plan import Plan
+from tofu_harness.tofu.plan import Change, Plan
 
-_REAL_TIMEOUT_SECONDS = 3600
-
-
-@dataclass
-class Request:
-    """What the command line asks of every deployment that it names."""
-
-    target: Target
-    tofu_options: dict[str, Any]
-    env: str = ""
-    mode: str = "amend"
-    dry_run: bool = False
-    allow_data_loss: bool = False
-    build_id: str | None = None
-    pace: WaitClock = field(default_factory=WaitClock)
-
-    @property
-    def builds(self) -> bool:
-        return self.mode.endswith("-and-build")
+_REAL_WORKSPACE_TIMEOUT_SECONDS = 3600
 
 
-def say(text: str, prefix: str = "") -> None:
-    click.echo("\n".join(prefix + line for line in masking.clean(text, os.environ).splitlines()))
+class Provisioned(NamedTuple):
+    """This is what provisioning gives: the plan that was applied, and the builds that can now run."""
+
+    plan: Plan
+    builds: Sequence[SelectedBuild]
 
 
 class Deployment:
-    def __init__(self, source: Contract | Path, request: Request, state_dir: Path | None, prefix: str = "") -> None:
+    """A deployment is one contract or module in one workspace, with a state that lasts from command to command.
+
+    `prefix` starts each line that it prints.
+    """
+
+    def __init__(
+        self, source: Contract | Path, options: DeployOptions, state_dir: Path | None, prefix: str = ""
+    ) -> None:
         self._source = source
         self._contract = source if isinstance(source, Contract) else None
-        self._request = request
+        self._name = self._contract.id if self._contract else str(source)
+        self._options = options
         self._prefix = prefix
-        self.name = source.id if isinstance(source, Contract) else str(source)
-        self._state = StateDir(state_dir or default_folder(self.name, request.env, request.target.url))
+        self._state_dir = StateDir(state_dir or default_folder(self._name, options.env, options.target.url))
         self._progress = Progress(prefix)
-        self._builds: list[Selected] = []
-        self.provider = ""
 
-    def say(self, text: str) -> None:
-        say(text, self._prefix)
-
-    def _watch(self, command: str, seconds: float) -> None:
-        if number := self._request.pace.signal:
-            raise Interrupted(number)
-        self._progress(command, seconds)
-
-    def _waiting_for_lock(self) -> Callable[[], None]:
-        started = time.monotonic()
-        return lambda: self._watch(f"another command on {self._state.folder}", time.monotonic() - started)
-
-    @contextmanager
-    def _planned(self) -> Iterator[tuple[Tofu, Plan, Owner]]:
-        target = self._request.target
-        if self._contract and not target.warehouse_id:
-            raise SetupError("DATABRICKS_WAREHOUSE_ID is not set: a contract's tables are made on that warehouse")
-        options: dict[str, Any] = self._request.tofu_options | {
-            "progress": self._watch,
-            "state_file": self._state.state_file,
-        }
-        timeout = _REAL_TIMEOUT_SECONDS if target.real else process.DEFAULT_TIMEOUT
-        with (
-            self._state.locked(self._waiting_for_lock()),
-            Tofu(self._source, target, timeout=timeout, **options) as module,
-        ):
-            owner = Owner(
-                target.url, module.provider.kind, self._contract.id if self._contract else "", self._request.env
-            )
-            self._state.check(owner)
-            self.provider = str(module.provider)
-            self.say(f"Planning {self.name} on {target.url}, with {module.tool} and {module.provider}")
-            self.say("\n".join([f"State: {self._state.folder}", *(f"Warning: {text}" for text in module.warnings)]))
-            plan = module.plan()
-            self.say(f"{plan.describe()}\nPlan: {plan.summary}")
-            yield module, plan, owner
+    def print(self, text: str) -> None:
+        print_masked(text, self._prefix)
 
     def plan(self) -> Plan:
-        with self._planned() as (_, plan, _):
-            return plan
+        """Plans, and prints the plan. Nothing in the workspace changes."""
+        with self._open_module() as module:
+            return self._plan_and_print(module)
 
-    def provision(self) -> Plan:
-        request = self._request
+    def provision(self) -> Provisioned:
+        """Plans, and applies the plan unless a gate refuses it or this is a dry run."""
+        options = self._options
         if self._contract:
             residency.enforce(self._contract)
-        with self._planned() as (module, plan, owner):
-            if request.mode == "create-only":
+        with self._open_module() as module:
+            plan = self._plan_and_print(module)
+            if options.mode is ApplyMode.CREATE_ONLY:
                 gates.refuse_changes(plan)
-            if not request.allow_data_loss:
+            if not options.allow_data_loss:
                 gates.refuse_data_loss(plan)
-            if request.dry_run:
-                self._builds = [Selected(name, "") for name in self._planned_builds(plan)]
-                return plan
-            self._watch("tofu apply", 0)
-            self._state.claim(owner)
+            if options.dry_run:
+                return Provisioned(plan, _planned_builds(plan, options.build_id))
+            self._on_progress("tofu apply", 0)  # A signal that came during the plan stops us before any change.
+            self._state_dir.write_owner(self._state_owner(module))
             module.apply(plan, verify=False)
-            self.say(f"Applied: {plan.counts}")
-            if request.builds:
-                self._builds = select_builds(module.state_file.resources(), self._contract, request.build_id)
-        return plan
+            self.print(f"Applied: {plan.counts}")
+            if not options.mode.runs_builds:
+                return Provisioned(plan, [])
+            return Provisioned(plan, select_builds(module.state_file.resources(), self._contract, options.build_id))
 
-    def _planned_builds(self, plan: Plan) -> list[str]:
-        """A dry run has no job to look at but the planned one."""
-        jobs = {c.address: c.after for c in plan.resources.values() if c.type == "databricks_job" and c.after}
-        keys = {address: (job.get("tags") or {}).get(BUILD_TAG) for address, job in jobs.items()}
-        wanted = self._request.build_id
-        return [
-            jobs[address].get("name", address)
-            for address, key in keys.items()
-            if (wanted in (key, address) if wanted else key or not any(keys.values()))
-            and not jobs[address].get("continuous")
-        ]
-
-    def build(self, *, full_refresh: bool) -> list[Outcome]:
-        if self._request.dry_run:
-            for build in self._builds:
-                self.say(f"Would start one run of '{build.name}'" + " with --full-refresh" * full_refresh)
+    def run_builds(self, builds: Sequence[SelectedBuild], *, full_refresh: bool) -> list[Outcome]:
+        """Runs the builds in turn, and then raises `CheckFailed` if any has failed. A dry run only names them."""
+        refresh_note = " with --full-refresh" if full_refresh else ""
+        if self._options.dry_run:
+            for build in builds:
+                self.print(f"Would start one run of '{build.name}'{refresh_note}")
             return []
-        from tofu_harness.runs.runner import Builder
 
-        builder = Builder(self._request.target.client().jobs, self._request.pace, os.environ)
+        from tofu_harness.runs.runner import Builder  # It imports the SDK, which takes a second.
+
+        builder = Builder(self._options.target.client().jobs, self._options.clock, os.environ)
+        if not builds:
+            self.print("The contract has no build to run")
         outcomes = []
-        for build in self._builds:
-            self.say(f"Building '{build.name}'" + " with --full-refresh" * full_refresh)
-            outcomes.append(builder.run(build, lambda line: self.say(f"  {line}"), full_refresh=full_refresh))
-        if not outcomes:
-            self.say("The contract has no build to run")
+        for build in builds:
+            self.print(f"Building '{build.name}'{refresh_note}")
+            outcomes.append(builder.run(build, lambda line: self.print(f"  {line}"), full_refresh=full_refresh))
+        failures = [f"'{outcome.name}' ended {outcome.result}" for outcome in outcomes if not outcome.ok]
+        if failures:
+            raise CheckFailed(f"the build {'; '.join(failures)}")
         return outcomes
 
+    @contextmanager
+    def _open_module(self) -> Iterator[Tofu]:
+        """Locks the state, and opens the module on it if the state is this deployment's own."""
+        target = self._options.target
+        if self._contract and not target.warehouse_id:
+            raise SetupError("DATABRICKS_WAREHOUSE_ID is not set: a contract's tables are made on that warehouse")
+        waiting_since = time.monotonic()
 
-def require_success(outcomes: list[Outcome]) -> None:
-    if failed := [f"'{outcome.name}' ended {outcome.result}" for outcome in outcomes if not outcome.ok]:
-        raise CheckFailed(f"the build {'; '.join(failed)}")
+        def while_waiting_for_lock() -> None:
+            self._on_progress(f"another command on {self._state_dir.folder}", time.monotonic() - waiting_since)
+
+        with (
+            self._state_dir.locked(while_waiting_for_lock),
+            Tofu(
+                self._source,
+                target,
+                timeout=_REAL_WORKSPACE_TIMEOUT_SECONDS if target.real else process.DEFAULT_TIMEOUT,
+                state_file=self._state_dir.state_file,
+                progress=self._on_progress,
+                **self._options.tofu_options,
+            ) as module,
+        ):
+            self._state_dir.check_owner(self._state_owner(module))
+            yield module
+
+    def _state_owner(self, module: Tofu) -> StateOwner:
+        return StateOwner(
+            workspace=self._options.target.url,
+            provider=module.provider.kind,
+            product=self._contract.id if self._contract else "",
+            environment=self._options.env,
+        )
+
+    def _plan_and_print(self, module: Tofu) -> Plan:
+        self.print(f"Planning {self._name} on {self._options.target.url}, with {module.tool} and {module.provider}")
+        warnings = [f"Warning: {warning}" for warning in module.warnings]
+        self.print("\n".join([f"State: {self._state_dir.folder}", *warnings]))
+        plan = module.plan()
+        self.print(f"{plan.describe()}\nPlan: {plan.summary}")
+        return plan
+
+    def _on_progress(self, command: str, seconds: float) -> None:
+        """The clock only notes a signal. Outside a build, this is where the signal stops the command."""
+        if stop_signal := self._options.clock.stop_signal:
+            raise Interrupted(stop_signal)
+        self._progress(command, seconds)
+
+
+def _planned_builds(plan: Plan, build_id: str | None) -> list[SelectedBuild]:
+    """Returns the builds that would start. A dry run has no deployed jobs, so they are chosen from the planned ones."""
+    jobs = [change for change in plan.resources.values() if change.type == "databricks_job" and change.after]
+    if build_id:
+        jobs = [job for job in jobs if build_id in (_build_tag(job), job.address)]
+    elif any(_build_tag(job) for job in jobs):
+        jobs = [job for job in jobs if _build_tag(job)]
+    names = [job.after.get("name", job.address) for job in jobs if not job.after.get("continuous")]
+    return [SelectedBuild(name, MissingJob("a dry run deploys no job")) for name in names]
+
+
+def _build_tag(job: Change) -> str | None:
+    tags: dict[str, str] = job.after.get("tags") or {}
+    return tags.get(BUILD_TAG)

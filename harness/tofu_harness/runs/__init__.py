@@ -1,1 +1,1 @@
-"""Starts the jobs of a deployment, waits for them, and reports."""
+"""This package starts the jobs of a deployment, waits for their runs, and reports how they ended."""

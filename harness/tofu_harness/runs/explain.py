@@ -1,75 +1,105 @@
-"""What a run's replies tell a person who waits: why it is queued, what it printed, why it failed."""
+"""This module reads a run for the person who waits: why it is queued, what it printed, and why it failed.
+
+The service describes a run twice, in the older `state` and in the newer `status`. Either may be missing.
+"""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 
 from databricks.sdk.service.jobs import JobsAPI
 
+from fake_databricks.core import masking
 from fake_databricks.core.json_objects import Json
+from tofu_harness.runs.outcome import ServiceResult
 from tofu_harness.runs.sdk_client import CALL_FAILED
 
 TAIL_LINES = 30
-_FINAL = ("TERMINATED", "SKIPPED", "INTERNAL_ERROR")
-_NOT_AT_FAULT = ("SUCCESS", "EXCLUDED", "DISABLED", "UPSTREAM_FAILED", "UPSTREAM_CANCELED")
+_FINAL_STATES = ("TERMINATED", "SKIPPED", "INTERNAL_ERROR")
+_RESULTS_NOT_AT_FAULT = ("SUCCESS", "EXCLUDED", "DISABLED", "UPSTREAM_FAILED", "UPSTREAM_CANCELED")
 _DBT_SUMMARY = re.compile(r"Done\. PASS=.*")
 
-Clean = Callable[[str], str]
 
-
-def life_cycle(run: Json) -> str:
+def life_cycle_state(run: Json) -> str:
     return str(run.get("state", {}).get("life_cycle_state") or run.get("status", {}).get("state") or "UNKNOWN")
 
 
-def result(run: Json) -> str | None:
-    """None while the run is going."""
-    if life_cycle(run) not in _FINAL:
+def result_of(run: Json) -> ServiceResult | None:
+    """Returns the result of a run or of one of its tasks, or None while it is still going."""
+    state = life_cycle_state(run)
+    if state not in _FINAL_STATES:
         return None
-    code = run.get("status", {}).get("termination_details", {}).get("code")
-    return str(run.get("state", {}).get("result_state") or ("state" not in run and code) or life_cycle(run))
+    result = run["state"].get("result_state") if "state" in run else _termination_details(run).get("code")
+    return ServiceResult(str(result or state))
 
 
-def message(run: Json) -> str:
-    details = run.get("status", {}).get("termination_details", {})
-    return str(run.get("state", {}).get("state_message") or details.get("message") or "")
+def state_message(run: Json) -> str:
+    return str(run.get("state", {}).get("state_message") or _termination_details(run).get("message") or "")
 
 
 def queue_reason(jobs: JobsAPI, run: Json) -> str:
-    details = run.get("status", {}).get("queue_details", {})
-    if reason := details.get("message") or run.get("state", {}).get("queue_reason"):
+    """Returns the service's reason why a run is queued. If it gives none, the job's other runs suggest one."""
+    queue_details = run.get("status", {}).get("queue_details", {})
+    reason = queue_details.get("message") or run.get("state", {}).get("queue_reason")
+    if reason:
         return str(reason)
-    with suppress(*CALL_FAILED):
-        for other in jobs.list_runs(job_id=run["job_id"], active_only=True):
-            has_id = type(other.run_id) is int and other.run_id > 0
-            if has_id and other.run_id != run["run_id"] and life_cycle(other.as_dict()) != "QUEUED":
-                return f"run {other.run_id} of this job is ahead of it"
-        return "it waits for the workspace's limit on tasks that run at once (Free Edition allows 5)"
-    return "the service gives no reason"
+    try:
+        run_ahead = _id_of_run_ahead(jobs, run)
+    except CALL_FAILED:
+        return "the service gives no reason"
+    if run_ahead:
+        return f"run {run_ahead} of this job is ahead of it"
+    return "it waits for the workspace's limit on tasks that run at once (Free Edition allows 5)"
 
 
-def dbt_summaries(jobs: JobsAPI, run: Json, clean: Clean) -> Iterator[str]:
+def dbt_summaries(jobs: JobsAPI, run: Json, environment: Mapping[str, str]) -> Iterator[str]:
+    """Yields the closing line of each dbt task whose output can be read, with `environment`'s credentials masked."""
     for task in _latest_attempts(run):
-        if "dbt_task" in task:
-            with suppress(*CALL_FAILED):
-                yield from _DBT_SUMMARY.findall(clean(jobs.get_run_output(task["run_id"]).logs or ""))[-1:]
-
-
-def failures(jobs: JobsAPI, run: Json, clean: Clean) -> Iterator[str]:
-    for task in _latest_attempts(run):
-        if result(task) in (None, *_NOT_AT_FAULT):
+        if "dbt_task" not in task:
             continue
-        heading = f"task {task.get('task_key')} ended {result(task)}"
+        try:
+            logs = jobs.get_run_output(task["run_id"]).logs or ""
+        except CALL_FAILED:
+            continue
+        summaries = _DBT_SUMMARY.findall(masking.clean(logs, environment))
+        if summaries:
+            yield summaries[-1]
+
+
+def failures(jobs: JobsAPI, run: Json, environment: Mapping[str, str]) -> Iterator[str]:
+    """Yields the error and the last lines of each task that failed by its own fault."""
+    for task in _latest_attempts(run):
+        result = result_of(task)
+        if result is None or result in _RESULTS_NOT_AT_FAULT:
+            continue
+        heading = f"task {task.get('task_key')} ended {result}"
         try:
             output = jobs.get_run_output(task["run_id"])
         except CALL_FAILED as error:
-            yield f"{heading}: {message(task)} (its output cannot be read: {error})"
+            yield f"{heading}: {state_message(task)} (its output cannot be read: {error})"
             continue
-        yield f"{heading}: {output.error or message(task)}"
-        # Cleaned before it is cut, so that no part of a credential survives the cut.
-        lines = clean(output.logs or output.error_trace or "").rstrip().splitlines()
-        yield from (f"  | {line}" for line in lines[-TAIL_LINES:])
+        yield f"{heading}: {output.error or state_message(task)}"
+        # The text is masked before it is cut, so that no part of a credential survives the cut.
+        logs = masking.clean(output.logs or output.error_trace or "", environment)
+        for line in logs.rstrip().splitlines()[-TAIL_LINES:]:
+            yield f"  | {line}"
+
+
+def _termination_details(run: Json) -> Json:
+    details: Json = run.get("status", {}).get("termination_details", {})
+    return details
+
+
+def _id_of_run_ahead(jobs: JobsAPI, queued_run: Json) -> int | None:
+    for other in jobs.list_runs(job_id=queued_run["job_id"], active_only=True):
+        has_id = type(other.run_id) is int and other.run_id > 0  # The SDK passes on whatever the reply holds.
+        if has_id and other.run_id != queued_run["run_id"] and life_cycle_state(other.as_dict()) != "QUEUED":
+            return other.run_id
+    return None
 
 
 def _latest_attempts(run: Json) -> list[Json]:
-    in_order = sorted(run.get("tasks", ()), key=lambda task: task.get("attempt_number", 0))
-    return list({task.get("task_key"): task for task in in_order}.values())
+    """A run lists a task once for each attempt at it."""
+    latest_by_key = {}
+    for attempt in sorted(run.get("tasks", ()), key=lambda task: task.get("attempt_number", 0)):
+        latest_by_key[attempt.get("task_key")] = attempt
+    return list(latest_by_key.values())

@@ -1,22 +1,33 @@
-"""Which job is which build. It is found in the state by its tags, never by name: environments share a name."""
+"""This module finds the job of each build in a state.
+
+A job is found by its tags and never by its name, since the environments of one product give their jobs the same name.
+"""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from fake_databricks.core.errors import SetupError
-from tofu_harness.contract.model import BUILD_TAG, PRODUCT_TAG, Contract
+from tofu_harness.contract.model import BUILD_TAG, PRODUCT_TAG, Build, Contract
 from tofu_harness.runs.jobs import DeployedJob, jobs_in
 from tofu_harness.tofu.state import Resource
 
 
-class Selected(NamedTuple):
+class MissingJob(NamedTuple):
+    """A missing job stands in for the job of a build that cannot be run."""
+
+    reason: str
+
+
+class SelectedBuild(NamedTuple):
+    """A selected build is one that a command was asked to run."""
+
     name: str
-    job: DeployedJob | str
-    """The job, or why there is none."""
+    job: DeployedJob | MissingJob
     allows_full_refresh: bool = True
 
 
 def check_build_id(contract: Contract, build_id: str | None) -> None:
+    """Refuses a `--build-id` that names none of the contract's builds."""
     keys = [build.key for build in contract.builds]
     if build_id and build_id not in keys:
         raise SetupError(f"--build-id {build_id}: {contract.path} has no such build, only: {', '.join(keys) or 'none'}")
@@ -24,26 +35,44 @@ def check_build_id(contract: Contract, build_id: str | None) -> None:
 
 def select_builds(
     state: Mapping[str, Resource], contract: Contract | None, build_id: str | None = None
-) -> list[Selected]:
+) -> list[SelectedBuild]:
+    """Returns the builds to run: all of them, or the one that `build_id` names.
+
+    A contract lists its builds. A plain module's builds are its jobs with a build tag, or all its jobs if none has one.
+    """
     jobs = jobs_in(state)
-
-    def one_of(found: list[DeployedJob], wanted: str) -> DeployedJob | str:
-        if len(found) == 1:
-            return found[0]
-        if found:
-            return f"the state holds {len(found)} jobs{wanted}: {', '.join(job.address for job in found)}"
-        return f"the state holds no job{wanted}" if state else "the state is empty, so there is no job to run"
-
     if contract:
-        selected = []
-        for build in (build for build in contract.builds if build_id in (None, build.key)):
-            tags = {PRODUCT_TAG: contract.id, BUILD_TAG: build.key}
-            found = [job for job in jobs if tags.items() <= job.tags.items()]
-            job = one_of(found, f" tagged {PRODUCT_TAG}={contract.id} and {BUILD_TAG}={build.key}")
-            selected.append(Selected(contract.job_name(build), job, build.allows_full_refresh))
-        return selected
+        builds = [build for build in contract.builds if build_id is None or build.key == build_id]
+        return [_contract_build(state, jobs, contract, build) for build in builds]
     if build_id:
-        found = [job for job in jobs if build_id in (job.tags.get(BUILD_TAG), job.address)]
-        return [Selected(build_id, one_of(found, f" with the address or the {BUILD_TAG} tag {build_id}"))]
-    builds = [job for job in jobs if BUILD_TAG in job.tags] or jobs
-    return [Selected(job.name, job) for job in builds] or [Selected("build", one_of([], ""))]
+        matches = [job for job in jobs if build_id in (job.tags.get(BUILD_TAG), job.address)]
+        job = _only_job(state, matches, f" with the address or the {BUILD_TAG} tag {build_id}")
+        return [SelectedBuild(build_id, job)]
+    if not jobs:
+        return [SelectedBuild("build", _no_job(state))]
+    tagged_jobs = [job for job in jobs if BUILD_TAG in job.tags]
+    return [SelectedBuild(job.name, job) for job in tagged_jobs or jobs]
+
+
+def _contract_build(
+    state: Mapping[str, Resource], jobs: list[DeployedJob], contract: Contract, build: Build
+) -> SelectedBuild:
+    matches = [job for job in jobs if job.tags.get(PRODUCT_TAG) == contract.id and job.tags.get(BUILD_TAG) == build.key]
+    job = _only_job(state, matches, f" tagged {PRODUCT_TAG}={contract.id} and {BUILD_TAG}={build.key}")
+    return SelectedBuild(contract.job_name(build), job, build.allows_full_refresh)
+
+
+def _only_job(state: Mapping[str, Resource], matches: list[DeployedJob], criterion: str) -> DeployedJob | MissingJob:
+    """`criterion` says what was looked for. It follows the word "job" in the reason."""
+    if not matches:
+        return _no_job(state, criterion)
+    if len(matches) > 1:
+        addresses = ", ".join(job.address for job in matches)
+        return MissingJob(f"the state holds {len(matches)} jobs{criterion}: {addresses}")
+    return matches[0]
+
+
+def _no_job(state: Mapping[str, Resource], criterion: str = "") -> MissingJob:
+    if not state:
+        return MissingJob("the state is empty, so there is no job to run")
+    return MissingJob(f"the state holds no job{criterion}")

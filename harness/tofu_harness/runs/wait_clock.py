@@ -1,9 +1,10 @@
-"""The time that a wait runs on: real time, or a fake's clock."""
+"""This module holds the clocks on which the harness waits for a run: real time, or the time of a fake."""
 
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import FrameType
 
 from fake_databricks import FakeDatabricks
 from fake_databricks.host.commands import handling_signals
@@ -12,49 +13,57 @@ _REAL_POLL_SECONDS = 0.2
 
 
 class WaitClock:
-    """`step` is the first pause between two reads, in seconds; the others are multiples of it."""
+    """A wait clock tells the time and pauses between two reads of a run. A signal cuts a pause short."""
 
-    def __init__(self, step: float = 1) -> None:
-        self.step = step
-        self.signal: int | None = None
-        self._stop = threading.Event()
+    def __init__(self, poll_interval: float = 1) -> None:
+        self.poll_interval = poll_interval
+        """The first pause between two reads, in seconds. The later ones are multiples of it."""
+        self.stop_signal: int | None = None
+        """The number of the signal that asked us to stop, if one has come."""
+        self._interrupted = threading.Event()
 
     def now(self) -> float:
+        """Returns a time in seconds. Only the difference between two of them has a meaning."""
         return time.monotonic()
 
     def sleep(self, seconds: float) -> None:
-        self._stop.wait(seconds)
+        self._interrupted.wait(seconds)
 
-    def interrupt(self, number: int, frame: object = None) -> None:
-        self.signal = number
-        self._stop.set()
+    def interrupt(self, number: int, frame: FrameType | None = None) -> None:
+        """Notes a signal, and ends this pause and every later one."""
+        self.stop_signal = number
+        self._interrupted.set()
 
     @contextmanager
-    def hearing_signals(self) -> Iterator[None]:
-        """A signal only ends the pause, so it can never land between starting a run and learning its id."""
+    def catching_signals(self) -> Iterator[None]:
+        """Within the block a signal raises nothing, so it cannot come between starting a run and learning its id."""
         with handling_signals(self.interrupt):
             yield
 
 
 class FakeWaitClock(WaitClock):
-    """A scripted hour takes no real time, and the cap still counts it. Real work is really waited for."""
+    """A fake wait clock pauses by advancing a fake's clock.
+
+    So a scripted hour takes no real time, and still counts towards the time limit. A task that really runs is waited
+    for in real time.
+    """
 
     def __init__(self, fake: FakeDatabricks) -> None:
         super().__init__()
         self._clock = fake.clock
         self._workspace = fake.workspace
-        self._seen = fake.clock.now
-        self._waited = 0.0
+        self._last_pause_ended_ms = fake.clock.now
+        self._real_seconds_waited = 0.0
 
     def now(self) -> float:
-        return self._clock.now / 1000 + self._waited
+        return self._clock.now / 1000 + self._real_seconds_waited
 
     def sleep(self, seconds: float) -> None:
         if self._clock.mode == "wall":
             super().sleep(_REAL_POLL_SECONDS)
         elif self._workspace.is_working:
             super().sleep(_REAL_POLL_SECONDS)
-            self._waited += _REAL_POLL_SECONDS
-        elif self._clock.now == self._seen:
+            self._real_seconds_waited += _REAL_POLL_SECONDS
+        elif self._clock.now == self._last_pause_ended_ms:  # Otherwise the read itself has moved the clock.
             self._clock.advance(f"{seconds:.3f}s")
-        self._seen = self._clock.now
+        self._last_pause_ended_ms = self._clock.now

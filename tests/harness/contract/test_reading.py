@@ -1,4 +1,4 @@
-"""A contract, read and compiled."""
+"""These tests read a contract and compile it."""
 
 import json
 import re
@@ -11,6 +11,7 @@ from fake_databricks import SetupError
 from support import write
 from tofu_harness import load_contract
 from tofu_harness.contract.cron import to_quartz
+from tofu_harness.contract.model import Column
 from tofu_harness.contract.module import compile_contract
 from tofu_harness.contract.residency import findings
 
@@ -37,6 +38,11 @@ def test_however_it_is_saved_the_module_is_the_same(tmp_path):
     }.items():
         folder = write(tmp_path / f"with {name}", {name: content, "dbt/dbt_project.yml": "name: towers\n"})
         assert compiled(folder) == compiled(clean)
+
+
+def test_a_column_is_of_the_class_that_was_released_as_column(tmp_path):
+    [table] = load_contract(contract(tmp_path)).exposes
+    assert isinstance(table.columns[0], Column)
 
 
 def test_tag_values_are_as_written(tmp_path):
@@ -92,6 +98,8 @@ def test_retries_and_the_timeout_are_the_tasks(tmp_path):
         ("0 3 * * 0", "0 0 3 ? * SUN"),
         ("0 3 * * 5-7", "0 0 3 ? * SUN,FRI,SAT"),
         ("0 3 * jan mon-wed,6", "0 0 3 ? JAN MON,TUE,WED,SAT"),
+        ("0 3 * * fri-mon", "0 0 3 ? * SUN,MON,FRI,SAT"),
+        ("0 3 * * 3/2", "0 0 3 ? * SUN,WED,FRI"),
         ("0 3 * * */2", "0 0 3 ? * SUN,TUE,THU,SAT"),
     ],
 )
@@ -143,17 +151,26 @@ def test_a_refusal_names_the_file_and_the_field(tmp_path, changes, said):
 
 
 def places(value):
-    for key, child in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
+    """Yields every mapping or list in a document, once with each of its keys."""
+    if isinstance(value, dict):
+        keys = list(value)
+    elif isinstance(value, list):
+        keys = range(len(value))
+    else:
+        return
+    for key in keys:
         yield value, key
-        yield from places(child)
+        yield from places(value[key])
 
 
 def test_a_wrong_type_anywhere_is_a_message_and_never_a_crash(tmp_path):
     whole = json.loads(json.dumps(document(labels={"a": "b"}, sovereignty={"allowedRegions": ["a"]})))
-    path, refused = contract(tmp_path) / "contract.fluid.yaml", 0
+    path = contract(tmp_path) / "contract.fluid.yaml"
+    refused = 0
     for holder, key in list(places(whole)):
         original = holder[key]
-        for holder[key] in (None, "", [], [[]], {"a": {}}, "\0", -1):
+        for wrong_value in (None, "", [], [[]], {"a": {}}, "\0", -1):
+            holder[key] = wrong_value
             path.write_text(yaml.safe_dump(whole))
             try:
                 compiled(path)

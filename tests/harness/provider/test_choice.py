@@ -1,4 +1,4 @@
-"""Which provider runs, and what the built-in one refuses."""
+"""These tests cover which provider runs, and what the built-in one refuses."""
 
 import socket
 

@@ -1,4 +1,4 @@
-"""The wait for a run, on a fake's clock."""
+"""These tests start a run and wait for it, on a fake's clock."""
 
 import signal
 
@@ -8,8 +8,8 @@ from support import task
 from tofu_harness.driver.target import Target
 from tofu_harness.runs.jobs import DeployedJob, jobs_in
 from tofu_harness.runs.runner import Builder
-from tofu_harness.runs.selection import Selected, select_builds
-from tofu_harness.runs.time_limit import SETTING, duration, time_limit_seconds
+from tofu_harness.runs.selection import SelectedBuild, select_builds
+from tofu_harness.runs.time_limit import TIME_LIMIT_VARIABLE, format_duration, time_limit_seconds
 from tofu_harness.runs.wait_clock import FakeWaitClock
 from tofu_harness.tofu.state import Resource
 
@@ -22,10 +22,19 @@ def in_state(name="j", **values):
 
 @pytest.fixture
 def run(fake_workspace, api):
-    def run(job_id=None, pace=None, **environment):
-        job = DeployedJob("j", job_id or api.job(), "j", "the job's page", {}, False, 0, set())
-        builder = Builder(Target.of(fake_workspace).client().jobs, pace or FakeWaitClock(fake_workspace), environment)
-        return builder.run(Selected("j", job))
+    def run(job_id=None, clock=None, **environment):
+        job = DeployedJob(
+            "j",
+            job_id or api.job(),
+            "j",
+            "the job's page",
+            tags={},
+            continuous=False,
+            limit_seconds=0,
+            dbt_commands=set(),
+        )
+        builder = Builder(Target.of(fake_workspace).client().jobs, clock or FakeWaitClock(fake_workspace), environment)
+        return builder.run(SelectedBuild("j", job))
 
     return run
 
@@ -45,7 +54,8 @@ def test_pauses_grow_to_ten_seconds_with_a_line_a_minute(fake_workspace, run):
 def test_with_no_reason_given_a_queue_names_the_run_ahead_or_the_workspace(fake_workspace, api, run):
     fake_workspace.scripts.add(states=[{"RUNNING": "2s"}], times=1)
     fake_workspace.scripts.add(states=["QUEUED", {"RUNNING": "5s"}])
-    ahead = api.start(job_id := api.job(max_concurrent_runs=2))
+    job_id = api.job(max_concurrent_runs=2)
+    ahead = api.start(job_id)
     assert run(job_id).lines[1] == f"QUEUED at 0s: run {ahead} of this job is ahead of it"
     assert "the workspace's limit" in run(job_id).lines[1]
 
@@ -61,7 +71,7 @@ def test_three_failed_starts_share_a_token_and_name_the_jobs_page(fake_workspace
     outcome = run()
     assert (outcome.result, outcome.lines[-1]) == ("NOT_STARTED", "see the job's page")
     tokens = [call.body["idempotency_token"] for call in fake_workspace.journal.calls("POST jobs/run-now")]
-    assert tokens == tokens[:1] * 3
+    assert len(tokens) == 3 and len(set(tokens)) == 1
 
 
 @pytest.mark.fake_workspace(clock="manual", scripts=[{"states": [{"RUNNING": "2h"}]}])
@@ -73,28 +83,32 @@ def test_a_cancel_that_fails_is_said_with_the_run_page(fake_workspace, run):
 
 
 def test_an_interrupt_after_the_run_has_ended_cancels_nothing(fake_workspace, run):
-    pace = FakeWaitClock(fake_workspace)
-    pace.sleep = lambda seconds: pace.interrupt(signal.SIGINT)
-    assert run(pace=pace).ok and fake_workspace.journal.calls(CANCEL) == []
+    class InterruptedClock(FakeWaitClock):
+        def sleep(self, seconds):
+            self.interrupt(signal.SIGINT)
+
+    assert run(clock=InterruptedClock(fake_workspace)).ok
+    assert fake_workspace.journal.calls(CANCEL) == []
 
 
-def test_the_cap_follows_the_jobs_own_limit():
+def test_the_time_limit_follows_the_jobs_own_limit():
     limits = {"timeout_seconds": 3600, "max_retries": 2, "min_retry_interval_millis": 300_000, "dbt_task": []}
     [job] = jobs_in(in_state(task=[limits]))
-    assert duration(time_limit_seconds(job, {}, pytest.fail)) == "3h25m00s"
-    assert time_limit_seconds(job, {SETTING: "90"}, pytest.fail) == 90
+    assert format_duration(time_limit_seconds(job, {}, pytest.fail)) == "3h25m00s"
+    assert time_limit_seconds(job, {TIME_LIMIT_VARIABLE: "90"}, pytest.fail) == 90
 
 
 @pytest.mark.parametrize("value", ["1h", "0", "-5", "²", "1234567890"])
-def test_a_cap_that_is_not_a_number_is_named(value):
+def test_a_time_limit_that_is_not_a_number_is_named(value):
     warnings = []
-    assert time_limit_seconds(jobs_in(in_state())[0], {SETTING: value}, warnings.append) == 3600
+    assert time_limit_seconds(jobs_in(in_state())[0], {TIME_LIMIT_VARIABLE: value}, warnings.append) == 3600
     assert f"'{value}'" in warnings[0] and "1h00m00s" in warnings[0]
 
 
 def test_a_modules_builds_are_its_tagged_jobs_or_all():
-    plain, tagged = in_state("a") | in_state("b"), in_state("c", tags={"fluid_build": "x"})
+    plain = in_state("a") | in_state("b")
+    tagged = in_state("c", tags={"fluid_build": "x"})
     assert [build.name for build in select_builds(plain, None)] == ["a", "b"]
     assert [build.name for build in select_builds(plain | tagged, None)] == ["c"]
     [twice] = select_builds(tagged | in_state("d", tags={"fluid_build": "x"}), None, "x")
-    assert "holds 2 jobs" in twice.job
+    assert "holds 2 jobs" in twice.job.reason
