@@ -30,7 +30,7 @@ class Clock:
     The caller holds the workspace's lock.
     """
 
-    def __init__(self, mode: str, speed: int, start: int | None = None) -> None:
+    def __init__(self, mode: ClockMode, speed: int, start: int | None = None) -> None:
         self.mode = mode
         """What moves time on: `polls`, `manual` or `wall`."""
         self.now = start or _default_start(mode)
@@ -100,7 +100,7 @@ class Clock:
         self.now = max(self.now, target)
 
 
-def _default_start(mode: str) -> int:
+def _default_start(mode: ClockMode) -> int:
     return int(time.time() * 1000) if mode == "wall" else START
 
 

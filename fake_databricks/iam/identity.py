@@ -144,9 +144,9 @@ class Identity:
         return name in self._by_name and self._by_name[name].document.get("active", True)
 
     def exists(self, name: str) -> bool:
-        return self.kind_of(name) is not None
+        return self.acl_field_of(name) is not None
 
-    def kind_of(self, name: str) -> AclField | None:
+    def acl_field_of(self, name: str) -> AclField | None:
         """Gives the field that names this principal in an ACL. A user's name matches in any case; no other does."""
         if name in self._by_name:
             return _ACL_FIELDS[self._by_name[name].kind]
@@ -157,7 +157,7 @@ class Identity:
 
     def principal(self, name: str) -> str:
         """Gives the name as Unity Catalog stores it. Unity Catalog does not know the workspace's own groups."""
-        acl_field = self.kind_of(name)
+        acl_field = self.acl_field_of(name)
         if acl_field is None or self._is_workspace_group(name):
             raise NotFound(f"Could not find principal with name {name}.", code="PRINCIPAL_DOES_NOT_EXIST")
         return name.lower() if acl_field == "user_name" else name

@@ -116,7 +116,7 @@ class Permissions:
         # Until its ACL is changed, an object's creator has the highest level. A type with one level gives none.
         if not creator or len(object_type.levels) == 1:
             return {}
-        principal = AclPrincipal(self._identity.kind_of(creator) or "user_name", creator)
+        principal = AclPrincipal(self._identity.acl_field_of(creator) or "user_name", creator)
         level = OWNER if OWNER in object_type.levels else object_type.levels[-1]
         return {principal: {level}}
 
@@ -128,7 +128,7 @@ class Permissions:
         name = entry[given_field]
         # The provider names a service principal that is the caller as a user, so either field finds either kind.
         accepted_fields = ("group_name",) if given_field == "group_name" else ("user_name", "service_principal_name")
-        field = self._identity.kind_of(name)
+        field = self._identity.acl_field_of(name)
         if field is None or field not in accepted_fields:
             raise InvalidParameter(f"Principal: {given_field.removesuffix('_name')} {name} does not exist")
         return AclPrincipal(field, name.lower() if field == "user_name" else name)

@@ -24,7 +24,7 @@ class Access:
         for privilege in privileges:
             self._require_privilege(target, privilege)
 
-    def require_to_create(self, parent: Securable, kind: str) -> None:
+    def require_to_create(self, parent: Securable, kind: SecurableKind) -> None:
         if parent.kind == "metastore":
             self.require(parent, f"CREATE_{kind.upper()}")
         else:
