@@ -1,1 +1,4 @@
-"""The built-in provider. It has no opinions: it does what the official one was recorded doing."""
+"""This package is the built-in provider, which does what the official provider was recorded doing.
+
+`server` answers tofu's calls. It hands each to a type from `resources`, whose shared life cycle is in `resource`.
+"""

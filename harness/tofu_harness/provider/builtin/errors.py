@@ -1,9 +1,12 @@
-"""What the built-in provider reports to tofu."""
+"""This module has the errors that the built-in provider reports to tofu."""
+
+from http import HTTPStatus
 
 from tofu_harness.provider.choice import HOW_TO_GET_OFFICIAL
 
 BUG = "the built-in provider has a bug"
-_NEVER_MISSING = (
+# A reply with one of these codes does not mean that the object is gone, even when its status is 404.
+_CODES_NEVER_MISSING = (
     "INVALID_PARAMETER_VALUE",
     "INVALID_STATE",
     "UNKNOWN",
@@ -14,19 +17,22 @@ _NEVER_MISSING = (
 
 
 class ProviderError(Exception):
-    def __init__(self, summary: str, detail: str = "", *, missing: bool = False) -> None:
+    """A provider error reaches the user as one of tofu's diagnostics, with a summary and a detail."""
+
+    def __init__(self, summary: str, detail: str = "", *, is_missing: bool = False) -> None:
         super().__init__(summary)
         self.detail = detail
-        self.missing = missing
-        """The object is gone: a refresh drops it from the state, and a delete has succeeded."""
+        self.is_missing = is_missing
+        """Whether the object is gone. If so, a refresh drops it from the state, and a delete has succeeded."""
 
 
 class Unsupported(ProviderError):
-    def __init__(self, what: str) -> None:
-        super().__init__(f"the built-in provider does not support {what}", HOW_TO_GET_OFFICIAL)
+    """This error says that a module needs something that only the official provider does."""
+
+    def __init__(self, feature: str) -> None:
+        super().__init__(f"the built-in provider does not support {feature}", HOW_TO_GET_OFFICIAL)
 
 
-def from_reply(status: int, code: str, message: str) -> ProviderError:
-    return ProviderError(
-        message, missing=code == "RESOURCE_DOES_NOT_EXIST" or (status == 404 and code not in _NEVER_MISSING)
-    )
+def error_from_reply(status: int, code: str, message: str) -> ProviderError:
+    is_not_found = status == HTTPStatus.NOT_FOUND and code not in _CODES_NEVER_MISSING
+    return ProviderError(message, is_missing=is_not_found or code == "RESOURCE_DOES_NOT_EXIST")

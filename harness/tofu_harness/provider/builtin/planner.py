@@ -1,73 +1,98 @@
-"""The one planner: what the official provider's plugin SDK makes of a prior state and a proposed one."""
+"""This module plans a resource's change as the official provider's plugin SDK does, for any type of resource."""
 
-from itertools import zip_longest
 from typing import Any
 
 from fake_databricks.core.json_objects import Json
-from tofu_harness.provider.builtin.schema import Node
-from tofu_harness.provider.builtin.values import UNKNOWN, equivalent, has_unknown, stored
+from tofu_harness.provider.builtin.schema import SchemaNode
+from tofu_harness.provider.builtin.values import UNKNOWN, as_stored, equivalent, has_unknown
 
-Path = tuple[str | int, ...]
+AttributePath = tuple[str | int, ...]
+"""The names and list indexes that lead to a value, such as `("task", 0, "run_if")`."""
 
 
-class Planned:
-    def __init__(self, root: Node, prior: Json | None, proposed: Json) -> None:
-        self.creating = prior is None
-        self.prior = stored(root, prior) if prior else {}
-        self.replace: list[Path] = []
-        self.values = self._object(root, self.prior, proposed, ())
+class DraftPlan:
+    """A draft plan is made from a prior state and the state that tofu proposes. The resource may then amend it."""
+
+    def __init__(self, root: SchemaNode, prior: Json | None, proposed: Json) -> None:
+        self.is_create = prior is None
+        self.prior = as_stored(root, prior) if prior else {}
+        self.replace_paths: list[AttributePath] = []
+        """The attributes whose change forces a replacement."""
+        self.values = self._plan_block(root, self.prior, proposed, path=())
 
     def changes(self, name: str) -> bool:
+        """Say whether the plan changes this attribute."""
         return not equivalent(self.prior.get(name), self.values[name])
 
-    def _object(self, node: Node, old: Json, new: Json, path: Path) -> Json:
+    def _plan_block(self, node: SchemaNode, old: Json, new: Json, path: AttributePath) -> Json:
         return {
-            name: self._value(child, old.get(name), new.get(name), (*path, name))
+            name: self._plan_value(child, old.get(name), new.get(name), (*path, name))
             for name, child in node.children.items()
         }
 
-    def _value(self, node: Node, old: Any, new: Any, path: Path) -> Any:
+    def _plan_value(self, node: SchemaNode, old: Any, new: Any, path: AttributePath) -> Any:
         if node.kind == "object":
             return new
+
         if new is UNKNOWN or (node.kind in ("map", "set") and has_unknown(new)):
             planned = UNKNOWN
         elif node.is_primitive:
-            planned = self._primitive(node, old, node.default if new is None else new)
-        elif node.kind == "blocks":
-            planned = self._blocks(node, old, new or [], path)
+            planned = self._plan_primitive(node, old, new)
+        elif node.kind == "block_list":
+            planned = self._plan_block_list(node, old, new, path)
         else:
-            planned = self._collection(node, old, new)
-        if (
-            node.replaces
-            and not self.creating
-            and not equivalent(old, planned)
-            and not (planned is UNKNOWN and new is None)
-        ):
-            self.replace.append(path)
+            planned = self._plan_collection(node, old, new)
+
+        if node.forces_replacement and not self.is_create:
+            is_left_to_service = planned is UNKNOWN and new is None
+            if not is_left_to_service and not equivalent(old, planned):
+                self.replace_paths.append(path)
         return planned
 
-    def _primitive(self, node: Node, old: Any, new: Any) -> Any:
+    def _plan_primitive(self, node: SchemaNode, old: Any, new: Any) -> Any:
+        if new is None:
+            new = node.default
         if node.computed and new in (None, ""):
-            return UNKNOWN if self.creating else old
-        if new is None and (node.keeps or not old):
+            return UNKNOWN if self.is_create else old
+        if new is None and (node.kept_when_unset or not old):
             return old
-        if new != old and node.same and node.same(old or node.zero, new):
+        if new != old and node.is_same and node.is_same(old or node.zero, new):
             return old
         return new
 
-    def _collection(self, node: Node, old: Any, new: Any) -> Any:
+    def _plan_collection(self, node: SchemaNode, old: Any, new: Any) -> Any:
+        """Plan a list, a set, a map or a set of blocks. Each is planned whole, and not entry by entry."""
         if new:
-            return old if old and node.same and node.same(old, new) else new
-        if node.computed and (old is None or new is None):
-            return UNKNOWN if old is None else old
-        if old and node.keeps and node.kind == "list":
-            # Only the list's length is kept, so its entries are planned away one by one, for ever.
-            return [""] * len(old)
-        return [] if node.is_blocks else None if old is None else node.zero
+            if old and node.is_same and node.is_same(old, new):
+                return old
+            return new
 
-    def _blocks(self, node: Node, old: list[Json] | None, new: list[Json], path: Path) -> Any:
+        if node.computed and old is None:
+            return UNKNOWN
+        if node.computed and new is None:
+            return old
+        if old and node.kept_when_unset and node.kind == "list":
+            # The plugin SDK keeps only the list's length, so every plan tries to empty its entries again.
+            return ["" for _ in old]
+        if old is None and not node.holds_blocks:
+            return None
+        return node.zero
+
+    def _plan_block_list(
+        self, node: SchemaNode, old: list[Json] | None, new: list[Json] | None, path: AttributePath
+    ) -> Any:
+        """Plan each block against the old block at the same index."""
         if not new and node.computed:
             return UNKNOWN if old is None else old
-        length = len(new) or (len(old or ()) if node.keeps else 0)
-        pairs = list(zip_longest(old or (), new, fillvalue=dict[str, Any]()))[:length]
-        return [self._object(node, *pair, (*path, index)) for index, pair in enumerate(pairs)]
+
+        old_blocks = old or []
+        new_blocks = new or []
+        if not new_blocks and node.kept_when_unset:
+            # The blocks stay, and each attribute in them is planned as if it were unset.
+            new_blocks = [{} for _ in old_blocks]
+
+        planned = []
+        for index, new_block in enumerate(new_blocks):
+            old_block = old_blocks[index] if index < len(old_blocks) else {}
+            planned.append(self._plan_block(node, old_block, new_block, (*path, index)))
+        return planned

@@ -1,161 +1,195 @@
-"""The life cycle that the official provider's resources share. A resource adds its rules and its requests."""
+"""This module has the life cycle that all resources and data sources share. Each type adds its rules and requests."""
 
-from collections.abc import Callable
-from functools import cached_property, partial
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar, Literal, NamedTuple
 
-from fake_databricks.core.json_objects import Json, pick
+from fake_databricks.core.json_objects import Json
 from tofu_harness.provider.builtin import schema, validation, values
 from tofu_harness.provider.builtin.client import Client
 from tofu_harness.provider.builtin.errors import ProviderError, Unsupported
-from tofu_harness.provider.builtin.planner import Path as AttributePath
-from tofu_harness.provider.builtin.planner import Planned
-from tofu_harness.provider.builtin.schema import Node, Rules
+from tofu_harness.provider.builtin.planner import AttributePath, DraftPlan
+from tofu_harness.provider.builtin.resource_data import ResourceData
+from tofu_harness.provider.builtin.schema import SchemaNode, SchemaRule, SchemaRules
 
-_SHARED_RULES: Rules = {
-    "id timeouts *provider_config": {"local": True},
-    "*provider_config": {"computed": True},
-    "*.provider_config": {"refused": True},
-}
+_OperationName = Literal["create", "read", "read data", "update", "delete"]
 
+_RULES_OF_EVERY_TYPE = (
+    SchemaRule("id", "timeouts", "*provider_config", local_only=True),
+    SchemaRule("*provider_config", computed=True),
+    SchemaRule("*.provider_config", unsupported=True),
+)
 
-class Data(dict[str, Any]):
-    """A resource's values during one operation. `fresh` is true on a create and on an import."""
-
-    def __init__(self, root: Node, current: Json, prior: Json | None = None, *, fresh: bool = False) -> None:
-        super().__init__(values.stored(root, current))
-        self.root = root
-        self.prior = values.stored(root, prior) if prior else {}
-        self.fresh = fresh
-        for name, old in self.prior.items():
-            if old and current.get(name) is None:
-                self[name] = root.children[name].zero
-        self.changed = {name for name in self if not values.equivalent(self.prior.get(name), self[name])}
-
-    def request(self, *names: str) -> Json:
-        """The API's form of these fields, or of all."""
-        whole = values.to_api(self.root, self)
-        return pick(whole, *names) if names else whole
-
-    def absorb(self, reply: Json) -> None:
-        """An empty field of a reply clears nothing, and a refresh skips what is neither configured nor computed."""
-        for name, node in self.root.children.items():
-            value = values.from_api(node, reply.get(node.api_name or name))
-            empty = not value and node.optional and node.kind not in ("bool", "number")
-            if not node.local and not empty and (self.fresh or node.computed or node.kind == "bool" or self[name]):
-                self[name] = value
-            if self[name] is None and node.default is not None:
-                self[name] = node.zero
+logger = logging.getLogger(__name__)
 
 
-class Readable:
-    """What a resource and a data source have in common."""
+class PlannedState(NamedTuple):
+    """A planned state is the provider's answer when tofu plans one resource."""
 
-    section: ClassVar[str]
+    state: Json
+    replace_paths: list[AttributePath]
+
+
+class AppliedState(NamedTuple):
+    """An applied state is what an apply left. It comes with any error, since a failure can leave an object behind."""
+
+    state: Json | None
+    """It is None if there is no object."""
+    error: ProviderError | None = None
+
+
+class ProviderType:
+    """A provider type is a type of resource or of data source. It has a schema, and it can be read."""
+
+    schema_section: ClassVar[Literal["resource_schemas", "data_source_schemas"]]
     name: ClassVar[str]
-    rules: ClassVar[Rules] = {}
+    rules: ClassVar[SchemaRules] = ()
 
     @cached_property
-    def root(self) -> Node:
-        return schema.build(
-            schema.recorded_schemas()[self.section][self.name]["block"], {**_SHARED_RULES, **self.rules}
-        )
+    def root(self) -> SchemaNode:
+        recorded = schema.recorded_schemas()[self.schema_section][self.name]
+        return schema.build_tree(recorded["block"], [*_RULES_OF_EVERY_TYPE, *self.rules])
 
     def validate(self, config: Json, folder: Path) -> list[ProviderError]:
-        return list(validation.problems(self.root, config))
+        """Return all that is wrong with a configuration. Relative paths in it start at `folder`."""
+        return list(validation.find_problems(self.root, config))
 
-    def read(self, client: Client, data: Data) -> None:
+    def read(self, client: Client, data: ResourceData) -> None:
+        """Read the object from the workspace into `data`."""
         raise NotImplementedError
 
-    def _attempt(self, verb: str, operation: Callable[[Client, Data], None], client: Client, data: Data) -> None:
+    @contextmanager
+    def _naming_errors(self, operation: _OperationName) -> Iterator[None]:
+        """Start an error's summary as the official provider does: "cannot create sql table: ..."."""
         try:
-            operation(client, data)
+            yield
         except ProviderError as error:
-            summary = f"cannot {verb} {self.name.removeprefix('databricks_').replace('_', ' ')}: {error}"
-            raise ProviderError(summary, error.detail, missing=error.missing) from None
+            subject = self.name.removeprefix("databricks_").replace("_", " ")
+            summary = f"cannot {operation} {subject}: {error}"
+            raise ProviderError(summary, error.detail, is_missing=error.is_missing) from None
 
-    def _state(self, client: Client, data: Data) -> Json:
-        return values.stored(self.root, data | {"provider_config": [{"workspace_id": client.workspace_id}]})
+    def _to_state(self, client: Client, data: ResourceData) -> Json:
+        return values.as_stored(self.root, data | {"provider_config": [{"workspace_id": client.workspace_id}]})
 
 
-class DataSource(Readable):
-    section = "data_source_schemas"
+class DataSource(ProviderType):
+    """A data source looks an object up. A subclass implements `read`."""
+
+    schema_section = "data_source_schemas"
 
     def fetch(self, client: Client, config: Json) -> Json:
-        data = Data(self.root, config, fresh=True)
-        self._attempt("read", partial(self._attempt, "read data", self.read), client, data)
-        return self._state(client, data)
+        """Return the state of a `data` block."""
+        data = ResourceData(self.root, config, is_new=True)
+        # The official provider wraps a data source's error twice.
+        with self._naming_errors("read"), self._naming_errors("read data"):
+            self.read(client, data)
+        return self._to_state(client, data)
 
 
-class Resource(Readable):
-    section = "resource_schemas"
+class ManagedResource(ProviderType):
+    """A managed resource is a type of object that tofu creates, updates and deletes.
+
+    The server calls `validate`, `plan`, `apply`, `refresh` and `adopt`. A subclass implements `create`, `read` and
+    `delete`, and also `update` unless every change replaces the object.
+    """
+
+    schema_section = "resource_schemas"
     legacy_types = True
-    """Tofu forgives the plugin SDK a result that differs from its plan."""
+    """Whether the official resource is on the plugin SDK, whose results tofu allows to differ from the plan."""
 
-    def create(self, client: Client, data: Data) -> None:
+    def create(self, client: Client, data: ResourceData) -> None:
+        """Create the object and set `data["id"]`. Once that is set, the object is in the state even after an error."""
         raise NotImplementedError
 
-    def update(self, client: Client, data: Data) -> None:
+    def update(self, client: Client, data: ResourceData) -> None:
         raise NotImplementedError
 
-    def delete(self, client: Client, data: Data) -> None:
+    def delete(self, client: Client, data: ResourceData) -> None:
         raise NotImplementedError
 
-    def adjust(self, client: Client, planned: Planned) -> None:
-        """Amends or refuses a plan."""
+    def amend_plan(self, client: Client, draft: DraftPlan) -> None:
+        """Change or refuse a plan in ways that the rules cannot express."""
 
-    def reads_back(self, data: Data) -> bool:
+    def is_read_after_write(self, data: ResourceData) -> bool:
         return True
 
-    def plan(
-        self, client: Client, prior: Json | None, proposed: Json, config: Json
-    ) -> tuple[Json, list[AttributePath]]:
-        for path in validation.refused_paths(self.root, config):
-            raise Unsupported(f"{self.name}.{path}")
-        for named in config["provider_config"]:
-            if named["workspace_id"] not in (None, values.UNKNOWN, client.workspace_id):
-                raise Unsupported(f"{self.name}.provider_config for another workspace")
-        planned = Planned(self.root, prior, proposed)
-        self.adjust(client, planned)
-        if prior and values.equivalent(prior, planned.values):
-            return prior, []
-        return planned.values, planned.replace
+    def plan(self, client: Client, prior: Json | None, proposed: Json, config: Json) -> PlannedState:
+        """Plan a create, if there is no prior state, or else an update or a replacement."""
+        self._refuse_unsupported(client, config)
+        draft = DraftPlan(self.root, prior, proposed)
+        self.amend_plan(client, draft)
+        if prior and values.equivalent(prior, draft.values):
+            return PlannedState(prior, replace_paths=[])
+        return PlannedState(draft.values, draft.replace_paths)
 
-    def apply(
-        self, client: Client, prior: Json | None, planned: Json | None
-    ) -> tuple[Json | None, ProviderError | None]:
-        """A failure can leave something behind, so the state comes back with the error."""
-        data = Data(self.root, planned or prior or {}, prior, fresh=prior is None)
+    def apply(self, client: Client, prior: Json | None, planned: Json | None) -> AppliedState:
+        """Create the object if there is no prior state, delete it if there is no planned one, or else update it."""
+        if planned is None:
+            return self._apply_delete(client, prior)
+
+        data = ResourceData(self.root, planned, prior, is_new=prior is None)
+        failure = None
         try:
-            if planned is None:
-                self._attempt("delete", self.delete, client, data)
-                return None, None
-            self._attempt(*(("update", self.update) if prior else ("create", self.create)), client, data)
-            if self.reads_back(data):
-                self._attempt("read", self.read, client, data)
-            failure = None
+            self._write(client, data, exists=bool(prior))
         except ProviderError as error:
-            if planned is None:
-                return (None, None) if error.missing else (prior, error)
             failure = error
-        return values.like_planned(self.root, self._state(client, data), planned) if data["id"] else None, failure
+        if not data["id"]:
+            return AppliedState(None, failure)
+        state = values.align_with_plan(self.root, self._to_state(client, data), planned)
+        return AppliedState(state, failure)
 
     def refresh(self, client: Client, state: Json) -> Json | None:
-        data = Data(self.root, state)
+        """Return the object's present state, or None if it is gone."""
+        data = ResourceData(self.root, state)
         try:
-            self._attempt("read", self.read, client, data)
+            with self._naming_errors("read"):
+                self.read(client, data)
         except ProviderError as error:
-            if error.missing:
+            if error.is_missing:
+                logger.info("The %s %s is gone from the workspace", self.name, state.get("id"))
                 return None
             raise
-        return self._state(client, data)
+        return self._to_state(client, data)
 
     def adopt(self, client: Client, import_id: str) -> Json:
-        data = Data(self.root, {"id": import_id}, fresh=True)
+        """Return the state of an object that is being imported."""
+        data = ResourceData(self.root, {"id": import_id}, is_new=True)
         try:
-            self._attempt("read", self.read, client, data)
+            with self._naming_errors("read"):
+                self.read(client, data)
         except ProviderError as error:
-            if not error.missing:
+            # Tofu refreshes the object next, and then says itself that it does not exist.
+            if not error.is_missing:
                 raise
-        return self._state(client, data)
+        return self._to_state(client, data)
+
+    def _refuse_unsupported(self, client: Client, config: Json) -> None:
+        if path := validation.first_unsupported_path(self.root, config):
+            raise Unsupported(f"{self.name}.{path}")
+        for block in config["provider_config"]:
+            if block["workspace_id"] not in (None, values.UNKNOWN, client.workspace_id):
+                raise Unsupported(f"{self.name}.provider_config for another workspace")
+
+    def _write(self, client: Client, data: ResourceData, *, exists: bool) -> None:
+        if exists:
+            with self._naming_errors("update"):
+                self.update(client, data)
+        else:
+            with self._naming_errors("create"):
+                self.create(client, data)
+        if self.is_read_after_write(data):
+            with self._naming_errors("read"):
+                self.read(client, data)
+
+    def _apply_delete(self, client: Client, prior: Json | None) -> AppliedState:
+        data = ResourceData(self.root, prior or {}, prior)
+        try:
+            with self._naming_errors("delete"):
+                self.delete(client, data)
+        except ProviderError as error:
+            if not error.is_missing:
+                return AppliedState(prior, error)
+        return AppliedState(None)

@@ -1,90 +1,177 @@
-"""A resource's structure, from the recorded schemas, joined with the rules that a schema does not show."""
+"""This module describes a type's attributes: it joins their recorded schema with the rules that it does not show."""
 
 import json
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Protocol, TypedDict, Unpack
 
 from fake_databricks.core.json_objects import Json
 
 SCHEMAS_FILE = Path(__file__).with_name("schemas.json")
-_ZEROS = {"string": "", "number": 0, "bool": False}
 
-Rules = Mapping[str, Mapping[str, Any]]
-"""Fields of `Node`, by a pattern of dotted paths. Patterns may be joined by spaces."""
+NodeKind = Literal["string", "number", "bool", "list", "set", "map", "object", "block_list", "block_set"]
+"""An `object` is a nested attribute, a block that cannot be repeated, or the resource itself."""
+
+_PRIMITIVE_ZEROS: Mapping[NodeKind, object] = {"string": "", "number": 0, "bool": False}
+_KINDS_BY_NESTING_MODE: Mapping[str, NodeKind] = {"list": "block_list", "set": "block_set", "single": "object"}
 
 
-@cache
-def recorded_schemas() -> Json:
-    schemas: Json = json.loads(SCHEMAS_FILE.read_bytes())
-    return schemas
+class Comparison(Protocol):
+    """A comparison says whether the state's value may stand for the configured one, which is None if it is unset."""
+
+    def __call__(self, old: Any, new: Any, /) -> bool: ...
+
+
+class ValueCheck(Protocol):
+    """A value check returns what is wrong with a configured value, or None if nothing is."""
+
+    def __call__(self, value: Any, /) -> str | None: ...
 
 
 @dataclass
-class Node:
+class SchemaNode:
+    """A schema node describes one attribute or block, and how the official provider treats it."""
+
+    # These come from the recorded schema.
     name: str
-    kind: str
-    """A primitive's type; `list`, `set` or `map`; or for blocks `blocks`, `block_set` or `object`."""
-    children: dict[str, "Node"] = field(default_factory=dict)
+    kind: NodeKind
+    children: dict[str, "SchemaNode"] = field(default_factory=dict)
     required: bool = False
     optional: bool = True
-    single: bool = False
-    """A list of at most one block, which the API has as an object."""
-
     computed: bool = False
-    default: Any = None
-    replaces: bool = False
-    same: Callable[[Any, Any], bool] | None = None
-    """Whether the state's value may stand for the configured one, which is None if there is none."""
-    keeps: bool = False
+    """The service chooses a value if the configuration has none. A rule says so for a block."""
+    is_single_block: bool = False
+    """It is a list of at most one block, which the API has as an object."""
+
+    # These come from rules.
+    default: object = None
+    forces_replacement: bool = False
+    is_same: Comparison | None = None
+    kept_when_unset: bool = False
     """Leaving it out of the configuration keeps what the state has."""
     api_name: str | None = None
+    """The API's name for it, if that differs from the schema's."""
     always_sent: bool = False
-    local: bool = False
+    """A request has it even when its value is zero."""
+    local_only: bool = False
     """The API knows nothing of it."""
     choices: tuple[str, ...] = ()
-    conflicts: tuple[str, ...] = ()
-    check: Callable[[Any], str | None] | None = None
-    refused: bool = False
+    conflicts_with: tuple[str, ...] = ()
+    """These attributes of the same block cannot be set together with it. Its own name may be among them."""
+    check: ValueCheck | None = None
+    unsupported: bool = False
     """The official provider does something with it that we do not."""
 
     @property
     def is_primitive(self) -> bool:
-        return self.kind in _ZEROS
+        return self.kind in _PRIMITIVE_ZEROS
 
     @property
-    def is_blocks(self) -> bool:
-        return self.kind in ("blocks", "block_set")
+    def holds_blocks(self) -> bool:
+        return self.kind in ("block_list", "block_set")
+
+    @property
+    def name_in_api(self) -> str:
+        return self.api_name or self.name
 
     @property
     def zero(self) -> Any:
-        return _ZEROS.get(self.kind, {} if self.kind == "map" else None if self.kind == "object" else [])
+        """Go's zero value for its kind, which the official provider uses in place of null."""
+        if self.kind in _PRIMITIVE_ZEROS:
+            return _PRIMITIVE_ZEROS[self.kind]
+        if self.kind == "map":
+            return {}
+        if self.kind == "object":
+            return None
+        return []
 
 
-def build(block: Json, rules: Rules) -> Node:
-    patterns = [(pattern, rule) for joined, rule in rules.items() for pattern in joined.split()]
-    root = Node("", "object", _children(block))
-    nodes = list(root.children.items())
-    for path, node in nodes:
-        for pattern, rule in patterns:
-            if path == pattern or ("*" in pattern and fnmatchcase(path, pattern)):
-                vars(node).update(rule)
-        nodes.extend((f"{path}.{name}", child) for name, child in node.children.items())
+class NodeSettings(TypedDict, total=False):
+    """These are the fields of `SchemaNode` that a rule can set."""
+
+    computed: bool
+    default: object
+    forces_replacement: bool
+    is_same: Comparison
+    kept_when_unset: bool
+    api_name: str
+    always_sent: bool
+    local_only: bool
+    choices: tuple[str, ...]
+    conflicts_with: tuple[str, ...]
+    check: ValueCheck
+    unsupported: bool
+
+
+class SchemaRule:
+    """A schema rule sets fields on each node whose dotted path, such as `task.run_if`, matches one of its patterns.
+
+    In a pattern, `*` matches any text, dots included. Where two rules set the same field, the later one wins.
+    """
+
+    def __init__(self, *patterns: str, **settings: Unpack[NodeSettings]) -> None:
+        self.settings = settings
+        self._exact_paths = {pattern for pattern in patterns if "*" not in pattern}
+        self._wildcards = [pattern for pattern in patterns if "*" in pattern]
+
+    def matches(self, path: str) -> bool:
+        if path in self._exact_paths:
+            return True
+        return bool(self._wildcards) and any(fnmatchcase(path, pattern) for pattern in self._wildcards)
+
+
+SchemaRules = Sequence[SchemaRule]
+
+
+@cache
+def recorded_schemas() -> Json:
+    """Return the official provider's schemas, in the form that `tofu providers schema -json` prints."""
+    schemas: Json = json.loads(SCHEMAS_FILE.read_bytes())
+    return schemas
+
+
+def build_tree(block: Json, rules: SchemaRules) -> SchemaNode:
+    """Return the root node of a type, given the `block` of its recorded schema."""
+    root = SchemaNode("", "object", _read_children(block))
+    _apply_rules(root, rules, prefix="")
     return root
 
 
-def _children(block: Json) -> dict[str, Node]:
+def _read_children(block: Json) -> dict[str, SchemaNode]:
     children = {}
     for name, attribute in block.get("attributes", {}).items():
-        kind = attribute.get("type", "object")
-        flags = {flag: attribute.get(flag, False) for flag in ("required", "optional", "computed")}
-        children[name] = Node(
-            name, kind if isinstance(kind, str) else kind[0], _children(attribute.get("nested_type", {})), **flags
+        children[name] = SchemaNode(
+            name,
+            _attribute_kind(attribute),
+            _read_children(attribute.get("nested_type", {})),
+            required=attribute.get("required", False),
+            optional=attribute.get("optional", False),
+            computed=attribute.get("computed", False),
         )
-    for name, nested in block.get("block_types", {}).items():
-        kind = {"list": "blocks", "set": "block_set", "single": "object"}[nested["nesting_mode"]]
-        children[name] = Node(name, kind, _children(nested["block"]), single=nested.get("max_items") == 1)
+    for name, block_type in block.get("block_types", {}).items():
+        children[name] = SchemaNode(
+            name,
+            _KINDS_BY_NESTING_MODE[block_type["nesting_mode"]],
+            _read_children(block_type["block"]),
+            is_single_block=block_type.get("max_items") == 1,
+        )
     return children
+
+
+def _attribute_kind(attribute: Json) -> NodeKind:
+    """A type is recorded as `"string"` or as `["list", "string"]`. A nested attribute has none."""
+    recorded_type = attribute.get("type", "object")
+    kind: NodeKind = recorded_type[0] if isinstance(recorded_type, list) else recorded_type
+    return kind
+
+
+def _apply_rules(parent: SchemaNode, rules: SchemaRules, prefix: str) -> None:
+    for name in parent.children:
+        path = prefix + name
+        for rule in rules:
+            if rule.matches(path):
+                parent.children[name] = replace(parent.children[name], **rule.settings)
+        _apply_rules(parent.children[name], rules, prefix=f"{path}.")

@@ -1,6 +1,6 @@
-"""The resources and data sources that the built-in provider has."""
+"""This package has the built-in provider's resources and data sources, and lists them by their type's name."""
 
-from tofu_harness.provider.builtin.resource import DataSource, Resource
+from tofu_harness.provider.builtin.resource import DataSource, ManagedResource
 from tofu_harness.provider.builtin.resources import (
     compute,
     data_sources,
@@ -15,22 +15,36 @@ from tofu_harness.provider.builtin.resources import (
     tag,
 )
 
-RESOURCES: dict[str, Resource] = {
+RESOURCES: dict[str, ManagedResource] = {
     resource.name: resource
     for resource in (
-        *(securables.Catalog(), securables.Schema(), securables.Volume(), sql_table.SqlTable()),
-        *(grants.Grant(), grants.Grants(), tag.EntityTagAssignment(), job.JobResource()),
-        *(files.WorkspaceFile(), files.Notebook(), files.Directory()),
-        *(secrets.SecretScope(), secrets.Secret(), secrets.SecretAcl(), group.Group(), permissions.Permissions()),
-        *(compute.ClusterPolicy(), compute.SqlEndpoint(), compute.Cluster()),
+        securables.CatalogResource(),
+        securables.SchemaResource(),
+        securables.VolumeResource(),
+        sql_table.SqlTableResource(),
+        grants.GrantResource(),
+        grants.GrantsResource(),
+        tag.EntityTagAssignmentResource(),
+        job.JobResource(),
+        files.WorkspaceFileResource(),
+        files.NotebookResource(),
+        files.DirectoryResource(),
+        secrets.SecretScopeResource(),
+        secrets.SecretResource(),
+        secrets.SecretAclResource(),
+        group.GroupResource(),
+        permissions.PermissionsResource(),
+        compute.ClusterPolicyResource(),
+        compute.SqlEndpointResource(),
+        compute.ClusterResource(),
     )
 }
 DATA_SOURCES: dict[str, DataSource] = {
     source.name: source
     for source in (
-        data_sources.CurrentUser(),
-        data_sources.Catalog(),
-        data_sources.CurrentMetastore(),
-        data_sources.SqlWarehouse(),
+        data_sources.CurrentUserDataSource(),
+        data_sources.CatalogDataSource(),
+        data_sources.CurrentMetastoreDataSource(),
+        data_sources.SqlWarehouseDataSource(),
     )
 }

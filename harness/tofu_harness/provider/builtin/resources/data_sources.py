@@ -1,62 +1,72 @@
-"""The data sources current_user, catalog, current_metastore and sql_warehouse."""
+"""This module has the data sources for the current user, a catalog, the current metastore and a SQL warehouse."""
 
 import re
 
-from tofu_harness.provider.builtin.client import UC, Client
+from tofu_harness.provider.builtin.client import UNITY_CATALOG, Client
 from tofu_harness.provider.builtin.errors import ProviderError
-from tofu_harness.provider.builtin.resource import Data, DataSource
+from tofu_harness.provider.builtin.resource import DataSource
+from tofu_harness.provider.builtin.resource_data import ResourceData
+
+_NOT_ALPHANUMERIC = re.compile(r"\W", re.ASCII)
 
 
-class CurrentUser(DataSource):
+class CurrentUserDataSource(DataSource):
+    """This data source describes the caller."""
+
     name = "databricks_current_user"
 
-    def read(self, client: Client, data: Data) -> None:
-        me = client.call("GET", "2.0/preview/scim/v2/Me")
-        user = me["userName"]
+    def read(self, client: Client, data: ResourceData) -> None:
+        user = client.call("GET", "2.0/preview/scim/v2/Me")
+        user_name = user["userName"]
+        name_without_domain = user_name.partition("@")[0]
         data.update(
-            id=me["id"],
-            user_name=user,
-            home=f"/Users/{user}",
-            repos=f"/Repos/{user}",
-            acl_principal_id=f"users/{user}",
-            external_id=me.get("externalId", ""),
-            alphanumeric=re.sub(r"(?a)\W", "_", user.partition("@")[0]).lower(),
+            id=user["id"],
+            user_name=user_name,
+            home=f"/Users/{user_name}",
+            repos=f"/Repos/{user_name}",
+            acl_principal_id=f"users/{user_name}",
+            external_id=user.get("externalId", ""),
+            alphanumeric=_NOT_ALPHANUMERIC.sub("_", name_without_domain).lower(),
             workspace_url=client.url,
         )
 
 
-class Catalog(DataSource):
+class CatalogDataSource(DataSource):
+    """This data source looks a catalog up by its name."""
+
     name = "databricks_catalog"
 
-    def read(self, client: Client, data: Data) -> None:
-        catalog = client.call("GET", f"{UC}/catalogs/{data['name']}")
-        data.absorb({"name": data["name"], "catalog_info": catalog})
+    def read(self, client: Client, data: ResourceData) -> None:
+        catalog = client.call("GET", f"{UNITY_CATALOG}/catalogs/{data['name']}")
+        data.store_reply({"name": data["name"], "catalog_info": catalog})
         data["id"] = catalog["name"]
 
 
-class CurrentMetastore(DataSource):
+class CurrentMetastoreDataSource(DataSource):
+    """This data source describes the workspace's metastore."""
+
     name = "databricks_current_metastore"
 
-    def read(self, client: Client, data: Data) -> None:
-        summary = client.call("GET", f"{UC}/metastore_summary")
-        data.absorb({"metastore_info": summary})
+    def read(self, client: Client, data: ResourceData) -> None:
+        summary = client.call("GET", f"{UNITY_CATALOG}/metastore_summary")
+        data.store_reply({"metastore_info": summary})
         data["id"] = summary["metastore_id"]
 
 
-class SqlWarehouse(DataSource):
+class SqlWarehouseDataSource(DataSource):
+    """This data source looks a SQL warehouse up by its name or its id."""
+
     name = "databricks_sql_warehouse"
 
-    def read(self, client: Client, data: Data) -> None:
+    def read(self, client: Client, data: ResourceData) -> None:
         if not data["id"] and not data["name"]:
             raise ProviderError("either 'id' or 'name' should be provided")
         for source in client.call("GET", "2.0/preview/sql/data_sources"):
             if source["name"] == data["name"] or source["warehouse_id"] == data["id"]:
-                data.absorb(
-                    client.call("GET", f"2.0/sql/warehouses/{source['warehouse_id']}")
-                    | {"data_source_id": source["id"]}
-                )
+                warehouse = client.call("GET", f"2.0/sql/warehouses/{source['warehouse_id']}")
+                data.store_reply(warehouse | {"data_source_id": source["id"]})
                 data["id"] = source["warehouse_id"]
                 return
-        raise ProviderError(
-            "can't find SQL warehouse with the " + (f"name '{data['name']}'" if data["name"] else f"ID '{data['id']}'")
-        )
+        if data["name"]:
+            raise ProviderError(f"can't find SQL warehouse with the name '{data['name']}'")
+        raise ProviderError(f"can't find SQL warehouse with the ID '{data['id']}'")

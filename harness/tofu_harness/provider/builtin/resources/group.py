@@ -1,53 +1,66 @@
-"""databricks_group."""
-
-from typing import ClassVar
+"""This module has the resource for a group."""
 
 from fake_databricks.core.json_objects import Json, pick, without_empty
 from tofu_harness.provider.builtin.client import Client
-from tofu_harness.provider.builtin.resource import Data, Resource
-from tofu_harness.provider.builtin.schema import Rules
+from tofu_harness.provider.builtin.resource import ManagedResource
+from tofu_harness.provider.builtin.resource_data import ResourceData
+from tofu_harness.provider.builtin.schema import SchemaRule
 
 _GROUPS = "2.0/preview/scim/v2/Groups"
-_FLAGS = (
-    *("allow_cluster_create", "allow_instance_pool_create", "databricks_sql_access"),
-    *("workspace_access", "workspace_consume"),
+# Each is a flag of the resource. The API spells the same names with hyphens.
+_ENTITLEMENTS = (
+    "allow_cluster_create",
+    "allow_instance_pool_create",
+    "databricks_sql_access",
+    "workspace_access",
+    "workspace_consume",
 )
 
 
-def _request(data: Data) -> Json:
+def _group_request(data: ResourceData) -> Json:
+    entitlements = [{"value": name.replace("_", "-")} for name in _ENTITLEMENTS if data[name]]
     return without_empty(
         schemas=["urn:ietf:params:scim:schemas:core:2.0:Group"],
         displayName=data["display_name"],
         externalId=data["external_id"] or None,
-        entitlements=[{"value": flag.replace("_", "-")} for flag in _FLAGS if data[flag]] or [{}],
+        # For no entitlements, the official provider sends one empty entry.
+        entitlements=entitlements or [{}],
     )
 
 
-class Group(Resource):
+class GroupResource(ManagedResource):
+    """This resource manages a workspace's group and its entitlements, but not its members."""
+
     name = "databricks_group"
-    rules: ClassVar[Rules] = {
-        " ".join(_FLAGS): {"default": False},
-        "external_id": {"replaces": True},
-        "api force": {"refused": True},
-    }
+    rules = (
+        SchemaRule(*_ENTITLEMENTS, default=False),
+        SchemaRule("external_id", forces_replacement=True),
+        SchemaRule("api", "force", unsupported=True),
+    )
 
-    def create(self, client: Client, data: Data) -> None:
-        data["id"] = client.call("POST", _GROUPS, _request(data))["id"]
+    def create(self, client: Client, data: ResourceData) -> None:
+        data["id"] = client.call("POST", _GROUPS, _group_request(data))["id"]
 
-    def read(self, client: Client, data: Data) -> None:
+    def read(self, client: Client, data: ResourceData) -> None:
         group = client.call("GET", f"{_GROUPS}/{data['id']}")
-        held = {each["value"].replace("-", "_") for each in group.get("entitlements", ())}
+        granted = {entitlement["value"].replace("-", "_") for entitlement in group.get("entitlements", ())}
+        for name in _ENTITLEMENTS:
+            if name in granted:
+                data[name] = True
+            elif data[name]:  # A flag that is null stays null.
+                data[name] = False
         data.update(
-            {flag: flag in held for flag in _FLAGS if flag in held or data[flag]},
             display_name=group["displayName"],
             external_id=group.get("externalId", ""),
             acl_principal_id=f"groups/{group['displayName']}",
             url=f"{client.url}/#setting/accounts/groups/{data['id']}",
         )
 
-    def update(self, client: Client, data: Data) -> None:
-        kept = pick(client.call("GET", path := f"{_GROUPS}/{data['id']}"), "members", "groups")
-        client.call("PUT", path, _request(data) | kept)
+    def update(self, client: Client, data: ResourceData) -> None:
+        path = f"{_GROUPS}/{data['id']}"
+        # A PUT replaces the whole group, so it must repeat the memberships.
+        memberships = pick(client.call("GET", path), "members", "groups")
+        client.call("PUT", path, _group_request(data) | memberships)
 
-    def delete(self, client: Client, data: Data) -> None:
+    def delete(self, client: Client, data: ResourceData) -> None:
         client.call("DELETE", f"{_GROUPS}/{data['id']}")

@@ -1,80 +1,92 @@
-"""databricks_secret_scope, databricks_secret and databricks_secret_acl. Any change replaces them."""
-
-from typing import ClassVar
+"""This module has the resources for secret scopes, secrets and their access. Any change to one replaces it."""
 
 from fake_databricks.core.json_objects import Json
 from tofu_harness.provider.builtin.client import Client
 from tofu_harness.provider.builtin.errors import ProviderError
-from tofu_harness.provider.builtin.resource import Data, Resource
-from tofu_harness.provider.builtin.schema import Rules
+from tofu_harness.provider.builtin.resource import ManagedResource
+from tofu_harness.provider.builtin.resource_data import ResourceData
+from tofu_harness.provider.builtin.schema import SchemaRule
 
-_API = "2.0/secrets"
-_JOIN = "|||"
+_SECRETS = "2.0/secrets"
+_ID_SEPARATOR = "|||"
 
 
-def _named(items: list[Json], field: str, name: str) -> Json:
+def _find(items: list[Json], field: str, value: str) -> Json:
     for item in items:
-        if item[field] == name:
+        if item[field] == value:
             return item
-    raise ProviderError(f"nothing has the {field} {name}", missing=True)
+    raise ProviderError(f"nothing has the {field} {value}", is_missing=True)
 
 
-def _split_id(data: Data, field: str) -> None:
-    data["scope"], joined, data[field] = data["id"].partition(_JOIN)
-    if not joined:
-        raise ProviderError(f"invalid ID: {data['id']}")
+def _parse_id(resource_id: str) -> tuple[str, str]:
+    """Return the scope, and the key or the principal in it."""
+    scope, separator, name = resource_id.partition(_ID_SEPARATOR)
+    if not separator:
+        raise ProviderError(f"invalid ID: {resource_id}")
+    return scope, name
 
 
-class SecretScope(Resource):
+class SecretScopeResource(ManagedResource):
+    """This resource manages a secret scope that Databricks itself stores."""
+
     name = "databricks_secret_scope"
-    rules: ClassVar[Rules] = {
-        "name initial_manage_principal": {"replaces": True},
-        "keyvault_metadata backend_type": {"refused": True},
-    }
+    rules = (
+        SchemaRule("name", "initial_manage_principal", forces_replacement=True),
+        SchemaRule("keyvault_metadata", "backend_type", unsupported=True),
+    )
 
-    def create(self, client: Client, data: Data) -> None:
-        request = {"scope": data["name"], "scope_backend_type": "DATABRICKS"} | data.request("initial_manage_principal")
-        client.call("POST", f"{_API}/scopes/create", request)
+    def create(self, client: Client, data: ResourceData) -> None:
+        request = {"scope": data["name"], "scope_backend_type": "DATABRICKS"}
+        request |= data.as_request("initial_manage_principal")
+        client.call("POST", f"{_SECRETS}/scopes/create", request)
         data["id"] = data["name"]
 
-    def read(self, client: Client, data: Data) -> None:
-        data.absorb(_named(client.call("GET", f"{_API}/scopes/list").get("scopes", []), "name", data["id"]))
+    def read(self, client: Client, data: ResourceData) -> None:
+        scopes = client.call("GET", f"{_SECRETS}/scopes/list").get("scopes", [])
+        data.store_reply(_find(scopes, "name", data["id"]))
 
-    def delete(self, client: Client, data: Data) -> None:
-        client.call("POST", f"{_API}/scopes/delete", {"scope": data["id"]})
+    def delete(self, client: Client, data: ResourceData) -> None:
+        client.call("POST", f"{_SECRETS}/scopes/delete", {"scope": data["id"]})
 
 
-class Secret(Resource):
+class SecretResource(ManagedResource):
+    """This resource manages one secret. Its value is never read back."""
+
     name = "databricks_secret"
-    rules: ClassVar[Rules] = {"scope key string_value": {"replaces": True}}
+    rules = (SchemaRule("scope", "key", "string_value", forces_replacement=True),)
 
-    def create(self, client: Client, data: Data) -> None:
-        client.call("POST", f"{_API}/put", data.request("scope", "key", "string_value"))
-        data["id"] = data["scope"] + _JOIN + data["key"]
+    def create(self, client: Client, data: ResourceData) -> None:
+        client.call("POST", f"{_SECRETS}/put", data.as_request("scope", "key", "string_value"))
+        data["id"] = data["scope"] + _ID_SEPARATOR + data["key"]
 
-    def read(self, client: Client, data: Data) -> None:
-        _split_id(data, "key")
-        listed = client.call("GET", f"{_API}/list", scope=data["scope"]).get("secrets", [])
-        data["last_updated_timestamp"] = _named(listed, "key", data["key"])["last_updated_timestamp"]
-        data["config_reference"] = "{{secrets/" + data["scope"] + "/" + data["key"] + "}}"
+    def read(self, client: Client, data: ResourceData) -> None:
+        scope, key = _parse_id(data["id"])
+        data.update(scope=scope, key=key)
+        secrets = client.call("GET", f"{_SECRETS}/list", scope=scope).get("secrets", [])
+        data["last_updated_timestamp"] = _find(secrets, "key", key)["last_updated_timestamp"]
+        data["config_reference"] = "{{secrets/" + scope + "/" + key + "}}"
 
-    def delete(self, client: Client, data: Data) -> None:
-        client.call("POST", f"{_API}/delete", data.request("scope", "key"))
+    def delete(self, client: Client, data: ResourceData) -> None:
+        client.call("POST", f"{_SECRETS}/delete", data.as_request("scope", "key"))
 
 
-class SecretAcl(Resource):
+class SecretAclResource(ManagedResource):
+    """This resource manages one principal's permission on a secret scope."""
+
     name = "databricks_secret_acl"
-    rules: ClassVar[Rules] = {"scope principal permission": {"replaces": True}}
+    rules = (SchemaRule("scope", "principal", "permission", forces_replacement=True),)
 
-    def create(self, client: Client, data: Data) -> None:
-        client.call("POST", f"{_API}/acls/put", data.request("scope", "principal", "permission"))
-        data["id"] = data["scope"] + _JOIN + data["principal"]
+    def create(self, client: Client, data: ResourceData) -> None:
+        client.call("POST", f"{_SECRETS}/acls/put", data.as_request("scope", "principal", "permission"))
+        data["id"] = data["scope"] + _ID_SEPARATOR + data["principal"]
 
-    def read(self, client: Client, data: Data) -> None:
-        _split_id(data, "principal")
-        data["permission"] = client.call("GET", f"{_API}/acls/get", **data.request("scope", "principal"))["permission"]
+    def read(self, client: Client, data: ResourceData) -> None:
+        scope, principal = _parse_id(data["id"])
+        data.update(scope=scope, principal=principal)
+        acl = client.call("GET", f"{_SECRETS}/acls/get", scope=scope, principal=principal)
+        data["permission"] = acl["permission"]
 
-    def delete(self, client: Client, data: Data) -> None:
-        # The caller would shut itself out of the scope that it is about to delete.
-        if (data["principal"], data["permission"]) != (client.user_name(), "MANAGE"):
-            client.call("POST", f"{_API}/acls/delete", data.request("scope", "principal"))
+    def delete(self, client: Client, data: ResourceData) -> None:
+        if data["principal"] == client.user_name() and data["permission"] == "MANAGE":
+            return  # The caller would shut itself out of the scope that it is about to delete.
+        client.call("POST", f"{_SECRETS}/acls/delete", data.as_request("scope", "principal"))
