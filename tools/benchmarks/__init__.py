@@ -1,1 +1,1 @@
-"""Our speed, as ratios that are measured in one run."""
+"""This package measures our speed, as ratios between two things that are timed in the same run."""

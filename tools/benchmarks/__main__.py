@@ -1,16 +1,24 @@
-"""Prints the table of `docs/speed.md`."""
+"""This module prints the table of `docs/speed.md`."""
 
 import compileall
+from collections.abc import Callable, Iterator
 
 import click
 
 import fake_databricks
 import tofu_harness
 from benchmarks import checks, cores, large_module, pages, reads, runs, sql, start
+from benchmarks.measuring import Row
 
-GROUPS = {
-    module.__name__.rpartition(".")[2]: module
-    for module in (start, reads, pages, runs, sql, checks, large_module, cores)
+GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
+    "start": start.rows,
+    "reads": reads.rows,
+    "pages": pages.rows,
+    "runs": runs.rows,
+    "sql": sql.rows,
+    "checks": checks.rows,
+    "large_module": large_module.rows,
+    "cores": cores.rows,
 }
 
 
@@ -18,12 +26,15 @@ GROUPS = {
 @click.argument("groups", nargs=-1, type=click.Choice(GROUPS))
 def main(groups: tuple[str, ...]) -> None:
     """Measure these groups of rows, or all."""
+    # An install compiles a package, so the programs that we compare with start from compiled files too.
     for package in (fake_databricks, tofu_harness):
-        compileall.compile_dir(package.__path__[0], quiet=1)  # As an install does, and as the peers have it.
+        compileall.compile_dir(package.__path__[0], quiet=1)
     click.echo("| Work | Measured | Target |\n|---|---|---|")
     for group in groups or GROUPS:
-        for row in GROUPS[group].rows():
-            click.echo(f"| {row.work} | {row.result} | {row.target}{'' if row.met else ': **missed**'} |")
+        for row in GROUPS[group]():
+            target = row.target if row.met else f"{row.target}: **missed**"
+            click.echo(f"| {row.work} | {row.result} | {target} |")
 
 
-main()
+if __name__ == "__main__":
+    main()

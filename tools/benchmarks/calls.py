@@ -1,22 +1,22 @@
-"""Calls through the app, without a socket, so that only our own work is timed."""
+"""This module calls the API through the app and without a socket, so that only our own work is timed."""
 
-from collections.abc import Callable
+from http import HTTPStatus
 
 from werkzeug.test import Client
 
 from fake_databricks import Workspace, create_app
 from fake_databricks.core.json_objects import Json
 
-Call = Callable[..., Json]
 
+class InProcessApi:
+    """An in-process API serves one workspace to the benchmark that holds it."""
 
-def caller(workspace: Workspace) -> Call:
-    client = Client(create_app(workspace))
+    def __init__(self, workspace: Workspace) -> None:
+        self._client = Client(create_app(workspace))
 
-    def call(route: str, **body: object) -> Json:
+    def call(self, route: str, **body: object) -> Json:
+        """Make a request that must succeed. `route` is such as `"POST 2.2/jobs/create"`."""
         method, path = route.split()
-        response = client.open(f"/api/{path}", method=method, json=body, headers={"Authorization": "Bearer t"})
-        assert response.status_code == 200, response.text
+        response = self._client.open(f"/api/{path}", method=method, json=body, headers={"Authorization": "Bearer t"})
+        assert response.status_code == HTTPStatus.OK, response.text
         return dict(response.get_json())
-
-    return call

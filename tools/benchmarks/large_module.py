@@ -1,4 +1,4 @@
-"""How an apply scales, and how much of it is the fake's work."""
+"""This module measures how an apply scales, and how much of it is the fake's work."""
 
 import resource
 import time
@@ -14,46 +14,68 @@ from tofu_harness import Tofu
 from tofu_harness.driver.target import Target
 from tofu_harness.provider.choice import BUILTIN, Provider
 
-_A_SCHEMA = 25
+_RESOURCES_PER_SCHEMA = 25
+_LARGE = 750
+_SMALL = 75
 _ROUNDS = 3
+_MAX_SLOWDOWN = 12
+_MAX_FAKE_SHARE = 0.1
 
 
-class _Cost(NamedTuple):
+class _ApplyCost(NamedTuple):
     seconds: float
-    fakes_share: float
-
-
-def _cpu_here() -> float:
-    """Of this process, which may hold the provider, and of the tofus and providers that have ended."""
-    ended = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + ended.ru_utime + ended.ru_stime
-
-
-def _apply(resources: int, provider: Provider) -> _Cost:
-    """The fake is a process of its own, so that its time can be told from the harness's."""
-    with running(OURS) as fake:
-        settings = {"HOST": f"http://127.0.0.1:{fake.port}", "TOKEN": TOKEN}
-        settings["WAREHOUSE_ID"] = Workspace().warehouses.default_id
-        target = Target.from_environment({f"DATABRICKS_{name}": value for name, value in settings.items()})
-        variables = {"schemas": resources // _A_SCHEMA}
-        with Tofu(MODULES / "large", target, variables=variables, provider=provider.binary or provider.kind) as module:
-            others, own = _cpu_here(), fake.cpu_seconds()
-            took = seconds(lambda: module.apply(verify=False).expect(f"+{resources} ~0 -0"))
-            others, own = _cpu_here() - others, fake.cpu_seconds() - own
-    return _Cost(took, own / (own + others))
-
-
-def _rows_of(provider: Provider) -> Iterator[Row]:
-    large, small = zip(*((_apply(750, provider), _apply(75, provider)) for _ in range(_ROUNDS)), strict=True)
-    times = (median(cost.seconds for cost in costs) for costs in (large, small))
-    yield at_most(f"Plan and apply of 750 resources on {provider}, against 75", next(times), next(times), 12)
-    share = median(cost.fakes_share for cost in large)
-    yield Row("The fake's share of all the CPU time in that", f"{share:.1%}", "under 10%", share < 0.1)
+    fake_share: float
+    """The fake's part of all the CPU time."""
 
 
 def rows() -> Iterator[Row]:
     if official := official_provider():
         yield from _rows_of(official)
     else:
-        yield not_measured("Plan and apply of 750 resources on the official provider, against 75", "at most 12x")
+        yield not_measured(_describe_work("the official provider"), f"at most {_MAX_SLOWDOWN}x")
     yield from _rows_of(BUILTIN)
+
+
+def _describe_work(provider_name: str) -> str:
+    return f"Plan and apply of {_LARGE} resources on {provider_name}, against {_SMALL}"
+
+
+def _rows_of(provider: Provider) -> Iterator[Row]:
+    large_costs = []
+    small_costs = []
+    for _ in range(_ROUNDS):
+        large_costs.append(_apply(_LARGE, provider))
+        small_costs.append(_apply(_SMALL, provider))
+    large_seconds = median(cost.seconds for cost in large_costs)
+    small_seconds = median(cost.seconds for cost in small_costs)
+    yield at_most(_describe_work(str(provider)), large_seconds, small_seconds, limit=_MAX_SLOWDOWN)
+
+    share = median(cost.fake_share for cost in large_costs)
+    work = "The fake's share of all the CPU time in that"
+    yield Row(work, f"{share:.1%}", f"under {_MAX_FAKE_SHARE:.0%}", met=share < _MAX_FAKE_SHARE)
+
+
+def _apply(resource_count: int, provider: Provider) -> _ApplyCost:
+    """Apply against a fake in a process of its own, so that its time can be told from the harness's."""
+    with running(OURS) as fake:
+        target = Target.from_environment(
+            {
+                "DATABRICKS_HOST": f"http://127.0.0.1:{fake.port}",
+                "DATABRICKS_TOKEN": TOKEN,
+                "DATABRICKS_WAREHOUSE_ID": Workspace().warehouses.default_id,
+            }
+        )
+        variables = {"schemas": resource_count // _RESOURCES_PER_SCHEMA}
+        with Tofu(MODULES / "large", target, variables=variables, provider=provider.binary or provider.kind) as tofu:
+            harness_cpu_before = _harness_cpu_seconds()
+            fake_cpu_before = fake.cpu_seconds()
+            elapsed = seconds(lambda: tofu.apply(verify=False).expect(f"+{resource_count} ~0 -0"))
+            harness_cpu = _harness_cpu_seconds() - harness_cpu_before
+            fake_cpu = fake.cpu_seconds() - fake_cpu_before
+    return _ApplyCost(elapsed, fake_share=fake_cpu / (fake_cpu + harness_cpu))
+
+
+def _harness_cpu_seconds() -> float:
+    """Return the CPU time of this process, which may hold the provider, and of its children that have ended."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime

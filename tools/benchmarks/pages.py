@@ -1,24 +1,29 @@
-"""A read must cost the same in a full workspace as in a nearly empty one."""
+"""This module measures whether a read costs the same in a full workspace as in a nearly empty one."""
 
 from collections.abc import Iterator
 from functools import partial
 
-from benchmarks.calls import caller
-from benchmarks.measuring import Row, Work, at_most, medians, seconds
-from benchmarks.runs import chain
+from benchmarks.calls import InProcessApi
+from benchmarks.measuring import Row, Work, at_most, median_seconds
+from benchmarks.runs import chain_of_tasks
 from fake_databricks import Workspace
 from fake_databricks.core.limits import MAX_TAGS
 
+_FULL = 10_000
+_SPARSE = 100
+_ROUNDS = 300
+
 
 def _reads_among(count: int) -> dict[str, Work]:
-    """`count` each of jobs, finished runs, tags and tag policies."""
-    call = caller(Workspace({"scripts": [{"states": []}]}))
+    """Return reads of a workspace that has `count` each of jobs, finished runs, tags and tag policies."""
+    call = InProcessApi(Workspace({"scripts": [{"states": []}]})).call
     tags = "2.1/unity-catalog/entity-tag-assignments"
     for index in range(count):
-        job_id = call("POST 2.2/jobs/create", name=f"job {index}", tasks=chain(1))["job_id"]
+        job_id = call("POST 2.2/jobs/create", name=f"job {index}", tasks=chain_of_tasks(1))["job_id"]
         run_id = call("POST 2.2/jobs/run-now", job_id=job_id)["run_id"]
+        # One schema holds only so many tags.
         schema = f"s{index // MAX_TAGS}"
-        if not index % MAX_TAGS:
+        if index % MAX_TAGS == 0:
             call("POST 2.1/unity-catalog/schemas", catalog_name="main", name=schema)
         call(f"POST {tags}", entity_type="schemas", entity_name=f"main.{schema}", tag_key=f"k{index}", tag_value="v")
         call("POST 2.1/tag-policies", tag_key=f"governed {index}")
@@ -33,7 +38,8 @@ def _reads_among(count: int) -> dict[str, Work]:
 
 
 def rows() -> Iterator[Row]:
-    full, sparse = _reads_among(10_000), _reads_among(100)
-    for name in full:
-        many, few = medians(300, partial(seconds, full[name]), partial(seconds, sparse[name]))
-        yield at_most(f"{name} among 10,000, against among 100", many, few, 1.5)
+    full_reads = _reads_among(_FULL)
+    sparse_reads = _reads_among(_SPARSE)
+    for name in full_reads:
+        full, sparse = median_seconds(_ROUNDS, full_reads[name], sparse_reads[name])
+        yield at_most(f"{name} among {_FULL:,}, against among {_SPARSE}", full, sparse, limit=1.5)

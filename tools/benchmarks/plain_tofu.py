@@ -1,4 +1,4 @@
-"""The steps of a check, as a user would script them with tofu alone."""
+"""This module takes the steps of a check as a user would script them with tofu alone."""
 
 import json
 import os
@@ -15,11 +15,14 @@ from tofu_harness.provider.packages import Package
 from tofu_harness.tofu.process import QUIET
 from tofu_harness.tofu.toolchain import find_tofu
 
+_TIMEOUT_SECONDS = 600
+
 
 def plain_check(versions: Sequence[Path], provider: Package | None) -> list[Json]:
-    """Gives each version's plan. The fake is in this process, so its start costs next to nothing."""
+    """Return each version's plan. The fake is in this process, so its start costs next to nothing."""
     with FakeDatabricks() as fake, tempfile.TemporaryDirectory() as scratch:
-        module, mirror = Path(scratch, "module"), Path(scratch, "mirror")
+        module = Path(scratch, "module")
+        mirror = Path(scratch, "mirror")
         mirror.mkdir()
         if provider:
             provider.link_into(mirror)
@@ -27,15 +30,17 @@ def plain_check(versions: Sequence[Path], provider: Package | None) -> list[Json
         environment["TF_VAR_warehouse_id"] = fake.warehouse_id
 
         def tofu(*arguments: str) -> bytes:
-            return subprocess.check_output([find_tofu().path, *arguments], cwd=module, env=environment, timeout=600)
+            command = [str(find_tofu().path), *arguments]
+            return subprocess.check_output(command, cwd=module, env=environment, timeout=_TIMEOUT_SECONDS)
 
         plans = []
-        for version in versions:
+        for index, version in enumerate(versions):
             shutil.copytree(version, module, dirs_exist_ok=True)
-            if version is versions[0]:
+            if index == 0:
                 tofu("init", f"-plugin-dir={mirror}")
             tofu("plan", "-out=saved")
-            plans.append(Plan.from_json(json.loads(tofu("show", "-json", "saved"))).to_json())
+            plan = Plan.from_json(json.loads(tofu("show", "-json", "saved")))
+            plans.append(plan.to_json())
             tofu("apply", "saved")
             tofu("plan", "-detailed-exitcode")
         tofu("destroy", "-auto-approve")
