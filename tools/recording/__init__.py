@@ -1,1 +1,1 @@
-"""Records what a provider does in the scenarios of `fixtures/recordings`."""
+"""This package records what a provider does in the scenarios of `fixtures/recordings`."""

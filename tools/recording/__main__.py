@@ -1,4 +1,4 @@
-"""The commands that make the recordings, and that compare the two providers on any scenario."""
+"""This module has the commands that make the recordings, and that compare the two providers on any scenario."""
 
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -26,50 +26,69 @@ def main() -> None:
     """TOFU_HARNESS_PROVIDER may name the official provider's program; else tofu installs it."""
 
 
-def _official() -> str:
-    setting = provider_setting(None)
-    setting = "official" if setting in ("auto", "builtin") else setting
-    provider = choose(setting, find_tofu(), [RECORDED_VERSION])
-    if provider.version != RECORDED_VERSION:
-        raise SetupError(f"recordings are made with {RECORDED_VERSION}, not with {provider}")
-    return setting
-
-
-def _render(provider: str, scenario: Scenario) -> str:
-    return "".join(canonical(record) + "\n" for record in play(scenario, provider))
-
-
 @main.command()
 @click.option("--check", is_flag=True, help="Write nothing, and fail if a recording would change.")
 @scenarios_argument
 def record(check: bool, paths: tuple[Path, ...]) -> None:
     """Record the official provider, and its schemas."""
-    provider, scenarios = _official(), list(map(load, paths)) or all_scenarios()
-    with ProcessPoolExecutor() as workers:
-        recordings = workers.map(partial(_render, provider), scenarios)
-        made = {SCHEMAS_FILE: schemas.render(provider)}
-        made |= {scenario.recording: text for scenario, text in zip(scenarios, recordings, strict=True)}
-    stale = [path for path, text in made.items() if not path.exists() or path.read_bytes() != text.encode()]
+    provider = _official_provider()
+    scenarios = [load(path) for path in paths] if paths else all_scenarios()
+    files = _render_files(provider, scenarios)
+    stale = [path for path, content in files.items() if not path.exists() or path.read_bytes() != content]
     for path in stale:
-        click.echo(f"{path.name} is out of date" if check else f"Wrote {path.name}")
-        if not check:
-            path.write_bytes(made[path].encode())
-    click.echo(
-        f"{len(made) - len(stale)} of {len(made)} files were current, on the official provider {RECORDED_VERSION}."
-    )
-    sys.exit(check and bool(stale))
+        if check:
+            click.echo(f"{path.name} is out of date")
+        else:
+            path.write_bytes(files[path])
+            click.echo(f"Wrote {path.name}")
+    current_count = len(files) - len(stale)
+    click.echo(f"{current_count} of {len(files)} files were current, on the official provider {RECORDED_VERSION}.")
+    if check and stale:
+        sys.exit(1)
 
 
 @main.command()
 @scenarios_argument
 def compare(paths: tuple[Path, ...]) -> None:
     """Play scenarios on the built-in provider, against their recording or, if they have none, the official one."""
-    found = []
-    for scenario in list(map(load, paths)) or [each for each in all_scenarios() if each.is_for_both_providers]:
-        official = scenario.recorded() if scenario.recording.exists() else play(scenario, _official())
-        found += [f"{scenario.path.stem}: {each}" for each in differences(official, play(scenario, "builtin"))]
-    click.echo("\n".join(found) or "The providers agree.")
-    sys.exit(bool(found))
+    if paths:
+        scenarios = [load(path) for path in paths]
+    else:
+        scenarios = [scenario for scenario in all_scenarios() if scenario.is_for_both_providers]
+    lines = []
+    for scenario in scenarios:
+        official = scenario.recorded() if scenario.recording.exists() else play(scenario, _official_provider())
+        builtin = play(scenario, "builtin")
+        lines += [f"{scenario.path.stem}: {difference}" for difference in differences(official, builtin)]
+    if lines:
+        click.echo("\n".join(lines))
+        sys.exit(1)
+    click.echo("The providers agree.")
+
+
+def _official_provider() -> str:
+    """Return the provider setting that runs the official provider in the recorded version."""
+    setting = provider_setting(None)
+    if setting in ("auto", "builtin"):
+        setting = "official"
+    provider = choose(setting, find_tofu(), [RECORDED_VERSION])
+    if provider.version != RECORDED_VERSION:
+        raise SetupError(f"recordings are made with {RECORDED_VERSION}, not with {provider}")
+    return setting
+
+
+def _render_files(provider: str, scenarios: list[Scenario]) -> dict[Path, bytes]:
+    """Return what the schemas' file and each scenario's recording should hold."""
+    with ProcessPoolExecutor() as workers:
+        recordings = workers.map(partial(_render_recording, provider), scenarios)
+        files = {SCHEMAS_FILE: schemas.render(provider).encode()}
+        for scenario, recording in zip(scenarios, recordings, strict=True):
+            files[scenario.recording] = recording.encode()
+    return files
+
+
+def _render_recording(provider: str, scenario: Scenario) -> str:
+    return "".join(canonical(step_record) + "\n" for step_record in play(scenario, provider))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,7 @@
-"""A provider's requests with our replies, in a form and an order that are the same on every run."""
+"""This module gives a request and its reply, together an exchange, a form that is the same on every run."""
 
 import json
 import re
-import time
-from collections.abc import Callable, Iterable, Mapping
-from datetime import datetime
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -14,104 +11,72 @@ from fake_databricks import FakeDatabricks
 from fake_databricks.control.journal import Call
 from fake_databricks.core.json_objects import Json, without_empty
 
-HOST = "http://workspace"
-_PAIR = r"'[^']*'='[^']*'"
-_UNORDERED_SQL = (
-    (re.compile(rf"((?:TBLPROPERTIES|OPTIONS) \()({_PAIR}(?:, {_PAIR})*)"), re.compile(_PAIR)),
-    (re.compile(r"(DROP COLUMN IF EXISTS \()([^)]*)"), re.compile("`[^`]*`")),
-)
+_RECORDED_URL = "http://workspace"
+_PROPERTY = r"'[^']*'='[^']*'"
+_QUOTED_COLUMN = "`[^`]*`"
+_PROPERTY_LIST = re.compile(rf"(?P<opening>(?:TBLPROPERTIES|OPTIONS) \()(?P<items>{_PROPERTY}(?:, {_PROPERTY})*)")
+_DROPPED_COLUMN_LIST = re.compile(r"(?P<opening>DROP COLUMN IF EXISTS \()(?P<items>[^)]*)")
 
 
-def without_port(value: Any, fake: FakeDatabricks) -> Any:
-    return json.loads(json.dumps(value).replace(fake.url, HOST))
-
-
-def canonical(value: Any) -> str:
+def canonical(value: object) -> str:
+    """Return JSON text that is the same for equal values."""
     return json.dumps(value, sort_keys=True, ensure_ascii=False)
 
 
-def _sorted_items(item: re.Pattern[str]) -> Callable[[re.Match[str]], str]:
-    return lambda found: found[1] + ", ".join(sorted(item.findall(found[2])))
+def with_fixed_url(value: object, fake: FakeDatabricks) -> Any:
+    """Return a copy in which a fixed URL stands for the fake's, whose port differs on every run."""
+    return json.loads(json.dumps(value).replace(fake.url, _RECORDED_URL))
 
 
-def _in_order(body: Json) -> Json:
-    """The provider writes these from Go maps, whose order is random."""
-    if "statement" in body:
-        for clause, item in _UNORDERED_SQL:
-            body["statement"] = clause.sub(_sorted_items(item), body["statement"])
-    for change in body.get("changes", ()):
-        change.update({key: sorted(change[key]) for key in ("add", "remove") if key in change})
-    body.get("changes", []).sort(key=canonical)
-    return body
-
-
-def _kept_of(reply: bytes, request: Json, fake: FakeDatabricks) -> Any:
-    """Neither a volume's file nor a credential goes into a recording."""
-    return None if "/fs/files/" in request["path"] else fake.journal.mask(json.loads(reply))
-
-
-class Listener:
-    def __init__(self, fake: FakeDatabricks) -> None:
-        self._fake = fake
-        self._heard: list[tuple[float, Json]] = []
-        fake.journal.watchers.append(self._hear)
-
-    def _hear(self, call: Call, reply: bytes) -> None:
-        body = _in_order(json.loads(json.dumps(call.body))) if call.body else None
-        request = without_empty(method=call.method, path=call.path, query=call.query or None, body=body)
-        exchange = request | {"status": call.status, "reply": _kept_of(reply, request, self._fake)}
-        self._heard.append((time.time(), without_port(exchange, self._fake)))
-
-    def in_sequence(self) -> list[Json]:
-        heard, self._heard = self._heard, []
-        return [exchange for _, exchange in heard]
-
-    def reads(self) -> list[Json]:
-        """Tofu walks independent resources in random order, and a plan changes nothing."""
-        return _distinct(self.in_sequence())
-
-    def of_apply(self, events: list[Json], needs: Mapping[str, set[str]]) -> list[Json]:
-        """Grouped by resource, in one of the orders that tofu allows. It needs `-parallelism=1`."""
-        heard, self._heard = self._heard, []
-        groups = []
-        for start, end in zip(
-            _of_type(events, "apply_start"), _of_type(events, "apply_complete", "apply_errored"), strict=True
-        ):
-            address, deletes = start["hook"]["resource"]["addr"], start["hook"]["action"] == "delete"
-            depth = len(needs.get(address.partition("[")[0], ()))
-            own = [each for each in heard if _moment(start) <= each[0] <= _moment(end)]
-            heard = [each for each in heard if each not in own]
-            groups.append(((not deletes, -depth if deletes else depth, address), [exchange for _, exchange in own]))
-        ordered = [exchange for _, own in sorted(groups, key=lambda group: group[0]) for exchange in own]
-        return _distinct(exchange for _, exchange in heard) + ordered
-
-
-def _of_type(events: list[Json], *types: str) -> list[Json]:
-    return [event for event in events if event.get("type") in types]
-
-
-def _moment(event: Json) -> float:
-    return datetime.fromisoformat(event["@timestamp"]).timestamp()
-
-
-def _distinct(exchanges: Iterable[Json]) -> list[Json]:
-    return [json.loads(text) for text in sorted(set(map(canonical, exchanges)))]
-
-
-def writes(exchanges: Iterable[Json]) -> list[str]:
-    """What two providers must agree on, in any order."""
-    requests = ({key: value for key, value in each.items() if key != "reply"} for each in exchanges)
-    return sorted(canonical(request) for request in requests if request["method"] != "GET")
+def exchange_of(fake: FakeDatabricks, call: Call, reply: bytes) -> Json:
+    """Return a call that the fake has served in the form that a recording holds."""
+    body = _with_sorted_lists(call.body) if call.body else None
+    exchange = without_empty(method=call.method, path=call.path, query=call.query or None, body=body)
+    exchange["status"] = call.status
+    exchange["reply"] = _recordable_reply(fake, call.path, reply)
+    fixed: Json = with_fixed_url(exchange, fake)
+    return fixed
 
 
 def send(fake: FakeDatabricks, request: Json) -> Json:
-    """Makes a recorded request again, and returns the exchange."""
+    """Make a recorded request again, and return the exchange."""
+    path = quote(request["path"], safe="/%")
     query = urlencode(request.get("query", {}))
     with urllib3.PoolManager(retries=False) as pool:
         response = pool.request(
             request["method"],
-            f"{fake.url}{quote(request['path'], safe='/%')}?{query}",
+            f"{fake.url}{path}?{query}",
             json=request.get("body"),
             headers={"Authorization": f"Bearer {fake.env['DATABRICKS_TOKEN']}"},
         )
-    return request | {"status": response.status, "reply": without_port(_kept_of(response.data, request, fake), fake)}
+    reply = _recordable_reply(fake, request["path"], response.data)
+    return request | {"status": response.status, "reply": with_fixed_url(reply, fake)}
+
+
+def _recordable_reply(fake: FakeDatabricks, path: str, reply: bytes) -> object:
+    """Neither a volume's file nor a credential goes into a recording."""
+    if "/fs/files/" in path:
+        return None
+    return fake.journal.mask(json.loads(reply))
+
+
+def _with_sorted_lists(sent_body: Json) -> Json:
+    """Return a copy in which those lists are sorted that the provider writes from Go maps, in random order."""
+    body: Json = json.loads(json.dumps(sent_body))
+    if "statement" in body:
+        body["statement"] = _sort_sql_lists(body["statement"], _PROPERTY_LIST, _PROPERTY)
+        body["statement"] = _sort_sql_lists(body["statement"], _DROPPED_COLUMN_LIST, _QUOTED_COLUMN)
+    if "changes" in body:
+        for change in body["changes"]:
+            change.get("add", []).sort()
+            change.get("remove", []).sort()
+        body["changes"].sort(key=canonical)
+    return body
+
+
+def _sort_sql_lists(statement: str, list_pattern: re.Pattern[str], item_pattern: str) -> str:
+    def sorted_list(match: re.Match[str]) -> str:
+        items = re.findall(item_pattern, match["items"])
+        return match["opening"] + ", ".join(sorted(items))
+
+    return list_pattern.sub(sorted_list, statement)

@@ -1,122 +1,204 @@
-"""Plays a scenario with real tofu, and gives one record a step."""
+"""This module plays a scenario with real tofu, and makes a record of each step.
+
+A record is one line of a recording. It has the `step`'s name, the `provider` and its `requests`. Where they apply, it
+also has the `outside` requests, the `drift`, the `plan`, the changes to the `state`, the `next_plan` after the apply,
+and the `plan_errors`, `apply_errors` or `next_plan_errors`.
+"""
 
 import json
 import re
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from http import HTTPStatus
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from fake_databricks import FakeDatabricks
 from fake_databricks.core.json_objects import Json, without_empty
 from recording import exchanges
+from recording.collector import ExchangeCollector, block_address
 from recording.scenario import FIXTURES, Scenario, merged, module_json
 from tofu_harness import Plan, Tofu, TofuError
 from tofu_harness.provider.builtin.errors import BUG
+from tofu_harness.tofu.plan import Change
 from tofu_harness.tofu.state import Resource
 
-_REFERENCE = re.compile(r"\$\{([\w.]+)\}")
+_MODULE_FILE = "main.tf.json"
+_ID_REFERENCE = re.compile(r"\$\{(?P<address>[\w.]+)\}")
+
+_IdsByAddress = Mapping[str, Any]
 
 
 def play(scenario: Scenario, provider: str) -> list[Json]:
-    with FakeDatabricks(scenario.workspace) as fake, ExitStack() as cleanup:
-        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
-        (folder / "main.tf.json").write_text(module_json({}, {}))
-        player = _Player(fake, cleanup.enter_context(Tofu(folder, fake, provider=provider, parallelism=1)), folder)
-        records = [*map(player.step, scenario.steps), player.step({"name": "destroy"}, destroy=True)]
-        return [exchanges.without_port(record, fake) for record in records]
+    """Return a record for each of the scenario's steps, and one for a destroy at the end."""
+    with FakeDatabricks(scenario.workspace) as fake, tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        (folder / _MODULE_FILE).write_text(module_json({}, {}))
+        with Tofu(folder, fake, provider=provider, parallelism=1) as tofu:
+            player = _ScenarioPlayer(fake, tofu, folder)
+            records = [player.play_step(step) for step in scenario.steps]
+            records.append(player.play_destroy())
+            return [exchanges.with_fixed_url(record, fake) for record in records]
 
 
-class _Player:
-    def __init__(self, fake: FakeDatabricks, module: Tofu, folder: Path) -> None:
+class _ScenarioPlayer:
+    """A scenario player carries the module's blocks and its state from one step to the next."""
+
+    def __init__(self, fake: FakeDatabricks, tofu: Tofu, folder: Path) -> None:
         self._fake = fake
-        self._module = module
+        self._tofu = tofu
         self._folder = folder
-        self._listener = exchanges.Listener(fake)
+        self._collector = ExchangeCollector(fake)
         self._blocks: Json = {}
         self._state: dict[str, Resource] = {}
 
-    def step(self, step: Json, *, destroy: bool = False) -> Json:
-        record: Json = {"step": step["name"], "provider": str(self._module.provider)}
+    def play_step(self, step: Json) -> Json:
+        record = self._new_record(step["name"])
         self._prepare(step)
-        record |= without_empty(outside=self._listener.in_sequence()) | {"requests": []}
-        if (plan := self._plan(record, "plan", destroy)) and not (plan.empty and not plan.drift):
+        if outside := self._collector.take_in_sequence():
+            record["outside"] = outside
+        plan = self._plan(record, "plan")
+        if plan and _needs_apply(plan):
             self._apply(record, plan)
-            if not destroy:
-                self._plan(record, "next_plan", False)
+            self._plan(record, "next_plan")
         return record
 
+    def play_destroy(self) -> Json:
+        record = self._new_record("destroy")
+        self._write_module(imports={})
+        plan = self._plan(record, "plan", destroy=True)
+        if plan and _needs_apply(plan):
+            self._apply(record, plan)
+        return record
+
+    def _new_record(self, step_name: str) -> Json:
+        return {"step": step_name, "provider": str(self._tofu.provider), "requests": []}
+
     def _prepare(self, step: Json) -> None:
+        """Do all that the step asks for before its plan."""
         ids = {address: resource.values.get("id") for address, resource in self._state.items()}
         for request in step.get("outside", ()):
-            self._behind_its_back(*json.loads(_REFERENCE.sub(lambda found: ids[found[1]] or "", json.dumps(request))))
+            self._send_outside_request(*_with_ids(request, ids))
         for name, content in step.get("files", {}).items():
             (self._folder / name).write_text(content)
-        if forgotten := [*step.get("forget", ()), *step.get("reimport", ())]:
-            self._module.run("state", "rm", *forgotten)
-            self._state = {address: each for address, each in self._state.items() if address not in forgotten}
-        imports = {address: ids.get(text[2:-1]) or text for address, text in step.get("import", {}).items()}
-        imports |= {address: ids[address] for address in step.get("reimport", ())}
+        self._forget([*step.get("forget", ()), *step.get("reimport", ())])
         self._blocks = merged(self._blocks, step.get("set", {}))
-        (self._folder / "main.tf.json").write_text(module_json(self._blocks, imports))
-        if step["name"] != "destroy":
-            self._module.use(FIXTURES / step["module"] if "module" in step else self._folder)
+        self._write_module(_imports(step, ids))
+        self._tofu.use(FIXTURES / step["module"] if "module" in step else self._folder)
 
-    def _behind_its_back(self, route: str, body: Any = None) -> None:
+    def _send_outside_request(self, route: str, body: object = None) -> None:
         if route == "SQL":
-            route, body = "POST 2.0/sql/statements", {"statement": body, "warehouse_id": self._fake.warehouse_id}
+            route = "POST 2.0/sql/statements"
+            body = {"statement": body, "warehouse_id": self._fake.warehouse_id}
         method, path = route.split(" ", 1)
-        done = exchanges.send(self._fake, without_empty(method=method, path=f"/api/{path}", body=body))
-        if done["status"] != 200 or (done["reply"] or {}).get("status", {}).get("state") == "FAILED":
-            raise ValueError(f"{route} failed: {done['reply']}")
+        exchange = exchanges.send(self._fake, without_empty(method=method, path=f"/api/{path}", body=body))
+        reply = exchange["reply"] or {}
+        if exchange["status"] != HTTPStatus.OK or reply.get("status", {}).get("state") == "FAILED":
+            raise ValueError(f"{route} failed: {exchange['reply']}")
 
-    def _plan(self, record: Json, key: str, destroy: bool) -> Plan | None:
-        plan = None
+    def _forget(self, addresses: list[str]) -> None:
+        if not addresses:
+            return
+        self._tofu.run("state", "rm", *addresses)
+        self._state = {address: resource for address, resource in self._state.items() if address not in addresses}
+
+    def _write_module(self, imports: dict[str, str]) -> None:
+        (self._folder / _MODULE_FILE).write_text(module_json(self._blocks, imports))
+
+    def _plan(self, record: Json, key: Literal["plan", "next_plan"], *, destroy: bool = False) -> Plan | None:
+        """Plan, and add the result to the record under `key`. Return None if the plan fails."""
         try:
-            plan = self._module.plan(destroy=destroy)
-            record[key] = {change.address: _described(change.to_json()) for change in plan.changes}
-            if plan.drift and key == "plan":
-                record["drift"] = {address: change.action for address, change in plan.drift.items()}
+            plan = self._tofu.plan(destroy=destroy)
         except TofuError as error:
-            record[f"{key}_errors"] = _errors(error)
-        record["requests"] += self._listener.reads()
+            record[f"{key}_errors"] = _error_summaries(error)
+            return None
+        finally:
+            record["requests"] += self._collector.take_after_plan()
+        record[key] = {change.address: _describe_change(change) for change in plan.changes}
+        if key == "plan" and plan.drift:
+            record["drift"] = {address: change.action for address, change in plan.drift.items()}
         return plan
 
     def _apply(self, record: Json, plan: Plan) -> None:
         try:
-            self._module.apply(plan, verify=False)
+            self._tofu.apply(plan, verify=False)
         except TofuError as error:
-            record["apply_errors"] = _errors(error)
-        events, before, self._state = self._module.events, self._state, self._module.state()
-        needs = {address.partition("[")[0]: set(each.depends_on) for address, each in (before | self._state).items()}
-        record["requests"] += self._listener.of_apply(events, needs)
-        changes = {address: _changed(before.get(address), resource) for address, resource in self._state.items()}
-        record["state"] = {address: changed for address, changed in changes.items() if changed}
+            record["apply_errors"] = _error_summaries(error)
+        events = self._tofu.events  # The next command replaces them.
+        old_state = self._state
+        self._state = self._tofu.state()
+
+        dependency_counts = {
+            block_address(address): len(set(resource.depends_on))
+            for address, resource in (old_state | self._state).items()
+        }
+        record["requests"] += self._collector.take_after_apply(events, dependency_counts)
+        record["state"] = {}
+        for address, resource in self._state.items():
+            if changed := _changed_values(old_state.get(address), resource):
+                record["state"][address] = changed
 
 
-def _described(change: Json) -> Json:
-    """A delete lists every attribute, which says nothing."""
-    attributes = {path: [each["before"], each["after"]] for path, each in change["attributes"].items()}
-    extras = {key: change[key] for key in ("replace_paths", "reason", "imported") if change[key]}
-    return {"action": change["action"]} | extras | ({} if change["action"] == "delete" else {"attributes": attributes})
+def _needs_apply(plan: Plan) -> bool:
+    """An empty plan is applied too if it found drift, so that the state takes the drift in."""
+    return not plan.empty or bool(plan.drift)
 
 
-def _changed(before: Resource | None, after: Resource) -> Json:
-    old, new = dict(_leaves("", before.values if before else {})), dict(_leaves("", after.values))
-    is_random = {"id"} if after.type == "terraform_data" else set()
-    return {path: new.get(path) for path in (old | new).keys() - is_random if old.get(path) != new.get(path)}
+def _with_ids(request: list[object], ids: _IdsByAddress) -> list[Any]:
+    """Replace each `${<address>}` in a request with that resource's id."""
+    text = _ID_REFERENCE.sub(lambda reference: ids[reference["address"]] or "", json.dumps(request))
+    return list(json.loads(text))
 
 
-def _leaves(path: str, value: Any) -> Iterator[tuple[str, Any]]:
-    """Nulls and empty collections are left out: a job has hundreds."""
-    if isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _leaves(f"{path}.{key}".removeprefix("."), item)
+def _imports(step: Json, ids: _IdsByAddress) -> dict[str, str]:
+    """Return the import id of each address that the step imports."""
+    imports = {}
+    for address, import_id in step.get("import", {}).items():
+        referenced_address = import_id.removeprefix("${").removesuffix("}")
+        imports[address] = ids.get(referenced_address) or import_id
+    for address in step.get("reimport", ()):
+        imports[address] = ids[address]
+    return imports
+
+
+def _describe_change(change: Change) -> Json:
+    description: Json = {"action": change.action}
+    if change.replace_paths:
+        description["replace_paths"] = list(change.replace_paths)
+    if change.reason:
+        description["reason"] = change.reason
+    if change.imported:
+        description["imported"] = change.imported
+    # A delete lists every attribute, which says nothing.
+    if change.action != "delete":
+        description["attributes"] = {path: [before, after] for path, (before, after) in change.attributes.items()}
+    return description
+
+
+def _changed_values(before: Resource | None, after: Resource) -> Json:
+    """Return the new value at each dotted path where a resource's state has changed."""
+    old = dict(_leaves(before.values)) if before else {}
+    new = dict(_leaves(after.values))
+    paths = old.keys() | new.keys()
+    if after.type == "terraform_data":
+        paths.discard("id")  # It is random.
+    return {path: new.get(path) for path in paths if old.get(path) != new.get(path)}
+
+
+def _leaves(value: object, path: tuple[str, ...] = ()) -> Iterator[tuple[str, object]]:
+    """Yield each value with its dotted path. Nulls and empty collections are left out, since a job has hundreds."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _leaves(item, (*path, key))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _leaves(item, (*path, str(index)))
     elif value is not None:
-        yield path, value
+        yield ".".join(path), value
 
 
-def _errors(error: TofuError) -> list[str]:
-    """Headlines only: the details are each provider's own prose."""
-    return sorted(set(error.summaries)) if error.summaries and BUG not in error.summaries else [error.output]
+def _error_summaries(error: TofuError) -> list[str]:
+    """Return only the summaries, since each provider words the details in its own way. A crash keeps all its output."""
+    if not error.summaries or BUG in error.summaries:
+        return [error.output]
+    return sorted(set(error.summaries))

@@ -1,4 +1,4 @@
-"""A scenario: the steps of one module's life.
+"""This module reads scenarios. A scenario is a YAML file that lists the steps of one module's life.
 
 A step has a `name`, and any of these, done in this order before it is planned and applied:
 
@@ -25,10 +25,13 @@ from tofu_harness.provider.choice import RECORDED_VERSION
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 FOLDER = FIXTURES / "recordings"
 BUILT_IN = {*RESOURCES, *(f"data.{name}" for name in DATA_SOURCES)}
+"""The types that the built-in provider has, in the form of `Scenario.types`."""
 _STEP_KEYS = {"name", "outside", "set", "files", "import", "forget", "reimport", "module"}
 
 
 class Scenario(NamedTuple):
+    """A scenario has the settings of the workspace that it starts in, and its steps as its file gives them."""
+
     path: Path
     workspace: Json
     steps: list[Json]
@@ -39,15 +42,19 @@ class Scenario(NamedTuple):
 
     @property
     def types(self) -> set[str]:
-        """Of the blocks that it sets. A data source's starts with `data.`."""
-        addresses = (address for step in self.steps for address in step.get("set", ()))
-        return {address.rpartition(".")[0] for address in addresses} - {"terraform_data"}
+        """The Databricks types of the blocks that it sets. A data source's type starts with `data.`."""
+        types = set()
+        for step in self.steps:
+            for address in step.get("set", ()):
+                types.add(address.rpartition(".")[0])
+        return types - {"terraform_data"}
 
     @property
     def is_for_both_providers(self) -> bool:
         return self.types <= BUILT_IN
 
     def recorded(self) -> list[Json]:
+        """Read the records of what the official provider did, one for each step."""
         return [json.loads(line) for line in self.recording.read_text(encoding="utf-8").splitlines()]
 
 
@@ -64,14 +71,19 @@ def all_scenarios() -> list[Scenario]:
 
 
 def merged(current: Any, patch: Any) -> Any:
+    """Return `current` with a JSON merge patch applied: objects are merged, and a null removes its key."""
     if not isinstance(patch, dict):
         return patch
-    current = current if isinstance(current, dict) else {}
-    kept = {key: value for key, value in current.items() if key not in patch}
-    return kept | {key: merged(current.get(key), value) for key, value in patch.items() if value is not None}
+    result = dict(current) if isinstance(current, dict) else {}
+    for key, value in patch.items():
+        old_value = result.pop(key, None)
+        if value is not None:
+            result[key] = merged(old_value, value)
+    return result
 
 
 def module_json(blocks: Json, imports: dict[str, str]) -> str:
+    """Return a module in tofu's JSON syntax, given its blocks and its import ids by address."""
     module: Json = {
         "terraform": {
             "required_providers": {"databricks": {"source": "databricks/databricks", "version": RECORDED_VERSION}}
@@ -79,8 +91,9 @@ def module_json(blocks: Json, imports: dict[str, str]) -> str:
         "variable": {"warehouse_id": {"type": "string"}},
     }
     for address, body in blocks.items():
-        mode, kind, name = ["resource", *address.split(".")][-3:]
-        module.setdefault(mode, {}).setdefault(kind, {})[name] = body
+        section = "data" if address.startswith("data.") else "resource"
+        type_name, name = address.removeprefix("data.").split(".")
+        module.setdefault(section, {}).setdefault(type_name, {})[name] = body
     if imports:
         module["import"] = [{"to": address, "id": import_id} for address, import_id in imports.items()]
     return json.dumps(module)

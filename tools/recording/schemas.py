@@ -1,4 +1,7 @@
-"""The official provider's schemas of what the built-in one has: names, types, nesting, flags and versions."""
+"""This module records the official provider's schemas of the types that the built-in provider has.
+
+It keeps names, types, nesting, flags and versions, and leaves out the descriptions.
+"""
 
 import json
 import tempfile
@@ -15,18 +18,20 @@ def _without_descriptions(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     # An attribute may itself be called "description"; it is an object, where the prose is text.
-    prose = [key for key in ("description", "description_kind") if isinstance(value.get(key), str)]
-    return {key: _without_descriptions(item) for key, item in value.items() if key not in prose}
+    prose_keys = [key for key in ("description", "description_kind") if isinstance(value.get(key), str)]
+    return {key: _without_descriptions(item) for key, item in value.items() if key not in prose_keys}
 
 
 def render(provider: str) -> str:
+    """Return the text of the built-in provider's `schemas.json`."""
     with FakeDatabricks() as fake, tempfile.TemporaryDirectory() as folder:
         Path(folder, "main.tf.json").write_text(module_json({}, {}))
-        with Tofu(folder, fake, provider=provider) as module:
-            [whole] = json.loads(module.run("providers", "schema", "-json"))["provider_schemas"].values()
-    kept = {
-        "provider": whole["provider"],
-        "resource_schemas": {name: whole["resource_schemas"][name] for name in RESOURCES},
-        "data_source_schemas": {name: whole["data_source_schemas"][name] for name in DATA_SOURCES},
+        with Tofu(folder, fake, provider=provider) as tofu:
+            output = json.loads(tofu.run("providers", "schema", "-json"))
+    [official] = output["provider_schemas"].values()
+    schemas = {
+        "provider": official["provider"],
+        "resource_schemas": {name: official["resource_schemas"][name] for name in RESOURCES},
+        "data_source_schemas": {name: official["data_source_schemas"][name] for name in DATA_SOURCES},
     }
-    return json.dumps(_without_descriptions(kept), sort_keys=True, separators=(",", ":")) + "\n"
+    return json.dumps(_without_descriptions(schemas), sort_keys=True, separators=(",", ":")) + "\n"
