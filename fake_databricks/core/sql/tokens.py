@@ -26,7 +26,7 @@ _ESCAPED_CHARACTERS = {"0": "\0", "b": "\b", "n": "\n", "r": "\r", "t": "\t", "Z
 _MAX_CHARACTERS_IN_ERROR = 100
 
 
-class Token(NamedTuple):
+class SqlToken(NamedTuple):
     """A token is one word, backticked name, string or symbol of a statement, with its place in the text."""
 
     kind: TokenKind
@@ -47,11 +47,11 @@ class Tokens:
         self.statement = statement
         self.next = self._token_at(0)
 
-    def _token_at(self, position: int) -> Token:
+    def _token_at(self, position: int) -> SqlToken:
         found = _TOKEN.match(self.statement, position)
         assert found and found.lastgroup  # The pattern's last two choices match anything.
         kind = cast(TokenKind, found.lastgroup)
-        return Token(kind, found[kind], found.start(kind), found.end())
+        return SqlToken(kind, found[kind], found.start(kind), found.end())
 
     def at(self, symbol: str) -> bool:
         return self.next.kind == "symbol" and self.next.text == symbol
@@ -59,7 +59,7 @@ class Tokens:
     def at_end(self) -> bool:
         return self.next.kind == "end"
 
-    def take(self) -> Token:
+    def take(self) -> SqlToken:
         token = self.next
         self.next = self._token_at(token.end)
         return token
