@@ -1,4 +1,4 @@
-"""The `fake-databricks` command."""
+"""This package is the `fake-databricks` command."""
 
 import os
 import shlex
@@ -86,7 +86,8 @@ def capture(run_id: int, out: TextIO) -> None:
     from fake_databricks.core import masking
 
     try:
-        file = Capture(WorkspaceClient(config=Config(retry_timeout_seconds=30)).jobs, os.environ).workspace_file(run_id)
+        client = WorkspaceClient(config=Config(retry_timeout_seconds=30))
+        file = Capture(client.jobs, os.environ).workspace_file(run_id)
     except (OSError, ValueError) as error:
         raise SetupError(masking.clean(f"cannot capture run {run_id}: {error}", os.environ)) from None
     out.write(yaml.safe_dump(file, sort_keys=False, allow_unicode=True))

@@ -1,11 +1,13 @@
-"""What our command lines share: exit codes, signals, and running a user's command against a fake."""
+"""This module holds what both commands share: exit codes, signals, and running a user's command against a fake."""
 
+import logging
 import os
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from enum import IntEnum
 from pathlib import Path
 from types import FrameType
 from typing import Any, NoReturn, Protocol
@@ -13,9 +15,15 @@ from typing import Any, NoReturn, Protocol
 import click
 
 from fake_databricks.core.errors import SetupError, UnmetExpectation
+from fake_databricks.host import verbose
 from fake_databricks.host.environment import without_credentials
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_SIGNAL_EXIT_BASE = 128
+
+SignalHandler = Callable[[int, FrameType | None], object]
+
+logger = logging.getLogger(__name__)
 
 workspace_option = click.option(
     "--workspace", type=click.Path(path_type=Path), metavar="FILE", help="A workspace file (YAML or JSON) for the fake."
@@ -26,14 +34,26 @@ execute_option = click.option(
 command_argument = click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED)
 
 
+class ExitCode(IntEnum):
+    """A command ends with one of these, unless a signal stops it."""
+
+    ALL_HELD = 0
+    CHECK_FAILED = 1
+    WRONG_CALL = 2
+    """This is also for input that cannot be read."""
+
+
 class Interrupted(KeyboardInterrupt):
+    """This is raised when one of the stop signals arrives."""
+
     def __init__(self, number: int) -> None:
         super().__init__(signal.Signals(number).name)
         self.number = number
+        self.exit_code = _SIGNAL_EXIT_BASE + number
 
 
 @contextmanager
-def handling_signals(handler: Any) -> Iterator[None]:
+def handling_signals(handler: SignalHandler) -> Iterator[None]:
     """A signal that was ignored, as under `nohup`, stays ignored."""
     heard = [number for number in STOP_SIGNALS if signal.getsignal(number) is not signal.SIG_IGN]
     previous = {number: signal.signal(number, handler) for number in heard}
@@ -50,23 +70,33 @@ def interrupt(number: int, frame: FrameType | None) -> NoReturn:
 
 @contextmanager
 def exit_codes() -> Iterator[None]:
-    """0 all held, 1 a check or build failed, 2 a wrong call or unreadable input, 128+N signal N."""
+    """Turns an error or a signal into a message and an exit code."""
     try:
         with handling_signals(interrupt):
             yield
     except Interrupted as stop:
-        _exit(f"stopped by {stop}", 128 + stop.number)
+        _exit(f"stopped by {stop}", stop.exit_code)
     except UnmetExpectation as error:
-        _exit(str(error), 1)
+        _exit(str(error), ExitCode.CHECK_FAILED)
     except SetupError as error:
-        _exit(str(error), 2)
+        _exit(str(error), ExitCode.WRONG_CALL)
     except BrokenPipeError:
         raise
     except OSError as error:
-        _exit(f"{error.filename}: {error.strerror}" if error.filename else str(error), 2)
+        _exit(f"{error.filename}: {error.strerror}" if error.filename else str(error), ExitCode.WRONG_CALL)
 
 
 class Commands(click.Group):
+    """This is a group of commands that all take `-v`, and that end in a message and never in a traceback."""
+
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self.params.append(verbose.option())
+
+    def add_command(self, cmd: click.Command, name: str | None = None) -> None:
+        cmd.params.append(verbose.option())
+        super().add_command(cmd, name)
+
     def invoke(self, ctx: click.Context) -> Any:
         with exit_codes():
             return super().invoke(ctx)
@@ -79,6 +109,7 @@ def _exit(message: str, code: int) -> NoReturn:
 
 def run_command(command: Sequence[str], environment: Mapping[str, str]) -> int:
     """Runs it to its end, so that it can clean up after a signal while the fake still answers."""
+    logger.info("running %s", Path(command[0]).name)  # Its arguments may hold secrets.
     try:
         process = subprocess.Popen(command, env=environment)
     except OSError as error:
@@ -91,7 +122,9 @@ def run_command(command: Sequence[str], environment: Mapping[str, str]) -> int:
 
     with process, handling_signals(forward):
         code = process.wait()
-    return code if code >= 0 else 128 - code
+    if code < 0:  # Python gives a death by signal N as -N.
+        return _SIGNAL_EXIT_BASE - code
+    return code
 
 
 class Startable(Protocol):
@@ -105,6 +138,7 @@ class Startable(Protocol):
 
 
 def run_against(fake: Startable, command: Sequence[str], extra: Mapping[str, str]) -> int:
+    """Returns the command's exit code. One that succeeded still fails if the fake has met a problem."""
     try:
         fake.start()
         code = run_command(command, without_credentials(os.environ) | fake.env | dict(extra))
@@ -113,4 +147,6 @@ def run_against(fake: Startable, command: Sequence[str], extra: Mapping[str, str
     problems = fake.problems()
     for problem in problems:
         click.echo(f"Error: {problem}", err=True)
-    return code or int(bool(problems))
+    if problems and code == ExitCode.ALL_HELD:
+        return ExitCode.CHECK_FAILED
+    return code

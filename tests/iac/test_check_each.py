@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from support import SCHEMA, check, is_alive, module
+from support import SCHEMA, check, is_alive, module, write
 from tofu_harness.provider.choice import choose
 
 CANNOT_LOAD = SCHEMA + SCHEMA
@@ -55,3 +55,12 @@ def test_they_run_at_once_and_an_interrupt_leaves_nothing(workspace_cli, tmp_pat
     assert done.exit_code == 130 and "stopped by SIGINT" in done.stderr and "Traceback" not in done.stderr
     assert [is_alive(pid) for pid in pids.read_text().split()] == [False] * 4
     assert list(scratch.iterdir()) == []
+
+
+def test_a_module_with_no_job_is_a_note_and_a_failed_job_still_fails(tmp_path):
+    workspace = write(tmp_path, {"fails.yaml": "scripts: [{result: FAILED}]"}) / "fails.yaml"
+    no_job = module(tmp_path / "no job", SCHEMA)
+    done = check("--each", "--build", "--json", "-v", no_job, "fixtures/sites/v1", "--workspace", workspace)
+    builds = [(step["ok"], step["summary"]) for step in json.loads(done.stdout)["steps"] if step["name"] == "build"]
+    assert builds[0] == (True, "nothing to run: this module has no job") and not builds[1][0]
+    assert done.returncode == 1 and done.stderr.count("running tofu apply") == 2

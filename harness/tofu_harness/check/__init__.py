@@ -1,1 +1,1 @@
-"""`tofu-harness check`: the life of one deployment on a fresh fake, step by step."""
+"""This package is `tofu-harness check`, which takes one deployment through its life on a fresh fake."""

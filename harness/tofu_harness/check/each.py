@@ -1,38 +1,44 @@
-"""`check --each`: independent deployments, side by side. Each worker is a process, since a fake keeps one core busy."""
+"""This module is `check --each`, which checks independent deployments side by side.
 
+Each worker is a process, since a fake keeps one core busy.
+"""
+
+import dataclasses
 import multiprocessing
 import os
 import signal
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import partial
 from types import FrameType
 
 from fake_databricks import SetupError
+from fake_databricks.host import verbose
 from fake_databricks.host.commands import STOP_SIGNALS, Interrupted, handling_signals
-from tofu_harness.check.options import Order
+from tofu_harness.check.options import CheckOptions
 from tofu_harness.check.report import Report, Step
+from tofu_harness.check.steps import OnStep, run_check
 from tofu_harness.check.versions import Version
 
 
 def check_each(
-    order: Order, deployments: Sequence[Version], jobs: int | None, report: Report, on_step: Callable[[Step], None]
-) -> bool:
-    """Steps are reported in the order of `deployments`. Returns whether all of them could be read."""
-    providers, all_read = dict[str, None](), True
+    options: CheckOptions, deployments: Sequence[Version], jobs: int | None, report: Report, on_step: OnStep
+) -> None:
+    """Steps are reported in the order of `deployments`. One that cannot be read gets a failed `input` step."""
     cores = os.cpu_count() or 1
-    count = min(jobs or cores, len(deployments))
-    if count >= cores:
+    worker_count = min(jobs or cores, len(deployments))
+    if worker_count >= cores:
         # Go's idle threads spin, which would take time from the other checks.
-        order = order._replace(tofu_environment={"GOMAXPROCS": "1"})
-    with ProcessPoolExecutor(count, initializer=_start_worker) as workers:
+        options = dataclasses.replace(options, tofu_environment={"GOMAXPROCS": "1"})
+    providers = []
+    with ProcessPoolExecutor(worker_count, initializer=_start_worker, initargs=(verbose.is_on(),)) as workers:
         try:
-            for own, was_read in workers.map(partial(_check_one, order, report.tofu), deployments):
-                report.steps += own.steps
-                report.warnings += own.warnings
-                providers[own.provider] = None
-                all_read &= was_read
-                for step in own.steps:
+            for one_report in workers.map(partial(_check_one, options, report.tofu), deployments):
+                report.steps += one_report.steps
+                report.warnings += one_report.warnings
+                if one_report.provider and one_report.provider not in providers:
+                    providers.append(one_report.provider)
+                for step in one_report.steps:
                     on_step(step)
         except BrokenExecutor:
             raise SetupError("a process of --each was killed") from None
@@ -40,12 +46,14 @@ def check_each(
             for worker in multiprocessing.active_children():
                 worker.terminate()
             raise
-    report.provider = " and ".join(filter(None, providers)) or report.provider
-    return all_read
+    if providers:
+        report.provider = " and ".join(providers)
 
 
-def _start_worker() -> None:
-    """Between checks, there is nothing to clean up."""
+def _start_worker(is_verbose: bool) -> None:
+    if is_verbose:
+        verbose.switch_on()
+    # Between checks there is nothing to clean up, so a signal may simply end the worker.
     for number in STOP_SIGNALS:
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, signal.SIG_DFL)
@@ -58,15 +66,14 @@ def _interrupt_once(number: int, frame: FrameType | None) -> None:
     raise Interrupted(number)
 
 
-def _check_one(order: Order, tofu: str, deployment: Version) -> tuple[Report, bool]:
-    report = Report(tofu, "")
+def _check_one(options: CheckOptions, tofu: str, deployment: Version) -> Report:
+    report = Report(tofu, provider="")
     with handling_signals(_interrupt_once):
         try:
-            order.carry_out([deployment], report, lambda step: None, f"[{deployment.path}]")
+            run_check(options, [deployment], report, lambda step: None, progress_prefix=f"[{deployment.path}]")
         except SetupError as error:
             headline, *rest = str(error).split("\n")
             report.steps.append(Step(str(deployment.path), "input", False, headline.removesuffix(":"), rest))
-            return report, False
         except Interrupted as stop:
-            os._exit(128 + stop.number)  # Else the pool would hand this worker its next check.
-    return report, True
+            os._exit(stop.exit_code)  # Otherwise the pool would hand this worker its next check.
+    return report

@@ -1,36 +1,53 @@
-"""Says which objects of the fake's inventory a resource stands for, so that a destroy can be held to them."""
+"""This module says which objects of the fake's inventory a resource stands for, so that a destroy can be checked."""
 
 from collections.abc import Iterator
 
 from fake_databricks.core.names import path_parts
 from tofu_harness.tofu.state import Resource
 
-Item = tuple[str, str]
+InventoryItem = tuple[str, str]
+"""An item is an object's kind and its name, as `Workspace.inventory` gives them."""
 
-_SECURABLES = {kind: kind for kind in ("catalog", "schema", "volume", "storage_credential", "external_location")}
-_SECURABLES |= {"sql_table": "table", "registered_model": "model"}
-_BY_ID = {
-    **{
-        kind: kind.replace("_", " ")
-        for kind in ("job", "cluster", "cluster_policy", "instance_pool", "pipeline", "repo")
-    },
-    **{kind: kind.replace("_", " ") for kind in ("query", "alert", "dashboard", "global_init_script", "secret_scope")},
-    **dict.fromkeys(("user", "group", "service_principal"), "principal"),
-    "sql_endpoint": "sql warehouse",
-    "dbfs_file": "dbfs file",
+# Each table maps a resource's type, without `databricks_`, to its kind in the inventory.
+_NAMED_BY_FULL_NAME = {
+    "catalog": "catalog",
+    "external_location": "external_location",
+    "registered_model": "model",
+    "schema": "schema",
+    "sql_table": "table",
+    "storage_credential": "storage_credential",
+    "volume": "volume",
 }
-_FILES = {"directory": "directory", "workspace_file": "file", "notebook": "notebook"}
+_NAMED_BY_PATH = {"directory": "directory", "notebook": "notebook", "workspace_file": "file"}
+_NAMED_BY_ID = {
+    "alert": "alert",
+    "cluster": "cluster",
+    "cluster_policy": "cluster policy",
+    "dashboard": "dashboard",
+    "dbfs_file": "dbfs file",
+    "global_init_script": "global init script",
+    "group": "principal",
+    "instance_pool": "instance pool",
+    "job": "job",
+    "pipeline": "pipeline",
+    "query": "query",
+    "repo": "repo",
+    "secret_scope": "secret scope",
+    "service_principal": "principal",
+    "sql_endpoint": "sql warehouse",
+    "user": "principal",
+}
 
 
-def held_by(resource: Resource) -> Iterator[Item]:
+def held_by(resource: Resource) -> Iterator[InventoryItem]:
     values = resource.values
     match resource.type.removeprefix("databricks_"):
-        case kind if kind in _SECURABLES:
-            yield _SECURABLES[kind], values["id"].lower()
-        case kind if kind in _FILES:
-            yield _FILES[kind], "/" + "/".join(path_parts(values["id"]))
-        case kind if kind in _BY_ID:
-            yield _BY_ID[kind], values["id"]
+        case name if name in _NAMED_BY_FULL_NAME:
+            yield _NAMED_BY_FULL_NAME[name], values["id"].lower()
+        case name if name in _NAMED_BY_PATH:
+            yield _NAMED_BY_PATH[name], "/" + "/".join(path_parts(values["id"]))
+        case name if name in _NAMED_BY_ID:
+            yield _NAMED_BY_ID[name], values["id"]
         case "secret":
             yield "secret", f"{values['scope']}/{values['key']}"
         case "tag_policy":
@@ -41,4 +58,6 @@ def held_by(resource: Resource) -> Iterator[Item]:
             yield "tag", f"{values['entity_name'].lower()} {values['tag_key']}"
         case "grant" | "grants":
             securable = values["id"].split("/")[1].lower()
-            yield from (("grant", f"{securable} to {each['principal']}") for each in values.get("grant") or [values])
+            # `databricks_grants` has a block for each principal, and `databricks_grant` is for one.
+            for grant in values.get("grant") or [values]:
+                yield "grant", f"{securable} to {grant['principal']}"

@@ -1,52 +1,57 @@
-"""The steps of a check. The first that fails ends it, though what was applied is still destroyed."""
+"""This module runs the steps of a check. The first that fails ends it, though what was applied is still destroyed."""
 
+import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 
 from fake_databricks import FakeDatabricks, SetupError, UnmetExpectation
-from tofu_harness.check.leftovers import Item, held_by
-from tofu_harness.check.report import Report, Step
+from tofu_harness.check.leftovers import InventoryItem, held_by
+from tofu_harness.check.options import CheckOptions
+from tofu_harness.check.report import Report, Step, StepName
 from tofu_harness.check.versions import Version
+from tofu_harness.driver.fake_launcher import fake_for
+from tofu_harness.driver.progress import Progress
 from tofu_harness.driver.tofu import Tofu
 from tofu_harness.errors import CheckFailed
+from tofu_harness.runs.jobs import jobs_in
 from tofu_harness.runs.selection import select_builds
 from tofu_harness.runs.wait_clock import FakeWaitClock
 
+OnStep = Callable[[Step], None]
 
-class Check:
-    """`open_module` makes the driver from the first version's folder. `on_step` is given each step as it ends."""
 
+def run_check(
+    options: CheckOptions, versions: Sequence[Version], report: Report, on_step: OnStep, progress_prefix: str = ""
+) -> None:
+    """Checks one deployment on a fresh fake. Each step is added to `report` and given to `on_step` as it ends."""
+    fake = fake_for(options.workspace, options.execute)
+    try:
+        _Check(fake.start(), options, report, on_step, Progress(progress_prefix)).run(versions)
+    finally:
+        fake.stop()
+
+
+class _Check:
     def __init__(
-        self,
-        fake: FakeDatabricks,
-        open_module: Callable[[Path], Tofu],
-        report: Report,
-        on_step: Callable[[Step], None],
-        environment: dict[str, str],
+        self, fake: FakeDatabricks, options: CheckOptions, report: Report, on_step: OnStep, progress: Progress
     ) -> None:
         self._fake = fake
-        self._open_module = open_module
+        self._options = options
         self._report = report
         self._on_step = on_step
-        self._environment = environment | fake.env
-        self._at_start = fake.workspace.inventory()
-        self._applied = False
-        self._made_by_builds: set[Item] = set()
+        self._progress = progress
+        self._inventory_at_start = fake.workspace.inventory()
+        self._made_by_builds: set[InventoryItem] = set()
+        self._applied_module: Tofu | None = None
         self._path = ""
 
-    def run(self, versions: Sequence[Version], *, build: bool) -> None:
+    def run(self, versions: Sequence[Version]) -> None:
         with ExitStack() as cleanup:
             try:
-                for version in versions:
-                    self._load(version, cleanup, first=version is versions[0])
-                    self._deploy(version)
-                    if build:
-                        with self._noting_what_is_made():
-                            self._build_all()
+                self._deploy_all(versions, cleanup)
             except UnmetExpectation:
-                pass
+                pass  # The step that failed is in the report.
             except SetupError:
                 self._destroy()
                 raise
@@ -55,92 +60,131 @@ class Check:
             with suppress(UnmetExpectation), self._step("faults"):
                 self._fake.verify()
 
+    def _deploy_all(self, versions: Sequence[Version], cleanup: ExitStack) -> None:
+        module = None
+        for version in versions:
+            self._path = str(version.path)
+            with self._step("init") as step:
+                if module:
+                    module.use(version.path, variables=version.variables)
+                else:
+                    module = cleanup.enter_context(self._open(version))
+                self._report.provider = str(module.provider)
+                step.summary = str(module.provider)
+                self._warn(step, module.warnings)
+            self._deploy(module, version)
+            if self._options.build:
+                self._build(module)
+
+    def _open(self, version: Version) -> Tofu:
+        options = self._options
+        users_variables = {name: value for name, value in os.environ.items() if name.startswith("TF_VAR_")}
+        return Tofu(
+            version.path,
+            self._fake,
+            variables=version.variables,
+            var_files=options.var_files,
+            provider=options.provider,
+            tofu=options.tofu,
+            allow_providers=options.allow_providers,
+            allow_provisioners=options.allow_provisioners,
+            parallelism=options.parallelism,
+            environment={**users_variables, **options.tofu_environment},
+            progress=self._progress,
+            defer_init=True,
+        )
+
     @contextmanager
-    def _step(self, name: str) -> Iterator[Step]:
+    def _step(self, name: StepName) -> Iterator[Step]:
         """A call that the fake does not serve fails the step that made it, even if the provider shrugged it off."""
-        step, started = Step(self._path, name), time.monotonic()
+        step = Step(self._path, name)
+        started = time.monotonic()
         problems = self._fake.journal.problems
-        known = len(problems)
+        problems_before = len(problems)
         try:
             yield step
         except UnmetExpectation as error:
-            headline, _, rest = str(error).partition("\n")
-            step.ok, step.summary = False, headline.removesuffix(":")
-            step.details += [rest] if rest else []
-        if unserved := problems[known:]:
-            step.details += [text for text in unserved if text not in "\n".join(step.details)]
-            step.ok, step.summary = False, "a call was not served" if step.ok else step.summary
+            step.fail(error)
+        if new_problems := problems[problems_before:]:
+            shown_already = "\n".join(step.details)
+            step.details += [problem for problem in new_problems if problem not in shown_already]
+            if step.ok:
+                step.ok = False
+                step.summary = "a call was not served"
         step.seconds = round(time.monotonic() - started, 3)
         self._report.steps.append(step)
         self._on_step(step)
         if not step.ok:
             raise CheckFailed(step.summary)
 
-    def _load(self, version: Version, cleanup: ExitStack, *, first: bool) -> None:
-        self._path = str(version.path)
-        with self._step("init") as step:
-            self._module: Tofu = (
-                cleanup.enter_context(self._open_module(version.path)) if first else self._module.use(version.path)
-            )
-            self._module.variables = dict(version.variables)
-            step.summary = self._report.provider = str(self._module.provider)
-            step.details += [f"Warning: {warning}" for warning in self._module.warnings]
-            self._report.warnings += self._module.warnings
+    def _warn(self, step: Step, warnings: list[str]) -> None:
+        step.details += [f"Warning: {warning}" for warning in warnings]
+        self._report.warnings += warnings
 
-    def _deploy(self, version: Version) -> None:
+    def _deploy(self, module: Tofu, version: Version) -> None:
         with self._step("plan") as step:
-            plan = self._module.plan()
-            step.summary, step.data = plan.summary, plan.to_json() | {"expected": version.expect}
+            plan = module.plan()
+            step.summary = plan.summary
+            step.data = plan.to_json() | {"expected": version.expect}
             if version.expect:
                 plan.expect(version.expect)
                 step.summary += ", as expected"
             step.details += [change.describe() for change in plan.changes if change.action != "create"]
         with self._step("apply") as step:
-            self._applied = True
-            step.summary = self._module.apply(plan, verify=False).counts
+            self._applied_module = module
+            warnings_before = len(module.warnings)
+            step.summary = module.apply(plan, verify=False).counts
+            self._warn(step, module.warnings[warnings_before:])
         with self._step("re-plan") as step:
-            self._module.verify()
+            module.verify()
             step.summary = "no changes"
 
-    @contextmanager
-    def _noting_what_is_made(self) -> Iterator[None]:
-        before = self._fake.workspace.inventory()
-        try:
-            yield
-        finally:
-            self._made_by_builds |= self._fake.workspace.inventory() - before
+    def _build(self, module: Tofu) -> None:
+        state = module.state_file.resources()
+        if self._options.each and not module.contract and not jobs_in(state):
+            # One command line serves a whole repository, in which only some modules have jobs.
+            with self._step("build") as step:
+                step.summary = "nothing to run: this module has no job"
+            return
 
-    def _build_all(self) -> None:
         from tofu_harness.runs.runner import Builder
 
-        builder = Builder(self._module.target.client().jobs, FakeWaitClock(self._fake), self._environment)
-        for build in select_builds(self._module.state_file.resources(), self._module.contract):
-            with suppress(CheckFailed), self._step("build") as step:
-                outcome = builder.run(build, step.details.append)
-                step.ok, step.summary = outcome.ok, f"{outcome.name}: {outcome.result}"
-                step.data = {"job": outcome.name, "result": outcome.result, "run_id": outcome.run_id}
+        builder = Builder(module.target.client().jobs, FakeWaitClock(self._fake), {**os.environ, **self._fake.env})
+        inventory_before = self._fake.workspace.inventory()
+        try:
+            for build in select_builds(state, module.contract):
+                with suppress(CheckFailed), self._step("build") as step:
+                    outcome = builder.run(build, step.details.append)
+                    step.ok = outcome.ok
+                    step.summary = f"{outcome.name}: {outcome.result}"
+                    step.data = {"job": outcome.name, "result": outcome.result, "run_id": outcome.run_id}
+        finally:
+            self._made_by_builds |= self._fake.workspace.inventory() - inventory_before
         if not self._report.ok:
             raise CheckFailed("a build failed")
 
     def _destroy(self) -> None:
-        if not self._applied:
+        module = self._applied_module
+        if not module:
             return
+        workspace = self._fake.workspace
+        # A re-plan that has just passed has read everything, and found it as the state has it.
+        is_state_fresh = self._report.ok and self._report.steps[-1].name == "re-plan"
         with suppress(CheckFailed), self._step("destroy") as step:
-            state = self._module.state_file.resources()
-            held = {item: address for address, resource in state.items() for item in held_by(resource)}
+            state = module.state_file.resources()
+            address_of = {item: address for address, resource in state.items() for item in held_by(resource)}
             # A table that a build made would keep its schema from being destroyed.
-            dropped = self._fake.workspace.drop_securables(self._made_by_builds - held.keys())
+            dropped = workspace.drop_securables(self._made_by_builds - address_of.keys())
             step.details += [f"dropped first, as a build made it: {name}" for name in dropped]
-            # A re-plan that has just passed has read everything, and found it as the state has it.
-            self._module.destroy(refresh=(self._report.steps[-1].name, self._report.ok) != ("re-plan", True))
-            remaining = self._fake.workspace.inventory()
-            survivors = [
-                *self._module.state_file.resources(),
-                *(f"{held[item]} ({' '.join(item)})" for item in remaining & held.keys()),
-            ]
+            module.destroy(refresh=not is_state_fresh)
+
+            remaining = workspace.inventory()
+            survivors = list(module.state_file.resources())
+            survivors += [f"{address_of[item]} ({' '.join(item)})" for item in remaining & address_of.keys()]
             if survivors:
                 raise CheckFailed("\n".join(["these outlived the destroy:", *sorted(survivors)]))
-            others = sorted(map(" ".join, remaining - self._at_start))
-            step.summary, step.data = f"-{len(state)}, all gone", {"leftovers": others}
-            outermost = [name for name in others if name.rpartition("/")[0] not in others]
+            leftovers = sorted(" ".join(item) for item in remaining - self._inventory_at_start)
+            step.summary = f"-{len(state)}, all gone"
+            step.data = {"leftovers": leftovers}
+            outermost = [name for name in leftovers if name.rpartition("/")[0] not in leftovers]
             step.details += [f"left behind, and never in the state: {name}" for name in outermost]

@@ -1,4 +1,4 @@
-"""The paths that a check is given, read before anything starts so that a wrong call costs nothing."""
+"""This module reads the paths that a check is given before anything starts, so that a wrong call fails at once."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,23 +7,28 @@ from typing import NamedTuple
 from fake_databricks.core.errors import SetupError
 from tofu_harness.driver.source import declared_variables
 from tofu_harness.tofu.plan import parse_counts
+from tofu_harness.tofu.toolchain import Tool
 
 
 class Version(NamedTuple):
+    """A version is one PATH of a check, with the counts that its plan should have."""
+
     path: Path
     expect: str | None
     variables: Mapping[str, str]
-    """Those of the given variables that this version declares."""
+    """These are the given variables that this version declares."""
 
 
-def read_versions(paths: Sequence[Path], expectations: Sequence[str], variables: Mapping[str, str]) -> list[Version]:
-    if len(expectations) not in (0, len(paths)):
+def read_versions(
+    paths: Sequence[Path], expectations: Sequence[str], variables: Mapping[str, str], tool: Tool
+) -> list[Version]:
+    if expectations and len(expectations) != len(paths):
         raise SetupError(f"give one --expect for each PATH, or none: here {len(expectations)} for {len(paths)}")
     versions = []
     for index, path in enumerate(paths):
-        declared = declared_variables(path)
+        declared = declared_variables(path, tool)
         expect = parse_counts(expectations[index]) if expectations else None
-        versions.append(Version(path, expect, {name: variables[name] for name in variables if name in declared}))
+        versions.append(Version(path, expect, {name: value for name, value in variables.items() if name in declared}))
     for name in variables:
         if all(name not in version.variables for version in versions):
             raise SetupError(f"--var {name}: no PATH declares this variable")

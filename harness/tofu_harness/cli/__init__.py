@@ -1,4 +1,4 @@
-"""The `tofu-harness` command."""
+"""This package is the `tofu-harness` command."""
 
 import atexit
 import gc
@@ -20,11 +20,16 @@ from tofu_harness.shell.environment import tofu_on_path
 from tofu_harness.tofu.toolchain import find_tofu
 
 
-@click.group(cls=Commands, commands=[check, plan, apply])
+@click.group(cls=Commands)
 @click.version_option(package_name="fake-databricks")
 def main() -> None:
     """Drives real OpenTofu, or Terraform, against a fake Databricks workspace."""
     atexit.register(gc.freeze)  # Python would search all that we loaded for garbage, on its way out.
+
+
+main.add_command(check)
+main.add_command(plan)
+main.add_command(apply)
 
 
 @main.command()
@@ -34,9 +39,13 @@ def setup(tofu: str | None, provider: str | None, dbt: bool) -> None:
     """Install what is missing into the cache, and say what will run."""
     tool = find_tofu(tofu)
     chosen = choose(provider, tool)
-    place = chosen.binary or (chosen.package and chosen.package.path)
     click.echo(f"tofu:     {tool}, at {tool.path}")
-    click.echo(f"provider: {chosen}" + (f", at {place}" if place else ""))
+    if chosen.binary:
+        click.echo(f"provider: {chosen}, at {chosen.binary}")
+    elif chosen.package:
+        click.echo(f"provider: {chosen}, at {chosen.package.path}")
+    else:
+        click.echo(f"provider: {chosen}")
     if dbt:
         click.echo(f"dbt:      {dbt_environment.install()[0]}")
     click.echo(f"cache:    {cache_dir()}")
@@ -55,7 +64,8 @@ def run(
     COMMAND runs as it is, in your folder and without the guards of `check`: a host or a backend that a module names is
     reached, and its provisioners and other providers run.
     """
-    fake, tool = fake_for(workspace, execute), find_tofu(tofu)
+    fake = fake_for(workspace, execute)
+    tool = find_tofu(tofu)
     chosen = choose(provider, tool)
     click.echo(f"Running with {tool} and {chosen}.", err=True)
     with tofu_on_path(fake.start(), tool, chosen, Path.cwd(), os.environ.get("PATH", os.defpath)) as extra:

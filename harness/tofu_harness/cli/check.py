@@ -1,4 +1,4 @@
-"""The `check` command."""
+"""This module is the command line of `tofu-harness check`."""
 
 import json
 import os
@@ -9,9 +9,10 @@ from typing import Any
 import click
 
 from fake_databricks import SetupError
-from fake_databricks.host.commands import execute_option, workspace_option
-from tofu_harness.check.options import Order
+from fake_databricks.host.commands import ExitCode, execute_option, workspace_option
+from tofu_harness.check.options import CheckOptions
 from tofu_harness.check.report import Report, Step
+from tofu_harness.check.steps import run_check
 from tofu_harness.check.versions import read_versions
 from tofu_harness.cli.options import module_options, tool_options
 from tofu_harness.driver.fake_launcher import fake_for
@@ -28,7 +29,11 @@ from tofu_harness.tofu.toolchain import find_tofu
 @click.option(
     "--jobs", type=click.IntRange(1, 256), metavar="N", help="With --each: how many at once. By default, one a core."
 )
-@click.option("--build", is_flag=True, help="After each apply, run the jobs and wait for them.")
+@click.option(
+    "--build",
+    is_flag=True,
+    help="After each apply, run the jobs and wait for them. With --each, a module may have none.",
+)
 @module_options
 @workspace_option
 @execute_option
@@ -38,44 +43,55 @@ from tofu_harness.tofu.toolchain import find_tofu
 def check(
     paths: tuple[Path, ...],
     expect: tuple[str, ...],
-    each: bool,
     jobs: int | None,
-    build: bool,
     variables: dict[str, str],
-    workspace: Path | None,
-    execute: bool,
     as_json: bool,
     junit: Path | None,
-    **options: Any,
+    **other_options: Any,
 ) -> None:
     """Take one deployment through its versions on a fresh fake, then destroy it.
 
     Each PATH in turn is planned, compared with its --expect, applied, and planned again, which must show no change.
     """
-    versions = read_versions(paths, expect, variables)
-    if jobs and not each:
+    options = CheckOptions(**other_options)
+    if jobs and not options.each:
         raise SetupError("--jobs needs --each")
-    fake_for(workspace, execute)  # A wrong workspace file is refused before anything starts.
     if junit and not os.access(junit.parent, os.W_OK):
         raise SetupError(f"{junit}: its folder does not exist, or cannot be written to")
-    tool = find_tofu(options["tofu"])
-    report = Report(str(tool), str(choose(options["provider"], None)))
-
-    def show(step: Step) -> None:
-        starts = step.name == "init" or (step.name == "input" and step.path not in shown)
-        shown.add(step.path)
-        click.echo(f"{step.path}\n" * starts + str(step), err=as_json)
-
-    order, shown, all_read = Order(workspace, execute, build, options), set[str](), True
-    if each:
+    tool = find_tofu(options.tofu)
+    versions = read_versions(paths, expect, variables, tool)
+    fake_for(options.workspace, options.execute)  # A wrong workspace file is refused before anything starts.
+    report = Report(str(tool), str(choose(options.provider, None)))
+    printer = _StepPrinter(to_stderr=as_json)
+    if options.each:
         from tofu_harness.check.each import check_each
 
-        all_read = check_each(order, versions, jobs, report, show)
+        check_each(options, versions, jobs, report, printer.print)
     else:
-        order.carry_out(versions, report, show)
+        run_check(options, versions, report, printer.print)
     if junit:
         junit.write_bytes(report.to_junit())
     click.echo(report.verdict, err=as_json)
     if as_json:
         click.echo(json.dumps(report.to_json(), indent=2))
-    sys.exit(0 if report.ok else 1 if all_read else 2)
+    sys.exit(_exit_code(report))
+
+
+class _StepPrinter:
+    """This prints each step, and its PATH before the first step of a version."""
+
+    def __init__(self, *, to_stderr: bool) -> None:
+        self._to_stderr = to_stderr
+        self._paths_printed: set[str] = set()
+
+    def print(self, step: Step) -> None:
+        if step.name == "init" or step.path not in self._paths_printed:
+            click.echo(step.path, err=self._to_stderr)
+        self._paths_printed.add(step.path)
+        click.echo(str(step), err=self._to_stderr)
+
+
+def _exit_code(report: Report) -> ExitCode:
+    if any(step.name == "input" for step in report.steps):
+        return ExitCode.WRONG_CALL
+    return ExitCode.ALL_HELD if report.ok else ExitCode.CHECK_FAILED

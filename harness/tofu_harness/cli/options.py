@@ -1,10 +1,12 @@
-"""The options that several commands share."""
+"""This module declares the options that several commands share."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+
+from tofu_harness.driver.tofu import DEFAULT_PARALLELISM
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -15,14 +17,26 @@ def tool_options(command: Command) -> Command:
     return click.option("--tofu", metavar="PATH", help="The tofu or terraform to run. [TOFU_HARNESS_TOFU]")(command)
 
 
-def _pairs(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-    if not all(text.find("=") > 0 for text in given):
-        raise click.BadParameter("write it as NAME=VALUE")
-    return dict(text.split("=", 1) for text in given)
+def _read_pairs(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    variables = {}
+    for text in given:
+        name, equals_sign, value = text.partition("=")
+        if not name or not equals_sign:
+            raise click.BadParameter("write it as NAME=VALUE")
+        variables[name] = value
+    return variables
 
 
 def module_options(command: Command) -> Command:
     for option in (
+        click.option(
+            "--parallelism",
+            type=click.IntRange(min=1),
+            default=DEFAULT_PARALLELISM,
+            show_default=True,
+            metavar="N",
+            help="How many resources tofu works on at once.",
+        ),
         click.option("--allow-provisioners", is_flag=True, help="Let the module run provisioners."),
         click.option(
             "--allow-provider",
@@ -38,7 +52,9 @@ def module_options(command: Command) -> Command:
             type=click.Path(exists=True, dir_okay=False, path_type=Path),
             help="A file of variables.",
         ),
-        click.option("--var", "variables", multiple=True, callback=_pairs, metavar="NAME=VALUE", help="A variable."),
+        click.option(
+            "--var", "variables", multiple=True, callback=_read_pairs, metavar="NAME=VALUE", help="A variable."
+        ),
     ):
         command = option(command)
     return command

@@ -1,8 +1,7 @@
-"""One version of a deployment, ready for tofu: copied, guarded and wired to its providers."""
+"""This module makes one version of a deployment ready for tofu: copied, guarded and wired to its providers."""
 
-import json
 import os
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from subprocess import CompletedProcess
@@ -12,11 +11,16 @@ from fake_databricks.core.errors import SetupError
 from tofu_harness.contract.model import Contract
 from tofu_harness.driver.source import write_module
 from tofu_harness.driver.target import Target
+from tofu_harness.driver.variables import VariableFiles, Variables
 from tofu_harness.module import guards
 from tofu_harness.module.configuration import Configuration
-from tofu_harness.module.working_copy import LOCK_FILE, WorkingCopy
+from tofu_harness.module.requirements import LOCK_FILE
+from tofu_harness.module.shadow import Shadow
+from tofu_harness.module.stable_path import StablePath
+from tofu_harness.module.working_copy import WorkingCopy
+from tofu_harness.provider.wiring.selection import providers_for
 from tofu_harness.provider.wiring.working_copy import Wiring
-from tofu_harness.tofu import process
+from tofu_harness.tofu import capabilities, process
 from tofu_harness.tofu.state_file import StateFile
 from tofu_harness.tofu.toolchain import Tool
 
@@ -24,59 +28,102 @@ _REAL_GRACE_SECONDS = 300
 """A tofu that is killed in the middle of a call forgets the real thing that it was making."""
 _RARE_COLLECTIONS = {"GOGC": "400"}
 """Tofu and the provider live for a moment, and gain little by collecting garbage."""
+_CHANGES_WHAT_GET_LOADS = ("TF_DATA_DIR", "TF_VAR_", "TF_CLI_ARGS")
 
 
-class Setting(NamedTuple):
-    """What all the versions of a deployment share."""
+class SharedSettings(NamedTuple):
+    """These settings hold for all the versions of a deployment."""
 
     tool: Tool
     target: Target
     state: StateFile
+    stable_path: StablePath
+    variable_files: VariableFiles
     provider: str | os.PathLike[str] | None
     allow_providers: Collection[str]
     allow_provisioners: bool
     environment: Mapping[str, str]
 
 
-class Prepared:
-    """`scratch` is a folder to make. What it starts is ended by `cleanup`."""
+class PreparedVersion:
+    """This runs tofu on one version. `scratch` is a folder to make, and `cleanup` ends what is started here."""
 
     def __init__(
-        self, source: Contract | Path, setting: Setting, scratch: Path, cleanup: ExitStack, timeout: float
+        self,
+        source: Contract | Path,
+        settings: SharedSettings,
+        variables: Variables,
+        scratch: Path,
+        cleanup: ExitStack,
+        timeout: float,
     ) -> None:
-        self._setting, self._timeout = setting, timeout
+        self._settings = settings
+        self._timeout = timeout
+        self._is_initialised = False
+        self._has_run_before_init = False
         scratch.mkdir()
-        if isinstance(source, Contract):
-            folder = write_module(source, scratch.with_suffix(".module"))
-            self.copy = WorkingCopy(folder, scratch, self._guard, source.path)
-        else:
-            self.copy = WorkingCopy(source, scratch, self._guard)
-        if self.copy.needs_download:
-            # Only this step has the user's environment: Git and registries need their credentials.
-            users = {name: value for name, value in os.environ.items() if name != "TF_DATA_DIR"}
-            self._load(["get"], users | process.QUIET)
-            self.copy.add_downloaded()
-        hermetic = {"PATH": os.environ.get("PATH", os.defpath), "HOME": str(scratch), "TF_CLI_CONFIG_FILE": os.devnull}
         environment = {
-            **hermetic,
+            "PATH": os.environ.get("PATH", os.defpath),
+            "HOME": str(scratch),
+            "TF_CLI_CONFIG_FILE": os.devnull,
             **_RARE_COLLECTIONS,
             **process.QUIET,
-            **setting.environment,
-            **setting.target.environment,
+            **settings.environment,
+            **settings.target.environment,
         }
-        self.wiring = Wiring(self.copy, setting.state, setting.provider, setting.tool, scratch / "mirror")
+        self.copy = self._make_copy(source, scratch)
+        self.flags_to_load = self._variable_flags_to_load(variables)
+        """Every command that loads the module without planning it needs these."""
+        if self.copy.needs_get:
+            self._get_child_modules(environment)
+        self._view = settings.stable_path.view_of(self.copy, scratch / "view")
+        # What this version drops must still be destroyed by its provider.
+        requirements = self.copy.requirements(also=settings.state.providers())
+        providers = providers_for(requirements, settings.provider, installer=settings.tool)
         wants_logs = any(name.startswith("TF_LOG") for name in environment)
-        self.wiring.start(environment, cleanup, relay=not setting.target.real and not wants_logs)
-        self._environment = environment | self.wiring.environment
-        self._is_initialised = self._names_state = False
+        relay = not settings.target.real and not wants_logs
+        self.wiring = Wiring(
+            providers, self.copy, settings.state, scratch / "mirror", environment, cleanup, relay=relay
+        )
+        self._environment = {**environment, **self.wiring.environment}
+
+    def _make_copy(self, source: Contract | Path, scratch: Path) -> WorkingCopy:
+        settings = self._settings
+        shown = None
+        if isinstance(source, Contract):
+            shown = source.path
+            source = write_module(source, scratch.with_suffix(".module"))
+        may_write_files = settings.allow_provisioners or bool(settings.allow_providers)
+        shadow = Shadow(scratch / "tree", copies_all_data=may_write_files)
+        reads_tofu_files = capabilities.reads_tofu_files(settings.tool)
+        return WorkingCopy(source, shadow, self._guard, shown=shown, reads_tofu_files=reads_tofu_files)
 
     def _guard(self, module: Configuration) -> None:
-        guards.refuse_outside_effects(module, self._setting.allow_providers, self._setting.allow_provisioners)
-        (guards.refuse_own_destination if self._setting.target.real else guards.detach)(module)
+        guards.refuse_outside_effects(module, self._settings.allow_providers, self._settings.allow_provisioners)
+        if self._settings.target.real:
+            guards.refuse_own_destination(module)
+        else:
+            guards.remove_own_destination(module)
+
+    def _variable_flags_to_load(self, variables: Variables) -> list[str]:
+        if not self.copy.needs_get or not capabilities.takes_variables_to_load(self._settings.tool):
+            return []
+        declared = self.copy.root.variables()
+        values = {name: value for name, value in variables.items() if name in declared}
+        return self._settings.variable_files.flags(self.copy.root, values)
+
+    def _get_child_modules(self, own_environment: Mapping[str, str]) -> None:
+        """Only this step has the user's environment, since Git and registries need their credentials."""
+        environment = {
+            name: value for name, value in os.environ.items() if not name.startswith(_CHANGES_WHAT_GET_LOADS)
+        }
+        environment |= {name: value for name, value in own_environment.items() if name.startswith("TF_VAR_")}
+        self._load(["get"], environment | process.QUIET)
+        self.copy.add_what_get_found()
 
     def _load(self, arguments: list[str], environment: Mapping[str, str]) -> None:
-        tool = self._setting.tool
-        command: list[str | Path] = [tool.path, *arguments, "-no-color"]
+        tool = self._settings.tool
+        command: list[str | Path] = [tool.path, *arguments, *self.flags_to_load, "-no-color"]
         done = process.run(command, cwd=self.copy.folder, env=environment, timeout=self._timeout)
         if done.returncode:
             raise SetupError(f"{self.copy.root.shown}: {tool} cannot load this module:\n{done.stderr.strip()}")
@@ -87,26 +134,34 @@ class Prepared:
 
     def init(self) -> None:
         """Raises SetupError if tofu cannot load the module."""
-        if not self._is_initialised:
-            backend = {"terraform": {"backend": {"local": {"path": str(self._setting.state.path)}}}}
-            (self.copy.folder / "zz_tofu_harness_override.tf.json").write_text(json.dumps(backend))
-            self._load(["init", f"-plugin-dir={self.wiring.mirror}"], self._environment)
-            self._is_initialised = True
+        if self._is_initialised:
+            return
+        self.copy.add_local_backend(self._settings.state.path)
+        arguments = ["init", f"-plugin-dir={self.wiring.mirror}"]
+        if self.copy.needs_get:
+            arguments.append("-get=false")  # A module that was fetched now would not be guarded.
+        self._load(arguments, self._environment)
+        self._is_initialised = True
 
     def run(
-        self, arguments: list[str], timeout: float, watch: Callable[[float], str | None], *, any_type: bool
+        self, arguments: list[str], timeout: float, watch: process.Watch, *, any_type: bool
     ) -> CompletedProcess[str]:
+        """`any_type` is for a command of the user's own, which is run as given and may name any type of resource."""
+        settings = self._settings
+        subcommand, *rest = arguments
         # A plan that was saved before `init` knows nothing of our backend, whenever it is applied.
-        self._names_state |= not self._is_initialised
-        if self._names_state and not any_type and arguments[0] != "show":
-            arguments = [arguments[0], f"-state={self._setting.state.path}", *arguments[1:]]
+        if not self._is_initialised:
+            self._has_run_before_init = True
+        if self._has_run_before_init and not any_type and subcommand != "show":
+            rest.insert(0, f"-state={settings.state.path}")
         # We cannot read which types an encrypted state holds.
-        with self.wiring.one_command(any_type=any_type or "TF_ENCRYPTION" in self._environment):
+        is_encrypted = "TF_ENCRYPTION" in self._environment
+        with self.wiring.one_command(any_type=any_type or is_encrypted):
             return process.run(
-                [self._setting.tool.path, *arguments],
+                [settings.tool.path, subcommand, *rest],
                 cwd=self.copy.folder,
-                env=self._environment,
+                env=self._environment | {"PWD": settings.stable_path.point_at(self._view)},
                 timeout=timeout,
                 watch=watch,
-                grace=_REAL_GRACE_SECONDS if self._setting.target.real else process.GRACE_SECONDS,
+                grace=_REAL_GRACE_SECONDS if settings.target.real else process.GRACE_SECONDS,
             )

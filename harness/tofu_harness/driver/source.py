@@ -1,4 +1,4 @@
-"""What a PATH is: a module's folder, or a contract."""
+"""This module reads what a PATH names: a module's folder, or a contract."""
 
 import os
 from pathlib import Path
@@ -9,6 +9,8 @@ from tofu_harness.contract.module import compile_contract
 from tofu_harness.contract.reader import contract_file, load_contract
 from tofu_harness.module.configuration import Configuration
 from tofu_harness.module.working_copy import module_folder
+from tofu_harness.tofu import capabilities
+from tofu_harness.tofu.toolchain import Tool
 
 Source = str | os.PathLike[str] | Contract
 
@@ -24,11 +26,12 @@ def read_source(source: Source) -> Contract | Path:
     return contract
 
 
-def declared_variables(path: Path) -> set[str]:
+def declared_variables(path: Path, tool: Tool) -> set[str]:
     if contract_file(path):
         load_contract(path)
         return {"warehouse_id"}
-    return Configuration(module_folder(path), path).variables()
+    module = Configuration(module_folder(path), path, reads_tofu_files=capabilities.reads_tofu_files(tool))
+    return module.variables()
 
 
 def write_module(contract: Contract, folder: Path) -> Path:

@@ -1,4 +1,4 @@
-"""The workspace that a module is run against."""
+"""This module describes the workspace that a module is run against."""
 
 import socket
 from collections.abc import Mapping
@@ -13,65 +13,60 @@ from fake_databricks.host.environment import CLIENT_SETTINGS
 if TYPE_CHECKING:
     from databricks.sdk import WorkspaceClient
 
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_CONNECT_SECONDS = 5
 _FOR_A_FAKE = [f"DATABRICKS_{name}" for name in ("TOKEN", "CLIENT_ID", "CLIENT_SECRET", "AUTH_TYPE", "WAREHOUSE_ID")]
 
 
 class Target(NamedTuple):
+    """A target is a fake in this process, a fake in another, or a real workspace."""
+
     url: str
     environment: Mapping[str, str]
-    """What the provider needs to reach it."""
+    """The provider needs these variables to reach it."""
     fake: FakeDatabricks | None = None
-    """Set when it runs in this process."""
+    """This is set when the fake runs in this process."""
     real: bool = False
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> "Target":
-        if not (host := environment.get("DATABRICKS_HOST", "").strip()):
+        """Reads `DATABRICKS_HOST`, and asks a loopback host whether it is a fake."""
+        host = environment.get("DATABRICKS_HOST", "").strip()
+        if not host:
             raise SetupError("DATABRICKS_HOST is not set: it names the workspace, a fake or a real one")
-        url = "/".join((host if "://" in host else f"https://{host}").split("?")[0].split("/")[:3]).lower()
-        if not is_fake(url):
-            if is_loopback(url) and cls(url, {}).has_died():
-                raise SetupError(f"nothing answers at {url}, which DATABRICKS_HOST names")
-            # Credentials may come from anywhere. Tofu's own settings could move our state or swap our provider.
-            passed = {k: v for k, v in environment.items() if not k.startswith("TF_") or k.startswith("TF_VAR_")}
-            return cls(url, passed, real=True)
-        passed = {k: v for k, v in environment.items() if k in _FOR_A_FAKE or k.startswith("TF_VAR_")}
-        if not passed.keys() & {"DATABRICKS_TOKEN", "DATABRICKS_CLIENT_SECRET"}:
-            raise SetupError("the fake needs a credential: set DATABRICKS_TOKEN")
-        passed.setdefault("DATABRICKS_AUTH_TYPE", "pat" if "DATABRICKS_TOKEN" in passed else "oauth-m2m")
-        return cls(url, passed | {"DATABRICKS_HOST": url} | CLIENT_SETTINGS)
+        url = _base_url(host)
+        if is_fake(url):
+            return cls(url, _environment_for_fake(url, environment))
+        if is_loopback(url) and _refuses_connections(url):
+            raise SetupError(f"nothing answers at {url}, which DATABRICKS_HOST names")
+        return cls(url, _environment_for_real(environment), real=True)
 
     @classmethod
     def of(cls, workspace: "FakeDatabricks | Target") -> "Target":
-        return workspace if isinstance(workspace, Target) else cls(workspace.url, workspace.env, workspace)
+        if isinstance(workspace, Target):
+            return workspace
+        return cls(workspace.url, workspace.env, workspace)
 
     @property
     def warehouse_id(self) -> str | None:
         return self.environment.get("DATABRICKS_WAREHOUSE_ID")
 
     def client(self) -> "WorkspaceClient":
-        """An SDK client that leaves retrying to its caller. Importing the SDK takes a second."""
+        """Returns an SDK client that leaves retrying to its caller. The import is late, as it takes a second."""
         from tofu_harness.runs.sdk_client import client_for_fake, client_for_real
 
         return client_for_real() if self.real else client_for_fake(self.environment)
 
     def has_died(self) -> bool:
-        """The official provider would retry a refused connection for ever."""
-        address = parse_url(self.url)
-        try:
-            if not self.real:
-                port = address.port or (443 if address.scheme == "https" else 80)
-                socket.create_connection((address.host, port), timeout=5).close()
-        except ConnectionError:
-            return True
-        except TimeoutError:
-            pass
-        return False
+        """Whether a fake has stopped. The official provider would retry a refused connection for ever."""
+        return not self.real and _refuses_connections(self.url)
 
     def explanations(self, since: int) -> list[str]:
-        """What the fake knows, and the provider does not say, about the calls after the first `since`."""
+        """Returns what the fake knows, and the provider does not say, about the calls after the first `since`."""
+        if not self.fake:
+            return []
         hints = []
-        for call in self.fake.journal.since(since) if self.fake else ():
+        for call in self.fake.journal.since(since):
             if call.error and call.status == 200:
                 hints.append(f"The warehouse said: {call.error}")
             elif call.error and call.error.startswith("Could not find principal"):
@@ -79,3 +74,42 @@ class Target(NamedTuple):
                     "A principal must be listed in the workspace file, under groups, users or service_principals."
                 )
         return list(dict.fromkeys(hints))
+
+
+def _base_url(host: str) -> str:
+    """The host may have been pasted from a browser, with a path or a query, or be written without a scheme."""
+    if "://" not in host:
+        host = f"https://{host}"
+    scheme, _, rest = host.partition("://")
+    authority = rest.partition("?")[0].partition("/")[0]
+    return f"{scheme}://{authority}".lower()
+
+
+def _environment_for_fake(url: str, environment: Mapping[str, str]) -> dict[str, str]:
+    passed = {name: value for name, value in environment.items() if name in _FOR_A_FAKE or name.startswith("TF_VAR_")}
+    if "DATABRICKS_TOKEN" in passed:
+        passed.setdefault("DATABRICKS_AUTH_TYPE", "pat")
+    elif "DATABRICKS_CLIENT_SECRET" in passed:
+        passed.setdefault("DATABRICKS_AUTH_TYPE", "oauth-m2m")
+    else:
+        raise SetupError("the fake needs a credential: set DATABRICKS_TOKEN")
+    return passed | {"DATABRICKS_HOST": url} | CLIENT_SETTINGS
+
+
+def _environment_for_real(environment: Mapping[str, str]) -> dict[str, str]:
+    """Credentials may come from any variable. Tofu's own settings could move our state or swap our provider."""
+    return {
+        name: value for name, value in environment.items() if not name.startswith("TF_") or name.startswith("TF_VAR_")
+    }
+
+
+def _refuses_connections(url: str) -> bool:
+    address = parse_url(url)
+    port = address.port or _DEFAULT_PORTS.get(address.scheme or "", 80)
+    try:
+        socket.create_connection((address.host, port), timeout=_CONNECT_SECONDS).close()
+    except ConnectionError:
+        return True
+    except TimeoutError:
+        pass
+    return False

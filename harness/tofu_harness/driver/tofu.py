@@ -1,44 +1,60 @@
-"""One deployment, driven through real tofu."""
+"""This module is the `Tofu` class, which drives one deployment through real tofu."""
 
 import itertools
 import json
+import logging
 import os
 import tempfile
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from subprocess import CompletedProcess
-from typing import Any, Self
+from typing import Any, NamedTuple, NoReturn, Self
 
 from fake_databricks import FakeDatabricks
 from fake_databricks.core.errors import SetupError
 from fake_databricks.core.json_objects import Json
 from tofu_harness.contract.model import Contract
-from tofu_harness.driver.prepared import Prepared, Setting
+from tofu_harness.driver import folder_race
+from tofu_harness.driver.prepared import PreparedVersion, SharedSettings
 from tofu_harness.driver.source import Source, read_source
 from tofu_harness.driver.target import Target
+from tofu_harness.driver.variables import VariableFiles, Variables
 from tofu_harness.errors import CheckFailed, TofuError
 from tofu_harness.module import guards
+from tofu_harness.module.stable_path import StablePath
 from tofu_harness.runs.outcome import Outcome
 from tofu_harness.runs.selection import select_builds
 from tofu_harness.runs.wait_clock import FakeWaitClock, WaitClock
-from tofu_harness.tofu import events, process
+from tofu_harness.tofu import capabilities, events, process
 from tofu_harness.tofu.plan import Plan
 from tofu_harness.tofu.state import Resource, read_state
 from tofu_harness.tofu.state_file import StateFile
 from tofu_harness.tofu.toolchain import find_tofu
 
 StrPath = str | os.PathLike[str]
-Variables = Mapping[str, object]
 
-_HAS_CHANGES = 2
+DEFAULT_PARALLELISM = 10
+_EXIT_CODE_FOR_CHANGES = 2
+
+logger = logging.getLogger(__name__)
+
+
+class _SavedPlan(NamedTuple):
+    file: Path
+    has_changes: bool
+    """A change to an output alone counts too."""
+    variables: Variables
+    """These were given for this plan alone."""
+    variable_flags: list[str]
 
 
 class Tofu:
-    """Works on a copy of `module`, or on a contract, against `workspace`. Use it in a `with` block, or call `close`.
+    """A `Tofu` runs real tofu on a copy of a module, or on a contract, against `workspace`.
 
-    Tofu gets none of this process's environment but PATH; `environment` adds to it. With `defer_init`, a module that
-    has nothing to install gets no `tofu init`, and one that tofu cannot load is refused by its first command instead.
+    Use it in a `with` block, or call `close`. Tofu gets none of this process's environment but PATH, and `environment`
+    adds to it. With `defer_init`, a module that has nothing to install gets no `tofu init`, and one that tofu cannot
+    load is refused by its first command instead.
     """
 
     def __init__(
@@ -53,38 +69,45 @@ class Tofu:
         allow_providers: Collection[str] = (),
         allow_provisioners: bool = False,
         timeout: float = process.DEFAULT_TIMEOUT,
-        parallelism: int = 10,
+        parallelism: int = DEFAULT_PARALLELISM,
         environment: Mapping[str, str] | None = None,
         state_file: StrPath | None = None,
         progress: Callable[[str, float], None] = lambda command, seconds: None,
         defer_init: bool = False,
     ) -> None:
         self.target = Target.of(workspace)
+        """This is the workspace that tofu runs against."""
         self.variables = dict(variables or {})
-        self._var_files = [Path(path).resolve(strict=True) for path in var_files]
-        self._planned_with: tuple[Path | None, Variables | None] = (None, None)
-        self._defer_init = defer_init
+        """These values are given to every command. They win over variable files."""
         self.timeout = timeout
-        self._parallelism = f"-parallelism={parallelism}"
+        """One tofu command may take this many seconds."""
+        self.events: list[Json] = []
+        """These are the events that the last command reported."""
+        self._defer_init = defer_init
+        self._parallelism = parallelism
         self._progress = progress
         self._serial = itertools.count()
-        self.events: list[Json] = []
-        """What the last command reported."""
+        self._latest_plan: _SavedPlan | None = None
+        users_files = [Path(path).resolve(strict=True) for path in var_files]
         source = read_source(module)
         self.tool = find_tofu(tofu)
+        """This is the tofu or terraform that runs."""
         with ExitStack() as cleanup:
             self._scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="tofu-harness-")))
             self.state_file = StateFile(Path(state_file or self._scratch / "terraform.tfstate").absolute())
-            self._setting = Setting(
-                self.tool,
-                self.target,
-                self.state_file,
-                provider,
-                allow_providers,
-                allow_provisioners,
-                dict(environment or {}),
+            """This reads the state without running tofu."""
+            self._settings = SharedSettings(
+                tool=self.tool,
+                target=self.target,
+                state=self.state_file,
+                stable_path=cleanup.enter_context(closing(StablePath(self.state_file.path))),
+                variable_files=VariableFiles(self._scratch, users_files, self.target.warehouse_id),
+                provider=provider,
+                allow_providers=allow_providers,
+                allow_provisioners=allow_provisioners,
+                environment=dict(environment or {}),
             )
-            self._version = cleanup.enter_context(ExitStack())
+            self._version_cleanup = cleanup.enter_context(ExitStack())
             self.use(source)
             self._cleanup = cleanup.pop_all()
 
@@ -95,125 +118,176 @@ class Tofu:
         self.close()
 
     def close(self) -> None:
+        """Stops the provider and deletes the copy. It destroys nothing in the workspace."""
         self._cleanup.close()
 
-    def use(self, module: Source) -> Self:
-        """Moves on to another version of the deployment. The state stays."""
-        source, scratch = read_source(module), self._scratch / f"version-{next(self._serial)}"
+    def use(self, module: Source, *, variables: Variables | None = None) -> Self:
+        """Moves on to another version of the deployment, and keeps the state.
+
+        `variables`, if given, replace all the present ones.
+        """
+        source = read_source(module)
+        if variables is None:
+            variables = self.variables
+        scratch = self._scratch / f"version-{next(self._serial)}"
         with ExitStack() as cleanup:
-            prepared = Prepared(source, self._setting, scratch, cleanup, self.timeout)
-            if prepared.needs_init or not self._defer_init:
-                prepared.init()
-            self._version.close()
-            self._version.push(cleanup.pop_all())
-        self._prepared, self._copy = prepared, prepared.copy
+            version = PreparedVersion(source, self._settings, variables, scratch, cleanup, self.timeout)
+            if version.needs_init or not self._defer_init:
+                version.init()
+            self._version_cleanup.close()
+            self._version_cleanup.push(cleanup.pop_all())
+        self._version = version
+        self.variables = dict(variables)
         self.contract = source if isinstance(source, Contract) else None
-        self.provider, self.warnings = prepared.wiring.provider, prepared.wiring.warnings
+        """This is the contract in use, or None for a module."""
+        self.provider = version.wiring.provider
+        """This is the Databricks provider that runs."""
+        self.warnings = list(version.wiring.warnings)
+        """These say what the harness has worked around in this version."""
         return self
 
     @property
     def declared_variables(self) -> set[str]:
-        return self._copy.root.variables()
+        """These are the names of the root module's variables."""
+        return self._version.copy.root.variables()
 
     def run(self, *arguments: str) -> str:
         """Runs any tofu command in the copy, and returns what it printed."""
-        self._prepared.init()
+        self._version.init()
         return self._run(*arguments, any_type=True).stdout
+
+    def plan(self, *, variables: Variables | None = None, destroy: bool = False) -> Plan:
+        """Makes a plan and returns it. `variables` hold for this plan alone."""
+        return self._show(self._save_plan(variables, destroy=destroy))
+
+    def apply(self, plan: Plan | None = None, *, variables: Variables | None = None, verify: bool = True) -> Plan:
+        """Applies the latest plan, or a new one, and returns it. The plan's variables hold from then on.
+
+        Raises `CheckFailed` unless the next plan is empty, or `verify` is off.
+        """
+        plan = plan or self.plan(variables=variables)
+        saved = self._latest_plan
+        if not saved or plan.file != saved.file:
+            raise SetupError("only the latest plan can be applied")
+        self.variables |= saved.variables
+        try:
+            self._apply_saved(saved, self._parallelism)
+        except TofuError as error:
+            folders = folder_race.folders_raced_for(plan, self.events) if error.summaries else []
+            if not folders or self.target.real:
+                raise
+            self._finish_after_race(plan, folders)
+        if verify:
+            self.verify()
+        return plan
+
+    def verify(self) -> None:
+        """Plans again, and raises `CheckFailed` unless that plan is empty."""
+        saved = self._save_plan()
+        if saved.has_changes:
+            plan = self._show(saved)
+            if not plan.empty:
+                self._fail_for_changes(plan)
+
+    def import_resource(self, address: str, resource_id: str) -> None:
+        """Takes an object that exists already into the state."""
+        self.run("import", "-no-color", *self._variable_flags(), address, resource_id)
+
+    def destroy(self, *, refresh: bool = True) -> None:
+        """Destroys all that the state holds. `prevent_destroy` does not stop it."""
+        self._version.copy.edit(guards.allow_destroy)
+        flags = [f"-parallelism={self._parallelism}", f"-refresh={refresh}", *self._variable_flags()]
+        self._run("destroy", "-json", "-auto-approve", *flags)
+
+    def state(self) -> dict[str, Resource]:
+        """Returns the managed resources, by address."""
+        self._version.init()
+        return read_state(json.loads(self._run("show", "-json", *self._version.flags_to_load).stdout))
+
+    def build(self, *, full_refresh: bool = False) -> list[Outcome]:
+        """Runs each build to its end. On a fake in this process, the wait takes no real time."""
+        from tofu_harness.runs.runner import Builder
+
+        clock = FakeWaitClock(self.target.fake) if self.target.fake else WaitClock()
+        builder = Builder(self.target.client().jobs, clock, {**os.environ, **self.target.environment})
+        # Tofu is asked for the state: `environment` may have encrypted it, or chosen another of tofu's workspaces.
+        builds = select_builds(self.state(), self.contract)
+        return [builder.run(each, full_refresh=full_refresh) for each in builds]
+
+    def outputs(self) -> dict[str, Any]:
+        """Returns the values of the root module's outputs, by name."""
+        outputs = json.loads(self.run("output", "-json"))
+        return {name: output["value"] for name, output in outputs.items()}
+
+    def _variable_flags(self, variables: Variables | None = None) -> list[str]:
+        root = self._version.copy.root
+        values = self.variables | dict(variables or {})
+        if undeclared := values.keys() - self.declared_variables:
+            raise SetupError(f"{root.shown} declares no variable '{min(undeclared)}'")
+        return self._settings.variable_files.flags(root, values)
+
+    def _save_plan(self, variables: Variables | None = None, *, destroy: bool = False) -> _SavedPlan:
+        file = self._scratch / f"{next(self._serial)}.tfplan"
+        variable_flags = self._variable_flags(variables)
+        flags = [f"-parallelism={self._parallelism}", f"-destroy={destroy}", f"-out={file}", *variable_flags]
+        done = self._run("plan", "-json", "-detailed-exitcode", *flags)
+        has_changes = done.returncode == _EXIT_CODE_FOR_CHANGES
+        self._latest_plan = _SavedPlan(file, has_changes, dict(variables or {}), variable_flags)
+        return self._latest_plan
+
+    def _show(self, saved: _SavedPlan) -> Plan:
+        shown = self._run("show", "-json", str(saved.file)).stdout
+        return Plan.from_json(json.loads(shown), str(self.provider), saved.file)
+
+    def _apply_saved(self, saved: _SavedPlan, parallelism: int) -> None:
+        flags = [f"-parallelism={parallelism}"]
+        if capabilities.takes_variables_to_apply(self.tool):
+            # Without them, tofu would hold the plan to the module's own terraform.tfvars.
+            flags += saved.variable_flags
+        self._run("apply", "-json", *flags, str(saved.file))
+
+    def _finish_after_race(self, first: Plan, folders: list[str]) -> None:
+        """Applies what is left, one resource at a time, so that it cannot race again."""
+        apply_events = self.events
+        saved = self._save_plan()
+        second = self._show(saved)
+        if folder_race.changes_beyond(first, apply_events, second):
+            self._fail_for_changes(second)
+        self._apply_saved(saved, parallelism=1)
+        self.warnings.append(folder_race.warning_for(folders))
+        logger.info(self.warnings[-1])
+
+    def _fail_for_changes(self, plan: Plan) -> NoReturn:
+        raise CheckFailed(
+            f"the plan after the apply is not empty on {self.provider}, {plan.summary}:\n{plan.describe()}"
+        )
 
     def _run(self, *arguments: str, any_type: bool = False) -> CompletedProcess[str]:
         name = process.label([self.tool.path, *arguments])
+        subcommand = arguments[0]
         calls_before = self.target.fake.journal.recorded if self.target.fake else 0
 
         def watch(seconds: float) -> str | None:
             self._progress(name, seconds)
             return f"the fake at {self.target.url} has stopped" if self.target.has_died() else None
 
-        done = self._prepared.run(list(arguments), self.timeout, watch, any_type=any_type)
-        self.events = events.read_events(done.stdout) if arguments[0] != "show" else self.events
-        has_changes = done.returncode == _HAS_CHANGES and any(
-            each.get("type") == "change_summary" for each in self.events
-        )
-        if not done.returncode or (has_changes and not any_type and arguments[0] == "plan"):
+        done = self._version.run(list(arguments), self.timeout, watch, any_type=any_type)
+        errors = []
+        if subcommand != "show":
+            self.events = events.read_events(done.stdout)
+            errors = events.errors_in(self.events)
+        is_own_plan = subcommand == "plan" and not any_type
+        if done.returncode == 0 or (is_own_plan and self._found_changes(done)):
             return done
-        self._prepared.init()
-        errors = events.errors_in(self.events) if arguments[0] != "show" else []
-        said = "\n".join(map(events.describe, errors)) or done.stderr.strip() or done.stdout.strip()
+
+        self._version.init()  # If tofu cannot load the module at all, this raises the clearer error.
+        output = "\n".join(map(events.describe, errors)) or done.stderr.strip() or done.stdout.strip()
         if any(map(events.is_wrong_call, errors)):
-            raise SetupError(f"{self._copy.root.shown}: {said}")
-        said = "\n".join([said, *self.target.explanations(calls_before)])
-        raise TofuError(name, done.returncode, said, [error["summary"] for error in errors])
+            raise SetupError(f"{self._version.copy.root.shown}: {output}")
+        output = "\n".join([output, *self.target.explanations(calls_before)])
+        raise TofuError(name, done.returncode, output, [error["summary"] for error in errors])
 
-    def _variable_flags(self, variables: Variables | None) -> list[str]:
-        """Text is read as `-var` reads it, by the variable's type. Other values go through JSON."""
-        given = self.variables | dict(variables or {})
-        for name in sorted(given.keys() - self.declared_variables):
-            raise SetupError(f"{self._copy.root.shown} declares no variable '{name}'")
-        flags = [f"-var-file={path}" for path in self._var_files]
-        if self.target.warehouse_id and "warehouse_id" in self.declared_variables:
-            flags.insert(0, f"-var=warehouse_id={self.target.warehouse_id}")
-        if typed := {name: value for name, value in given.items() if not isinstance(value, str)}:
-            (self._scratch / "typed.tfvars.json").write_text(json.dumps(typed))
-            flags.append(f"-var-file={self._scratch / 'typed.tfvars.json'}")
-        return flags + [f"-var={name}={value}" for name, value in given.items() if isinstance(value, str)]
-
-    def plan(self, *, variables: Variables | None = None, destroy: bool = False) -> Plan:
-        """`variables` hold for this plan alone."""
-        return self._show(self._save_plan(variables, destroy=destroy)[0])
-
-    def _save_plan(self, variables: Variables | None = None, *, destroy: bool = False) -> tuple[Path, bool]:
-        """The plan's file, and whether it changes anything, be it only an output."""
-        file = self._scratch / f"{next(self._serial)}.tfplan"
-        flags = [self._parallelism, f"-destroy={destroy}", f"-out={file}", *self._variable_flags(variables)]
-        done = self._run("plan", "-json", "-detailed-exitcode", *flags)
-        self._planned_with = (file, variables)
-        return file, done.returncode == _HAS_CHANGES
-
-    def _show(self, file: Path) -> Plan:
-        return Plan.from_json(json.loads(self._run("show", "-json", str(file)).stdout), str(self.provider), file)
-
-    def apply(self, plan: Plan | None = None, *, variables: Variables | None = None, verify: bool = True) -> Plan:
-        """Applies, and returns the plan that it applied. Its variables hold from then on.
-
-        Raises unless the next plan is empty, or `verify` is off.
-        """
-        plan = plan or self.plan(variables=variables)
-        file, planned_variables = self._planned_with
-        if plan.file != file:
-            raise SetupError("only the latest plan can be applied")
-        self.variables |= planned_variables or {}
-        self._run("apply", "-json", self._parallelism, str(file))
-        if verify:
-            self.verify()
-        return plan
-
-    def verify(self) -> None:
-        file, has_changes = self._save_plan()
-        if has_changes and not (plan := self._show(file)).empty:
-            raise CheckFailed(
-                f"the plan after the apply is not empty on {self.provider}, {plan.summary}:\n{plan.describe()}"
-            )
-
-    def import_resource(self, address: str, resource_id: str) -> None:
-        self.run("import", "-no-color", *self._variable_flags(None), address, resource_id)
-
-    def destroy(self, *, refresh: bool = True) -> None:
-        """`prevent_destroy` does not stop it."""
-        self._copy.edit(guards.allow_destroy)
-        flags = [self._parallelism, f"-refresh={refresh}", *self._variable_flags(None)]
-        self._run("destroy", "-json", "-auto-approve", *flags)
-
-    def state(self) -> dict[str, Resource]:
-        self._prepared.init()
-        return read_state(json.loads(self._run("show", "-json").stdout))
-
-    def build(self, *, full_refresh: bool = False) -> list[Outcome]:
-        """Runs each build to its end. On a fake in this process, the wait takes no real time."""
-        from tofu_harness.runs.runner import Builder
-
-        pace = FakeWaitClock(self.target.fake) if self.target.fake else WaitClock()
-        builder = Builder(self.target.client().jobs, pace, {**os.environ, **self.target.environment})
-        # Asked of tofu: `environment` may have encrypted the state, or chosen another of tofu's workspaces.
-        return [builder.run(each, full_refresh=full_refresh) for each in select_builds(self.state(), self.contract)]
-
-    def outputs(self) -> dict[str, Any]:
-        return {name: output["value"] for name, output in json.loads(self.run("output", "-json")).items()}
+    def _found_changes(self, done: CompletedProcess[str]) -> bool:
+        """A crash has the same exit code as a plan with changes, but reports no summary."""
+        has_summary = any(event.get("type") == "change_summary" for event in self.events)
+        return done.returncode == _EXIT_CODE_FOR_CHANGES and has_summary

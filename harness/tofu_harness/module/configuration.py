@@ -1,100 +1,173 @@
-"""What a module's files say about providers, variables and anything that could reach outside."""
+"""This module reads what one module's files say about providers, variables and child modules."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from tofu_harness.module import hcl
-from tofu_harness.module.hcl import Block
+from tofu_harness.module.block import AttributeValue, Block
 
 DATABRICKS = "databricks/databricks"
 REGISTRY_HOSTS = ("registry.opentofu.org", "registry.terraform.io")
 SUFFIXES = (".tf", ".tf.json", ".tofu", ".tofu.json")
+_PART_OF_TOFU = ("hashicorp/terraform", "terraform.io/builtin/terraform")
+_MODES_WITH_A_PROVIDER = ("resource", "data", "ephemeral", "action")
+_PRIMITIVE_TYPES = ("string", "number", "bool")
 
 
 class TypeName(NamedTuple):
+    """A type name is a provider's type of resource or of data source."""
+
     mode: str
-    """`resource` or `data`."""
+    """This is the kind of block that uses the type, such as `resource` or `data`."""
     name: str
 
 
+class Declaration(NamedTuple):
+    """A declaration is a labelled block, followed by the blocks of override files that have the same labels."""
+
+    labels: tuple[str, ...]
+    blocks: list[Block]
+
+    def value(self, name: str) -> AttributeValue | None:
+        """The last block that sets the attribute decides it."""
+        for block in reversed(self.blocks):
+            if (value := block.value(name)) is not None:
+                return value
+        return None
+
+
+class ProviderUse(NamedTuple):
+    """A provider use is a resource or a data source, with the address of the provider that serves it."""
+
+    type: TypeName
+    declaration: Declaration
+    provider: str
+
+
 def config_files(folder: Path) -> list[Path]:
-    return sorted(
-        path for path in folder.iterdir() if path.name.endswith(SUFFIXES) and path.name[0] != "." and path.is_file()
-    )
+    """Returns the files that either tool might read as configuration."""
+    named = [path for path in folder.iterdir() if path.name.endswith(SUFFIXES) and not path.name.startswith(".")]
+    return sorted(path for path in named if path.is_file())
+
+
+def files_in_effect(folder: Path, *, reads_tofu_files: bool) -> list[Path]:
+    """Returns the files that the tool reads, in its order: override files come last.
+
+    OpenTofu reads `x.tofu` in place of `x.tf`. Terraform ignores `.tofu` files.
+    """
+    paths = config_files(folder)
+    tofu_files = [path for path in paths if path.name.endswith((".tofu", ".tofu.json"))]
+    ignored = [_tf_twin(path) for path in tofu_files] if reads_tofu_files else tofu_files
+    return sorted((path for path in paths if path not in ignored), key=_is_override)
+
+
+def _tf_twin(tofu_file: Path) -> Path:
+    stem, _, rest = tofu_file.name.rpartition(".tofu")
+    return tofu_file.with_name(f"{stem}.tf{rest}")
+
+
+def _is_override(path: Path) -> bool:
+    stem = Path(path.name.removesuffix(".json")).stem
+    return stem == "override" or stem.endswith("_override")
 
 
 def short_source(source: str) -> str:
-    """A provider's address without either tool's default host."""
+    """Returns a provider's address without either tool's default host."""
     parts = source.lower().split("/")
-    parts = parts[1:] if parts[0] in REGISTRY_HOSTS else parts
-    return "/".join(["hashicorp", *parts] if len(parts) == 1 else parts)
+    if parts[0] in REGISTRY_HOSTS:
+        parts = parts[1:]
+    if len(parts) == 1:
+        parts = ["hashicorp", *parts]
+    return "/".join(parts)
+
+
+def _declarations(blocks: Iterable[Block]) -> list[Declaration]:
+    by_labels: dict[tuple[str, ...], list[Block]] = {}
+    for block in blocks:
+        by_labels.setdefault(block.labels, []).append(block)
+    return [Declaration(labels, same) for labels, same in by_labels.items()]
 
 
 class Configuration:
-    """One module. `shown` is where the user keeps it, if `folder` is a copy."""
+    """A configuration is the files of one module. `shown` is where the user keeps it, if `folder` is a copy."""
 
-    def __init__(self, folder: Path, shown: Path | None = None) -> None:
+    def __init__(self, folder: Path, shown: Path | None = None, *, reads_tofu_files: bool = True) -> None:
         self.folder = folder
         self.shown = shown or folder
-        self._files = {path: hcl.parse(path, self.shown / path.name) for path in config_files(folder)}
-        self.sources: dict[str, str] = {}
-        """Provider addresses by local name."""
-        for listing, name in self._requirements():
-            wanted = listing.value(name)
-            self.sources[name] = short_source(str(wanted.get("source", name)) if isinstance(wanted, dict) else name)
+        paths = files_in_effect(folder, reads_tofu_files=reads_tofu_files)
+        self.files = {path: hcl.parse(path, self.shown / path.name) for path in paths}
+        self._sources: dict[str, str] = {}
+        for name, requirement in self._requirements().items():
+            source = requirement.get("source", name) if isinstance(requirement, dict) else name
+            self._sources[name] = short_source(str(source))
 
     def blocks(self, kind: str, labels: int = 0) -> list[Block]:
-        return [block for file in self._files.values() for block in file.blocks(kind, labels)]
+        return [block for file in self.files.values() for block in file.blocks(kind, labels)]
 
-    def _requirements(self) -> Iterator[tuple[Block, str]]:
-        for settings in self.blocks("terraform"):
-            for listing in settings.blocks("required_providers"):
-                yield from ((listing, name) for name in listing.names())
+    def _requirement_blocks(self) -> list[Block]:
+        return [block for settings in self.blocks("terraform") for block in settings.blocks("required_providers")]
+
+    def _requirements(self) -> dict[str, AttributeValue | None]:
+        """An override file replaces a provider's whole entry, and such files come last."""
+        return {name: block.value(name) for block in self._requirement_blocks() for name in block.names()}
 
     def source_of(self, local_name: str) -> str:
-        return self.sources.get(local_name) or short_source(local_name)
+        return self._sources.get(local_name) or short_source(local_name)
 
-    def uses(self) -> Iterator[tuple[str, Block, str]]:
-        """Each resource and data source: its mode, its block and its provider's address."""
-        found = [
-            (mode, block) for mode in ("resource", "data", "ephemeral", "action") for block in self.blocks(mode, 2)
-        ]
-        found += [("data", block) for check in self.blocks("check", 1) for block in check.blocks("data", 2)]
-        for mode, block in found:
-            named = str(block.value("provider") or block.labels[0].partition("_")[0])
-            yield mode, block, self.source_of(named.strip("${}").partition(".")[0])
+    def provider_uses(self) -> Iterator[ProviderUse]:
+        for mode in _MODES_WITH_A_PROVIDER:
+            for declaration in _declarations(self.blocks(mode, 2)):
+                yield self._use(mode, declaration)
+        for check in self.blocks("check", 1):
+            for declaration in _declarations(check.blocks("data", 2)):
+                yield self._use("data", declaration)
+
+    def _use(self, mode: str, declaration: Declaration) -> ProviderUse:
+        type_name = declaration.labels[0]
+        reference = str(declaration.value("provider") or type_name.partition("_")[0])
+        local_name = reference.strip("${}").partition(".")[0]
+        return ProviderUse(TypeName(mode, type_name), declaration, self.source_of(local_name))
 
     def providers(self) -> dict[str, list[str]]:
-        """The address of every provider that it needs, with its version constraints."""
-        needed: dict[str, list[str]] = {source: [] for _, _, source in self.uses()}
+        """Returns the address of every provider that the module needs, with its version constraints."""
         versions = [(block.labels[0], block.value("version")) for block in self.blocks("provider", 1)]
-        for listing, name in self._requirements():
-            wanted = listing.value(name)
-            versions.append((name, wanted.get("version") if isinstance(wanted, dict) else wanted))
+        for name, requirement in self._requirements().items():
+            # An old module gives the version alone, in place of an object.
+            version = requirement.get("version") if isinstance(requirement, dict) else requirement
+            versions.append((name, version))
+        needed: dict[str, list[str]] = {use.provider: [] for use in self.provider_uses()}
         for name, version in versions:
-            needed.setdefault(self.source_of(name), []).extend([str(version)] if version else [])
-        return {
-            source: wanted
-            for source, wanted in needed.items()
-            if source not in ("hashicorp/terraform", "terraform.io/builtin/terraform")
-        }
+            constraints = needed.setdefault(self.source_of(name), [])
+            if version:
+                constraints.append(str(version))
+        return {source: constraints for source, constraints in needed.items() if source not in _PART_OF_TOFU}
 
     def databricks_blocks(self) -> list[Block]:
         return [block for block in self.blocks("provider", 1) if self.source_of(block.labels[0]) == DATABRICKS]
 
     def drop_version_constraints(self, source: str) -> None:
-        for listing, name in self._requirements():
-            if self.source_of(name) == source:
-                listing.remove(name, "version")
+        for block in self._requirement_blocks():
+            for name in block.names():
+                if self.source_of(name) == source:
+                    block.remove(name, "version")
 
     def variables(self) -> set[str]:
         return {block.labels[0] for block in self.blocks("variable", 1)}
 
+    def structured_variables(self) -> set[str]:
+        """Returns the variables for which `-var` reads its text as an expression, and not as the value itself."""
+        names = set()
+        for variable in _declarations(self.blocks("variable", 1)):
+            type_text = str(variable.value("type") or "string")
+            if type_text.strip("${}() \r\n\t") not in _PRIMITIVE_TYPES:
+                names.add(variable.labels[0])
+        return names
+
     def child_sources(self) -> list[str]:
-        return [str(block.value("source") or "") for block in self.blocks("module", 1)]
+        return [str(call.value("source") or "") for call in _declarations(self.blocks("module", 1))]
 
     def save(self) -> None:
-        for path, file in self._files.items():
+        for path, file in self.files.items():
             path.unlink()  # Never write through a link.
             path.write_bytes(file.file_content())

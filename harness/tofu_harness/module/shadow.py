@@ -1,80 +1,130 @@
-"""A copy of a module in which relative paths still work.
+"""This module makes a copy of a folder in which relative paths still work.
 
-The copy stands at the module's own path below a scratch root. Everything around it is a link to the
+The copy stands at the folder's own path below a scratch root. Everything around it is a link to the
 real thing, so `../common/x.yaml` is found, while every folder that we or tofu write in is our own.
 """
 
 import os
 import re
 import shutil
+import stat
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-_NEVER_COPIED = re.compile(r"\.terraform|terraform\.tfstate\.d|.*\.tfstate(\..*)?")
-_ONLY_LINKED = re.compile(r"\..*|node_modules|venv")
+from tofu_harness.module.configuration import SUFFIXES
+
+MAX_COPIED_FILES = 1000
+MAX_COPIED_BYTES = 50 * 2**20
+_FOLDERS_LEFT_AS_LINKS = re.compile(r"\..*|node_modules|venv")
+_WRITTEN_BY_TOFU = (*SUFFIXES, ".tfvars", ".hcl")
 
 
 class Shadow:
-    def __init__(self, root: Path) -> None:
+    """A shadow mirrors the whole file system in links, and turns chosen folders into copies.
+
+    A large folder has only its configuration copied, and its data is read in place. `copies_all_data` is for a module
+    that might write to its data files, which it must not do through a link.
+    """
+
+    def __init__(self, root: Path, *, copies_all_data: bool) -> None:
         root.mkdir()
         self.root = root.resolve()
+        self._copies_all_data = copies_all_data
         self._copied: set[Path] = set()
-        _link_entries(Path("/"), self.root)
-
-    def holds(self, path: Path) -> bool:
-        return path.resolve().is_relative_to(self.root)
+        link_entries(Path("/"), self.root)
 
     def place(self, real: Path) -> Path:
         return self.root / real.relative_to("/")
 
     def shown(self, folder: Path) -> Path:
-        """The user's path to a folder of the copy."""
+        """Returns the user's path to a folder of the copy."""
         real = Path("/") / folder.relative_to(self.root)
-        return real.relative_to(Path.cwd()) if real.is_relative_to(Path.cwd()) else real
+        if real.is_relative_to(Path.cwd()):
+            return real.relative_to(Path.cwd())
+        return real
 
-    def copy(self, folder: Path) -> Path:
+    def copy(self, folder: Path, leave_out: Collection[str] = ()) -> None:
         """Turns a folder below the root, and the way to it, from links into folders of our own."""
         current = self.root
-        for name in Path(os.path.normpath(folder)).relative_to(self.root).parts:
+        for name in folder.relative_to(self.root).parts:
             current /= name
             if current.is_symlink():
                 _open_up(current)
-        self._copy_entries(current)
-        return current
-
-    def _copy_entries(self, folder: Path) -> None:
         if folder in self._copied:
             return
-        self._copied.add(folder)
-        for entry in list(folder.iterdir()):
-            if _NEVER_COPIED.fullmatch(entry.name):
-                if entry.is_symlink():
-                    entry.unlink()
-            elif not entry.is_symlink():
-                continue
-            elif entry.is_file():
-                real = entry.resolve()
-                entry.unlink()
-                shutil.copy(real, entry)
-                entry.chmod(entry.stat().st_mode | 0o200)
-            elif entry.is_dir() and self._is_worth_copying(entry):
-                _open_up(entry)
-                self._copy_entries(entry)
+        for name in leave_out:
+            (folder / name).unlink(missing_ok=True)
+        if self._copies_all_data or self._is_small(folder):
+            self._copy_tree(folder)
+        else:
+            self._copy_configuration(folder)
 
-    def _is_worth_copying(self, link: Path) -> bool:
-        """The user's own links to folders stay links: they may loop."""
+    def _copy_tree(self, folder: Path) -> None:
+        self._copied.add(folder)
+        for link in _links_in(folder):
+            if link.is_file():
+                _replace_with_copy(link)
+            elif self._is_folder_to_copy(link):
+                _open_up(link)
+                self._copy_tree(link)
+
+    def _copy_configuration(self, folder: Path) -> None:
+        self._copied.add(folder)
+        for name in os.listdir(folder):
+            if name.endswith(_WRITTEN_BY_TOFU) and (folder / name).is_file():
+                _replace_with_copy(folder / name)
+
+    def _is_folder_to_copy(self, link: Path) -> bool:
+        """The user's own links to folders stay links, since they may loop."""
+        if not link.is_dir() or _FOLDERS_LEFT_AS_LINKS.fullmatch(link.name):
+            return False
         real = link.readlink()
-        return not _ONLY_LINKED.fullmatch(link.name) and not real.is_symlink() and not self.root.is_relative_to(real)
+        return not real.is_symlink() and not self.root.is_relative_to(real)
+
+    def _is_small(self, folder: Path) -> bool:
+        total_bytes = 0
+        for count, file in enumerate(self._files_to_copy(folder), start=1):
+            with suppress(OSError):
+                total_bytes += file.stat().st_size
+            if count > MAX_COPIED_FILES or total_bytes > MAX_COPIED_BYTES:
+                return False
+        return True
+
+    def _files_to_copy(self, folder: Path) -> Iterator[Path]:
+        for link in _links_in(folder):
+            if link.is_file():
+                yield link
+            elif self._is_folder_to_copy(link):
+                for parent, subfolders, names in os.walk(link):
+                    subfolders[:] = [name for name in subfolders if not _FOLDERS_LEFT_AS_LINKS.fullmatch(name)]
+                    yield from (Path(parent, name) for name in names)
+
+
+def link_entries(real: Path, folder: Path) -> None:
+    """Fills `folder` with a link to each entry of `real`."""
+    with suppress(PermissionError):
+        for name in os.listdir(real):
+            os.symlink(os.path.join(real, name), os.path.join(folder, name))
+
+
+def _links_in(folder: Path) -> Iterator[Path]:
+    paths = (folder / name for name in os.listdir(folder))
+    return (path for path in paths if path.is_symlink())
 
 
 def _open_up(link: Path) -> None:
+    """Turns a link to a folder into a folder of links."""
     real = link.resolve()
     link.unlink()
     link.mkdir()
-    _link_entries(real, link)
+    link_entries(real, link)
 
 
-def _link_entries(real: Path, folder: Path) -> None:
-    with suppress(PermissionError):
-        for name in os.listdir(real):
-            (folder / name).symlink_to(real / name)
+def _replace_with_copy(path: Path) -> None:
+    if not path.is_symlink():
+        return
+    real = path.resolve()
+    path.unlink()
+    shutil.copy(real, path)
+    path.chmod(path.stat().st_mode | stat.S_IWUSR)

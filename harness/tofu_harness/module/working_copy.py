@@ -1,100 +1,145 @@
-"""A module and all of its children, copied and guarded."""
+"""This module copies a module and all of its children, and guards each before tofu reads it."""
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from fake_databricks.core.errors import SetupError
 from tofu_harness.module import hcl
 from tofu_harness.module.configuration import DATABRICKS, Configuration, TypeName, config_files, short_source
+from tofu_harness.module.requirements import LOCK_FILE, Requirements, requirements_of
 from tofu_harness.module.shadow import Shadow
 
-LOCK_FILE = ".terraform.lock.hcl"
+_TOFUS_OWN_FILES = (
+    ".terraform",
+    ".terraform.tfstate.lock.info",
+    "errored.tfstate",
+    "terraform.tfstate",
+    "terraform.tfstate.backup",
+    "terraform.tfstate.d",
+)
+"""Tofu would read or write these in the folder that it runs in, so the user's own are kept away from it."""
+_MODULE_MANIFEST = ".terraform/modules/modules.json"
 
 
 def module_folder(path: str | os.PathLike[str]) -> Path:
     folder = Path(path)
+    if not folder.exists():
+        raise SetupError(f"{folder}: no such file or folder")
     if not folder.is_dir():
-        raise SetupError(
-            f"{folder}: "
-            + ("neither a module's folder nor a contract" if folder.exists() else "no such file or folder")
-        )
+        raise SetupError(f"{folder}: neither a module's folder nor a contract")
     if not config_files(folder):
         raise SetupError(f"{folder}: holds no .tf, .tf.json or .tofu file, and no contract.fluid.yaml")
     return folder.resolve()
 
 
 class WorkingCopy:
-    """`guard` is given each module before tofu reads it, and may refuse it or edit it."""
+    """A working copy is where tofu runs. `guard` is given each module first, and may refuse it or edit it."""
 
     def __init__(
-        self, source: Path, scratch: Path, guard: Callable[[Configuration], None], shown: Path | None = None
+        self,
+        source: Path,
+        shadow: Shadow,
+        guard: Callable[[Configuration], None],
+        *,
+        shown: Path | None = None,
+        reads_tofu_files: bool,
     ) -> None:
-        self._shadow = Shadow(scratch / "tree")
+        self.source = source
+        self.shadow = shadow
         self._guard = guard
+        self._reads_tofu_files = reads_tofu_files
+        self._has_backend = False
         self.modules: dict[Path, Configuration] = {}
-        self.root = self._add(self._shadow.place(source), shown)
-        self.folder = self.root.folder
+        self.folder = shadow.place(source)
+        shadow.copy(self.folder, leave_out=_TOFUS_OWN_FILES)
+        self.root = self._add(self.folder, shown)
+        if not self.root.files:
+            raise SetupError(f"{self.root.shown}: holds only .tofu files, which need OpenTofu 1.8 or later")
 
-    def _add(self, place: Path, shown: Path | None = None) -> Configuration:
-        folder = self._shadow.copy(place)
-        if folder not in self.modules:
-            module = self.modules[folder] = Configuration(folder, shown or self._shadow.shown(folder))
-            self._guard(module)
-            module.save()
-            for source in filter(_is_local, module.child_sources()):
-                child = Path(os.path.normpath(folder / source))
-                if not child.is_relative_to(self._shadow.root) or not child.is_dir():
-                    raise SetupError(f"{module.shown}: the child module {source} does not exist")
-                self._add(child)
-        return self.modules[folder]
+    def _add(self, folder: Path, shown: Path | None = None) -> Configuration:
+        if folder in self.modules:
+            return self.modules[folder]
+        self.shadow.copy(folder)
+        module = Configuration(folder, shown or self.shadow.shown(folder), reads_tofu_files=self._reads_tofu_files)
+        self.modules[folder] = module
+        for path in config_files(folder):
+            if path not in module.files:
+                path.unlink()  # It has not been guarded, so no version of tofu may find it.
+        self._guard(module)
+        module.save()
+        for source in module.child_sources():
+            if _is_local(source):
+                self._add(self._local_child(module, source))
+        return module
+
+    def _local_child(self, parent: Configuration, source: str) -> Path:
+        child = Path(os.path.normpath(parent.folder / source))
+        if not child.is_relative_to(self.shadow.root) or not child.is_dir():
+            raise SetupError(f"{parent.shown}: the child module {source} does not exist")
+        return child
 
     @property
-    def needs_download(self) -> bool:
+    def needs_get(self) -> bool:
+        """Whether a child is remote or has a computed source, so that only `tofu get` can find it."""
         return any(not _is_local(source) for module in self.modules.values() for source in module.child_sources())
 
-    def add_downloaded(self) -> None:
-        """Guards what `tofu get` has brought."""
-        for record in json.loads((self.folder / ".terraform/modules/modules.json").read_bytes())["Modules"]:
-            place = Path(os.path.normpath(self.folder / record["Dir"]))
-            if not place.is_relative_to(self._shadow.root):
-                raise SetupError(
-                    f"the module {record['Key']} lies outside the copy: give it a literal, relative source"
-                )
-            self._add(place, Path(record["Source"] or "."))
+    def add_what_get_found(self) -> None:
+        """Copies and guards each module that `tofu get` has listed, and points tofu at those copies."""
+        manifest_path = self.folder / _MODULE_MANIFEST
+        manifest = json.loads(manifest_path.read_bytes())
+        by_key = {"": self.root}
+        records = [record for record in manifest["Modules"] if record["Key"]]
+        for record in sorted(records, key=lambda record: record["Key"].count(".")):
+            key = record["Key"]
+            if _is_local(record["Source"]):
+                # Tofu has followed the shadow's links, so its own record may name the user's real folder.
+                parent = by_key[key.rpartition(".")[0]]
+                by_key[key] = self._add(self._local_child(parent, record["Source"]))
+            else:
+                by_key[key] = self._add(self._download_folder(key, record["Dir"]), Path(record["Source"]))
+            record["Dir"] = os.path.relpath(by_key[key].folder, self.folder)
+        manifest_path.write_text(json.dumps(manifest), encoding="utf-8")
 
-    def providers(self) -> dict[str, list[str]]:
-        needed: dict[str, list[str]] = {}
-        for module in self.modules.values():
-            for source, constraints in module.providers().items():
-                needed.setdefault(source, []).extend(constraints)
-        return needed
+    def _download_folder(self, key: str, recorded: str) -> Path:
+        folder = Path(os.path.normpath(self.folder / recorded))
+        if not folder.is_relative_to(self.shadow.root):
+            raise SetupError(f"the module {key} lies outside the copy: give it a relative source")
+        return folder
+
+    def requirements(self, also: Iterable[str]) -> Requirements:
+        children = [module for module in self.modules.values() if module is not self.root]
+        return requirements_of(self.root, children, also)
 
     def databricks_types(self) -> set[TypeName]:
-        uses = (use for module in self.modules.values() for use in module.uses())
-        return {TypeName(mode, block.labels[0]) for mode, block, source in uses if source == DATABRICKS}
+        uses = (use for module in self.modules.values() for use in module.provider_uses())
+        return {use.type for use in uses if use.provider == DATABRICKS}
 
     def edit(self, change: Callable[[Configuration], None]) -> None:
         for module in self.modules.values():
             change(module)
             module.save()
 
-    def unlock(self, sources: set[str]) -> None:
+    def add_local_backend(self, state_path: Path) -> None:
+        """The block goes into a file that is there already, since `fileset` would list a new one."""
+        if self._has_backend:
+            return
+        self._has_backend = True
+        first_file = next(iter(self.root.files.values()))
+        first_file.add_local_backend(state_path)
+        self.root.save()
+
+    def unlock(self, sources: Collection[str]) -> None:
         """Takes providers out of the copy's lock file, whose hashes are those of other builds."""
-        if (path := self.folder / LOCK_FILE).exists():
-            lock = hcl.parse(path, self.root.shown / LOCK_FILE)
-            for block in lock.blocks("provider", 1):
-                if short_source(block.labels[0]) in sources:
-                    block.erase()
-            path.write_bytes(lock.file_content())
-
-
-def locked_versions(module: Configuration) -> dict[str, str]:
-    if not (path := module.folder / LOCK_FILE).exists():
-        return {}
-    entries = hcl.parse(path, module.shown / LOCK_FILE).blocks("provider", 1)
-    return {short_source(block.labels[0]): str(block.value("version")) for block in entries}
+        path = self.folder / LOCK_FILE
+        if not path.exists():
+            return
+        lock = hcl.parse(path, self.root.shown / LOCK_FILE)
+        for block in lock.blocks("provider", 1):
+            if short_source(block.labels[0]) in sources:
+                block.erase()
+        path.write_bytes(lock.file_content())
 
 
 def _is_local(source: str) -> bool:

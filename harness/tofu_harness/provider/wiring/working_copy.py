@@ -1,92 +1,110 @@
-"""Gives a working copy its providers: a private mirror of links, and a socket for the Databricks one."""
+"""This module hands providers to the tofu in a working copy: a private mirror of links, and a socket."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from tofu_harness.errors import CheckFailed
 from tofu_harness.module.configuration import DATABRICKS, TypeName
-from tofu_harness.module.working_copy import WorkingCopy, locked_versions
-from tofu_harness.provider import packages
-from tofu_harness.provider.choice import HOW_TO_GET_OFFICIAL, choose
-from tofu_harness.provider.constraints import allows
+from tofu_harness.module.working_copy import WorkingCopy
+from tofu_harness.provider.choice import HOW_TO_GET_OFFICIAL
+from tofu_harness.provider.wiring.selection import Providers
 from tofu_harness.tofu.state_file import StateFile
-from tofu_harness.tofu.toolchain import Tool
+
+
+class _Attachment(NamedTuple):
+    environment: Mapping[str, str]
+    """This is empty if tofu starts the Databricks provider itself."""
+    end_command: Callable[[], None] = lambda: None
 
 
 class Wiring:
-    """`mirror` is a folder to make."""
+    """A wiring joins one working copy to its providers, until `cleanup` is closed.
+
+    `mirror` is a folder to make. Without `relay`, tofu starts the official provider itself.
+    """
 
     def __init__(
-        self, copy: WorkingCopy, state: StateFile, setting: str | os.PathLike[str] | None, tool: Tool, mirror: Path
+        self,
+        providers: Providers,
+        copy: WorkingCopy,
+        state: StateFile,
+        mirror: Path,
+        environment: Mapping[str, str],
+        cleanup: ExitStack,
+        *,
+        relay: bool,
     ) -> None:
-        self._copy, self._state, self.mirror = copy, state, mirror
-        # What a version drops must still be destroyed by its provider.
-        needed, locked = (
-            {source: list[str]() for source in state.providers()} | copy.providers(),
-            locked_versions(copy.root),
-        )
-        constraints = needed.pop(DATABRICKS, [])
-        self.provider = choose(setting, tool, constraints + ([locked[DATABRICKS]] if DATABRICKS in locked else []))
+        self.provider = providers.databricks
+        self.mirror = mirror
         self.warnings: list[str] = []
-        self.environment: dict[str, str] = {}
-        """What tofu needs, to attach to the provider."""
-        self.installs = bool(needed)
-        """Whether `tofu init` has a provider to take from the mirror."""
+        self._copy = copy
+        self._state = state
         self._types = copy.databricks_types()
-        self._offered: frozenset[TypeName] | None = None
-        self._end_command: Callable[[], None] = lambda: None
+        self._offered_types: frozenset[TypeName] | None = None
+        self._fit_the_copy_to(providers)
         mirror.mkdir()
-        if not self.provider.package:
-            copy.unlock({DATABRICKS})
-            if not allows(constraints, self.provider.version):
-                wanted = ", ".join(constraints)
-                self.warnings.append(f"{copy.root.shown} asks for the provider {wanted}; {self.provider} runs instead")
-                copy.edit(lambda module: module.drop_version_constraints(DATABRICKS))
-        for source, versions in needed.items():
-            pinned = versions + ([locked[source]] if source in locked else [])
-            if not (package := packages.on_this_machine(source, pinned)) and (
-                package := packages.from_conda_forge(source, versions)
-            ):
-                copy.unlock({source})
-            (package or packages.install(source, pinned, tool)).link_into(mirror)
+        for package in providers.others:
+            package.link_into(mirror)
+        self._attachment = self._attach(environment, cleanup, relay=relay)
 
-    def start(self, environment: Mapping[str, str], cleanup: ExitStack, *, relay: bool) -> None:
-        """Without `relay`, tofu starts the official provider itself. gRPC loads only if it is needed."""
+    @property
+    def environment(self) -> Mapping[str, str]:
+        """This is what tofu needs in its environment to reach the Databricks provider."""
+        return self._attachment.environment
+
+    @property
+    def installs(self) -> bool:
+        """Whether `tofu init` has a provider to take from the mirror."""
+        return any(self.mirror.iterdir())
+
+    def _fit_the_copy_to(self, providers: Providers) -> None:
+        self._copy.unlock(providers.other_builds)
+        if providers.unmet_constraints:
+            wanted = ", ".join(providers.unmet_constraints)
+            self.warnings.append(
+                f"{self._copy.root.shown} asks for the provider {wanted}; {self.provider} runs instead"
+            )
+            self._copy.edit(lambda module: module.drop_version_constraints(DATABRICKS))
+
+    def _attach(self, environment: Mapping[str, str], cleanup: ExitStack, *, relay: bool) -> _Attachment:
+        """The imports are late so that gRPC loads only if it is needed."""
         folder = self._copy.folder
-        if not (package := self.provider.installable()):
+        package = self.provider.installable()
+        if not package:
             from tofu_harness.provider.builtin.server import serving
 
             self._refuse_missing_types()
-            self.environment = cleanup.enter_context(serving(folder, environment, lambda: self._offered))
-        elif relay and (program := package.program()):
+            return _Attachment(cleanup.enter_context(serving(folder, environment, lambda: self._offered_types)))
+        if relay and (program := package.program()):
             from tofu_harness.provider.official.relay import relaying
 
             self._copy.unlock({DATABRICKS})
-            self.environment, self._end_command = cleanup.enter_context(
-                relaying(program, folder, environment, lambda: self._offered)
-            )
-        else:
-            package.link_into(self.mirror)
-            self.installs = True
+            relayed = relaying(program, folder, environment, lambda: self._offered_types)
+            return _Attachment(*cleanup.enter_context(relayed))
+        package.link_into(self.mirror)
+        return _Attachment({})
 
     @contextmanager
     def one_command(self, *, any_type: bool) -> Iterator[None]:
-        """Unless `any_type`, tofu is told only of the types that the module and its state have."""
-        self._offered = None if any_type else frozenset(self._types | self._state.databricks_types())
+        """Unless `any_type` is set, tofu is told only of the types that the module and its state have."""
+        self._offered_types = None if any_type else frozenset(self._types | self._state.databricks_types())
         try:
             yield
         finally:
-            self._end_command()
+            self._attachment.end_command()
 
     def _refuse_missing_types(self) -> None:
         from tofu_harness.provider.builtin.resources import DATA_SOURCES, RESOURCES
 
-        missing = sorted(
-            ("data." if mode == "data" else "") + name
-            for mode, name in self._types
-            if name not in (DATA_SOURCES if mode == "data" else RESOURCES)
-        )
+        missing = []
+        for mode, name in self._types:
+            if mode == "data" and name not in DATA_SOURCES:
+                missing.append(f"data.{name}")
+            elif mode != "data" and name not in RESOURCES:
+                missing.append(name)
         if missing:
-            raise CheckFailed(f"the built-in provider does not have {', '.join(missing)}. {HOW_TO_GET_OFFICIAL}")
+            raise CheckFailed(
+                f"the built-in provider does not have {', '.join(sorted(missing))}. {HOW_TO_GET_OFFICIAL}"
+            )

@@ -1,0 +1,66 @@
+"""This module passes variables to tofu in private files, since every user of a machine can read a command line."""
+
+import itertools
+import json
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from fake_databricks.core.errors import SetupError
+from tofu_harness.module.configuration import Configuration
+from tofu_harness.module.native_syntax import parse_native
+
+Variables = Mapping[str, object]
+
+
+class VariableFiles:
+    """This writes values into `folder`, which only its owner can read, and gives the flags that name the files."""
+
+    def __init__(self, folder: Path, users_files: Sequence[Path], warehouse_id: str | None) -> None:
+        self._folder = folder
+        self._users_files = users_files
+        self._warehouse_id = warehouse_id
+        self._serial = itertools.count()
+
+    def flags(self, module: Configuration, values: Variables) -> list[str]:
+        """A later file wins: the workspace's warehouse comes first, then the user's files, then `values`."""
+        files = []
+        if self._warehouse_id and "warehouse_id" in module.variables():
+            files += self._write(module, {"warehouse_id": self._warehouse_id})
+        files += self._users_files
+        files += self._write(module, values)
+        return [f"-var-file={path}" for path in files]
+
+    def _write(self, module: Configuration, values: Variables) -> list[Path]:
+        """Text is read as `-var` reads it: as an expression, unless the variable's type is a primitive one."""
+        structured = module.structured_variables()
+        files = []
+        as_json = {}
+        for name, value in values.items():
+            if isinstance(value, str) and name in structured:
+                files.append(self._new_file(".tfvars", _assignment(name, value)))
+            else:
+                as_json[name] = value
+        if as_json:
+            files.append(self._new_file(".tfvars.json", json.dumps(as_json).encode()))
+        return files
+
+    def _new_file(self, suffix: str, content: bytes) -> Path:
+        path = self._folder / f"variables-{next(self._serial)}{suffix}"
+        path.write_bytes(content)
+        return path
+
+
+def _assignment(name: str, expression: str) -> bytes:
+    """The parentheses let the expression span lines. The text may be a secret, so no message shows it."""
+    content = os.fsencode(f"{name} = ({expression}\n)\n")
+    try:
+        is_one_expression = parse_native(content, Path(name)).names() == [name]
+    except SetupError:
+        is_one_expression = False
+    if not is_one_expression:
+        raise SetupError(
+            f"the value of the variable '{name}' is not an HCL expression, which its type needs: "
+            'write it like ["a", "b"] or { key = "value" }'
+        )
+    return content

@@ -1,0 +1,41 @@
+"""This module says what the harness can ask of a configuration file, whether it is native HCL or JSON."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any
+
+AttributeValue = str | dict[str, Any]
+
+
+class Block(ABC):
+    """A block is a whole file or one block in it. An edit to any block shows in the content of its file."""
+
+    labels: tuple[str, ...]
+
+    @abstractmethod
+    def blocks(self, kind: str, labels: int = 0) -> list["Block"]:
+        """Returns the nested blocks of one kind. JSON does not show how many labels a kind has, so the caller says."""
+
+    @abstractmethod
+    def names(self) -> list[str]:
+        """Returns the names of its attributes, and the kinds of its blocks."""
+
+    @abstractmethod
+    def value(self, name: str) -> AttributeValue | None:
+        """Returns an attribute as text, or as an object of texts. Any other expression is given as `${...}`."""
+
+    @abstractmethod
+    def remove(self, name: str, key: str | None = None) -> None:
+        """Takes out an attribute or all blocks of a kind. With `key`, takes out one entry of an object attribute."""
+
+    @abstractmethod
+    def erase(self) -> None:
+        """Takes this block out of its file."""
+
+    @abstractmethod
+    def add_local_backend(self, state_path: Path) -> None:
+        """Adds a `local` backend at the end of the file."""
+
+    @abstractmethod
+    def file_content(self) -> bytes:
+        """Returns the whole file, as edited so far."""

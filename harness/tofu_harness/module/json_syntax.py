@@ -1,0 +1,79 @@
+"""This module reads and edits configuration files in tofu's JSON syntax."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from fake_databricks.core.documents import unique_keys
+from fake_databricks.core.errors import SetupError
+from fake_databricks.core.json_objects import Json
+from tofu_harness.module.block import AttributeValue, Block
+
+_COMMENT_KEY = "//"
+
+
+def parse_json(content: bytes, shown: Path) -> Block:
+    try:
+        document = json.loads(content, object_pairs_hook=_object_without_repeats)
+    except (ValueError, RecursionError) as error:
+        raise SetupError(f"{shown}: broken JSON: {error}") from None
+    if not isinstance(document, dict):
+        raise SetupError(f"{shown}: must hold one JSON object")
+    return _JsonBlock(document, (), document)
+
+
+def _object_without_repeats(pairs: list[tuple[str, Any]]) -> Json:
+    unique_keys([(key, value) for key, value in pairs if key != _COMMENT_KEY])
+    return dict(pairs)
+
+
+def _objects_in(value: object) -> list[Json]:
+    """Wherever the syntax takes an object, it also takes a list of them."""
+    items = value if isinstance(value, list) else [value]
+    return [item for item in items if isinstance(item, dict)]
+
+
+class _JsonBlock(Block):
+    def __init__(self, body: Json, labels: tuple[str, ...], document: Json) -> None:
+        self._body = body
+        self._document = document
+        self.labels = labels
+
+    def blocks(self, kind: str, labels: int = 0) -> list[Block]:
+        found = [_JsonBlock(body, (), self._document) for body in _objects_in(self._body.get(kind))]
+        for _ in range(labels):
+            found = [inner for block in found for inner in block._one_label_deeper()]
+        return list(found)
+
+    def _one_label_deeper(self) -> list["_JsonBlock"]:
+        return [
+            _JsonBlock(body, (*self.labels, label), self._document)
+            for label, value in self._body.items()
+            for body in _objects_in(value)
+        ]
+
+    def names(self) -> list[str]:
+        return [name for name in self._body if name != _COMMENT_KEY]
+
+    def value(self, name: str) -> AttributeValue | None:
+        value = self._body.get(name)
+        if isinstance(value, str | dict | None):
+            return value
+        return "${" + json.dumps(value) + "}"
+
+    def remove(self, name: str, key: str | None = None) -> None:
+        if key is None:
+            self._body.pop(name, None)
+            return
+        for attribute in _objects_in(self._body.get(name)):
+            attribute.pop(key, None)
+
+    def erase(self) -> None:
+        self._body.clear()
+
+    def add_local_backend(self, state_path: Path) -> None:
+        settings = _objects_in(self._document.get("terraform"))
+        self._document["terraform"] = [*settings, {"backend": {"local": {"path": str(state_path)}}}]
+
+    def file_content(self) -> bytes:
+        return json.dumps(self._document, indent=2).encode()
