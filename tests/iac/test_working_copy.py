@@ -116,11 +116,17 @@ def test_a_computed_source_is_copied_and_guarded(tofu, tmp_path):
 
 
 def test_a_comment_may_hold_any_byte_and_a_string_may_not(tofu, tmp_path):
-    comments = "# caf\xe9\n/* \xff\n\xe4 */\n".encode("latin-1")
+    comments = "# caf\xe9\n/* \xff\n\xe4 \0 */\n".encode("latin-1")
     valid = comments + (REQUIRED + 'provider "databricks" { host = "é" }\n' + SCHEMA).encode() + b"// \xe9"
     assert tofu(write(tmp_path / "valid", {"main.tf": valid})).plan().counts == "+1 ~0 -0"
     with pytest.raises(SetupError, match=r"main.tf:4: not UTF-8"):
         tofu(write(tmp_path / "invalid", {"main.tf": comments + b'locals { a = "\xe9" }'}))
+
+
+def test_a_number_may_have_an_exponent(tofu, tmp_path):
+    module(tmp_path / "1e3", 'output "numbers" { value = [1e3, 2E-1, 1.5e+2] }')
+    blocks = ['module "child" { source = "./1e3" }', 'output "numbers" { value = concat([5e1], module.child.numbers) }']
+    assert outputs_of(tofu(module(tmp_path, *blocks))) == {"numbers": [50, 1000, 0.2, 150]}
 
 
 def test_fileset_lists_the_users_files_and_none_of_ours(tofu, tmp_path):

@@ -14,8 +14,9 @@ from tofu_harness.module.block import AttributeValue, Block
 
 _HCL = Language(tree_sitter_hcl.language())
 _WRAPPER_NODES = ("expression", "literal_value", "collection_value")
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
-"""This is how `surrogateescape` decodes a byte that is not UTF-8."""
+_STRAY_BYTE = re.compile("[\0\udc80-\udcff]")
+"""This finds a NUL, and a byte that is not UTF-8 as `surrogateescape` decodes it."""
+_EXPONENT = re.compile(rb"(?<=[0-9])[eE][+-]?(?=[0-9])")
 _SHOWN_LINE_LENGTH = 120
 
 
@@ -26,6 +27,8 @@ def parse_native(content: bytes, shown: Path) -> Block:
     root = Parser(_HCL).parse(readable + b"\n").root_node
     if readable != content:
         _refuse_stray_bytes(root, content, readable, shown)
+    if root.has_error:
+        root = Parser(_HCL).parse(_without_exponents(root, readable) + b"\n").root_node
     if root.has_error:
         row = _innermost_error(root).start_point.row
         line = (readable + b"\n\n").split(b"\n")[row].decode().strip()
@@ -42,6 +45,17 @@ def _refuse_stray_bytes(root: Node, content: bytes, readable: bytes, shown: Path
         if not node or node.type != "comment":
             line_number = content.count(b"\n", 0, offset) + 1
             raise SetupError(f"{shown}:{line_number}: not UTF-8 text, which tofu needs")
+
+
+def _without_exponents(root: Node, readable: bytes) -> bytes:
+    """The grammar cannot read `1e3`. We never need a number's value, so it is given `103`."""
+
+    def as_digits(exponent: re.Match[bytes]) -> bytes:
+        before = root.descendant_for_byte_range(exponent.start() - 1, exponent.start())
+        is_in_a_number = before is not None and before.type == "numeric_lit"
+        return b"0" * len(exponent[0]) if is_in_a_number else exponent[0]
+
+    return _EXPONENT.sub(as_digits, readable)
 
 
 def _innermost_error(node: Node) -> Node:
