@@ -6,25 +6,36 @@ READY := .venv/.ready
 OFFICIAL ?= $(or $(filter-out auto builtin,$(TOFU_HARNESS_PROVIDER)),official)
 TOOLS := PYTHONPATH=tools $(BIN)/python
 
-# These clients pin what the others cannot have, so each group has an environment of its own.
-CLIENTS := orchestrators dagster
+# Each of these has an environment of its own, where our wheel is installed as a user would install it.
+# The clients pin what the others cannot have. `floor` has the oldest version of each dependency that we allow.
+CLIENTS := orchestrators dagster dbt
+INSTALLS := $(CLIENTS) floor
+WHEEL_FOLDER := .venv/wheel
 LOCK := $(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo test test-core $(CLIENTS:%=test-%) test-browser test-official stress lint stubs wheel-check record bench lock
+.PHONY: demo test test-quick test-core test-installed $(INSTALLS:%=test-%) test-browser test-official stress
+.PHONY: lint stubs wheel wheel-check record bench lock
 
 demo: $(READY)
 	$(BIN)/tofu-harness check fixtures/contracts/sites-summary/v1 fixtures/contracts/sites-summary/v2 \
 		--expect '+21 ~0 -0' --expect '+0 ~2 -0' \
 		--build --workspace fixtures/workspaces/dbt-succeeds.yaml --provider builtin
 
-test: test-core $(CLIENTS:%=test-%)
+test: test-core test-installed
 
 test-core: $(READY) .venv-sqlbuild/.ready
 	$(BIN)/tofu-harness setup --dbt --provider builtin
 	TOFU_HARNESS_PROVIDER=builtin $(BIN)/pytest -n auto --dist worksteal
 
-$(CLIENTS:%=test-%): test-%: .venv-%/.ready
-	.venv-$*/bin/pytest tests/clients/with_$*
+test-installed: $(INSTALLS:%=test-%)
+
+# Pip's resolver is on, and the lock only constrains it. Our wheel is installed afresh, since its version stays the same.
+$(INSTALLS:%=test-%): test-%: .venv-%/.created wheel
+	@echo "Installing our wheel and requirements/$*.in into .venv-$* ..."
+	.venv-$*/bin/pip uninstall -qqy fake-databricks
+	.venv-$*/bin/pip install -q --no-compile -c requirements/$*.txt -r requirements/$*.in "$$(ls $(WHEEL_FOLDER)/*.whl)[thrift]"
+	.venv-$*/bin/pip check
+	.venv-$*/bin/pytest tests/clients/everywhere tests/clients/with_$*
 
 test-browser: $(READY)
 	$(BIN)/pytest tests/browser
@@ -47,6 +58,10 @@ lint: $(READY)
 stubs: $(READY)
 	$(TOOLS) -m protocol_stubs
 
+wheel: $(READY)
+	rm -rf $(WHEEL_FOLDER)
+	$(BIN)/hatchling build -t wheel -d $(WHEEL_FOLDER)
+
 wheel-check: $(READY)
 	sh tools/check_wheel.sh
 
@@ -59,9 +74,13 @@ bench: $(READY) .venv-minilake/.ready .venv-sqlbuild/.ready
 
 lock: $(READY)
 	$(LOCK) pyproject.toml --group dev --extra thrift -o requirements/dev.txt
-	$(LOCK) requirements/dbt.in -o fake_databricks/host/dbt-requirements.txt
+	$(LOCK) requirements/dbt-tasks.in -o fake_databricks/host/dbt-requirements.txt
 	$(LOCK:3.11=3.12) requirements/sqlbuild.in -o requirements/sqlbuild.txt
-	for group in $(CLIENTS) minilake; do $(LOCK) requirements/$$group.in -o requirements/$$group.txt || exit; done
+	$(LOCK) requirements/minilake.in -o requirements/minilake.txt
+	for group in $(CLIENTS); do \
+		$(LOCK) pyproject.toml --extra thrift requirements/$$group.in -o requirements/$$group.txt || exit; \
+	done
+	$(LOCK) pyproject.toml --extra thrift requirements/floor.in --resolution lowest-direct -o requirements/floor.txt
 
 $(READY): requirements/dev.txt pyproject.toml
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON")'
@@ -71,9 +90,17 @@ $(READY): requirements/dev.txt pyproject.toml
 	$(BIN)/pip install -q --no-deps --no-build-isolation -e .
 	touch $@
 
-# sqlbuild needs Python 3.12, which comes from conda-forge.
-.venv-sqlbuild/.ready: ENV_PYTHON = "$$($(BIN)/python -c 'from tofu_harness.tofu.conda import conda_package; print(conda_package("python", "3.12.11"))')/bin/python"
+# These need a certain Python, which comes from conda-forge: sqlbuild needs 3.12, and the floor is the oldest that we allow.
+conda_python = "$$($(BIN)/python -c 'from tofu_harness.tofu.conda import conda_package; print(conda_package("python", "$(1)"))')/bin/python"
+.venv-sqlbuild/.ready: ENV_PYTHON = $(call conda_python,3.12.11)
 .venv-sqlbuild/.ready: | $(READY)
+.venv-floor/.created: ENV_PYTHON = $(call conda_python,3.11.9)
+.venv-floor/.created: | $(READY)
+
+# An empty environment, made again whenever its lock changes.
+$(INSTALLS:%=.venv-%/.created): .venv-%/.created: requirements/%.txt
+	$(or $(ENV_PYTHON),$(PYTHON)) -m venv --clear .venv-$*
+	touch $@
 
 # The benchmarks time its start, so it gets the compiled files that a plain install has.
 .venv-minilake/.ready: COMPILE = --compile

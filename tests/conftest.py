@@ -1,3 +1,5 @@
+"""This module holds the settings and fixtures of the whole suite."""
+
 import os
 import queue
 import threading
@@ -48,4 +50,5 @@ def receiver():
 
 @pytest.fixture(scope="session")
 def dbt():
+    """Installs the dbt that runs dbt tasks."""
     dbt_environment.install()

@@ -1,5 +1,10 @@
-"""A `databricks-sdk` client that takes nothing from the user's environment. Importing this takes a second."""
+"""This module makes a `databricks-sdk` client that takes no setting and no proxy from the user's environment.
 
+Importing it takes a second. The SDK has no public switch for ignoring the environment, so a few of its private names
+are used here. `tests/clients` runs this on the oldest SDK that we allow, on dbt's, and on a recent one.
+"""
+
+import inspect
 import os
 from typing import Any
 
@@ -7,24 +12,54 @@ from databricks.sdk import WorkspaceClient
 from databricks.sdk.config import Config
 from requests import PreparedRequest, Response
 from requests.adapters import HTTPAdapter
+from requests.utils import get_environ_proxies, select_proxy
+
+RETRY_TIMEOUT_SECONDS = 30
+_KEPT_CONNECTIONS = 64
+_SDK_TAKES_AN_ADAPTER = "http_adapter" in inspect.signature(Config).parameters
 
 
 class _ExplicitConfig(Config):
+    """An explicit config holds only the settings that it was given."""
+
     def _load_from_env(self) -> None:
-        """The SDK would fill in a profile, a second credential or a workspace id from there."""
+        """Does nothing. The SDK would take a profile, a second credential or a workspace id from the environment."""
+
+    def _resolve_host_metadata(self) -> None:
+        """Skips this optional first request if an older SDK would send it to a proxy, and retry for five minutes."""
+        if _SDK_TAKES_AN_ADAPTER or not _has_proxy(self.host):
+            super()._resolve_host_metadata()
 
     @classmethod
     def attributes(cls) -> Any:
-        """The SDK looks for its settings in the class itself, not in its bases."""
+        """Lists the base class's settings. The SDK looks for them in the class itself, and not in its bases."""
         return Config.attributes()
 
 
-class _NoProxy(HTTPAdapter):
+class _DirectAdapter(HTTPAdapter):
+    """A direct adapter connects to the host itself, whatever proxy the environment names."""
+
     def send(self, request: PreparedRequest, *arguments: Any, **options: Any) -> Response:
         options["proxies"] = {}
         return super().send(request, *arguments, **options)
 
 
+def _has_proxy(url: str | None) -> bool:
+    if not url:
+        return False
+    return bool(select_proxy(url, get_environ_proxies(url)))
+
+
 def client_for(options: dict[str, Any]) -> WorkspaceClient:
-    options = {"config_file": os.devnull, "retry_timeout_seconds": 30, **options}
-    return WorkspaceClient(config=_ExplicitConfig(http_adapter=_NoProxy(pool_maxsize=64), **options))
+    """Makes a client from `options` alone, which are arguments of the SDK's `Config`."""
+    options = {"config_file": os.devnull, "retry_timeout_seconds": RETRY_TIMEOUT_SECONDS, **options}
+    adapter = _DirectAdapter(pool_maxsize=_KEPT_CONNECTIONS)
+    if _SDK_TAKES_AN_ADAPTER:
+        return WorkspaceClient(config=_ExplicitConfig(http_adapter=adapter, **options))
+
+    # An older SDK offers no public way to its session.
+    client = WorkspaceClient(config=_ExplicitConfig(**options))
+    session = client.api_client._api_client._session
+    session.mount("http://", adapter)
+    session.mount("https://", adapter)
+    return client

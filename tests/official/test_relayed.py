@@ -11,16 +11,16 @@ WITHOUT_RELAY = {"TF_LOG": "off"}
 
 
 @pytest.fixture(autouse=True)
-def is_official():
+def require_the_official_provider():
     assert choose(None, None).kind == "official", "run `make test-official`"
 
 
 def test_the_plans_are_the_same():
     def plans(environment):
         with FakeDatabricks() as fake, Tofu(FIXTURES / "sites/v1", fake, environment=environment) as deployment:
-            made = [deployment.apply(), deployment.use(FIXTURES / "sites/v2").apply()]
+            applied = [deployment.apply(), deployment.use(FIXTURES / "sites/v2").apply()]
             assert ("databricks/databricks v" in deployment.run("version")) == bool(environment)
-            return [plan.to_json() for plan in made]
+            return [plan.to_json() for plan in applied]
 
     assert plans({}) == plans(WITHOUT_RELAY)
 

@@ -22,13 +22,13 @@ def connection(fake_workspace, monkeypatch):
 
 
 def test_run_now(fake_workspace, api):
-    seen = []
-    fake_workspace.scripts.add(seen.append)
+    received = []
+    fake_workspace.scripts.add(received.append)
     operator = DatabricksRunNowOperator(
         job_id=api.job(), notebook_params={"day": "1"}, cancel_previous_runs=True, **QUICK
     )
     operator.execute({})
-    assert seen == [{"day": "1"}] and api.run(operator.run_id)["state"]["result_state"] == "SUCCESS"
+    assert received == [{"day": "1"}] and api.run(operator.run_id)["state"]["result_state"] == "SUCCESS"
 
 
 def test_a_failure_shows_the_last_attempts_error(fake_workspace, api):
@@ -58,7 +58,8 @@ def test_create_jobs_makes_a_job_and_then_resets_it(api):
         options = {"name": "n", "tasks": [task("a")], "timeout_seconds": timeout, "access_control_list": acl}
         return DatabricksCreateJobsOperator(task_id="t", **options).execute({})
 
-    assert (job_id := create(60)) == create(90)
+    job_id = create(60)
+    assert create(90) == job_id
     assert api(f"GET 2.2/jobs/get?job_id={job_id}")["settings"]["timeout_seconds"] == 90
     assert "CAN_VIEW" in str(api(f"GET 2.0/permissions/jobs/{job_id}"))
 

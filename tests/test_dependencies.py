@@ -1,0 +1,74 @@
+"""`pyproject.toml` declares exactly the distributions that the two packages import."""
+
+import ast
+import sys
+import tomllib
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from support import ROOT
+
+PACKAGES = {"fake_databricks": ROOT / "fake_databricks", "tofu_harness": ROOT / "harness/tofu_harness"}
+# Several distributions share each of these, so the second part of the name tells which is meant.
+NAMESPACES = ("databricks", "google")
+# The modules whose distribution has another name.
+DISTRIBUTIONS = {
+    "databricks.sql": "databricks-sql-connector",
+    "google.protobuf": "protobuf",
+    "grpc": "grpcio",
+    "rattler": "py-rattler",
+    "yaml": "pyyaml",
+}
+# The standard library's zoneinfo reads it on a machine that has no time zones of its own.
+NEVER_IMPORTED = {"tzdata"}
+
+
+def imported_modules(file):
+    """Yields the full names of what a file imports, inside functions too."""
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.level == 0:
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def distribution_of(module):
+    """Returns None for the standard library and for our own modules."""
+    parts = module.split(".")
+    if parts[0] in sys.stdlib_module_names or parts[0] in PACKAGES:
+        return None
+    name = ".".join(parts[:2]) if parts[0] in NAMESPACES else parts[0]
+    return canonicalize_name(DISTRIBUTIONS.get(name, name))
+
+
+def imported_distributions():
+    """Maps each distribution to one file that imports it."""
+    importers = {}
+    for folder in PACKAGES.values():
+        for file in sorted(folder.rglob("*.py")):
+            for module in imported_modules(file):
+                distribution = distribution_of(module)
+                if distribution == "pytest" and file.name == "pytest_plugin.py":
+                    continue  # Only pytest itself loads a plugin.
+                if distribution:
+                    importers.setdefault(distribution, str(file.relative_to(ROOT)))
+    return importers
+
+
+def declared_distributions():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    requirements = list(project["dependencies"])
+    for extra in project["optional-dependencies"].values():
+        requirements += extra
+    return {canonicalize_name(Requirement(each).name) for each in requirements}
+
+
+def test_every_import_is_declared():
+    declared = declared_distributions()
+    undeclared = {name: file for name, file in imported_distributions().items() if name not in declared}
+    assert undeclared == {}
+
+
+def test_everything_declared_is_imported():
+    assert declared_distributions() - imported_distributions().keys() == NEVER_IMPORTED
