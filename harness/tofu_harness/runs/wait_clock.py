@@ -1,6 +1,5 @@
 """This module holds the clocks on which the harness waits for a run: real time, or the time of a fake."""
 
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from fake_databricks import FakeDatabricks
 from fake_databricks.host.commands import handling_signals
 
 _REAL_POLL_SECONDS = 0.2
+_SIGNAL_CHECK_SECONDS = 0.05
 
 
 class WaitClock:
@@ -20,19 +20,25 @@ class WaitClock:
         """The first pause between two reads, in seconds. The later ones are multiples of it."""
         self.stop_signal: int | None = None
         """The number of the signal that asked us to stop, if one has come."""
-        self._interrupted = threading.Event()
 
     def now(self) -> float:
         """Returns a time in seconds. Only the difference between two of them has a meaning."""
         return time.monotonic()
 
     def sleep(self, seconds: float) -> None:
-        self._interrupted.wait(seconds)
+        deadline = time.monotonic() + seconds
+        while not self.stop_signal:
+            seconds_left = deadline - time.monotonic()
+            if seconds_left <= 0:
+                return
+            time.sleep(min(seconds_left, _SIGNAL_CHECK_SECONDS))
 
     def interrupt(self, number: int, frame: FrameType | None = None) -> None:
-        """Notes a signal, and ends this pause and every later one."""
+        """Notes a signal, and ends this pause and every later one.
+
+        This is a signal handler, so it cannot set a `threading.Event`: the interrupted thread may hold its lock.
+        """
         self.stop_signal = number
-        self._interrupted.set()
 
     @contextmanager
     def catching_signals(self) -> Iterator[None]:
