@@ -1,5 +1,6 @@
-"""A workspace served on loopback, for as long as a `with` block lasts."""
+"""This module serves a workspace on loopback, for as long as a `with` block lasts."""
 
+import logging
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
 
@@ -20,74 +21,90 @@ from fake_databricks.workspace import Workspace
 if TYPE_CHECKING:
     from databricks.sdk import WorkspaceClient
 
+logger = logging.getLogger(__name__)
+
 DEFAULT_TOKEN = "fake-databricks-token"
 _TICK_SECONDS = 0.05
 
 
 class FakeDatabricks:
-    """`workspace` is a workspace file's path, or a mapping of the same shape. Port 0 takes a free port.
+    """A fake is a Databricks workspace that real clients can call, served on 127.0.0.1 from this process.
 
-    With `execute`, dbt and SQL file tasks that no script matches really run.
+    Use it in a `with` block, which starts it, stops it and then calls `verify`.
+
+    `workspace` is a workspace file's path, or a mapping of the same shape. Port 0 takes a free port. With `execute`,
+    dbt and SQL file tasks that no script matches really run.
     """
 
     def __init__(self, workspace: WorkspaceFile = None, *, port: int = 0, execute: bool = False) -> None:
         self.workspace = Workspace(workspace, execute=execute)
+        """All the state that the fake holds."""
         self.app = create_app(self.workspace)
         """The Flask app that is served. You can add routes and hooks to it until it has answered a request."""
         self._port = port
         self._server: HttpServer | None = None
 
     def start(self) -> Self:
-        if not self._server:
-            server = HttpServer(self.app, self._port)
-            try:
-                self._port = server.open()
-            except OSError as error:
-                reason = getattr(error.__cause__, "strerror", None) or "Address already in use, or not allowed"
-                raise SetupError(f"cannot listen on {HOST}:{self._port}: {reason}") from None
-            self._server, self.workspace.url = server, self.url
-            if self.clock.mode == "wall":
-                server.every(_TICK_SECONDS, self._tick)
+        """Starts to serve, unless it is serving already, and returns the fake. A busy port raises `SetupError`."""
+        if self._server:
+            return self
+        server = HttpServer(self.app, self._port)
+        try:
+            self._port = server.open()
+        except OSError as error:
+            raise SetupError(f"cannot listen on {HOST}:{self._port}: {_reason_for(error)}") from None
+        self._server = server
+        self.workspace.url = self.url
+        if self.clock.mode == "wall":
+            server.every(_TICK_SECONDS, self._tick)
+        logger.info("serving on %s", self.url)
         return self
 
     def _tick(self) -> None:
-        """A webhook is due when it is due, whether or not anybody is calling."""
+        """On the wall clock, runs move on and webhooks are sent even while no client is calling."""
         with self.workspace.lock:
             self.clock.settle()
 
     def stop(self) -> None:
-        server, self._server = self._server, None
-        if server:
-            self.workspace.stop_work()
-            server.close()
-            self.workspace.stop_work()  # What a last call has started.
+        """Stops serving, and ends every running task and statement. The state stays, and `start` serves it again."""
+        server = self._server
+        if server is None:
+            return
+        self._server = None
+        self.workspace.stop_work()
+        server.close()
+        self.workspace.stop_work()  # A last call may have started more.
 
     def __enter__(self) -> Self:
         return self.start()
 
     def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+        self, error_type: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self.stop()
-        if not kind:
+        if error_type is None:
             self.verify()
 
     def problems(self) -> list[str]:
-        """Calls that we do not serve, our own bugs, and faults that never fired."""
-        return [*self.journal.problems, *(f"the fault on '{route}' never fired" for route in self.faults.unfired())]
+        """Lists what should fail a test: calls that the fake does not serve, its bugs, and faults that never fired."""
+        unfired = [f"the fault on '{route}' never fired" for route in self.faults.unfired()]
+        return [*self.journal.problems, *unfired]
 
     def verify(self) -> None:
+        """Raises `UnmetExpectation` if there are any `problems`."""
         if problems := self.problems():
             raise UnmetExpectation("\n".join(problems))
 
     @property
     def url(self) -> str:
+        """The workspace's address, such as `http://127.0.0.1:49152`."""
         if not self._port:
             raise SetupError("the fake has no URL until it is started: use it in a 'with' block")
         return f"http://{HOST}:{self._port}"
 
     @property
     def warehouse_id(self) -> str:
+        """The id of the SQL warehouse that every workspace starts with."""
         return self.workspace.warehouses.default_id
 
     @property
@@ -96,21 +113,23 @@ class FakeDatabricks:
         if settings.oauth_clients and not settings.tokens:
             client_id, secret = next(iter(settings.oauth_clients.items()))
             return {"auth_type": "oauth-m2m", "client_id": client_id, "client_secret": secret}
-        admins_first = sorted(settings.tokens, key=lambda token: settings.tokens[token] != ADMIN)
-        return {"auth_type": "pat", "token": next(iter(admins_first), DEFAULT_TOKEN)}
+        admin_tokens = [token for token, user in settings.tokens.items() if user == ADMIN]
+        tokens = admin_tokens or list(settings.tokens) or [DEFAULT_TOKEN]
+        return {"auth_type": "pat", "token": tokens[0]}
 
     @property
     def env(self) -> dict[str, str]:
-        """What a client needs in its environment."""
+        """The environment variables that lead a client, such as the SDK or the provider, to this fake."""
         values = {"host": self.url, **self._credentials, "warehouse_id": self.warehouse_id}
         trust = {}
         if tls.is_available():
             values |= connection_settings(self.url, self.warehouse_id) | {"ca_file": str(tls.certificate())}
             trust = dict.fromkeys(("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"), str(tls.trust_bundle()))
-        return {f"DATABRICKS_{name.upper()}": value for name, value in values.items()} | CLIENT_SETTINGS | trust
+        variables = {f"DATABRICKS_{name.upper()}": value for name, value in values.items()}
+        return variables | CLIENT_SETTINGS | trust
 
     def client(self, **options: Any) -> "WorkspaceClient":
-        """A `databricks-sdk` client for this fake. `options` go to its `Config`."""
+        """Returns a `databricks-sdk` client for this fake. `options` go to its `Config`."""
         from fake_databricks.host.sdk import client_for
 
         credentials = {} if "auth_type" in options else self._credentials
@@ -118,20 +137,33 @@ class FakeDatabricks:
 
     @property
     def clock(self) -> ControlledClock:
+        """The workspace's clock, which a test can advance."""
         return self.workspace.clock
 
     @property
     def scripts(self) -> Scripts:
+        """The scripts, which say how runs go and how they end."""
         return self.workspace.scripts
 
     @property
     def faults(self) -> Faults:
+        """The faults, which make chosen calls fail, wait or lose their connection."""
         return self.workspace.faults
 
     @property
     def notifications(self) -> Notifications:
+        """The emails and webhooks that the workspace has sent."""
         return self.workspace.notifications
 
     @property
     def journal(self) -> Journal:
+        """The calls that the workspace has answered."""
         return self.workspace.journal
+
+
+def _reason_for(error: OSError) -> str:
+    """Cheroot raises an error of its own when it cannot bind, which may have the system's as its cause."""
+    cause = error.__cause__
+    if isinstance(cause, OSError) and cause.strerror:
+        return cause.strerror
+    return "Address already in use, or not allowed"

@@ -1,4 +1,4 @@
-"""The routes under `/_fake/`. They take and give JSON in the workspace file's shapes."""
+"""These routes, under `/_fake/`, control the fake. They take and give JSON in the workspace file's shapes."""
 
 from flask import Response
 
@@ -10,12 +10,11 @@ from fake_databricks.core.json_objects import Json
 from fake_databricks.workspace import Workspace
 
 api = ServiceBlueprint("control", "/_fake", route_kind=RouteKind.CONTROL)
-BLUEPRINTS = [api]
 
 
 @api.route("/health", methods=["GET", "OPTIONS"])
 def health() -> Response:
-    """Takes no lock, so it answers while a long statement runs."""
+    """This view takes no lock, so it answers while a long statement runs."""
     return json_reply({"status": "ok", "service": "fake-databricks"})
 
 
@@ -41,7 +40,8 @@ def add_fault(workspace: Workspace, arguments: Json) -> None:
 
 @api.serves("POST clock")
 def advance(workspace: Workspace, arguments: Json) -> Json:
-    workspace.clock.advance(Field(arguments).allow("advance")["advance"].text())
+    duration = Field(arguments).allow("advance")["advance"].text()
+    workspace.clock.advance(duration)
     return {"now": workspace.clock.now}
 
 

@@ -20,8 +20,7 @@ from fake_databricks.workspace import Workspace
 
 Row = TypeVar("Row")
 
-pages = ServiceBlueprint("pages", "", route_kind=RouteKind.PAGE)
-BLUEPRINTS = [pages]
+api = ServiceBlueprint("pages", "", route_kind=RouteKind.PAGE)
 
 _METHODS = ["GET", "OPTIONS"]
 _MAX_ROWS = 200
@@ -30,7 +29,7 @@ _MAX_TEXT_LENGTH = 200_000
 _SECURITY_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 
 
-@pages.route("/", methods=_METHODS)
+@api.route("/", methods=_METHODS)
 def overview() -> Response:
     workspace: Workspace = g.workspace
     with workspace.lock:
@@ -39,7 +38,7 @@ def overview() -> Response:
         return _page("overview.html", jobs=jobs, runs=runs)
 
 
-@pages.route("/jobs/<int:job_id>/runs/<int:run_id>", methods=_METHODS)
+@api.route("/jobs/<int:job_id>/runs/<int:run_id>", methods=_METHODS)
 def run_page(job_id: int, run_id: int) -> Response:
     workspace: Workspace = g.workspace
     with workspace.lock:
@@ -54,14 +53,14 @@ def run_page(job_id: int, run_id: int) -> Response:
         return _page("run.html", run=run, drawing=draw(run), outputs=outputs, span=span)
 
 
-@pages.route("/catalog", methods=_METHODS)
+@api.route("/catalog", methods=_METHODS)
 def catalog_page() -> Response:
     workspace: Workspace = g.workspace
     with workspace.lock:
         return _page("catalog.html", root=workspace.metastore.root)
 
 
-@pages.route("/journal", methods=_METHODS)
+@api.route("/journal", methods=_METHODS)
 def journal_page() -> Response:
     journal = g.workspace.journal
     return _page("journal.html", calls=_newest_first(list(journal)), problems=journal.problems, as_json=_as_json)

@@ -21,39 +21,35 @@ from fake_databricks.api.http.service import ServiceBlueprint
 logger = logging.getLogger(__name__)
 
 _ENDPOINTS = "fake_databricks.api.endpoints"
+_CATALOG = "/api/2.1/unity-catalog"
 
 PREFIXES_BY_MODULE: dict[str, tuple[str, ...]] = {
     "fake_databricks.api.control": ("/_fake/",),
-    f"{_ENDPOINTS}.identity": ("/.well-known/", "/oidc/", "/api/2.0/token/"),
+    f"{_ENDPOINTS}.oauth": ("/.well-known/", "/oidc/"),
+    f"{_ENDPOINTS}.tokens": ("/api/2.0/token/",),
     f"{_ENDPOINTS}.scim": ("/api/2.0/preview/scim/",),
-    f"{_ENDPOINTS}.access": ("/api/2.0/secrets/", "/api/2.0/permissions/", "/api/2.0/notification-destinations"),
+    f"{_ENDPOINTS}.permissions": ("/api/2.0/permissions/",),
+    f"{_ENDPOINTS}.secrets": ("/api/2.0/secrets/",),
+    f"{_ENDPOINTS}.notifications": ("/api/2.0/notification-destinations",),
+    f"{_ENDPOINTS}.runs": ("/api/2.0/jobs/run", "/api/2.1/jobs/run", "/api/2.2/jobs/run"),
     f"{_ENDPOINTS}.jobs": ("/api/2.0/jobs/", "/api/2.1/jobs/", "/api/2.2/jobs/"),
-    f"{_ENDPOINTS}.runs": ("/api/2.0/jobs/run", "/api/2.1/jobs/run", "/api/2.2/jobs/run", "/downloads/"),
-    f"{_ENDPOINTS}.catalog": ("/api/2.1/unity-catalog/",),
-    f"{_ENDPOINTS}.tags": ("/api/2.1/unity-catalog/entity-tag-assignments", "/api/2.1/tag-policies"),
-    f"{_ENDPOINTS}.sql": ("/api/2.0/sql/statements", "/api/2.0/preview/sql/", "/api/2.0/connector-service/", "/sql/"),
+    f"{_ENDPOINTS}.downloads": ("/downloads/",),
+    f"{_ENDPOINTS}.tags": (f"{_CATALOG}/entity-tag-assignments", "/api/2.1/tag-policies"),
+    f"{_ENDPOINTS}.grants": (f"{_CATALOG}/permissions/", f"{_CATALOG}/effective-permissions/"),
+    f"{_ENDPOINTS}.catalog": (f"{_CATALOG}/",),
+    f"{_ENDPOINTS}.external": (f"{_CATALOG}/",),
+    f"{_ENDPOINTS}.sql": ("/api/2.0/sql/statements", "/api/2.0/preview/sql/", "/api/2.0/connector-service/"),
+    f"{_ENDPOINTS}.thrift": ("/sql/",),
     f"{_ENDPOINTS}.files": ("/api/2.0/workspace/",),
-    f"{_ENDPOINTS}.blobs": ("/api/2.0/dbfs/", "/api/2.0/fs/"),
-    f"{_ENDPOINTS}.compute": (
-        "/api/1.2/",
-        "/api/2.0/clusters/",
-        "/api/2.1/clusters/",
-        "/api/2.0/libraries/",
-        "/api/2.0/pipelines",
-    ),
-    f"{_ENDPOINTS}.resources": (
-        "/api/2.0/global-init-scripts",
-        "/api/2.0/instance-pools/",
-        "/api/2.0/lakeview/",
-        "/api/2.0/policies/",
-        "/api/2.0/policy-families",
-        "/api/2.0/repos",
-        "/api/2.0/sql/",
-        "/api/2.0/workspace-conf",
-    ),
+    f"{_ENDPOINTS}.dbfs": ("/api/2.0/dbfs/",),
+    f"{_ENDPOINTS}.volumes": ("/api/2.0/fs/",),
+    f"{_ENDPOINTS}.clusters": ("/api/2.0/clusters/", "/api/2.1/clusters/", "/api/2.0/libraries/"),
+    f"{_ENDPOINTS}.commands": ("/api/1.2/",),
+    f"{_ENDPOINTS}.pipelines": ("/api/2.0/pipelines",),
+    f"{_ENDPOINTS}.resources": ("/api/2.0/",),
     "fake_databricks.api.pages": ("/",),
 }
-"""Each of these modules lists its blueprints in `BLUEPRINTS`, and all their paths start with one of its prefixes.
+"""Each of these modules has a blueprint named `api`, whose paths all start with one of the module's prefixes.
 
 Prefixes may overlap: the modules are tried in this order, until one has a route for the request.
 """
@@ -78,22 +74,19 @@ class RouteMatch(NamedTuple):
 
 
 class RouteTable:
-    """A route table holds the compiled routes of one module's blueprints."""
+    """A route table holds the compiled routes of one blueprint."""
 
-    def __init__(self, blueprints: list[ServiceBlueprint]) -> None:
+    def __init__(self, blueprint: ServiceBlueprint) -> None:
         # Flask compiles a blueprint's rules only by registering it on an app, and an app that has served a request
-        # takes no more blueprints. So they are registered on an app of their own, which never serves.
+        # takes no more blueprints. So it is registered on an app of its own, which never serves.
         compiler = Flask(__name__, static_folder=None)
         compiler.url_map.merge_slashes = False
         compiler.url_map.strict_slashes = False
-        for blueprint in blueprints:
-            compiler.register_blueprint(blueprint)
+        compiler.register_blueprint(blueprint)
         self._adapter = compiler.url_map.bind("localhost")
 
-        blueprints_by_name = {blueprint.name: blueprint for blueprint in blueprints}
         self.routes_by_endpoint: dict[str, Route] = {}
         for rule in compiler.url_map.iter_rules():
-            blueprint = blueprints_by_name[rule.endpoint.partition(".")[0]]
             self.routes_by_endpoint[rule.endpoint] = Route(blueprint, rule, compiler.view_functions[rule.endpoint])
 
     def match(self, method: str, path: str) -> RouteMatch | None:
@@ -131,4 +124,4 @@ def _table_of(module_name: str) -> RouteTable:
 @cache
 def _load_table(module_name: str) -> RouteTable:
     logger.debug("loading the routes of %s", module_name)
-    return RouteTable(import_module(module_name).BLUEPRINTS)
+    return RouteTable(import_module(module_name).api)

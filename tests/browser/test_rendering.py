@@ -17,10 +17,11 @@ OFFLINE = (
 
 @pytest.fixture
 def show(tmp_path):
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     assert program, "Chromium is not on PATH"
-    # Chromium refuses to run its sandbox as root, which a container usually is.
-    flags = ["--headless", f"--user-data-dir={tmp_path}", *OFFLINE, *["--no-sandbox"] * (os.geteuid() == 0)]
+    flags = ["--headless", f"--user-data-dir={tmp_path}", *OFFLINE]
+    if os.geteuid() == 0:
+        flags.append("--no-sandbox")  # Chromium refuses to run its sandbox as root, which a container usually is.
 
     def document(url, name):
         picture = Path(os.environ.get("SCREENSHOTS", tmp_path), f"{name}.png").absolute()

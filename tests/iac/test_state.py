@@ -14,7 +14,7 @@ import pytest
 from urllib3.exceptions import HTTPError
 
 from fake_databricks.control.journal import Journal
-from fake_databricks.persistence.log_v1 import FILE_NAME, FORMAT
+from fake_databricks.persistence.entry_file import FILE_NAME, FORMAT
 from recording.exchanges import send
 from recording.scenario import FOLDER, load
 from support import FIXTURES, Api, command, shell_environment, task, write

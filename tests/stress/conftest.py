@@ -11,11 +11,13 @@ _HANG_SECONDS = 1200 if os.environ.get("STRESS") else 300
 
 @pytest.fixture
 def effort():
+    """Gives a function that picks between a quick number of rounds and the number for `make stress`."""
     return lambda quick, full: full if os.environ.get("STRESS") else quick
 
 
 @pytest.fixture
 def chance(request):
+    """Gives a source of random numbers that is the same on every run of the test."""
     return random.Random(f"{request.node.name} {os.environ.get('SEED', '')}")
 
 

@@ -191,7 +191,7 @@ def furnish(call):
         "catalog(_name)?": ["main"],
         "schema(_name)?|scope|key|rest": ["x"],
         "entity_type": ["catalogs", "tables", "columns"],
-        "word": ["jobs", "clusters", "sql/warehouses", "directories"],
+        "object_type": ["jobs", "clusters", "sql/warehouses", "directories"],
         "kind": ["catalog", "schema", "table"],
         "name": ["x", "main", "main.x", "main.x.x", "main.x.x.x"],
         "principal": ["x@example.com", "account users"],

@@ -10,7 +10,7 @@ import tracemalloc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import partial
+from itertools import chain
 
 import pytest
 import urllib3
@@ -34,14 +34,16 @@ def listed(api, route, key):
     while True:
         page = api(f"GET {route}&page_token={token}")
         yield from page.get(key, ())
-        if not (token := page.get("next_page_token")):
+        token = page.get("next_page_token")
+        if not token:
             return
 
 
 def test_clients_that_write_at_once_lose_nothing(fake_workspace, api, effort):
     api.sql("CREATE TABLE rows (client int, number int)")
     api.sql("CREATE TABLE counter AS SELECT 0 AS total")
-    shared_job, deadline = api.job(name="shared"), time.monotonic() + effort(3, 60)
+    shared_job = api.job(name="shared")
+    deadline = time.monotonic() + effort(3, 60)
 
     def write(client):
         """Every client makes jobs of one name, runs of one job, and changes to one job and one row."""
@@ -72,7 +74,8 @@ def test_clients_that_write_at_once_lose_nothing(fake_workspace, api, effort):
     with ThreadPoolExecutor(CLIENTS) as clients:
         jobs_by_client, runs_by_client = zip(*clients.map(write, range(CLIENTS)), strict=True)
 
-    jobs, runs = ([each for own in made for each in own] for made in (jobs_by_client, runs_by_client))
+    jobs = list(chain.from_iterable(jobs_by_client))
+    runs = list(chain.from_iterable(runs_by_client))
     assert len({*jobs, *runs}) == len(jobs) + len(runs)
     assert sorted(each["job_id"] for each in listed(api, "2.2/jobs/list?name=same&limit=100", "jobs")) == sorted(jobs)
     assert sorted(each["run_id"] for each in listed(api, "2.2/jobs/runs/list?", "runs")) == sorted(runs)
@@ -107,7 +110,8 @@ def test_workspaces_leave_no_thread_socket_or_memory(effort):
         gc.collect()
         return len(os.listdir("/dev/fd")), threading.active_count(), tracemalloc.get_traced_memory()[0]
 
-    workspaces, count = weakref.WeakSet(), effort(200, 1000)
+    workspaces = weakref.WeakSet()
+    count = effort(200, 1000)
     use_some(50)
     tracemalloc.start()
     try:
@@ -177,7 +181,8 @@ def test_the_journal_keeps_no_more_than_its_bytes(fake_workspace, api):
 @pytest.mark.fake_workspace(clock="manual", scripts=[{"match": {"name": "quick"}, "states": []}])
 @pytest.mark.parametrize("stuck", [1, 1500])
 def test_the_history_keeps_the_last_runs_and_the_active_ones(fake_workspace, api, stuck, effort, monkeypatch):
-    monkeypatch.setattr(history, "MAX_RUNS", most := effort(3000, history.MAX_RUNS))
+    most = effort(3000, history.MAX_RUNS)
+    monkeypatch.setattr(history, "MAX_RUNS", most)
     workspace = fake_workspace.workspace
 
     def start(job_id):
@@ -186,8 +191,10 @@ def test_the_history_keeps_the_last_runs_and_the_active_ones(fake_workspace, api
             workspace.clock.settle()
         return run_id
 
-    start_slow, start_quick = (partial(start, api.job(name=name)) for name in ("slow", "quick"))
-    active, ended = [start_slow() for _ in range(stuck)], [start_quick() for _ in range(most + 1000)]
+    slow_job = api.job(name="slow")
+    quick_job = api.job(name="quick")
+    active = [start(slow_job) for _ in range(stuck)]
+    ended = [start(quick_job) for _ in range(most + 1000)]
     assert most - 1000 <= len(workspace.runs.history.oldest_first()) <= most
     assert "does not exist" in api.refusal(f"GET 2.2/jobs/runs/get?run_id={ended[0]}")
     assert [api.run(each)["status"]["state"] for each in (active[0], ended[-1])] == ["RUNNING", "TERMINATED"]

@@ -1,4 +1,4 @@
-"""The fake, bare Flask and minilake, each as a process of its own."""
+"""This module runs the fake, bare Flask and minilake, each as a process of its own."""
 
 import http.client
 import json
@@ -17,12 +17,16 @@ from benchmarks.measuring import ROOT
 from fake_databricks.core.json_objects import Json
 
 TOKEN = "benchmark"
+_USER_TICKS_FIELD = 11
+_SYSTEM_TICKS_FIELD = 12
 
 
 class Program(NamedTuple):
+    """A program is a server's command, with the path that answers once it is up."""
+
     command: list[str | Path]
-    """The port comes last."""
-    health: str
+    """The port is appended to it."""
+    health_path: str
 
 
 OURS = Program([sys.executable, "-m", "fake_databricks", "serve", "--port"], "/_fake/health")
@@ -31,6 +35,8 @@ MINILAKE = Program([ROOT / ".venv-minilake/bin/minilake", "--host", "127.0.0.1",
 
 
 class Server(NamedTuple):
+    """A server is a program that is running."""
+
     port: int
     pid: int
     start_seconds: float = 0
@@ -46,11 +52,14 @@ class Server(NamedTuple):
             return dict(json.load(response))
 
     def cpu_seconds(self) -> float:
-        user, system = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+        # The fields follow the program's name, which is in brackets and may have spaces in it.
+        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
+        ticks = int(fields[_USER_TICKS_FIELD]) + int(fields[_SYSTEM_TICKS_FIELD])
+        return ticks / os.sysconf("SC_CLK_TCK")
 
     def resident_megabytes(self) -> float:
-        return int(subprocess.check_output(["ps", "-o", "rss=", str(self.pid)])) / 1024
+        kilobytes = int(subprocess.check_output(["ps", "-o", "rss=", str(self.pid)]))
+        return kilobytes / 1024
 
 
 @contextmanager
@@ -82,7 +91,7 @@ def running(program: Program) -> Iterator[Server]:
 def _await_reply(server: Server, program: Program, process: subprocess.Popen[bytes]) -> None:
     while process.poll() is None:
         with suppress(ConnectionError):
-            server.call(f"GET {program.health}")
+            server.call(f"GET {program.health_path}")
             return
         time.sleep(0.002)
     raise RuntimeError(f"{program.command} ended without a reply")

@@ -1,1 +1,1 @@
-"""Each module here is a thin blueprint that turns one service's routes into calls of its model."""
+"""Each module here has a thin blueprint, `api`, that turns one service's routes into calls of its model."""

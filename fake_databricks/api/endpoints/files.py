@@ -1,4 +1,4 @@
-"""The Workspace API: folders, files and notebooks."""
+"""These routes serve the Workspace API: folders, files and notebooks."""
 
 import base64
 
@@ -10,18 +10,15 @@ from fake_databricks.core.json_objects import Json, from_base64, required, witho
 from fake_databricks.workspace import Workspace
 
 api = ServiceBlueprint("files", "/api/2.0/workspace")
-BLUEPRINTS = [api]
 
 
 @api.serves("POST import", "workspace.import_")
 def import_object(workspace: Workspace, arguments: Json) -> Json:
     content = from_base64(arguments, "content")
-    path, form = required(arguments, "path"), arguments.get("format", "SOURCE")
-    return {
-        "object_id": workspace.files.put(
-            path, content, form, arguments.get("language"), arguments.get("overwrite", False)
-        )
-    }
+    path = required(arguments, "path")
+    import_format = arguments.get("format", "SOURCE")
+    overwrite = arguments.get("overwrite", False)
+    return {"object_id": workspace.files.put(path, content, import_format, arguments.get("language"), overwrite)}
 
 
 @api.serves("GET export", "workspace.export")

@@ -1,4 +1,4 @@
-"""Saved jobs in the Jobs API, versions 2.0 to 2.2."""
+"""These routes serve saved jobs in the Jobs API, versions 2.0 to 2.2."""
 
 from operator import attrgetter
 
@@ -12,23 +12,29 @@ from fake_databricks.workspace import Workspace
 
 PREFIX = "/api/<any('2.0', '2.1', '2.2'):version>/jobs"
 api = ServiceBlueprint("jobs", PREFIX)
-BLUEPRINTS = [api]
+
+_DEFAULT_LIMIT = 20
+_MAX_LIMIT = 100
 
 
-def _job(workspace: Workspace, arguments: Json) -> Job:
+def _find_job(workspace: Workspace, arguments: Json) -> Job:
     return workspace.jobs.get(arguments.get("job_id", 0))
 
 
-def window(arguments: Json, least: int, most: int) -> tuple[int, int]:
-    limit, offset = arguments.get("limit", 20), arguments.get("offset", 0)
-    if not least <= limit <= most or offset < 0:
-        raise InvalidParameter(f"limit must be between {least} and {most}, and offset must not be negative.")
-    return limit or most, offset
+def limit_and_offset(arguments: Json, *, min_limit: int, max_limit: int) -> tuple[int, int]:
+    """Reads a listing's `limit` and `offset`. Where a limit of 0 is allowed, it means the greatest."""
+    limit = arguments.get("limit", _DEFAULT_LIMIT)
+    offset = arguments.get("offset", 0)
+    if not min_limit <= limit <= max_limit or offset < 0:
+        raise InvalidParameter(f"limit must be between {min_limit} and {max_limit}, and offset must not be negative.")
+    return limit or max_limit, offset
 
 
-def listing(key: str, entries: list[Json], token: str | None, version: str) -> Json:
+def listing_reply(key: str, entries: list[Json], token: str | None, version: str) -> Json:
+    """Version 2.0 has only `has_more`, 2.2 has only the token, and 2.1 has both."""
     has_more = None if version == "2.2" else bool(token)
-    return without_empty(**{key: entries}, has_more=has_more, next_page_token=None if version == "2.0" else token)
+    next_page_token = None if version == "2.0" else token
+    return without_empty(**{key: entries}, has_more=has_more, next_page_token=next_page_token)
 
 
 @api.serves("POST create", "jobs.create")
@@ -38,24 +44,24 @@ def create(workspace: Workspace, arguments: Json, version: str) -> Json:
 
 @api.serves("GET get", "jobs.get")
 def get(workspace: Workspace, arguments: Json, version: str) -> Json:
-    job = _job(workspace, arguments)
+    job = _find_job(workspace, arguments)
     return job_view.show_job(job, workspace.jobs.owner(job), version, arguments.get("page_token"))
 
 
 @api.serves("GET list", "jobs.list")
 def list_jobs(workspace: Workspace, arguments: Json, version: str) -> Json:
-    limit, offset = window(arguments, 1, 100)
-    found = workspace.jobs.named(name) if (name := arguments.get("name")) else workspace.jobs.oldest_first
-    jobs, token = paged(found, attrgetter("order"), arguments, limit, last_first=True, skip=offset)
-    expand = arguments.get("expand_tasks", False)
-    return listing(
-        "jobs", [job_view.list_entry(job, workspace.jobs.owner(job), version, expand) for job in jobs], token, version
-    )
+    limit, offset = limit_and_offset(arguments, min_limit=1, max_limit=_MAX_LIMIT)
+    name = arguments.get("name")
+    oldest_first = workspace.jobs.named(name) if name else workspace.jobs.oldest_first
+    jobs, token = paged(oldest_first, attrgetter("order"), arguments, limit, last_first=True, skip=offset)
+    expand_tasks = arguments.get("expand_tasks", False)
+    entries = [job_view.list_entry(job, workspace.jobs.owner(job), version, expand_tasks) for job in jobs]
+    return listing_reply("jobs", entries, token, version)
 
 
 @api.serves("POST reset", "jobs.reset")
 def reset(workspace: Workspace, arguments: Json, version: str) -> None:
-    job = _job(workspace, arguments)
+    job = _find_job(workspace, arguments)
     if "new_settings" not in arguments:
         raise MissingField("new_settings")
     workspace.jobs.reset(job, arguments["new_settings"], version)
@@ -63,11 +69,10 @@ def reset(workspace: Workspace, arguments: Json, version: str) -> None:
 
 @api.serves("POST update", "jobs.update")
 def update(workspace: Workspace, arguments: Json, version: str) -> None:
-    workspace.jobs.update(
-        _job(workspace, arguments), arguments.get("new_settings", {}), arguments.get("fields_to_remove", [])
-    )
+    job = _find_job(workspace, arguments)
+    workspace.jobs.update(job, arguments.get("new_settings", {}), arguments.get("fields_to_remove", []))
 
 
 @api.serves("POST delete", "jobs.delete")
 def delete(workspace: Workspace, arguments: Json, version: str) -> None:
-    workspace.jobs.delete(_job(workspace, arguments))
+    workspace.jobs.delete(_find_job(workspace, arguments))

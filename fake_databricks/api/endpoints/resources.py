@@ -1,120 +1,144 @@
-"""The routes of the plain services, from a table."""
+"""These routes serve the plain services, whose documents are only created, read, updated, deleted and listed."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Literal
 
 from fake_databricks.api.http.paging import paged
-from fake_databricks.api.http.service import ServiceBlueprint
+from fake_databricks.api.http.service import Operation, ServiceBlueprint
 from fake_databricks.core.errors import NotFound
 from fake_databricks.core.json_objects import Json, pick, required, without_empty
 from fake_databricks.core.paging import page_size
+from fake_databricks.resources.collection import Collection
 from fake_databricks.workspace import Workspace
 
-api = ServiceBlueprint("collections", "/api/2.0")
-BLUEPRINTS = [api]
+api = ServiceBlueprint("resources", "/api/2.0")
 
-_PAGE = 100
+_MAX_PAGE = 100
+
+RouteStyle = Literal["rest", "rest_with_edit", "verbs"]
+"""A `rest` service has a path for each document, and PATCH merges changes into it. With `rest_with_edit`, a POST to the
+document's `/edit` replaces it instead. A `verbs` service has `/create`, `/get`, `/edit`, `/delete` and `/list`.
+"""
 
 
-class Routes(NamedTuple):
-    word: str
+@dataclass(frozen=True)
+class _CollectionRoutes:
+    """These are the five routes of one plain service."""
+
+    collection_name: str
+    """Its key in `workspace.services`."""
     path: str
     list_key: str
-    shape: str
-    update: str = "PATCH {}"
-    """A method, and a path in which `{}` is the document's."""
-    by_verb: bool = False
-    """It has `/create`, `/get`, `/edit`, `/delete` and `/list` instead of a path for each document."""
-    envelope: str | None = None
+    create_shape: str
     update_shape: str | None = None
+    """By default, the shape of a create."""
+    style: RouteStyle = "rest"
+    envelope: str | None = None
+    """The request's field that holds the document, if the request is not the document itself."""
+    add_defaults: Callable[[Workspace, Json], Json] | None = None
+
+    def register(self) -> None:
+        path = self.path
+        update_shape = self.update_shape or self.create_shape
+        list_shape = "queries.list"  # Every listing takes the same arguments.
+        if self.style == "verbs":
+            self._serve(f"POST {path}/create", self.create, self.create_shape)
+            self._serve(f"GET {path}/get", self.get)
+            self._serve(f"POST {path}/edit", self.replace, update_shape)
+            self._serve(f"POST {path}/delete", self.delete)
+            self._serve(f"GET {path}/list", self.list_all, list_shape)
+            return
+        self._serve(f"POST {path}", self.create, self.create_shape)
+        self._serve(f"GET {path}/<document_id>", self.get)
+        if self.style == "rest_with_edit":
+            self._serve(f"POST {path}/<document_id>/edit", self.replace, update_shape)
+        else:
+            self._serve(f"PATCH {path}/<document_id>", self.merge, update_shape)
+        self._serve(f"DELETE {path}/<document_id>", self.delete)
+        self._serve(f"GET {path}", self.list_all, list_shape)
+
+    def create(self, workspace: Workspace, arguments: Json) -> Json:
+        document = self._document_in(arguments)
+        if self.add_defaults:
+            document = self.add_defaults(workspace, document)
+        if document.get("parent_path"):
+            workspace.files.find(document["parent_path"])  # This raises if there is no such folder.
+        return self._collection(workspace).create(document)
+
+    def get(self, workspace: Workspace, arguments: Json, document_id: str | None = None) -> Json:
+        return self._collection(workspace).get(document_id or self._id_in(workspace, arguments))
+
+    def merge(self, workspace: Workspace, arguments: Json, document_id: str) -> Json:
+        changes = self._document_in(arguments)
+        update_mask = required(arguments, "update_mask") if self.envelope else None
+        return self._collection(workspace).merge(document_id, changes, update_mask)
+
+    def replace(self, workspace: Workspace, arguments: Json, document_id: str | None = None) -> Json:
+        return self._collection(workspace).replace(document_id or self._id_in(workspace, arguments), arguments)
+
+    def delete(self, workspace: Workspace, arguments: Json, document_id: str | None = None) -> None:
+        self._collection(workspace).delete(document_id or self._id_in(workspace, arguments))
+
+    def list_all(self, workspace: Workspace, arguments: Json) -> Json:
+        collection = self._collection(workspace)
+        documents = collection.all()
+        token = None
+        if "page_size" in arguments and self.style != "verbs":
+            size = page_size(arguments, "page_size", _MAX_PAGE, _MAX_PAGE)
+            documents, token = paged(documents, lambda each: str(each[collection.kind.id_field]), arguments, size)
+        return without_empty(**{self.list_key: documents}, next_page_token=token)
+
+    def _serve(self, route: str, operation: Operation, shape: str | None = None) -> None:
+        api.serves(route, shape, endpoint=f"{operation.__name__}_{self.collection_name}")(operation)
+
+    def _collection(self, workspace: Workspace) -> Collection:
+        return workspace.services[self.collection_name]
+
+    def _document_in(self, arguments: Json) -> Json:
+        if self.envelope:
+            return dict(required(arguments, self.envelope))
+        return arguments
+
+    def _id_in(self, workspace: Workspace, arguments: Json) -> str:
+        return str(required(arguments, self._collection(workspace).kind.id_field))
 
 
-_TABLE = (
-    Routes("cluster-policies", "policies/clusters", "policies", "cluster_policies.edit", by_verb=True),
-    Routes("instance-pools", "instance-pools", "instance_pools", "instance_pools.create", by_verb=True),
-    Routes("sql/warehouses", "sql/warehouses", "warehouses", "warehouses.create", "POST {}/edit"),
-    Routes("global-init-scripts", "global-init-scripts", "scripts", "global_init_scripts.create"),
-    Routes("queries", "sql/queries", "results", "queries.create", envelope="query", update_shape="queries.update"),
-    Routes("alerts", "sql/alerts", "results", "alerts.create", envelope="alert", update_shape="alerts.update"),
-    Routes("dashboards", "lakeview/dashboards", "dashboards", "dashboards.Dashboard"),
-    Routes("repos", "repos", "repos", "repos.create", update_shape="repos.update"),
+def _with_default_repo_path(workspace: Workspace, repo: Json) -> Json:
+    repo_name = required(repo, "url").rpartition("/")[2].removesuffix(".git")
+    return {"path": f"/Repos/{workspace.identity.caller}/{repo_name}"} | repo
+
+
+_SERVICES = (
+    _CollectionRoutes("cluster-policies", "policies/clusters", "policies", "cluster_policies.edit", style="verbs"),
+    _CollectionRoutes("instance-pools", "instance-pools", "instance_pools", "instance_pools.create", style="verbs"),
+    _CollectionRoutes("sql/warehouses", "sql/warehouses", "warehouses", "warehouses.create", style="rest_with_edit"),
+    _CollectionRoutes("global-init-scripts", "global-init-scripts", "scripts", "global_init_scripts.create"),
+    _CollectionRoutes("queries", "sql/queries", "results", "queries.create", "queries.update", envelope="query"),
+    _CollectionRoutes("alerts", "sql/alerts", "results", "alerts.create", "alerts.update", envelope="alert"),
+    _CollectionRoutes("dashboards", "lakeview/dashboards", "dashboards", "dashboards.Dashboard"),
+    _CollectionRoutes("repos", "repos", "repos", "repos.create", "repos.update", add_defaults=_with_default_repo_path),
 )
-_PREPARED: dict[str, Callable[[Workspace, Json], Json]] = {
-    "repos": lambda workspace, repo: (
-        {"path": f"/Repos/{workspace.identity.caller}/{required(repo, 'url').rpartition('/')[2].removesuffix('.git')}"}
-        | repo
-    ),
-}
-
-
-def _register(routes: Routes) -> None:
-    def body(arguments: Json) -> Json:
-        return dict(required(arguments, routes.envelope)) if routes.envelope else arguments
-
-    def id_of(workspace: Workspace, arguments: Json, document_id: str | None) -> str:
-        return document_id or str(required(arguments, workspace.services[routes.word].kind.id_field))
-
-    def create(workspace: Workspace, arguments: Json) -> Json:
-        document = _PREPARED.get(routes.word, lambda _, document: document)(workspace, body(arguments))
-        if parent := document.get("parent_path"):
-            workspace.files.find(parent)
-        return workspace.services[routes.word].create(document)
-
-    def get(workspace: Workspace, arguments: Json, document_id: str | None = None) -> Json:
-        return workspace.services[routes.word].get(id_of(workspace, arguments, document_id))
-
-    def update(workspace: Workspace, arguments: Json, document_id: str | None = None) -> Json:
-        collection, document_id = workspace.services[routes.word], id_of(workspace, arguments, document_id)
-        if routes.update.startswith("PATCH") and not routes.by_verb:
-            return collection.merge(
-                document_id, body(arguments), required(arguments, "update_mask") if routes.envelope else None
-            )
-        return collection.replace(document_id, arguments)
-
-    def delete(workspace: Workspace, arguments: Json, document_id: str | None = None) -> None:
-        workspace.services[routes.word].delete(id_of(workspace, arguments, document_id))
-
-    def listing(workspace: Workspace, arguments: Json) -> Json:
-        collection = workspace.services[routes.word]
-        found, token = collection.all(), None
-        if "page_size" in arguments and not routes.by_verb:
-            found, token = paged(
-                found,
-                lambda each: str(each[collection.kind.id_field]),
-                arguments,
-                page_size(arguments, "page_size", _PAGE, _PAGE),
-            )
-        return without_empty(**{routes.list_key: found}, next_page_token=token)
-
-    path, one = routes.path, f"{routes.path}/<document_id>"
-    rest = (f"POST {path}", f"GET {one}", routes.update.format(one), f"DELETE {one}", f"GET {path}")
-    verbs = (f"POST {path}/create", f"GET {path}/get", f"POST {path}/edit", f"POST {path}/delete", f"GET {path}/list")
-    shapes = (routes.shape, None, routes.update_shape or routes.shape, None, "queries.list")
-    views: tuple[Callable[..., object], ...] = (create, get, update, delete, listing)
-    for route, shape, view in zip(verbs if routes.by_verb else rest, shapes, views, strict=True):
-        api.serves(route, shape, endpoint=f"{view.__name__}_{routes.word}")(view)
-
-
-for _routes in _TABLE:
-    _register(_routes)
+for _routes in _SERVICES:
+    _routes.register()
 
 
 @api.serves("GET policy-families")
 def policy_families(workspace: Workspace, arguments: Json) -> None:
-    """The workspace has none."""
+    """The workspace has no policy families."""
 
 
 @api.serves("POST sql/warehouses/<warehouse_id>/<any(start, stop):action>")
 def switch_warehouse(workspace: Workspace, arguments: Json, warehouse_id: str, action: str) -> None:
-    workspace.services["sql/warehouses"].get(warehouse_id)["state"] = "RUNNING" if action == "start" else "STOPPED"
+    warehouse = workspace.services["sql/warehouses"].get(warehouse_id)
+    warehouse["state"] = "RUNNING" if action == "start" else "STOPPED"
 
 
 @api.serves("POST lakeview/dashboards/<dashboard_id>/published", "lakeview.publish")
 def publish(workspace: Workspace, arguments: Json, dashboard_id: str) -> Json:
-    dashboard = pick(workspace.services["dashboards"].get(dashboard_id), "display_name", "warehouse_id")
-    published = workspace.published_dashboards[dashboard_id] = dashboard | pick(
-        arguments, "embed_credentials", "warehouse_id"
-    )
+    dashboard = workspace.services["dashboards"].get(dashboard_id)
+    published = pick(dashboard, "display_name", "warehouse_id") | pick(arguments, "embed_credentials", "warehouse_id")
+    workspace.published_dashboards[dashboard_id] = published
     return published
 
 

@@ -1,35 +1,33 @@
-"""Runs in the Jobs API."""
+"""These routes serve runs in the Jobs API, versions 2.0 to 2.2."""
 
-import hashlib
 from functools import partial
 from operator import attrgetter
 
-from flask import Response
-
-from fake_databricks.api.endpoints.jobs import PREFIX, listing, window
-from fake_databricks.api.http.exchange import RouteKind, current_exchange
+from fake_databricks.api.endpoints.downloads import artifacts_link
+from fake_databricks.api.endpoints.jobs import PREFIX, limit_and_offset, listing_reply
+from fake_databricks.api.http.exchange import current_exchange
 from fake_databricks.api.http.paging import paged
-from fake_databricks.api.http.replies import reply
 from fake_databricks.api.http.service import ServiceBlueprint
-from fake_databricks.core.errors import InvalidParameter, PermissionDenied
-from fake_databricks.core.json_objects import Json, without_empty
+from fake_databricks.core.errors import InvalidParameter
+from fake_databricks.core.json_objects import Json
 from fake_databricks.services.jobs.scheduling.model import Attempt, Run
 from fake_databricks.services.jobs.views import output_view, run_view
 from fake_databricks.workspace import Workspace
 
 api = ServiceBlueprint("runs", PREFIX)
-downloads = ServiceBlueprint("downloads", "/downloads", route_kind=RouteKind.PUBLIC_API)
-BLUEPRINTS = [api, downloads]
 
-_LINK_MS = 30 * 60_000
+_MAX_LIMIT = 25
 
 
-def _target(workspace: Workspace, arguments: Json) -> Run | Attempt:
+def _find_run(workspace: Workspace, arguments: Json) -> Run | Attempt:
     return workspace.runs.history.get(arguments.get("run_id", 0))
 
 
-def _job_id(workspace: Workspace, arguments: Json) -> int | None:
-    return workspace.jobs.get(arguments["job_id"]).job_id if "job_id" in arguments else None
+def _job_id_filter(workspace: Workspace, arguments: Json) -> int | None:
+    """Returns the id of the job that the request names, if it names one. It raises if there is no such job."""
+    if "job_id" not in arguments:
+        return None
+    return workspace.jobs.get(arguments["job_id"]).job_id
 
 
 @api.serves("POST run-now", "jobs.run_now")
@@ -50,82 +48,82 @@ def repair(workspace: Workspace, arguments: Json, version: str) -> Json:
 
 @api.serves("GET runs/get", "jobs.get_run")
 def get_run(workspace: Workspace, arguments: Json, version: str) -> Json:
-    run, token = _target(workspace, arguments), arguments.get("page_token")
-    flags = (
-        str(arguments.get(name)).lower() == "true"
-        for name in ("only_latest", "include_history", "include_resolved_values")
+    exchange = current_exchange()
+    run = _find_run(workspace, arguments)
+    page_token = arguments.get("page_token")
+    options = run_view.Asked(
+        exchange.base_url,
+        version,
+        page_token,
+        only_latest=_is_true(arguments, "only_latest"),
+        include_history=_is_true(arguments, "include_history"),
+        include_resolved_values=_is_true(arguments, "include_resolved_values"),
     )
-    result = run_view.show(run, run_view.Asked(current_exchange().base_url, version, token, *flags))
-    if not token and not current_exchange().is_reply_lost:
+    result = run_view.show(run, options)
+    # A poll moves the run on, but a further page is no poll, and nor is a reply that the client never sees.
+    if not page_token and not exchange.is_reply_lost:
         workspace.runs.polled(run)
     return result
 
 
+def _is_true(arguments: Json, name: str) -> bool:
+    """A flag that the shape lacks is still the text that the query had."""
+    return name in arguments and str(arguments[name]).lower() == "true"
+
+
 @api.serves("GET runs/list", "jobs.list_runs")
 def list_runs(workspace: Workspace, arguments: Json, version: str) -> Json:
-    limit, offset = window(arguments, 0, 25)
-    if arguments.get("active_only") and arguments.get("completed_only"):
+    limit, offset = limit_and_offset(arguments, min_limit=0, max_limit=_MAX_LIMIT)
+    active_only = arguments.get("active_only", False)
+    if active_only and arguments.get("completed_only"):
         raise InvalidParameter("active_only and completed_only cannot both be true.")
+    history = workspace.runs.history.oldest_first(_job_id_filter(workspace, arguments), active_only=active_only)
+    is_wanted = partial(_passes_filters, arguments)
+    runs, token = paged(history, attrgetter("order"), arguments, limit, last_first=True, where=is_wanted, skip=offset)
 
-    def wanted(run: Run) -> bool:
-        return (
-            bool(run.ending or not arguments.get("completed_only"))
-            and arguments.get("run_type") in (None, run_view.run_type(run))
-            and arguments.get("start_time_from", 0) <= run.start_time <= arguments.get("start_time_to", run.start_time)
-        )
+    base_url = current_exchange().base_url
+    if arguments.get("expand_tasks"):
+        entries = [_expanded_entry(run, base_url, version) for run in runs]
+    else:
+        entries = [run_view.summary(run, base_url) for run in runs]
+    return listing_reply("runs", entries, token, version)
 
-    def entry(run: Run) -> Json:
-        if not arguments.get("expand_tasks"):
-            return run_view.summary(run, current_exchange().base_url)
-        shown = run_view.show(run, run_view.Asked(current_exchange().base_url, version))
-        has_more = True if shown.pop("next_page_token", None) else None
-        return shown | without_empty(has_more=has_more)
 
-    history = workspace.runs.history.oldest_first(
-        _job_id(workspace, arguments), active_only=arguments.get("active_only", False)
-    )
-    runs, token = paged(history, attrgetter("order"), arguments, limit, last_first=True, where=wanted, skip=offset)
-    return listing("runs", [entry(run) for run in runs], token, version)
+def _passes_filters(arguments: Json, run: Run) -> bool:
+    if arguments.get("completed_only") and not run.ending:
+        return False
+    if "run_type" in arguments and arguments["run_type"] != run_view.run_type(run):
+        return False
+    earliest: int = arguments.get("start_time_from", 0)
+    latest: int = arguments.get("start_time_to", run.start_time)
+    return earliest <= run.start_time <= latest
+
+
+def _expanded_entry(run: Run, base_url: str, version: str) -> Json:
+    """A listing has only the first page of a run's tasks, and says so with `has_more`."""
+    entry = run_view.show(run, run_view.Asked(base_url, version))
+    if entry.pop("next_page_token", None):
+        entry["has_more"] = True
+    return entry
 
 
 @api.serves("GET runs/get-output", "jobs.get_run_output")
 def get_output(workspace: Workspace, arguments: Json, version: str) -> Json:
-    return output_view.output(
-        _target(workspace, arguments), run_view.Asked(current_exchange().base_url, version), partial(_link, workspace)
-    )
+    run = _find_run(workspace, arguments)
+    options = run_view.Asked(current_exchange().base_url, version)
+    return output_view.output(run, options, partial(artifacts_link, workspace))
 
 
 @api.serves("POST runs/cancel", "jobs.cancel_run")
 def cancel(workspace: Workspace, arguments: Json, version: str) -> None:
-    workspace.runs.cancel(_target(workspace, arguments))
+    workspace.runs.cancel(_find_run(workspace, arguments))
 
 
 @api.serves("POST runs/cancel-all", "jobs.cancel_all_runs")
 def cancel_all(workspace: Workspace, arguments: Json, version: str) -> None:
-    workspace.runs.cancel_all(_job_id(workspace, arguments), queued_only=arguments.get("all_queued_runs", False))
+    workspace.runs.cancel_all(_job_id_filter(workspace, arguments), queued_only=arguments.get("all_queued_runs", False))
 
 
 @api.serves("POST runs/delete", "jobs.delete_run")
 def delete(workspace: Workspace, arguments: Json, version: str) -> None:
     workspace.runs.delete(arguments.get("run_id", 0))
-
-
-def _signature(workspace: Workspace, run_id: int, expires: int) -> str:
-    secrets = (sorted(workspace.settings.tokens), sorted(workspace.settings.oauth_clients.items()))
-    return hashlib.sha256(ascii((secrets, run_id, expires)).encode()).hexdigest()
-
-
-def _link(workspace: Workspace, attempt: Attempt) -> str:
-    expires = workspace.clock.now + _LINK_MS
-    signature = _signature(workspace, attempt.run_id, expires)
-    return f"{current_exchange().base_url}/downloads/{attempt.run_id}/{expires}/dbt-output.tar.gz?token={signature}"
-
-
-@downloads.serves("GET <int:run_id>/<int:expires>/dbt-output.tar.gz")
-def dbt_artifacts(workspace: Workspace, arguments: Json, run_id: int, expires: int) -> Response:
-    """A pre-signed link, which takes no other credential."""
-    if arguments.get("token") != _signature(workspace, run_id, expires) or workspace.clock.now > expires:
-        raise PermissionDenied("The link is not valid, or has expired.")
-    attempt = workspace.runs.history.get(run_id)
-    assert isinstance(attempt, Attempt)
-    return reply(output_view.dbt_artifacts(attempt), "application/gzip")

@@ -1,16 +1,11 @@
-"""SQL warehouses, the Statement Execution API and Thrift."""
+"""These routes serve the Statement Execution API, and what SQL clients ask besides."""
 
-from flask import Response, request
-
-from fake_databricks.api.http.exchange import BodyFormat, current_exchange
-from fake_databricks.api.http.replies import reply
+from fake_databricks.api.http.exchange import current_exchange
 from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.json_objects import Json
 from fake_databricks.workspace import Workspace
 
 api = ServiceBlueprint("sql", "/api/2.0")
-thrift = ServiceBlueprint("thrift", "/sql/1.0", body_format=BodyFormat.BYTES)
-BLUEPRINTS = [api, thrift]
 
 
 @api.serves("GET preview/sql/data_sources")
@@ -43,12 +38,5 @@ def cancel(workspace: Workspace, arguments: Json, statement_id: str) -> None:
 
 @api.serves("GET connector-service/feature-flags/<client>/<version>")
 def feature_flags(workspace: Workspace, arguments: Json, client: str, version: str) -> Json:
-    """With no flag, the connector keeps its telemetry off."""
+    """The connector keeps its telemetry off when it is given no flag."""
     return {"flags": [], "ttl_seconds": 3600}
-
-
-@thrift.serves("POST <any(warehouses, endpoints):word>/<warehouse_id>", runs_sql=True)
-def call(workspace: Workspace, arguments: Json, word: str, warehouse_id: str) -> Response:
-    workspace.warehouses.use(warehouse_id)
-    result, current_exchange().body, current_exchange().error = workspace.thrift().answer(request.get_data())
-    return reply(result, "application/x-thrift")

@@ -1,4 +1,4 @@
-"""Entity tag assignments, and tag policies."""
+"""These routes serve the tags on Unity Catalog objects, and tag policies."""
 
 from fake_databricks.api.http.paging import paged
 from fake_databricks.api.http.service import ServiceBlueprint
@@ -8,14 +8,13 @@ from fake_databricks.services.catalog.tags import EntityTags
 from fake_databricks.workspace import Workspace
 
 api = ServiceBlueprint("tags", "/api/2.1")
-BLUEPRINTS = [api]
 
-_PAGE = 1000
+_MAX_PAGE = 1000
 _ASSIGNMENTS = "unity-catalog/entity-tag-assignments"
 _TAGS = f"{_ASSIGNMENTS}/<entity_type>/<name>/tags"
 
 
-def _tags(workspace: Workspace, entity_type: str, name: str) -> EntityTags:
+def _entity_tags(workspace: Workspace, entity_type: str, name: str) -> EntityTags:
     """The server leaves an encoded slash encoded, so that it stays inside its path segment."""
     return EntityTags(workspace.metastore, entity_type, name.replace("%2F", "/"))
 
@@ -28,26 +27,25 @@ def create_tag(workspace: Workspace, arguments: Json) -> Json:
 
 @api.serves(f"GET {_TAGS}", "entity_tag_assignments.list")
 def list_tags(workspace: Workspace, arguments: Json, entity_type: str, name: str) -> Json:
-    tags = _tags(workspace, entity_type, name)
-    keys, token = paged(tags.keys(), str, arguments, page_size(arguments, "max_results", _PAGE, _PAGE))
+    tags = _entity_tags(workspace, entity_type, name)
+    keys, token = paged(tags.keys(), str, arguments, page_size(arguments, "max_results", _MAX_PAGE, _MAX_PAGE))
     return without_empty(tag_assignments=[tags.get(key) for key in keys], next_page_token=token)
 
 
 @api.serves(f"GET {_TAGS}/<key>")
 def get_tag(workspace: Workspace, arguments: Json, entity_type: str, name: str, key: str) -> Json:
-    return _tags(workspace, entity_type, name).get(key)
+    return _entity_tags(workspace, entity_type, name).get(key)
 
 
 @api.serves(f"PATCH {_TAGS}/<key>", "catalog.EntityTagAssignment")
 def update_tag(workspace: Workspace, arguments: Json, entity_type: str, name: str, key: str) -> Json:
-    return _tags(workspace, entity_type, name).update(
-        key, arguments.get("tag_value", ""), required(arguments, "update_mask")
-    )
+    tags = _entity_tags(workspace, entity_type, name)
+    return tags.update(key, arguments.get("tag_value", ""), required(arguments, "update_mask"))
 
 
 @api.serves(f"DELETE {_TAGS}/<key>")
 def delete_tag(workspace: Workspace, arguments: Json, entity_type: str, name: str, key: str) -> None:
-    _tags(workspace, entity_type, name).delete(key)
+    _entity_tags(workspace, entity_type, name).delete(key)
 
 
 @api.serves("POST tag-policies", "tags.TagPolicy")
@@ -58,8 +56,8 @@ def create_policy(workspace: Workspace, arguments: Json) -> Json:
 @api.serves("GET tag-policies", "tag_policies.list_tag_policies")
 def list_policies(workspace: Workspace, arguments: Json) -> Json:
     policies = workspace.metastore.tag_policies
-    keys, token = paged(policies.names(), str, arguments, page_size(arguments, "page_size", _PAGE, _PAGE))
-    return without_empty(tag_policies=list(map(policies.get, keys)), next_page_token=token)
+    keys, token = paged(policies.names(), str, arguments, page_size(arguments, "page_size", _MAX_PAGE, _MAX_PAGE))
+    return without_empty(tag_policies=[policies.get(key) for key in keys], next_page_token=token)
 
 
 @api.serves("GET tag-policies/<key>")

@@ -94,7 +94,7 @@ def test_hooks_fire_for_our_routes(app, workspace):
     client = app.test_client()
     endpoints_by_path = {
         LIST_JOBS: "fake_jobs.list_jobs",
-        "/api/2.0/secrets/scopes/list": "fake_access.list_scopes",
+        "/api/2.0/secrets/scopes/list": "fake_secrets.list_scopes",
         "/_fake/health": "fake_control.health",
         "/catalog": "fake_pages.catalog_page",
     }
@@ -248,7 +248,7 @@ def test_each_route_is_under_a_prefix_of_its_module():
     routes = all_routes()
     for module_name, prefixes in PREFIXES_BY_MODULE.items():
         for route in routes:
-            if route.blueprint in sys.modules[module_name].BLUEPRINTS:
+            if route.blueprint is sys.modules[module_name].api:
                 assert all(path.startswith(prefixes) for path in sample_paths(route.rule.rule)), route.rule
 
 

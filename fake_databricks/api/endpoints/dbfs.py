@@ -1,0 +1,79 @@
+"""These routes serve DBFS."""
+
+import base64
+
+from fake_databricks.api.http.service import ServiceBlueprint
+from fake_databricks.core.errors import (
+    InvalidParameter,
+)
+from fake_databricks.core.json_objects import Json, from_base64, required, without_empty
+from fake_databricks.services.files.blobs import Blob, cleaned
+from fake_databricks.workspace import Workspace
+
+api = ServiceBlueprint("dbfs", "/api/2.0/dbfs")
+
+_MAX_READ_BYTES = 2**20
+
+
+def _status(path: str, blob: Blob) -> Json:
+    return {
+        "path": cleaned(path),
+        "is_dir": blob.content is None,
+        "file_size": len(blob.content or b""),
+        "modification_time": blob.modified,
+    }
+
+
+@api.serves("POST <any(create, put):action>", "dbfs.put")
+def create(workspace: Workspace, arguments: Json, action: str) -> Json:
+    path = required(arguments, "path")
+    workspace.dbfs.put(path, from_base64(arguments, "contents"), overwrite=arguments.get("overwrite", False))
+    if action == "put":
+        return {}
+    return {"handle": workspace.dbfs.open(path)}
+
+
+@api.serves("POST add-block", "dbfs.add_block")
+def add_block(workspace: Workspace, arguments: Json) -> None:
+    path = workspace.dbfs.path_of(required(arguments, "handle"))
+    workspace.dbfs.put(path, workspace.dbfs.read(path) + from_base64(arguments, "data"))
+
+
+@api.serves("POST close", "dbfs.close")
+def close(workspace: Workspace, arguments: Json) -> None:
+    workspace.dbfs.close(required(arguments, "handle"))
+
+
+@api.serves("GET get-status", "dbfs.get_status")
+def get_status(workspace: Workspace, arguments: Json) -> Json:
+    path = required(arguments, "path")
+    return _status(path, workspace.dbfs.get(path))
+
+
+@api.serves("GET list", "dbfs.get_status")
+def list_files(workspace: Workspace, arguments: Json) -> Json:
+    path = required(arguments, "path")
+    blob = workspace.dbfs.get(path)
+    if blob.content is not None:
+        return {"files": [_status(path, blob)]}
+    return without_empty(files=[_status(child_path, child) for child_path, child in workspace.dbfs.children(path)])
+
+
+@api.serves("GET read", "dbfs.read")
+def read(workspace: Workspace, arguments: Json) -> Json:
+    offset = arguments.get("offset", 0)
+    length = arguments.get("length", _MAX_READ_BYTES)
+    if offset < 0 or not 0 <= length <= _MAX_READ_BYTES:
+        raise InvalidParameter(f"offset must not be negative, and length is at most {_MAX_READ_BYTES}.")
+    data = workspace.dbfs.read(required(arguments, "path"))[offset : offset + length]
+    return {"bytes_read": len(data), "data": base64.b64encode(data).decode()}
+
+
+@api.serves("POST mkdirs", "dbfs.get_status")
+def mkdirs(workspace: Workspace, arguments: Json) -> None:
+    workspace.dbfs.put(required(arguments, "path"), None)
+
+
+@api.serves("POST delete", "workspace.delete")
+def delete(workspace: Workspace, arguments: Json) -> None:
+    workspace.dbfs.delete(required(arguments, "path"), recursive=arguments.get("recursive", False))

@@ -1,0 +1,22 @@
+"""This route serves the Thrift protocol, which `databricks-sql-connector` and dbt speak to a warehouse."""
+
+from flask import Response, request
+
+from fake_databricks.api.http.exchange import BodyFormat, current_exchange
+from fake_databricks.api.http.replies import reply
+from fake_databricks.api.http.service import ServiceBlueprint
+from fake_databricks.core.json_objects import Json
+from fake_databricks.workspace import Workspace
+
+api = ServiceBlueprint("thrift", "/sql/1.0", body_format=BodyFormat.BYTES)
+
+
+@api.serves("POST <any(warehouses, endpoints):collection>/<warehouse_id>", runs_sql=True)
+def call(workspace: Workspace, arguments: Json, collection: str, warehouse_id: str) -> Response:
+    workspace.warehouses.use(warehouse_id)
+    content, request_summary, error = workspace.thrift().answer(request.get_data())
+    # The body is binary, so the journal shows the service's summary of it.
+    exchange = current_exchange()
+    exchange.body = request_summary
+    exchange.error = error
+    return reply(content, "application/x-thrift")
