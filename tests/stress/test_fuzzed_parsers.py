@@ -65,9 +65,8 @@ def test_sql(part, chance, effort):
         workspace = Workspace({"sql_time_limit": "5s"})
         assert [text for text in STATEMENTS[:index] if state_after(workspace, text) != "SUCCEEDED"] == []
         for _ in range(effort(30, 1500)):
-            state_after(
-                workspace, re.sub(r": (?=p\b)", ":", " ".join(spoiled_sequence(words(statement), vocabulary, chance)))
-            )
+            spoiled = " ".join(spoiled_sequence(words(statement), vocabulary, chance))
+            state_after(workspace, re.sub(r": (?=p\b)", ":", spoiled))  # The marker `:p` was split into two words.
         bugs |= {
             each.splitlines()[-1][:40]: each[:300] + each[-700:]
             for each in workspace.journal.problems
@@ -85,7 +84,8 @@ def test_quartz(chance, effort):
         except ValueError:
             continue
         moment = START + chance.randrange(400 * 86_400_000)
-        if (following := cron.next_after(moment, ZoneInfo("Europe/Berlin"))) is not None:
+        following = cron.next_after(moment, ZoneInfo("Europe/Berlin"))
+        if following is not None:
             assert following > moment and following // 1000 % 60 in cron.seconds, text
             fired += 1
     assert fired > 100
@@ -93,7 +93,8 @@ def test_quartz(chance, effort):
 
 def read_contract(path):
     with suppress(CheckFailed):
-        residency.enforce(contract := load_contract(path))
+        contract = load_contract(path)
+        residency.enforce(contract)
         compile_contract(contract)
 
 
@@ -106,12 +107,17 @@ def test_files(source, read, chance, effort, tmp_path):
     good = shutil.copytree((FIXTURES / source).parent, tmp_path / "copy") / source.rpartition("/")[2]
     shutil.copytree(FIXTURES / "contracts/sites-summary/dbt", tmp_path / "dbt")
     read(good)
-    content, document, refused = good.read_bytes(), yaml.safe_load(good.read_bytes()), []
-    for _ in range(rounds := effort(1000, 30_000)):
+    content = good.read_bytes()
+    document = yaml.safe_load(content)
+    rounds = effort(1000, 30_000)
+    refused = []
+    for _ in range(rounds):
         if chance.random() < 0.3:
-            path, spoiled = good, b"".join(spoiled_sequence(re.findall(rb"(?s)\w+|.", content), YAML_BYTES, chance))
+            path = good
+            spoiled = b"".join(spoiled_sequence(re.findall(rb"(?s)\w+|.", content), YAML_BYTES, chance))
         else:
-            path, spoiled = good.with_suffix(".json"), json.dumps(spoiled_document(document, chance)).encode()
+            path = good.with_suffix(".json")
+            spoiled = json.dumps(spoiled_document(document, chance)).encode()
         path.write_bytes(spoiled)
         try:
             read(path)
