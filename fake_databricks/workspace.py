@@ -159,7 +159,7 @@ class Workspace:
 
     def _build_jobs(self, ids: Ids) -> None:
         self.jobs = Jobs(self.identity, self.permissions, self.clock, ids)
-        self.permissions.kinds["jobs"] = self.jobs.object_type()
+        self.permissions.register("jobs", self.jobs.object_type())
         self.runs = Runs(
             self.settings,
             self.jobs,

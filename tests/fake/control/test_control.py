@@ -1,4 +1,4 @@
-"""The workspace file, the control routes and faults."""
+"""These tests cover the workspace file, the control routes and faults."""
 
 import pytest
 from databricks.sdk.errors import InternalError
@@ -84,15 +84,15 @@ def test_a_fault_skips_fires_and_ends(api):
     assert (replies[1].headers["Retry-After"], replies[1].json()["error_code"]) == ("7", "REQUEST_LIMIT_EXCEEDED")
 
 
-@pytest.mark.parametrize("after", [False, True])
-def test_a_fault_comes_before_or_after_the_work(fake_workspace, client, api, after):
+@pytest.mark.parametrize(("after", "jobs_created"), [(False, 0), (True, 2)])
+def test_a_fault_comes_before_or_after_the_work(fake_workspace, client, api, after, jobs_created):
     fake_workspace.faults.add(route="POST jobs/create", status=500, after=after)
     fake_workspace.faults.add(route="POST jobs/create", drop=True, after=after)
     with pytest.raises(InternalError):
         client.jobs.create(name="a")
     with pytest.raises(ProtocolError):
         api.job()
-    assert len(api(LIST).get("jobs", [])) == 2 * after
+    assert len(api(LIST).get("jobs", [])) == jobs_created
     assert [call.status for call in fake_workspace.journal.writes()] == [500, 0]
 
 

@@ -1,4 +1,4 @@
-"""Tasks that really run."""
+"""These tests cover the tasks that really run."""
 
 import os
 import time
@@ -34,14 +34,14 @@ def sql_job(api, **settings):
 
 def until(condition):
     deadline = time.monotonic() + 300
-    while not (found := condition()):
+    while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.1)
-    return found
 
 
 def outcome(api, run_id):
-    run = until(lambda: (run := api.run(run_id))["end_time"] and run)
+    until(lambda: api.run(run_id)["end_time"])
+    run = api.run(run_id)
     return run["tasks"][0]["state"]["result_state"], api.output(run["tasks"][0]["run_id"])
 
 
@@ -85,9 +85,8 @@ def is_running(pid):
 @pytest.mark.parametrize("way", ["cancel", "time-out", "stop"])
 def test_the_process_ends_with_its_task(fake_workspace, client, api, upload, tmp_path, monkeypatch, way):
     """Any program will do for this, and one that never ends does best."""
-    (program := tmp_path / "endless").write_text(
-        f"#!/bin/sh\necho $$ > {tmp_path}/new; mv {tmp_path}/new {tmp_path}/pid; exec sleep 600\n"
-    )
+    program = tmp_path / "endless"
+    program.write_text(f"#!/bin/sh\necho $$ > {tmp_path}/new; mv {tmp_path}/new {tmp_path}/pid; exec sleep 600\n")
     program.chmod(0o755)
     monkeypatch.setenv(SETTING, str(program))
     upload({"/Shared/p/dbt_project.yml": ""})

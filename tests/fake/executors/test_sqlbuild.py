@@ -1,4 +1,4 @@
-"""Unmodified `sqlbuild` on the warehouse. Its planner is pinned by what it says, and by the rows that it leaves."""
+"""These tests run an unmodified `sqlbuild` on the warehouse, and check its plans and the rows that it leaves."""
 
 import json
 
@@ -30,10 +30,10 @@ FROM_RAW = "cursor_inputs (raw id)"
 
 def model(query, *settings):
     cursor = ["incremental_strategy merge", "unique_key [id]", "cursor id", "cursor_type integer"]
-    header = [
-        'description "A model"',
-        *(settings if "materialized table" in settings else ["materialized incremental", *cursor, *settings]),
-    ]
+    header = ['description "A model"']
+    if "materialized table" not in settings:
+        header += ["materialized incremental", *cursor]
+    header += settings
     return f"MODEL (\n  {', '.join(header)},\n);\n\n{query}\n"
 
 
@@ -43,7 +43,8 @@ def function(body):
 
 class Project:
     def __init__(self, api, folder):
-        self.api, self.folder = api, folder
+        self.api = api
+        self.folder = folder
 
     def sqb(self, *arguments, code=0):
         done = command(
@@ -53,16 +54,12 @@ class Project:
         return done
 
     def change(self, **files):
-        write(
-            self.folder,
-            {
-                ("functions/sql/" if name == "scale" else "models/") + f"{name}.sql": text
-                for name, text in files.items()
-            },
-        )
+        for name, text in files.items():
+            subfolder = "functions/sql" if name == "scale" else "models"
+            write(self.folder, {f"{subfolder}/{name}.sql": text})
 
     def build(self, **files):
-        """The reason that the plan gave for each model."""
+        """Changes these files and builds. It returns the reason that the plan gave for each model."""
         self.change(**files)
         plan = json.loads(self.sqb("plan", "--json").stdout)
         self.sqb("build")

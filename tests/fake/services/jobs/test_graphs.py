@@ -1,4 +1,6 @@
-"""What a job's settings make of what its tasks do."""
+"""These tests show how a job's task graph and settings turn what its tasks do into the run's outcome."""
+
+import json
 
 import pytest
 
@@ -10,16 +12,19 @@ def results(run):
 
 
 def ending(item):
-    state, details = item["state"], item["status"]["termination_details"]
+    state = item["state"]
+    details = item["status"]["termination_details"]
     assert details["message"] == state["state_message"] and item["status"]["state"] == "TERMINATED"
     return state["life_cycle_state"], state.get("result_state"), details["code"], details["type"]
 
 
 @pytest.fixture
 def fail(fake_workspace):
-    return lambda *keys, **script: [
-        fake_workspace.scripts.add(match={"task": key}, result="FAILED", **script) for key in keys
-    ]
+    def fail(*keys):
+        for key in keys:
+            fake_workspace.scripts.add(match={"task": key}, result="FAILED")
+
+    return fail
 
 
 @pytest.mark.parametrize(
@@ -105,17 +110,18 @@ def test_each_attempt_has_its_own_entry_id_and_output(fake_workspace, api):
     assert api.run(run["run_id"], "only_latest=true")["tasks"] == [third]
 
 
-@pytest.mark.parametrize("again", [False, True])
-def test_a_task_times_out_and_is_retried_only_if_asked(fake_workspace, api, again):
+@pytest.mark.parametrize(("again", "attempts"), [(False, 1), (True, 2)])
+def test_a_task_times_out_and_is_retried_only_if_asked(fake_workspace, api, again, attempts):
     fake_workspace.scripts.add(states=[{"RUNNING": "1h"}])
     run = api.finish(api.start(api.job(task("a", timeout_seconds=5, max_retries=1, retry_on_timeout=again))))
-    assert [each["state"]["result_state"] for each in run["tasks"]] == ["TIMEDOUT"] * (1 + again)
+    assert [each["state"]["result_state"] for each in run["tasks"]] == ["TIMEDOUT"] * attempts
     assert ending(run)[:2] == ("INTERNAL_ERROR", "FAILED") and run["state"]["state_message"].endswith("Run timed out.")
 
 
 @pytest.mark.fake_workspace(clock="manual", scripts=[{"states": [{"RUNNING": "1h"}]}])
 def test_a_changed_job_timeout_reaches_an_active_run(fake_workspace, api):
-    run_id = api.start(job_id := api.job(task("a"), task("b")))
+    job_id = api.job(task("a"), task("b"))
+    run_id = api.start(job_id)
     api("POST 2.2/jobs/update", {"job_id": job_id, "new_settings": {"timeout_seconds": 30}})
     fake_workspace.clock.advance("1m")
     run = api.run(run_id)
@@ -141,7 +147,8 @@ def test_a_script_can_force_any_state_message_or_code(fake_workspace, api):
     fake_workspace.scripts.add(
         result="FAILED", life_cycle_state="TERMINATED", message="Ours", termination_type="CLOUD_FAILURE"
     )
-    run_id = api.start(job_id := api.job())
+    job_id = api.job()
+    run_id = api.start(job_id)
     assert api.run(run_id)["state"]["state_message"] == "Installing"
     assert ending(api.finish(run_id)) == ("INTERNAL_ERROR", "FAILED", "CLUSTER_ERROR", "CLIENT_ERROR")
     forced = api.finish(api.start(job_id))
@@ -171,7 +178,7 @@ def test_a_condition_takes_one_branch(api, op, left, outcome):
     )
     run = api.finish(api.start(job_id))
     assert run["tasks"][0]["condition_task"]["outcome"] == outcome and run["state"]["result_state"] == "SUCCESS"
-    ran = {"check", outcome} | ({"below"} if outcome == "false" else set())
+    ran = {"check", "true"} if outcome == "true" else {"check", "false", "below"}
     assert results(run) == {key: "SUCCESS" if key in ran else "EXCLUDED" for key in results(run)}
 
 
@@ -215,15 +222,13 @@ def test_a_for_each_runs_its_inputs_within_its_concurrency(fake_workspace, api):
 
 
 def test_iterations_are_paged_and_none_is_fine(client, api):
-    many = api.finish(api.start(api.job(loop(str([{"id": n} for n in range(250)]).replace("'", '"')))))["tasks"][0]
-    assert (
-        len(api.run(many["run_id"])["iterations"]) == 100 and len(client.jobs.get_run(many["run_id"]).iterations) == 250
-    )
+    inputs = json.dumps([{"id": number} for number in range(250)])
+    [many] = api.finish(api.start(api.job(loop(inputs))))["tasks"]
+    assert len(api.run(many["run_id"])["iterations"]) == 100
+    assert len(client.jobs.get_run(many["run_id"]).iterations) == 250
     assert results(api.finish(api.start(api.job(loop("[]"))))) == {"loop": "SUCCESS"}
-    assert (
-        "exceeds the limit of 3000"
-        in api.finish(api.start(api.job(loop(f'["{"x" * 3001}"]'))))["state"]["state_message"]
-    )
+    too_long = api.finish(api.start(api.job(loop(json.dumps(["x" * 3001])))))
+    assert "exceeds the limit of 3000" in too_long["state"]["state_message"]
 
 
 def test_a_run_job_task_starts_a_child_and_ends_as_it_does(fake_workspace, api):

@@ -1,4 +1,4 @@
-"""Saved jobs."""
+"""These tests create, change, list and delete saved jobs."""
 
 import pytest
 from databricks.sdk.errors import InvalidParameterValue, ResourceDoesNotExist
@@ -9,9 +9,8 @@ from support import task
 
 
 def test_defaults_are_added_and_unknown_fields_kept(api):
-    job_id = api("POST 2.2/jobs/create", {"tasks": [task("a")], "from_the_future": 1, "timeout_seconds": "60"})[
-        "job_id"
-    ]
+    sent = {"tasks": [task("a")], "from_the_future": 1, "timeout_seconds": "60"}
+    job_id = api("POST 2.2/jobs/create", sent)["job_id"]
     added = {"run_if": "ALL_SUCCESS", "timeout_seconds": 0, "email_notifications": {}}
     assert api(f"GET 2.2/jobs/get?job_id={job_id}")["settings"] == {
         "name": "Untitled",
@@ -48,7 +47,8 @@ def test_update_merges_tasks_and_reset_swaps_everything(client, api):
 
 
 def test_a_missing_job_is_a_400_that_the_sdk_reads_as_gone_only_on_get(client, api):
-    client.jobs.delete(job_id := api.job())
+    job_id = api.job()
+    client.jobs.delete(job_id)
     with pytest.raises(ResourceDoesNotExist):
         client.jobs.get(job_id)
     with pytest.raises(InvalidParameterValue, match=f"Job {job_id} does not exist"):
@@ -59,7 +59,11 @@ def test_lists_are_paged_newest_first_and_a_delete_skips_nothing(client, api):
     ids = [api.job(name=f"Job {number}") for number in range(45)]
     assert api("GET 2.1/jobs/list")["has_more"] and "has_more" not in api("GET 2.2/jobs/list")
     assert [job.job_id for job in client.jobs.list(name="job 7")] == [ids[7]]
-    assert [client.jobs.delete(job.job_id) or job.job_id for job in client.jobs.list()] == ids[::-1]
+    deleted = []
+    for job in client.jobs.list():
+        client.jobs.delete(job.job_id)
+        deleted.append(job.job_id)
+    assert deleted == ids[::-1]
 
 
 def test_tasks_are_paged_past_100(client, api):

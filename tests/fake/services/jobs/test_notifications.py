@@ -1,4 +1,4 @@
-"""Webhooks and e-mails."""
+"""These tests cover the webhooks and e-mails that runs send."""
 
 from databricks.sdk.service.settings import Config, GenericWebhookConfig
 
@@ -11,13 +11,14 @@ MAIL = {event: ["ana@example.com"] for event in EVENTS}
 
 def test_webhooks_reach_a_loopback_receiver(fake_workspace, client, api, receiver):
     config = Config(generic_webhook=GenericWebhookConfig(url=receiver.url))
-    made = client.notification_destinations.create(display_name="hook", config=config)
-    hooks = {event: [{"id": made.id}] for event in EVENTS}
+    destination = client.notification_destinations.create(display_name="hook", config=config)
+    hooks = {event: [{"id": destination.id}] for event in EVENTS}
     job_id = api.job(task("a", webhook_notifications={"on_success": hooks["on_success"]}), webhook_notifications=hooks)
     run = api.finish(api.start(job_id))
 
     started, *ended = receiver.bodies.queue
-    job, ids = {"job_id": job_id, "name": "job"}, {"run_id": run["tasks"][0]["run_id"], "parent_run_id": run["run_id"]}
+    job = {"job_id": job_id, "name": "job"}
+    ids = {"run_id": run["tasks"][0]["run_id"], "parent_run_id": run["run_id"]}
     assert started == {
         "event_type": "jobs.on_start",
         "workspace_id": 1234567890123456,
@@ -26,7 +27,7 @@ def test_webhooks_reach_a_loopback_receiver(fake_workspace, client, api, receive
     }
     success = started | {"event_type": "jobs.on_success"}
     assert sorted(ended, key=len) == [success, success | {"run": ids, "task": {"task_key": "a"}}]
-    assert "private" not in str(made) + api.send("GET /_fake/journal").data.decode()
+    assert "private" not in str(destination) + api.send("GET /_fake/journal").data.decode()
 
 
 def test_a_webhook_that_is_not_plain_loopback_is_recorded_and_not_called(receiver):
@@ -58,8 +59,8 @@ def test_emails_follow_retries_and_the_settings_that_silence_them(fake_workspace
     api.finish(api.start(api.job(task("a", max_retries=2, **last_only), email_notifications=MAIL, health=health)))
     assert sent() == [(None, "on_start"), (None, EVENTS[3]), (None, "on_failure"), ("a", "on_failure")]
 
-    for quiet in (False, True):
+    for quiet, events in ((False, ["on_start", "on_failure"]), (True, ["on_start"])):
         client.jobs.cancel_run(
             api.start(api.job(email_notifications=MAIL, notification_settings={"no_alert_for_canceled_runs": quiet}))
         )
-        assert [event for _, event in sent()] == ["on_start"] + ["on_failure"] * (not quiet)
+        assert [event for _, event in sent()] == events

@@ -1,4 +1,4 @@
-"""Repair, submit, cancel, delete and the limits on concurrency."""
+"""These tests repair, submit, cancel and delete runs, and meet the limits on concurrency."""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +15,8 @@ manual = pytest.mark.fake_workspace(clock="manual")
 
 
 def states(api, *run_ids):
-    return [(state := api.run(run_id)["state"]).get("result_state", state["life_cycle_state"]) for run_id in run_ids]
+    run_states = [api.run(run_id)["state"] for run_id in run_ids]
+    return [state.get("result_state", state["life_cycle_state"]) for state in run_states]
 
 
 def test_a_repair_appends_attempts_and_uses_the_current_settings(fake_workspace, api):
@@ -99,7 +100,8 @@ def test_cancel_all(client, api):
 
 
 def test_a_deleted_run_is_gone_and_its_token_is_an_error(client, api):
-    run_id = api.start(job_id := api.job(), idempotency_token="t")
+    job_id = api.job()
+    run_id = api.start(job_id, idempotency_token="t")
     with pytest.raises(InvalidParameterValue, match="active"):
         client.jobs.delete_run(run_id)
     task_id = api.finish(run_id)["tasks"][0]["run_id"]
@@ -113,7 +115,8 @@ def test_a_deleted_run_is_gone_and_its_token_is_an_error(client, api):
 @pytest.mark.fake_workspace(clock="manual", task_limit=5)
 def test_tasks_beyond_the_workspaces_limit_wait(fake_workspace, api):
     wide = api.start(api.job(*map(task, "abcdefg")))
-    queued, skipped = api.start(api.job()), api.start(api.job(queue={"enabled": False}))
+    queued = api.start(api.job())
+    skipped = api.start(api.job(queue={"enabled": False}))
     assert [each["status"]["state"] for each in api.run(wide)["tasks"]] == ["RUNNING"] * 5 + ["QUEUED"] * 2
     assert api.run(queued)["state"]["queue_reason"].endswith("allowed active runs (5)")
     assert api.run(skipped)["status"]["termination_details"]["code"] == "WORKSPACE_RUN_LIMIT_EXCEEDED"
@@ -123,7 +126,9 @@ def test_tasks_beyond_the_workspaces_limit_wait(fake_workspace, api):
 
 @pytest.mark.fake_workspace(clock="manual", run_expiry=True, scripts=[{"states": [{"RUNNING": "3d"}]}])
 def test_the_queue_lasts_two_days_and_history_sixty(fake_workspace, api):
-    first, second = api.start(job_id := api.job()), api.start(job_id)
+    job_id = api.job()
+    first = api.start(job_id)
+    second = api.start(job_id)
     assert states(api, api.start(api.job(max_concurrent_runs=0))) == ["MAXIMUM_CONCURRENT_RUNS_REACHED"]
     fake_workspace.clock.advance("2d")
     assert states(api, first, second) == ["RUNNING", "SKIPPED"]
@@ -132,7 +137,8 @@ def test_the_queue_lasts_two_days_and_history_sixty(fake_workspace, api):
 
 
 def test_sixteen_threads_with_one_token_get_one_run(api):
-    job_id, together = api.job(), threading.Barrier(16)
+    job_id = api.job()
+    together = threading.Barrier(16)
 
     def start(_):
         together.wait()

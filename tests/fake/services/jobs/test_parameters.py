@@ -1,4 +1,4 @@
-"""Parameters, dynamic references, and scripts that are functions."""
+"""These tests cover parameters, dynamic references, and scripts that are functions."""
 
 import io
 import tarfile
@@ -17,13 +17,18 @@ def notebook(key, *upstream, **parameters):
 
 
 @pytest.fixture
-def seen(fake_workspace):
-    found = {}
-    fake_workspace.scripts.add(lambda parameters: found.update({parameters.task_key: parameters}), values={"rows": 7})
-    return found
+def parameters_by_task(fake_workspace):
+    """This fills with the parameters that each task is run with."""
+    received = {}
+
+    def receive(parameters):
+        received[parameters.task_key] = parameters
+
+    fake_workspace.scripts.add(receive, values={"rows": 7})
+    return received
 
 
-def test_job_parameters_win_and_references_resolve(fake_workspace, api, seen):
+def test_job_parameters_win_and_references_resolve(fake_workspace, api, parameters_by_task):
     references = {
         "ids": "{{job.id}} {{ job.run_id }} {{parent_run_id}} {{task.name}} {{task.execution_count}}",
         "time": "{{job.start_time.iso_date}} {{job.trigger.time.iso_weekday}} {{job.trigger.type}}",
@@ -34,8 +39,9 @@ def test_job_parameters_win_and_references_resolve(fake_workspace, api, seen):
     }
     declared = [{"name": "env", "default": "dev"}, {"name": "job", "default": "{{job.name}}"}]
     job_id = api.job(task("a"), notebook("b", "a", **references), parameters=declared)
-    run = api.finish(run_id := api.start(job_id, job_parameters={"env": "prod"}))
-    assert seen["b"] == {
+    run_id = api.start(job_id, job_parameters={"env": "prod"})
+    run = api.finish(run_id)
+    assert parameters_by_task["b"] == {
         "ids": f"{job_id} {run_id} {run_id} b 1",
         "time": "2026-01-01 4 one_time",
         "above": "success||7|prod",
@@ -47,14 +53,14 @@ def test_job_parameters_win_and_references_resolve(fake_workspace, api, seen):
     assert run["job_parameters"] == [{"name": "env", "default": "dev", "value": "prod"}, declared[1]]
     assert run["tasks"][1]["notebook_task"]["base_parameters"] == references
     [resolved] = api.run(run["tasks"][1]["run_id"], "include_resolved_values=true")["tasks"]
-    assert resolved["resolved_values"] == {"notebook_task": {"base_parameters": seen["b"]}}
+    assert resolved["resolved_values"] == {"notebook_task": {"base_parameters": parameters_by_task["b"]}}
 
 
-def test_legacy_parameters_merge_or_replace(api, seen):
+def test_legacy_parameters_merge_or_replace(api, parameters_by_task):
     script = task("p", environment_key="e", spark_python_task={"python_file": "/p", "parameters": ["old"]})
     job_id = api.job(notebook("n", a="1", b="2"), script, environments=ENVIRONMENT)
     api.finish(api.start(job_id, notebook_params={"b": "3"}, python_params=["{{task.name}}"]))
-    assert (seen["n"], seen["p"].arguments) == ({"a": "1", "b": "3"}, ["p"])
+    assert (parameters_by_task["n"], parameters_by_task["p"].arguments) == ({"a": "1", "b": "3"}, ["p"])
     declares = api.job(parameters=[{"name": "a", "default": ""}])
     assert "Cannot use legacy parameters" in api.refusal(
         "POST 2.2/jobs/run-now", {"job_id": declares, "dbt_commands": ["dbt run"]}
@@ -88,9 +94,8 @@ def test_a_bad_reference_is_refused_when_the_job_is_saved(api, reference, said):
 
 
 def test_a_task_value_that_was_never_set_fails_the_task(api):
-    failed = api.finish(api.start(api.job(task("a"), notebook("b", "a", x="{{tasks.a.values.x}}"))))["tasks"][1][
-        "state"
-    ]
+    job_id = api.job(task("a"), notebook("b", "a", x="{{tasks.a.values.x}}"))
+    failed = api.finish(api.start(job_id))["tasks"][1]["state"]
     assert failed["life_cycle_state"] == "INTERNAL_ERROR"
     assert (
         failed["state_message"]

@@ -1,4 +1,4 @@
-"""What must hold whatever the graphs, scripts and calls."""
+"""These tests check what must hold whatever the graphs, scripts and calls are."""
 
 from collections import Counter
 
@@ -46,14 +46,19 @@ def graphs(draw, children):
     return tasks
 
 
-class Engine(RuleBasedStateMachine):
-    jobs, runs = Bundle("jobs"), Bundle("runs")
+class JobsMachine(RuleBasedStateMachine):
+    """This makes random calls to the Jobs API, and checks the invariants after each."""
+
+    jobs = Bundle("jobs")
+    runs = Bundle("runs")
 
     def __init__(self):
         super().__init__()
         self.twins = [Workspace({"task_limit": TASK_LIMIT}) for _ in range(2)]
         self.clients = [Client(create_app(workspace)) for workspace in self.twins]
-        self.limits, self.by_token, self.ended = {}, {}, {}
+        self.limits = {}
+        self.by_token = {}
+        self.ended = {}
 
     def call(self, method, path, **body):
         """Each call goes to two workspaces, which must never disagree."""
@@ -87,11 +92,11 @@ class Engine(RuleBasedStateMachine):
 
     @rule(target=runs, job_id=jobs, token=st.none() | st.sampled_from("xyz"), only=st.sampled_from([[], ["a+"], ["a"]]))
     def run_now(self, job_id, token, only):
-        if not (
-            run_id := self.call("POST", "run-now", job_id=job_id, idempotency_token=token, only=only).get("run_id")
-        ):
+        run_id = self.call("POST", "run-now", job_id=job_id, idempotency_token=token, only=only).get("run_id")
+        if not run_id:
             return multiple()
-        assert not token or self.by_token.setdefault(token, run_id) == run_id
+        if token:
+            assert self.by_token.setdefault(token, run_id) == run_id
         return run_id
 
     @rule(run_id=runs)
@@ -101,17 +106,19 @@ class Engine(RuleBasedStateMachine):
     @rule(run_id=runs, index=st.integers(-1, 3))
     def cancel(self, run_id, index):
         run = self.call("GET", "runs/get", run_id=run_id)
-        self.call("POST", "runs/cancel", run_id=[*run.get("tasks", ()), run][: index + 1 or None][-1].get("run_id"))
+        tasks = run.get("tasks", [])
+        target = tasks[index] if 0 <= index < len(tasks) else run
+        self.call("POST", "runs/cancel", run_id=target.get("run_id"))
 
     @rule(run_id=runs, named=st.booleans(), dependents=st.booleans())
     def repair(self, run_id, named, dependents):
-        latest = (
-            self.call("GET", "runs/get", run_id=run_id, include_history=True).get("repair_history", [{}])[-1].get("id")
-        )
+        run = self.call("GET", "runs/get", run_id=run_id, include_history=True)
+        latest = run.get("repair_history", [{}])[-1].get("id")
         which = {"rerun_tasks": ["a"]} if named else {"rerun_all_failed_tasks": True}
-        if "repair_id" in self.call(
+        reply = self.call(
             "POST", "runs/repair", run_id=run_id, latest_repair_id=latest, rerun_dependent_tasks=dependents, **which
-        ):
+        )
+        if "repair_id" in reply:
             self.ended.pop(run_id, None)
 
     @rule(duration=st.sampled_from(["1s", "5s", "70s"]))
@@ -131,10 +138,9 @@ class Engine(RuleBasedStateMachine):
                 assert all(attempt.ending for attempt in run.pass_attempts)
         going = Counter(run.job.job_id for run in runs if not run.ending and run.state != "QUEUED")
         assert all(count <= self.limits[job_id] for job_id, count in going.items())
-        assert (
-            sum(bool(attempt.play and not attempt.ending) for run in runs for attempt in run.pass_attempts)
-            <= TASK_LIMIT
-        )
+        attempts = [attempt for run in runs for attempt in run.pass_attempts]
+        playing = [attempt for attempt in attempts if attempt.play and not attempt.ending]
+        assert len(playing) <= TASK_LIMIT
 
     def teardown(self):
         assert list(self.twins[0].journal) == list(self.twins[1].journal)
@@ -144,5 +150,5 @@ class Engine(RuleBasedStateMachine):
         assert self.call("GET", "runs/list", active_only=True) == {}
 
 
-TestEngine = Engine.TestCase
-TestEngine.settings = settings(max_examples=80, stateful_step_count=40)
+TestJobs = JobsMachine.TestCase
+TestJobs.settings = settings(max_examples=80, stateful_step_count=40)

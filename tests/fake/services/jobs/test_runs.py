@@ -1,4 +1,4 @@
-"""Scripted runs."""
+"""These tests start scripted runs and poll them."""
 
 import pytest
 from databricks.sdk.errors import OperationFailed

@@ -1,4 +1,4 @@
-"""Runs that the clock starts."""
+"""These tests cover the runs that the clock starts."""
 
 from datetime import datetime
 
@@ -11,14 +11,16 @@ from support import Api, task
 
 pytestmark = pytest.mark.fake_workspace(clock="manual")
 
+CLOCK_START_SECONDS = 1767225600
+
 
 def schedule(cron, **more):
     return {"quartz_cron_expression": cron, "timezone_id": "UTC", **more}
 
 
 def starts(client):
-    """Seconds after the clock's start, oldest first."""
-    return [run.start_time // 1000 - 1767225600 for run in client.jobs.list_runs()][::-1]
+    """Returns when each run started, in seconds after the clock's start, the oldest first."""
+    return [run.start_time // 1000 - CLOCK_START_SECONDS for run in client.jobs.list_runs()][::-1]
 
 
 @pytest.mark.parametrize(
@@ -50,7 +52,8 @@ def test_the_times_of_a_quartz_expression(cron, after, wanted):
 
     moment = milliseconds(after)
     for text in wanted:
-        assert (moment := Cron(cron).next_after(moment, zone)) == (text and milliseconds(text))
+        moment = Cron(cron).next_after(moment, zone)
+        assert moment == (milliseconds(text) if text else None)
 
 
 def test_a_schedule_fires_until_it_is_paused(fake_workspace, client, api):
