@@ -18,13 +18,13 @@ AclField = Literal["user_name", "group_name", "service_principal_name"]
 """The field that names each kind of principal in an access control list."""
 
 WORKSPACE_ID = 1234567890123456
-NAME_FIELDS: dict[str, str] = {
+NAME_FIELDS: dict[PrincipalKind, str] = {
     "Users": "userName",
     "Groups": "displayName",
     "ServicePrincipals": "applicationId",
 }
 """The field of a SCIM document that holds the principal's name."""
-_ACL_FIELDS: dict[str, AclField] = {
+_ACL_FIELDS: dict[PrincipalKind, AclField] = {
     "Users": "user_name",
     "Groups": "group_name",
     "ServicePrincipals": "service_principal_name",
@@ -37,7 +37,7 @@ _WORKSPACE_GROUP_META = {"resourceType": "WorkspaceGroup"}
 
 
 class _Principal(NamedTuple):
-    kind: str
+    kind: PrincipalKind
     id: str
     document: Json
 
@@ -52,7 +52,7 @@ class Identity:
     """This holds a workspace's users, groups and service principals, and says whom the current thread works for."""
 
     def __init__(self, settings: Settings, ids: Ids) -> None:
-        self.principals: dict[str, dict[str, Json]] = {kind: {} for kind in NAME_FIELDS}
+        self.principals: dict[PrincipalKind, dict[str, Json]] = {kind: {} for kind in NAME_FIELDS}
         """The SCIM documents of each kind, by id."""
         self._by_name: dict[str, _Principal] = {}
         self._ids = ids
@@ -75,7 +75,7 @@ class Identity:
                 members.append(ADMIN)
             self._by_name[group].document["members"] = [{"value": self._by_name[name].id} for name in members]
 
-    def put(self, kind: str, name: str, document: Json, principal_id: str | None = None) -> str:
+    def put(self, kind: PrincipalKind, name: str, document: Json, principal_id: str | None = None) -> str:
         """Adds a principal, or replaces the one whose id is given. It gives the principal's id."""
         if principal_id:
             old_name = self._name_of(kind, principal_id)
@@ -89,7 +89,7 @@ class Identity:
         self._by_name[name] = _Principal(kind, principal_id, stored)
         return principal_id
 
-    def remove(self, kind: str, principal_id: str) -> None:
+    def remove(self, kind: PrincipalKind, principal_id: str) -> None:
         """Removes a principal from the workspace and from every group."""
         name = self._name_of(kind, principal_id)
         _check_removable(name)
@@ -135,7 +135,7 @@ class Identity:
             names = [name for name in names if not self._is_workspace_group(name)]
         return [name for name in names if self.acts_as(name)]
 
-    def me(self) -> tuple[str, str]:
+    def me(self) -> tuple[PrincipalKind, str]:
         """Gives the caller's kind and id."""
         caller = self._by_name[self.caller]
         return caller.kind, caller.id
@@ -167,7 +167,7 @@ class Identity:
             for principal_id in documents:
                 yield "principal", principal_id
 
-    def _name_of(self, kind: str, principal_id: str) -> str:
+    def _name_of(self, kind: PrincipalKind, principal_id: str) -> str:
         name: str = self.principals[kind][principal_id][NAME_FIELDS[kind]]
         return name
 
@@ -187,7 +187,7 @@ class Identity:
         return reached
 
 
-def _default_fields(kind: str, name: str) -> Json:
+def _default_fields(kind: PrincipalKind, name: str) -> Json:
     """A group is the workspace's own unless its document says otherwise."""
     if kind == "Groups":
         return {"meta": _WORKSPACE_GROUP_META}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fake_databricks.core.errors import ApiError
 from fake_databricks.core.json_objects import Json, omit, without_empty
-from fake_databricks.iam.identity import NAME_FIELDS, Identity
+from fake_databricks.iam.identity import NAME_FIELDS, Identity, PrincipalKind
 
 ENTITLEMENTS = (
     "allow-cluster-create",
@@ -15,7 +15,7 @@ ENTITLEMENTS = (
     "workspace-access",
     "workspace-consume",
 )
-_DUPLICATE_LABELS: dict[str, str] = {
+_DUPLICATE_LABELS: dict[PrincipalKind, str] = {
     "Users": "User with username",
     "Groups": "Group with name",
     "ServicePrincipals": "Service principal with application ID",
@@ -62,7 +62,7 @@ class Scim:
     def __init__(self, identity: Identity) -> None:
         self._identity = identity
 
-    def show(self, kind: str, principal_id: str) -> Json:
+    def show(self, kind: PrincipalKind, principal_id: str) -> Json:
         """Describes a principal, with the groups that it is a direct member of."""
         document = self._find(kind, principal_id)
         memberships = [
@@ -73,7 +73,7 @@ class Scim:
         fields = document | {"groups": memberships}
         return without_empty(**fields)
 
-    def listing(self, kind: str, condition: str) -> list[Json]:
+    def listing(self, kind: PrincipalKind, condition: str) -> list[Json]:
         """Lists the principals that pass a filter, by id. An empty filter passes them all."""
         clauses = _read_filter(condition)
         matching = []
@@ -83,7 +83,7 @@ class Scim:
                 matching.append(document)
         return matching
 
-    def save(self, kind: str, request: Json, principal_id: str | None = None) -> Json:
+    def save(self, kind: PrincipalKind, request: Json, principal_id: str | None = None) -> Json:
         """Creates a principal, or replaces the one whose id is given."""
         self._require_admin()
         old = self._find(kind, principal_id) if principal_id else {}
@@ -99,7 +99,7 @@ class Scim:
         principal_id = self._identity.put(kind, name, document, principal_id)
         return self.show(kind, principal_id)
 
-    def patch(self, kind: str, principal_id: str, operations: object) -> None:
+    def patch(self, kind: PrincipalKind, principal_id: str, operations: object) -> None:
         """Applies all the operations or none."""
         document = dict(self._find(kind, principal_id))
         if not isinstance(operations, list) or not all(isinstance(operation, dict) for operation in operations):
@@ -110,12 +110,12 @@ class Scim:
                 _apply(document, verb, path, value)
         self.save(kind, document, principal_id)
 
-    def delete(self, kind: str, principal_id: str) -> None:
+    def delete(self, kind: PrincipalKind, principal_id: str) -> None:
         self._require_admin()
         self._find(kind, principal_id)
         self._identity.remove(kind, principal_id)
 
-    def _find(self, kind: str, principal_id: str) -> Json:
+    def _find(self, kind: PrincipalKind, principal_id: str) -> Json:
         document = self._identity.principals[kind].get(principal_id)
         if document is None:
             raise ScimError(f"{kind.removesuffix('s')} with id {principal_id} not found.", status=404)
@@ -125,7 +125,7 @@ class Scim:
         if not self._identity.is_admin:
             raise ScimError("Only admins can change users, groups and service principals.", status=403)
 
-    def _read_name(self, kind: str, request: Json, old: Json) -> str:
+    def _read_name(self, kind: PrincipalKind, request: Json, old: Json) -> str:
         field = NAME_FIELDS[kind]
         name: str | None
         if kind == "ServicePrincipals":

@@ -32,8 +32,7 @@ _NOT_STORED = ("name", "catalog_name", "schema_name", "skip_validation", "force"
 _SECRET_WORDS = ("password", "secret", "token", "private_key", "user")
 
 
-def create(metastore: Metastore, kind_name: str, request: Json) -> Securable:
-    [kind] = [kind for kind in _REQUIRED_FIELDS if kind == kind_name]
+def create(metastore: Metastore, kind: SecurableKind, request: Json) -> Securable:
     for field in _REQUIRED_FIELDS[kind]:
         required(request, field)
     if kind == "storage_credential" and len(pick(request, *_CLOUD_CREDENTIALS)) != 1:

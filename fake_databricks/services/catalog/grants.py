@@ -58,14 +58,13 @@ _PRIVILEGES: dict[SecurableKind, set[str]] = {
 }
 
 
-def securable(metastore: Metastore, kind: str, name: str) -> Securable:
-    """Finds the object that a path of the Grants API names. There, a kind may be written in any case."""
-    if kind.lower() not in _PRIVILEGES:
-        raise NotServed(f"grants on a {kind}")
-    if kind.lower() == "function":
+def securable(metastore: Metastore, securable_type: str, name: str) -> Securable:
+    """Finds the object that a path of the Grants API names."""
+    kind = _read_kind(securable_type)
+    if kind == "function":
         with suppress(NotFound):  # The API calls a model a function too.
             return metastore.find("model", name)
-    return metastore.find(kind.lower(), name)
+    return metastore.find(kind, name)
 
 
 def applicable(target: Securable) -> set[str]:
@@ -110,6 +109,14 @@ def change(metastore: Metastore, target: Securable, changes: list[Json]) -> None
             raise InvalidParameter("Duplicate privileges to add and delete.")
         grants[principal] = (grants.get(principal, set()) - removed) | added
     target.grants = {principal: privileges for principal, privileges in grants.items() if privileges}
+
+
+def _read_kind(securable_type: str) -> SecurableKind:
+    """A path may write the kind in any case."""
+    for kind in _PRIVILEGES:
+        if kind == securable_type.lower():
+            return kind
+    raise NotServed(f"grants on a {securable_type}")
 
 
 def _read_privileges(names: Iterable[str]) -> set[str]:

@@ -21,7 +21,7 @@ INFORMATION_SCHEMA = "information_schema"
 SYSTEM_CATALOG = "system"
 MAX_HISTORY = 100
 _STORAGE_ROOT = "s3://fake-databricks-metastore"
-_KINDS_IN_FULL_NAME: dict[str, tuple[SecurableKind, ...]] = {
+_KINDS_IN_FULL_NAME: dict[SecurableKind, tuple[SecurableKind, ...]] = {
     "catalog": ("catalog",),
     "schema": ("catalog", "schema"),
     "table": ("catalog", "schema", "table"),
@@ -93,7 +93,7 @@ class Metastore:
             "external_access_enabled": False,
         }
 
-    def find(self, kind: str, full_name: str) -> Securable:
+    def find(self, kind: SecurableKind, full_name: str) -> Securable:
         """Finds an object by its full name, in any case. If containers are missing, the error names the outermost."""
         if kind == "metastore":
             if full_name != self.root.id:
@@ -114,7 +114,7 @@ class Metastore:
         """Finds the schema that a request names in `catalog_name` and `schema_name`."""
         return self.find("schema", f"{required(request, 'catalog_name')}.{required(request, 'schema_name')}")
 
-    def visible(self, parent: Securable, kind: str) -> list[Securable]:
+    def visible(self, parent: Securable, kind: SecurableKind) -> list[Securable]:
         """Lists the children of one kind that the caller may see, by name."""
         if parent is not self.root:
             self.access.require_visible(parent)

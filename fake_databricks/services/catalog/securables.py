@@ -190,7 +190,7 @@ class Securable:
     def is_view(self) -> bool:
         return self.info.get("table_type") == "VIEW"
 
-    def of_kind(self, kind: str) -> list["Securable"]:
+    def of_kind(self, kind: SecurableKind) -> list["Securable"]:
         """Lists its children of one kind, by name."""
         names = sorted(name for child_kind, name in self.children if child_kind == kind)
         return [self.children[kind, name] for name in names]

@@ -18,7 +18,7 @@ ClusterState = Literal["RUNNING", "TERMINATED"]
 ClusterAction = Literal["start", "restart", "resize", "delete", "pin", "unpin", "permanent-delete"]
 """The last word of the route. The API's `delete` only terminates a cluster."""
 
-_NEEDED_STATE: dict[str, ClusterState] = {"start": "TERMINATED", "restart": "RUNNING", "resize": "RUNNING"}
+_NEEDED_STATE: dict[ClusterAction, ClusterState] = {"start": "TERMINATED", "restart": "RUNNING", "resize": "RUNNING"}
 """Any other action may be taken in any state."""
 _MAX_KEPT_COMMANDS = 1000
 _MAX_RESULT_ROWS = 1000
@@ -109,8 +109,8 @@ class Clusters:
             return self._clusters.replace(required(request, "cluster_id"), request)
         return self._created_with_token(request.get("idempotency_token")) or self._clusters.create(request)
 
-    def act(self, action: str, request: Json) -> None:
-        """Takes a `ClusterAction` on the cluster that the request names."""
+    def act(self, action: ClusterAction, request: Json) -> None:
+        """Takes an action on the cluster that the request names."""
         cluster = self.get(request)
         cluster_id = cluster["cluster_id"]
         if action in _NEEDED_STATE and _state_of(cluster) != _NEEDED_STATE[action]:
