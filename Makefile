@@ -13,6 +13,10 @@ INSTALLS := $(CLIENTS) floor
 WHEEL_FOLDER := .venv/wheel
 LOCK := $(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate
 
+# `make test-quick` must stay under a minute on two cores. It leaves out dbt, the long property tests, and most of tofu.
+QUICK := tests/fake tests/harness/contract tests/harness/runs tests/test_dependencies.py tests/test_released.py
+TOO_SLOW_FOR_QUICK := tests/fake/executors tests/fake/services/jobs/test_properties.py tests/fake/services/sql/test_connector.py
+
 .PHONY: demo test test-quick test-core test-installed $(INSTALLS:%=test-%) test-browser test-official stress
 .PHONY: lint stubs wheel wheel-check record bench lock
 
@@ -22,6 +26,13 @@ demo: $(READY)
 		--build --workspace fixtures/workspaces/dbt-succeeds.yaml --provider builtin
 
 test: test-core test-installed
+
+# The tests start Python hundreds of times, and each start would compile its imports again.
+test-quick test-core $(INSTALLS:%=test-%): export PYTHONDONTWRITEBYTECODE :=
+
+test-quick: $(READY)
+	$(BIN)/tofu-harness setup --provider builtin
+	TOFU_HARNESS_PROVIDER=builtin $(BIN)/pytest -q -n auto --dist worksteal $(QUICK) $(TOO_SLOW_FOR_QUICK:%=--ignore %)
 
 test-core: $(READY) .venv-sqlbuild/.ready
 	$(BIN)/tofu-harness setup --dbt --provider builtin
@@ -36,6 +47,10 @@ $(INSTALLS:%=test-%): test-%: .venv-%/.created wheel
 	.venv-$*/bin/pip install -q --no-compile -c requirements/$*.txt -r requirements/$*.in "$$(ls $(WHEEL_FOLDER)/*.whl)[thrift]"
 	.venv-$*/bin/pip check
 	.venv-$*/bin/pytest tests/clients/everywhere tests/clients/with_$*
+	$(MORE_TESTS)
+
+# These tests of the main suite depend most on how the SDK, Flask, DuckDB and sqlglot behave, so they run on the floor too.
+test-floor: MORE_TESTS = .venv-floor/bin/pytest tests/harness/runs tests/iac/test_capture.py tests/fake/api tests/fake/services/sql
 
 test-browser: $(READY)
 	$(BIN)/pytest tests/browser

@@ -1,4 +1,4 @@
-"""`pyproject.toml` declares exactly the distributions that the two packages import."""
+"""`pyproject.toml` declares exactly the distributions that the two packages use."""
 
 import ast
 import sys
@@ -20,8 +20,8 @@ DISTRIBUTIONS = {
     "rattler": "py-rattler",
     "yaml": "pyyaml",
 }
-# The standard library's zoneinfo reads it on a machine that has no time zones of its own.
-NEVER_IMPORTED = {"tzdata"}
+# Our page templates are written in Jinja, and zoneinfo reads tzdata on a machine with no time zones of its own.
+USED_WITHOUT_AN_IMPORT = {"jinja2", "tzdata"}
 
 
 def imported_modules(file):
@@ -70,5 +70,6 @@ def test_every_import_is_declared():
     assert undeclared == {}
 
 
-def test_everything_declared_is_imported():
-    assert declared_distributions() - imported_distributions().keys() == NEVER_IMPORTED
+def test_everything_declared_is_used():
+    unused = declared_distributions() - imported_distributions().keys() - USED_WITHOUT_AN_IMPORT
+    assert unused == set()
