@@ -6,6 +6,7 @@ which lets the benchmarks put a bare Flask app on it.
 
 import io
 import logging
+import re
 import socket
 import ssl
 import sys
@@ -30,6 +31,11 @@ _MAX_HEADER_BYTES = 2**20
 _BACKLOG = 512
 _KEEP_ALIVE_SECONDS = 600
 _CACHED_HEADER_NAMES = 256
+_PLAIN_READ = re.compile(
+    rb"GET (?P<path>/\w[\w./-]*)(?:\?(?P<query>[^\0- #\x7f-\xff]*))? HTTP/1\.1\r\n"
+    rb"(?P<headers>(?:[\w-]+:[ -~]*\r\n)*)\r\n"
+)
+_BODY_HEADERS = (b"Content-Length", b"Transfer-Encoding", b"Expect")
 
 
 class ClientConnection(NamedTuple):
@@ -85,15 +91,61 @@ def _http_date(second: int) -> bytes:
 
 
 class _Request(HTTPRequest):
+    """This request takes a short way through a plain read, which is most of what clients send.
+
+    A plain read is a GET that has no body, needs no decoding and keeps its connection. Cheroot's general code, which
+    handles every other request, would be a tenth of its cost.
+    """
+
+    _is_plain_read = False
+
+    def parse_request(self) -> None:
+        head = _PLAIN_READ.match(self.conn.rfile.peek())
+        headers = _plain_headers(head["headers"]) if head else None
+        if head is None or headers is None:
+            super().parse_request()
+            return
+        self.conn.rfile.read(head.end())
+        self._is_plain_read = True
+        self.method = b"GET"
+        self.path = head["path"]
+        self.qs = head["query"] or b""
+        self.request_protocol = b"HTTP/1.1"
+        self.response_protocol = "HTTP/1.1"
+        self.inheaders = headers
+        self.ready = True
+
     def read_request_headers(self) -> bool:
         is_valid: bool = super().read_request_headers()
         self.conn.wfile.flush()  # A client may be waiting for "100 Continue".
         return is_valid
 
     def send_headers(self) -> None:
-        # Cheroot would format the date anew for every reply.
-        self.outheaders.append((b"Date", _http_date(int(time.time()))))
-        super().send_headers()
+        values_by_name = dict(self.outheaders)
+        if b"Date" not in values_by_name:
+            self.outheaders.append((b"Date", _http_date(int(time.time()))))
+        is_plain_reply = self.status == b"200 OK" and b"Content-Length" in values_by_name
+        if not (self._is_plain_read and is_plain_reply):
+            super().send_headers()
+            return
+        if b"Server" not in values_by_name:
+            self.outheaders.append((b"Server", self.server.server_name.encode()))
+        lines = b"\r\n".join(map(b": ".join, self.outheaders))
+        self.conn.wfile.write(b"HTTP/1.1 200 OK\r\n%b\r\n\r\n" % lines)
+
+
+def _plain_headers(lines: bytes) -> dict[bytes, bytes] | None:
+    """Returns None if a header is repeated, or if one says that the request is no plain read."""
+    headers = {}
+    for line in lines.splitlines():
+        name, _, value = line.partition(b":")
+        name = name.title()
+        if name in headers or name in _BODY_HEADERS:
+            return None
+        headers[name] = value.strip()
+    if headers.get(b"Connection") == b"close":
+        return None
+    return headers
 
 
 class _Connection(HTTPConnection):
