@@ -1,6 +1,6 @@
-"""A CI lane with no credentials: every contract below `products` is held to the `expected.yaml` beside it.
+"""This CI lane needs no credentials. It holds every contract below `products` to the `expected.yaml` beside it.
 
-pytest -n auto --junitxml=report.xml
+Copy the folder, put your own contracts below `products`, and run: pytest -n auto --junitxml=report.xml
 """
 
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""A scheduler that keeps its rows in a table. It knows nothing of the fake: it is the code under test."""
+"""This module is the code under test: a scheduler that keeps its rows in a table. It knows nothing of the fake."""
 
 import base64
 import hashlib
@@ -12,15 +12,20 @@ from databricks.sdk.service.sql import StatementParameterListItem, StatementStat
 TABLE = "`ops-team`.default.schedule"
 
 
+def _parameter(name: str, value: object) -> StatementParameterListItem:
+    """A parameter with no value is NULL."""
+    return StatementParameterListItem(name=name, value=None if value is None else str(value))
+
+
 class TableScheduler:
+    """A table scheduler starts jobs and sends reminders when their rows are due."""
+
     def __init__(self, client: WorkspaceClient, warehouse_id: str) -> None:
         self._client = client
         self._warehouse_id = warehouse_id
 
     def _sql(self, statement: str, **values: object) -> list[list[str]]:
-        parameters = [
-            StatementParameterListItem(name=name, value=value and str(value)) for name, value in values.items()
-        ]
+        parameters = [_parameter(name, value) for name, value in values.items()]
         reply = self._client.statement_execution.execute_statement(statement, self._warehouse_id, parameters=parameters)
         if reply.status.state != StatementState.SUCCEEDED:
             raise RuntimeError(reply.status)
@@ -47,9 +52,10 @@ class TableScheduler:
 
     def send_due_reminders(self) -> None:
         """The claim comes first, so a reminder is sent by one sender at most."""
-        me, url = uuid.uuid4(), base64.b64decode(self._client.secrets.get_secret("ops", "webhook").value).decode()
+        sender = uuid.uuid4()
+        url = base64.b64decode(self._client.secrets.get_secret("ops", "webhook").value).decode()
         waiting = "job_id IS NULL AND done_by IS NULL AND due <= current_timestamp()"
-        self._sql(f"UPDATE {TABLE} SET done_by = :me WHERE {waiting}", me=me)
+        self._sql(f"UPDATE {TABLE} SET done_by = :sender WHERE {waiting}", sender=sender)
         with urllib3.PoolManager() as http:
-            for [name] in self._sql(f"SELECT name FROM {TABLE} WHERE done_by = :me", me=me):
+            for [name] in self._sql(f"SELECT name FROM {TABLE} WHERE done_by = :sender", sender=sender):
                 http.request("POST", url, json={"reminder": name})

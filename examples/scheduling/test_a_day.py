@@ -1,4 +1,4 @@
-"""A scheduling helper's day, through `databricks-sdk`."""
+"""This test plays one day of a job's life through `databricks-sdk`, on a clock that the test moves."""
 
 import hashlib
 from datetime import UTC, datetime, timedelta
@@ -16,7 +16,7 @@ def test_a_day(fake_workspace):
     report = jobs.Task("report", notebook_task=NOTEBOOK, new_cluster=CLUSTER)
     job_id = api.create(name="report", tasks=[report], schedule=jobs.CronSchedule("0 0 6 * * ?", "Europe/Paris")).job_id
 
-    # Only the cron changes.
+    # An update of the schedule leaves the tasks alone.
     before = api.get(job_id).settings
     api.update(job_id, new_settings=jobs.JobSettings(schedule=jobs.CronSchedule("0 30 7 * * ?", "Europe/Paris")))
     assert api.get(job_id).settings.tasks == before.tasks
@@ -24,10 +24,11 @@ def test_a_day(fake_workspace):
     [scheduled] = api.list_runs(job_id=job_id)
     assert datetime.fromtimestamp(scheduled.start_time / 1000, UTC).strftime("%H:%M") == "06:30"
 
-    # A one-off run, sent twice with one token, and a wait that has a limit.
+    # A one-off run that is sent twice with one token starts once. It ends only when the clock moves.
     token = hashlib.sha256(b"report for 2026-01-02").hexdigest()
     once = [jobs.SubmitTask("report", notebook_task=NOTEBOOK, new_cluster=CLUSTER)]
-    first, second = (api.submit(run_name="one-off", tasks=once, idempotency_token=token) for _ in range(2))
+    first = api.submit(run_name="one-off", tasks=once, idempotency_token=token)
+    second = api.submit(run_name="one-off", tasks=once, idempotency_token=token)
     assert len(token) == 64 and first.run_id == second.run_id
     with pytest.raises(TimeoutError):
         first.result(timeout=timedelta(seconds=1))

@@ -1,3 +1,5 @@
+"""These tests put `TableScheduler` through a lost reply and a race."""
+
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -37,12 +39,17 @@ def test_a_due_row_starts_its_job_once_though_the_first_reply_is_lost(fake_works
 
 
 def test_two_senders_at_once_deliver_each_reminder_once(fake_workspace, scheduler):
-    received, secrets = [], fake_workspace.client().secrets
+    secrets = fake_workspace.client().secrets
     names = [f"reminder {number}" for number in range(5)]
     for name in names:
         scheduler.put(name, "2026-01-01")
     scheduler.put("not yet", "2027-01-01")
-    webhook = Request.application(lambda request: received.append(request.json["reminder"]) or Response())
+    received = []
+
+    @Request.application
+    def webhook(request):
+        received.append(request.json["reminder"])
+        return Response()
 
     with make_server("127.0.0.1", 0, webhook) as server, ThreadPoolExecutor(2) as senders:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
