@@ -23,11 +23,11 @@ from fake_databricks.control.faults import Faults
 from fake_databricks.control.journal import Journal
 from fake_databricks.control.scripts import Parameters, Scripts
 from fake_databricks.services.notifications import Email, Notifications, Webhook
-from tofu_harness.contract.model import Build, Column, Contract, Expose
+from tofu_harness.contract.model import Build, Contract, ContractColumn, Expose
 from tofu_harness.driver.target import Target
 from tofu_harness.provider.choice import Provider
 from tofu_harness.shell.runner import Finished, Running
-from tofu_harness.tofu.plan import Difference
+from tofu_harness.tofu.differences import Difference
 from tofu_harness.tofu.state import Resource
 from tofu_harness.tofu.state_file import StateFile
 from tofu_harness.tofu.toolchain import Tool
@@ -58,7 +58,7 @@ HANDED_OUT: dict[type, str] = {
     Finished: "`Cli.run()`",
     Contract: "`load_contract()`",
     Expose: "a contract's `exposes`",
-    Column: "an expose's `columns`",
+    ContractColumn: "an expose's `columns`",
     Build: "a contract's `builds`",
 }
 # The other members of these classes are there for the packages' own use.
