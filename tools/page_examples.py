@@ -28,6 +28,8 @@ _COMMAND = re.compile(r"^\$ (?P<command>(?:.*\\\n)*.*)\n(?P<output>(?:(?!\$ ).*\
 _EXIT_CODE = re.compile(r"# exits with (?P<code>\d+)$")
 _VARYING = {
     "<port>": re.compile(r"(?<=127\.0\.0\.1:)\d+"),
+    "<temporary folder>": re.compile(r"/[^\s=]*tofu-harness-\w+"),
+    "<time of day>": re.compile(r"\b\d\d:\d\d:\d\d\.\d{3}\b"),
     "<time>": re.compile(r"\b\d+\.\d+ ?m?s\b( \(\d+:\d\d:\d\d\))?"),
     "<tofu>": re.compile(r"(OpenTofu|Terraform) v?\d+\.\d+\.\d+"),
     "<provider>": re.compile(r"the built-in provider \(as [\d.]+\d\)|the official provider [\d.]+\d"),

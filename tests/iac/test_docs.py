@@ -108,6 +108,7 @@ def test_the_reference_has_every_exported_name_and_command():
     ("shown", "printed", "matches"),
     [
         ("http://127.0.0.1:1 (0.2s)\n", "http://127.0.0.1:40000 (11.0s)\n", True),
+        ("10:00:00.001 in /tmp/tofu-harness-a1/x\n", "23:59:01.500 in /var/tmp/tofu-harness-b_2/x\n", True),
         ("a\n...\nd\n", "a\nb\nc\nd\n", True),
         ("at ... now\n", "at /some/path now\n", True),
         ("at ... now\n", "at one\ntwo now\n", False),
