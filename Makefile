@@ -50,7 +50,9 @@ $(INSTALLS:%=test-%): test-%: .venv-%/.created wheel
 	$(MORE_TESTS)
 
 # These tests of the main suite depend most on how the SDK, Flask, DuckDB and sqlglot behave, so they run on the floor too.
-test-floor: MORE_TESTS = .venv-floor/bin/pytest tests/harness/runs tests/iac/test_capture.py tests/fake/api tests/fake/services/sql
+# The one that is left out calls a service that the oldest SDK lacks.
+test-floor: MORE_TESTS = .venv-floor/bin/pytest tests/harness/runs tests/iac/test_capture.py tests/fake/api \
+	tests/fake/services/sql --ignore tests/fake/services/sql/test_metadata.py
 
 test-browser: $(READY)
 	$(BIN)/pytest tests/browser
