@@ -6,7 +6,6 @@ from typing import Any
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from flask import Flask, Request
-from flask.ctx import AppContext
 from werkzeug import exceptions
 from werkzeug.routing import Map, MapAdapter, Rule, RuleFactory
 
@@ -61,11 +60,6 @@ class WorkspaceApp(Flask):
         # Flask would search the disk for both paths, each time that an app is made.
         super().__init__(__name__, static_folder=None, root_path=_FOLDER, instance_path=_FOLDER)
         self.workspace = workspace
-
-    def app_context(self) -> AppContext:
-        context = super().app_context()
-        context.g.workspace = self.workspace
-        return context
 
     def create_url_adapter(self, request: Request | None) -> MapAdapter | None:
         if isinstance(request, ApiRequest):

@@ -3,7 +3,7 @@
 import traceback
 from http import HTTPStatus
 
-from flask import Flask, Response, g
+from flask import Flask, Response
 from werkzeug.exceptions import HTTPException, InternalServerError
 
 from fake_databricks.api.http.exchange import RouteKind, current_exchange
@@ -31,7 +31,7 @@ def error_reply(error: ApiError) -> Response:
 
 def _handle_api_error(error: ApiError) -> Response:
     if isinstance(error, NotServed):
-        g.workspace.journal.report(str(error))
+        current_exchange().workspace.journal.report(str(error))
     return error_reply(error)
 
 
@@ -57,5 +57,5 @@ def _handle_bug(error: BaseException) -> Response:
     exchange = current_exchange()
     culprit = "a route that was added to fake-databricks" if exchange.is_added_route else "fake-databricks"
     trace = "".join(traceback.format_exception(error))
-    g.workspace.journal.report(f"{culprit} has a bug in {exchange.method} {exchange.path}:\n{trace}")
+    exchange.workspace.journal.report(f"{culprit} has a bug in {exchange.method} {exchange.path}:\n{trace}")
     return error_reply(ApiError(f"{culprit} has a bug: {type(error).__name__}", code="INTERNAL_ERROR", status=500))

@@ -1,6 +1,6 @@
 """These two hooks run around every request: the first before any hook of a user's, and the second after all."""
 
-from flask import Response, request
+from flask import Response, g, request
 
 from fake_databricks.api.http.admission import admit
 from fake_databricks.api.http.bodies import read_body
@@ -18,6 +18,7 @@ _WORKSPACE_ID = str(WORKSPACE_ID)
 def begin_request() -> Response | None:
     """Reads the body, checks the credential and applies faults. A response from here takes the view's place."""
     exchange = current_exchange()
+    g.workspace = exchange.workspace
     environ = exchange.environ
     has_body = bool(environ.get("CONTENT_LENGTH")) or "HTTP_TRANSFER_ENCODING" in environ
     if has_body and exchange.route_kind is not RouteKind.PLAIN:
