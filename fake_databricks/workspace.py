@@ -21,9 +21,10 @@ from fake_databricks.iam.scim import Scim
 from fake_databricks.services.catalog.metastore import Metastore
 from fake_databricks.services.catalog.securables import Securable
 from fake_databricks.services.compute.clusters import Clusters
+from fake_databricks.services.compute.commands import ClusterCommands
 from fake_databricks.services.files.dbfs import Dbfs
 from fake_databricks.services.files.volumes import VolumeFiles
-from fake_databricks.services.files.workspace_tree import Files
+from fake_databricks.services.files.workspace_tree import WorkspaceTree
 from fake_databricks.services.jobs.alerts import Alerts
 from fake_databricks.services.jobs.definition.saved_jobs import Jobs
 from fake_databricks.services.jobs.runs_service import Runs
@@ -80,13 +81,13 @@ class Workspace:
     def stop_work(self) -> None:
         """Ends every task that is really running and every SQL statement, and waits until they are gone."""
         with self.lock:
-            self.runs.player.stop_all()
+            self.runs.task_runner.stop_all()
             self.engine.cancel_all()
 
     @property
     def is_working(self) -> bool:
         """Whether a task is really running now. Moving the clock does not end such a task."""
-        return bool(self.runs.player.working)
+        return bool(self.runs.task_runner.working)
 
     def inventory(self) -> set[tuple[str, str]]:
         """Returns the kind and the name of each object that a client can create and delete."""
@@ -130,7 +131,7 @@ class Workspace:
 
     def _build_storage(self, ids: Ids) -> None:
         self.secrets = Secrets(self.identity, self.clock, self.journal.hide)
-        self.files = Files(self.clock, ids)
+        self.files = WorkspaceTree(self.clock, ids)
         self.dbfs = Dbfs(self.clock, ids)
         self.volume_files = VolumeFiles(self.clock)
         self.metastore = Metastore(self.settings, self.identity, self.clock, ids)
@@ -150,9 +151,8 @@ class Workspace:
         self.engine = Engine(
             self.metastore, self.lock, self.settings.sql_time_limit, self.journal.report, self.record_change
         )
-        self.clusters = Clusters(
-            services["clusters"], services["instance-pools"], services["cluster-policies"], self.engine, ids
-        )
+        self.clusters = Clusters(services["clusters"], services["instance-pools"], services["cluster-policies"])
+        self.cluster_commands = ClusterCommands(services["clusters"], self.engine, ids)
         self.statements = Statements(self.engine, self.warehouses, self.identity, ids)
         self.thrift = cache(partial(_load_thrift_service, self.engine, self.identity, ids))
         """This returns the Thrift service, which is loaded by the first call."""

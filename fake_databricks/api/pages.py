@@ -48,7 +48,7 @@ def run_page(job_id: int, run_id: int) -> Response:
             return _page("base.html", HTTPStatus.NOT_FOUND, problem=error)
         outputs = {}
         for attempt in _attempts_and_iterations(run)[:_MAX_ATTEMPTS]:
-            outputs[attempt] = output_view.output(attempt, run_view.Asked("", "2.1"), _no_link)
+            outputs[attempt] = output_view.output(attempt, run_view.RunViewOptions("", "2.1"), _no_link)
         span = max(_elapsed_milliseconds(run), 1)  # The template divides by it.
         return _page("run.html", run=run, drawing=draw(run), outputs=outputs, span=span)
 

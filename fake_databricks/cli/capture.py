@@ -11,7 +11,7 @@ from fake_databricks.control.journal import Journal
 from fake_databricks.core import masking
 from fake_databricks.core.errors import SetupError
 from fake_databricks.core.json_objects import Json, omit, pick, without_empty
-from fake_databricks.services.jobs.definition.parameters import kind_of, own_parameters
+from fake_databricks.services.jobs.definition.parameters import task_type_of, written_parameters
 
 logger = logging.getLogger(__name__)
 
@@ -106,7 +106,7 @@ class Capture:
         task = attempts[0]
         if len(attempts) == 1 and task["state"].get("life_cycle_state") == "SKIPPED":
             return
-        kind = kind_of(task)
+        kind = task_type_of(task)
         task_run = self._jobs.get_run(task["run_id"], include_resolved_values=True).as_dict()
         resolved = task_run["tasks"][0].get("resolved_values", {}).get(kind, {})
         self._add_task_values(job_id, task, resolved)
@@ -126,7 +126,7 @@ class Capture:
 
     def _add_task_values(self, job_id: int, task: Json, resolved: Json) -> None:
         """The API shows a task value only as the resolved text of a parameter that refers to it."""
-        for written_text, resolved_text in _text_pairs(own_parameters(task), resolved):
+        for written_text, resolved_text in _text_pairs(written_parameters(task), resolved):
             if reference := _TASK_VALUE.fullmatch(written_text):
                 values = self._task_values.setdefault((job_id, reference["task_key"]), {})
                 values[reference["name"]] = resolved_text

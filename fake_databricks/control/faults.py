@@ -133,11 +133,11 @@ class Faults:
             self._entries.append(entry)
 
     @property
-    def exist(self) -> bool:
+    def has_any(self) -> bool:
         """Whether any fault was added."""
         return bool(self._entries)
 
-    def concern(self, route: str) -> bool:
+    def any_match(self, route: str) -> bool:
         """Says whether any fault matches the route, even one that is used up."""
         return any(fnmatchcase(route, entry.fault.route) for entry in self._entries)
 

@@ -76,7 +76,7 @@ class Play(NamedTuple):
         return sum(stage.milliseconds for stage in self.states)
 
 
-class Subject(NamedTuple):
+class ScriptSubject(NamedTuple):
     """A subject is the task, or the pipeline's update, that scripts are matched against."""
 
     job_id: int
@@ -100,7 +100,7 @@ class ScriptMatch(NamedTuple):
     pipeline: str | None
     """A script with a pipeline applies to no job, and a script without one applies to no pipeline."""
 
-    def holds_for(self, subject: Subject) -> bool:
+    def holds_for(self, subject: ScriptSubject) -> bool:
         if self.pipeline != subject.pipeline:
             return False
         if self.job_id is not None and self.job_id != subject.job_id:
@@ -161,7 +161,7 @@ class Scripts:
         with self._lock:
             self._times_left[added] = added.times
 
-    def take(self, subject: Subject, in_use: set[Script]) -> Script | None:
+    def take(self, subject: ScriptSubject, in_use: set[Script]) -> Script | None:
         """Returns the script that a subject plays, and adds it to `in_use`, the scripts that its run has played.
 
         A run uses up one of a script's `times`, however many of its tasks and attempts play the script.
@@ -175,11 +175,11 @@ class Scripts:
                 return script
         return None
 
-    def least_milliseconds(self, subject: Subject) -> int:
+    def least_milliseconds(self, subject: ScriptSubject) -> int:
         """Returns the shortest time that a task could take, in this run or any later one."""
         return min(play.milliseconds for play in self._possible_plays(subject))
 
-    def _possible_plays(self, subject: Subject) -> list[Play]:
+    def _possible_plays(self, subject: ScriptSubject) -> list[Play]:
         plays: list[Play] = []
         for script, times_left in self._times_left.items():
             if times_left != 0 and script.match.holds_for(subject):

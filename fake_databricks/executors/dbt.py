@@ -15,7 +15,7 @@ from typing import IO, TypedDict
 
 from fake_databricks.core import documents
 from fake_databricks.core.errors import SetupError
-from fake_databricks.services.jobs.scheduling.task_runner import Done
+from fake_databricks.services.jobs.scheduling.task_runner import WorkResult
 
 MAX_LOG_BYTES = 5 * 2**20
 _DEFAULT_PROFILE = "default"
@@ -47,7 +47,7 @@ class DbtRun:
     connection: DbtConnection
     environment: Mapping[str, str]
 
-    def __call__(self, stop: threading.Event) -> Done:
+    def __call__(self, stop: threading.Event) -> WorkResult:
         with (
             tempfile.TemporaryDirectory(prefix="fake-databricks-dbt-") as scratch,
             tempfile.TemporaryFile(buffering=0) as log,
@@ -58,7 +58,7 @@ class DbtRun:
             _write_files(profiles, self.profiles or {"profiles.yml": self._generated_profiles(project)})
             environment = {**self.environment, "HOME": scratch, "TMPDIR": scratch, "DBT_PROFILES_DIR": str(profiles)}
             error = self._run_commands(project, environment, log, stop)
-            return Done(error=error, logs=_read_tail(log))
+            return WorkResult(error=error, logs=_read_tail(log))
 
     def _run_commands(
         self, project: Path, environment: Mapping[str, str], log: IO[bytes], stop: threading.Event

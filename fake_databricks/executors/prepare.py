@@ -12,9 +12,9 @@ from fake_databricks.host import dbt_environment, tls
 from fake_databricks.iam.credentials import Credentials
 from fake_databricks.iam.identity import Identity
 from fake_databricks.services.catalog.metastore import Metastore
-from fake_databricks.services.files.workspace_tree import Files
+from fake_databricks.services.files.workspace_tree import WorkspaceTree
 from fake_databricks.services.jobs.definition.fields import default_source, run_as_name
-from fake_databricks.services.jobs.definition.parameters import kind_of
+from fake_databricks.services.jobs.definition.parameters import task_type_of
 from fake_databricks.services.jobs.definition.saved_jobs import Jobs
 from fake_databricks.services.jobs.definition.task_types import TaskType
 from fake_databricks.services.jobs.scheduling.model import Attempt
@@ -29,7 +29,7 @@ class TaskHost(Protocol):
     url: str
     credentials: Credentials
     engine: Engine
-    files: Files
+    files: WorkspaceTree
     identity: Identity
     jobs: Jobs
     metastore: Metastore
@@ -40,7 +40,7 @@ def prepare(workspace: TaskHost, attempt: Attempt) -> Work:
     """Returns the work of a dbt or SQL file task. It acts as its job's `run_as`, or else as the job's owner."""
     run = attempt.run
     principal = run_as_name(run.settings) or workspace.jobs.owner(run.job)
-    task_type = kind_of(attempt.task)
+    task_type = task_type_of(attempt.task)
     settings = attempt.task[task_type]
     # A SQL task names its source inside `file`, and a dbt task beside its other settings.
     location = settings.get("file", settings)
@@ -82,7 +82,9 @@ def _prepare_dbt(workspace: TaskHost, attempt: Attempt, settings: Json) -> DbtRu
     )
 
 
-def _read_profiles(files: Files, project_folder: str, profiles_folder: str | None) -> Mapping[str, bytes] | None:
+def _read_profiles(
+    files: WorkspaceTree, project_folder: str, profiles_folder: str | None
+) -> Mapping[str, bytes] | None:
     if not profiles_folder:
         return None
     if profiles_folder.startswith("/"):

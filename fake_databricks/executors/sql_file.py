@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from fake_databricks.core.sql.tokens import split_statements
-from fake_databricks.services.jobs.scheduling.task_runner import Done
+from fake_databricks.services.jobs.scheduling.task_runner import WorkResult
 from fake_databricks.services.sql.duck import cells
 from fake_databricks.services.sql.engine import Engine
 from fake_databricks.services.sql.session import Result, Session
@@ -23,7 +23,7 @@ class SqlFileRun:
     text: str
     parameters: Mapping[str, str]
 
-    def __call__(self, stop: threading.Event) -> Done:
+    def __call__(self, stop: threading.Event) -> WorkResult:
         parameters = {name: {"value": value} for name, value in self.parameters.items()}
         result = Result()
         for statement in split_statements(self.text):
@@ -33,9 +33,9 @@ class SqlFileRun:
                     execution.wait(_POLL_SECONDS)
                 execution.cancel()  # It is still running only if `stop` was set.
             if execution.state != "SUCCEEDED":
-                return Done(error=str(execution.error or "The statement was cancelled."))
+                return WorkResult(error=str(execution.error or "The statement was cancelled."))
             result = execution.result
-        return Done(rows=_rows_as_text(result))
+        return WorkResult(rows=_rows_as_text(result))
 
 
 def _rows_as_text(result: Result) -> tuple[dict[str, str], ...]:

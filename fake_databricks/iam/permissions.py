@@ -42,18 +42,18 @@ class Permissions:
     """This serves the Permissions API. A `type_name` is a type's name in that API's paths, such as `jobs`."""
 
     def __init__(self, identity: Identity) -> None:
-        self.kinds: dict[str, ObjectType] = {}
+        self._object_types: dict[str, ObjectType] = {}
         self._identity = identity
         # A type may have two names in paths, so the key is the type's own name and the object's id.
         self._acls: dict[tuple[str, str], Acl] = {}
 
     def register(self, type_name: str, object_type: ObjectType) -> None:
-        self.kinds[type_name] = object_type
+        self._object_types[type_name] = object_type
 
     def kind(self, type_name: str) -> ObjectType:
-        if type_name not in self.kinds:
+        if type_name not in self._object_types:
             raise NotServed(f"permissions on {type_name}")
-        return self.kinds[type_name]
+        return self._object_types[type_name]
 
     def owner(self, type_name: str, object_id: str) -> str:
         """Names the owner of an object whose type has owners."""

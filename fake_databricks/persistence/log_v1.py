@@ -12,12 +12,12 @@ from fake_databricks.core.json_objects import Json
 from fake_databricks.persistence.entry_file import EntryFile
 from fake_databricks.persistence.replay import Replay
 from fake_databricks.server import FakeDatabricks
-from fake_databricks.services.jobs.scheduling.task_runner import Done
+from fake_databricks.services.jobs.scheduling.task_runner import WorkResult
 from fake_databricks.workspace import Workspace
 
 logger = logging.getLogger(__name__)
 
-_INTERRUPTED = Done("The workspace was restarted while this task ran.")
+_INTERRUPTED = WorkResult("The workspace was restarted while this task ran.")
 
 
 class Store:
@@ -89,7 +89,7 @@ class _Recorder:
 
 def _fail_interrupted_work(workspace: Workspace) -> None:
     """A task that was really running when the last server stopped cannot go on."""
-    player = workspace.runs.player
+    player = workspace.runs.task_runner
     for attempt in list(player.working):
         workspace.record_change("work", run_id=attempt.run_id, done=_INTERRUPTED._asdict(), stopped=False)
         player.finish(attempt, _INTERRUPTED, stopped=False)

@@ -11,7 +11,7 @@ from fake_databricks.api.http.exchange import REPLAY_KEY
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.sql.errors import backticked
 from fake_databricks.services.jobs.scheduling.model import Attempt
-from fake_databricks.services.jobs.scheduling.task_runner import Done
+from fake_databricks.services.jobs.scheduling.task_runner import WorkResult
 from fake_databricks.workspace import Workspace
 
 
@@ -60,7 +60,7 @@ class Replay:
         workspace.journal.problems.clear()
 
     def _set_replaying(self, is_replaying: bool) -> None:
-        self._workspace.runs.player.is_replaying = is_replaying
+        self._workspace.runs.task_runner.is_replaying = is_replaying
         self._workspace.notifications.is_replaying = is_replaying
 
     def _send_request(self, entry: Json) -> bool:
@@ -94,7 +94,7 @@ class Replay:
         runs = self._workspace.runs
         attempt = runs.history.find(entry["run_id"])
         if isinstance(attempt, Attempt):
-            runs.player.finish(attempt, Done(**entry["done"]), stopped=entry["stopped"])
+            runs.task_runner.finish(attempt, WorkResult(**entry["done"]), stopped=entry["stopped"])
 
 
 def _statements_of(entry: Json) -> Iterator[_ReplayedStatement]:

@@ -62,7 +62,7 @@ def _check_repo(repo: Json) -> None:
         raise InvalidParameter(f"Path ({path}) is not a clean, absolute path.")
 
 
-KINDS = {
+RESOURCE_TYPES = {
     "clusters": ResourceType(
         title="Cluster",
         inventory_kind="cluster",

@@ -3,14 +3,14 @@
 from functools import partial
 
 from fake_databricks.iam.permissions import ObjectType, Permissions
-from fake_databricks.services.files.workspace_tree import EntryKind, Files
+from fake_databricks.services.files.workspace_tree import EntryKind, WorkspaceTree
 from fake_databricks.services.kinds import FILE_PERMISSION_LEVELS
 from fake_databricks.services.registry import Services
 
 _ENTRY_KINDS: dict[str, EntryKind] = {"directories": "DIRECTORY", "notebooks": "NOTEBOOK", "files": "FILE"}
 
 
-def register_object_types(permissions: Permissions, services: Services, files: Files) -> None:
+def register_object_types(permissions: Permissions, services: Services, files: WorkspaceTree) -> None:
     """Registers every type but jobs, which register themselves."""
     for type_name, collection in services.collections.items():
         kind = collection.kind
@@ -28,6 +28,6 @@ def register_object_types(permissions: Permissions, services: Services, files: F
     permissions.register("authorization", ObjectType("tokens", ("CAN_USE", "CAN_MANAGE"), lambda object_id: None))
 
 
-def _creator_of_entry(files: Files, kind: EntryKind, object_id: str) -> None:
+def _creator_of_entry(files: WorkspaceTree, kind: EntryKind, object_id: str) -> None:
     """The workspace tree records no creators, so this only checks that the entry exists."""
     files.check_id(kind, object_id)

@@ -38,7 +38,7 @@ class Caller:
         response = self._client.open(address, method=method, query_string=query, data=data, headers=headers)
         bugs = [each for each in self.workspace.journal.problems if "has a bug" in each]
         self.workspace.journal.problems.clear()
-        assert response.status_code != 500 or bugs or self.workspace.faults.exist
+        assert response.status_code != 500 or bugs or self.workspace.faults.has_any
         for bug in bugs:
             self.bugs.setdefault(
                 "".join(bug.splitlines()[-4:])[:150], f"{method} {path} {query} {body}"[:600] + f"\n{bug[-700:]}"

@@ -22,7 +22,7 @@ _SETTINGS = {
 }
 
 
-class _Scenario:
+class _IdScenario:
     """Calls a fresh workspace, and notes each id in each reply."""
 
     def __init__(self) -> None:
@@ -55,13 +55,13 @@ class _Scenario:
 
 
 def facts() -> Iterator[str]:
-    scenario = _Scenario()
+    scenario = _IdScenario()
     for part in (_principals, _files, _catalog, _compute, _sql_objects, _jobs):
         part(scenario)
     return iter(scenario.facts)
 
 
-def _principals(scenario: _Scenario) -> None:
+def _principals(scenario: _IdScenario) -> None:
     scenario.call("GET /.well-known/databricks-config")
     scenario.call(f"POST {_SCIM}/Users", userName="ben@example.com")
     scenario.call(f"POST {_SCIM}/Groups", displayName="engineers")
@@ -72,7 +72,7 @@ def _principals(scenario: _Scenario) -> None:
     scenario.sign_in("robot", "robots-secret")
 
 
-def _files(scenario: _Scenario) -> None:
+def _files(scenario: _IdScenario) -> None:
     scenario.call("POST 2.0/workspace/mkdirs", path="/Shared/etl")
     scenario.call("POST 2.0/workspace/import", path="/Shared/etl/load", language="PYTHON", format="SOURCE", content="")
     scenario.call("POST 2.0/workspace/import", path="/Shared/etl/a.txt", format="AUTO", content="YQ==")
@@ -82,7 +82,7 @@ def _files(scenario: _Scenario) -> None:
     scenario.call("POST 2.0/repos", url="https://example.com/etl.git", provider="gitHub")
 
 
-def _catalog(scenario: _Scenario) -> None:
+def _catalog(scenario: _IdScenario) -> None:
     inside = {"catalog_name": "raw", "schema_name": "towers"}
     scenario.call(f"GET {_CATALOG}/metastore_summary")
     scenario.call(f"POST {_CATALOG}/catalogs", name="raw")
@@ -99,7 +99,7 @@ def _catalog(scenario: _Scenario) -> None:
     scenario.call(f"GET {_CATALOG}/tables?catalog_name=raw&schema_name=towers")
 
 
-def _compute(scenario: _Scenario) -> None:
+def _compute(scenario: _IdScenario) -> None:
     machine = {"spark_version": "16.4.x-scala2.12", "node_type_id": "i3.xlarge"}
     scenario.call("POST 2.0/policies/clusters/create", name="small", definition="{}")
     scenario.call("POST 2.0/instance-pools/create", instance_pool_name="warm", node_type_id="i3.xlarge")
@@ -112,7 +112,7 @@ def _compute(scenario: _Scenario) -> None:
     scenario.call(f"POST 2.0/pipelines/{pipeline_id}/updates")
 
 
-def _sql_objects(scenario: _Scenario) -> None:
+def _sql_objects(scenario: _IdScenario) -> None:
     scenario.call("POST 2.0/sql/warehouses", name="reporting", cluster_size="Small")
     scenario.call("GET 2.0/preview/sql/data_sources")
     query_id = scenario.call("POST 2.0/sql/queries", query={"display_name": "tall"})["id"]
@@ -123,7 +123,7 @@ def _sql_objects(scenario: _Scenario) -> None:
     scenario.call("POST 2.0/notification-destinations", display_name="on-call", config={"email": {"addresses": []}})
 
 
-def _jobs(scenario: _Scenario) -> None:
+def _jobs(scenario: _IdScenario) -> None:
     first = {"task_key": "a", "notebook_task": {"notebook_path": "/Shared/etl/load"}}
     second = first | {"task_key": "b", "depends_on": [{"task_key": "a"}]}
     loop = {"task_key": "c", "for_each_task": {"inputs": "[1, 2]", "task": first | {"task_key": "each"}}}

@@ -2,7 +2,8 @@
 
 from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.json_objects import Json, pick, without_empty
-from fake_databricks.services.compute.clusters import NODE_TYPES, SPARK_VERSIONS, ClusterAction
+from fake_databricks.services.compute.clusters import ClusterAction
+from fake_databricks.services.compute.offerings import NODE_TYPES, SPARK_VERSIONS
 from fake_databricks.workspace import Workspace
 
 api = ServiceBlueprint("clusters", "/api")
@@ -12,7 +13,7 @@ _CLUSTERS = "<any('2.0', '2.1'):version>/clusters"
 
 @api.serves(f"POST {_CLUSTERS}/<any(create, edit):action>", "compute.ClusterDetails")
 def save_cluster(workspace: Workspace, arguments: Json, version: str, action: str) -> Json:
-    cluster = workspace.clusters.save(arguments, edit=action == "edit")
+    cluster = workspace.clusters.edit(arguments) if action == "edit" else workspace.clusters.create(arguments)
     return pick(cluster, "cluster_id")
 
 
@@ -48,7 +49,10 @@ def node_types(workspace: Workspace, arguments: Json, version: str) -> Json:
 
 @api.serves("POST 2.0/libraries/<any(install, uninstall):action>", "libraries.install")
 def change_libraries(workspace: Workspace, arguments: Json, action: str) -> None:
-    workspace.clusters.change_libraries(arguments, install=action == "install")
+    if action == "install":
+        workspace.clusters.install_libraries(arguments)
+    else:
+        workspace.clusters.uninstall_libraries(arguments)
 
 
 @api.serves("GET 2.0/libraries/cluster-status", "clusters.get")

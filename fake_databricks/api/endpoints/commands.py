@@ -14,25 +14,25 @@ def _as_strings(arguments: Json) -> Json:
 
 @api.serves("POST contexts/create")
 def open_context(workspace: Workspace, arguments: Json) -> Json:
-    return {"id": workspace.clusters.open_context(_as_strings(arguments))}
+    return {"id": workspace.cluster_commands.open_context(_as_strings(arguments))}
 
 
 @api.serves("GET contexts/status")
 def context_status(workspace: Workspace, arguments: Json) -> Json:
-    workspace.clusters.context(_as_strings(arguments))
+    workspace.cluster_commands.context(_as_strings(arguments))
     return {"id": arguments["contextId"], "status": "Running"}
 
 
 @api.serves("POST contexts/destroy")
 def close_context(workspace: Workspace, arguments: Json) -> None:
-    workspace.clusters.close_context(_as_strings(arguments))
+    workspace.cluster_commands.close_context(_as_strings(arguments))
 
 
 @api.serves("POST commands/execute", runs_sql=True)
 def run_command(workspace: Workspace, arguments: Json) -> Json:
-    return {"id": workspace.clusters.run_command(_as_strings(arguments), workspace.identity.caller)}
+    return {"id": workspace.cluster_commands.run_command(_as_strings(arguments), workspace.identity.caller)}
 
 
 @api.serves("GET commands/status")
 def command_status(workspace: Workspace, arguments: Json) -> Json:
-    return workspace.clusters.command(_as_strings(arguments))
+    return workspace.cluster_commands.command(_as_strings(arguments))

@@ -7,7 +7,7 @@ from fake_databricks.core.errors import (
     InvalidParameter,
 )
 from fake_databricks.core.json_objects import Json, from_base64, required, without_empty
-from fake_databricks.services.files.blobs import Blob, cleaned
+from fake_databricks.services.files.blobs import Blob, clean_path
 from fake_databricks.workspace import Workspace
 
 api = ServiceBlueprint("dbfs", "/api/2.0/dbfs")
@@ -17,7 +17,7 @@ _MAX_READ_BYTES = 2**20
 
 def _status(path: str, blob: Blob) -> Json:
     return {
-        "path": cleaned(path),
+        "path": clean_path(path),
         "is_dir": blob.content is None,
         "file_size": len(blob.content or b""),
         "modification_time": blob.modified,

@@ -51,7 +51,7 @@ def get_run(workspace: Workspace, arguments: Json, version: str) -> Json:
     exchange = current_exchange()
     run = _find_run(workspace, arguments)
     page_token = arguments.get("page_token")
-    options = run_view.Asked(
+    options = run_view.RunViewOptions(
         exchange.base_url,
         version,
         page_token,
@@ -101,7 +101,7 @@ def _passes_filters(arguments: Json, run: Run) -> bool:
 
 def _expanded_entry(run: Run, base_url: str, version: str) -> Json:
     """A listing has only the first page of a run's tasks, and says so with `has_more`."""
-    entry = run_view.show(run, run_view.Asked(base_url, version))
+    entry = run_view.show(run, run_view.RunViewOptions(base_url, version))
     if entry.pop("next_page_token", None):
         entry["has_more"] = True
     return entry
@@ -110,7 +110,7 @@ def _expanded_entry(run: Run, base_url: str, version: str) -> Json:
 @api.serves("GET runs/get-output", "jobs.get_run_output")
 def get_output(workspace: Workspace, arguments: Json, version: str) -> Json:
     run = _find_run(workspace, arguments)
-    options = run_view.Asked(current_exchange().base_url, version)
+    options = run_view.RunViewOptions(current_exchange().base_url, version)
     return output_view.output(run, options, partial(artifacts_link, workspace))
 
 

@@ -25,13 +25,13 @@ def apply_faults(exchange: Exchange) -> Response | None:
 
 def _take_fault(exchange: Exchange) -> Fault | None:
     workspace = exchange.workspace
-    if not workspace.rate_limits and not workspace.faults.exist:
+    if not workspace.rate_limits and not workspace.faults.has_any:
         return None
     route = route_of(exchange.method, exchange.path)
     with workspace.lock:
         if workspace.rate_limits:
             workspace.rate_limits.count(route)
-        if workspace.store and workspace.faults.concern(route):
+        if workspace.store and workspace.faults.any_match(route):
             workspace.record_change("fault", route=route)
         return workspace.faults.take(route)
 

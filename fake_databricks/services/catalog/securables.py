@@ -33,7 +33,7 @@ def kind_title(kind: SecurableKind) -> str:
     return kind.replace("_", " ").title()
 
 
-class Policy(NamedTuple):
+class ColumnPolicy(NamedTuple):
     """A policy is a column mask or a row filter: a function's full name, and the columns that it is given."""
 
     function: str
@@ -69,7 +69,7 @@ class Commit(NamedTuple):
     operation: str
 
 
-class Definition(NamedTuple):
+class RoutineDefinition(NamedTuple):
     """A definition holds what a view or a function needs beside its text."""
 
     catalog: str
@@ -98,7 +98,7 @@ class Column:
     comment: str | None = None
     identity: IdentityGeneration | None = None
     tags: dict[str, Tag] = field(default_factory=dict)
-    mask: Policy | None = None
+    mask: ColumnPolicy | None = None
 
     def describe(self, position: int, partitions: list[str]) -> Json:
         """Gives the column as the REST API shows it. `partitions` names the table's partition columns."""
@@ -154,10 +154,10 @@ class Securable:
     """The type of its binding to each workspace, by the workspace's id."""
     partitions: list[str] = field(default_factory=list)
     constraints: list[Constraint] = field(default_factory=list)
-    row_filter: Policy | None = None
+    row_filter: ColumnPolicy | None = None
     history: list[Commit] = field(default_factory=list)
     """The latest versions of a table, the oldest first."""
-    definition: Definition = Definition("", "")  # noqa: RUF009
+    definition: RoutineDefinition = RoutineDefinition("", "")  # noqa: RUF009
 
     @property
     def lineage(self) -> list["Securable"]:

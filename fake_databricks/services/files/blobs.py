@@ -31,7 +31,7 @@ class Blobs:
         self._blobs = {_ROOT: Blob(None, clock.now)}
 
     def get(self, path: str) -> Blob:
-        blob = self._blobs.get(cleaned(path))
+        blob = self._blobs.get(clean_path(path))
         if blob is None:
             raise NotFound(f"No file or directory exists on path {path}.")
         return blob
@@ -44,7 +44,7 @@ class Blobs:
 
     def put(self, path: str, content: bytes | None, *, overwrite: bool = True) -> None:
         """Writes a file, or makes a folder if `content` is None. It also makes the folders on the way."""
-        path = cleaned(path)
+        path = clean_path(path)
         new = Blob(content, self._clock.now)
         old = self._blobs.get(path)
         if old is not None:
@@ -57,25 +57,25 @@ class Blobs:
 
     def children(self, path: str) -> list[tuple[str, Blob]]:
         """Gives the path and the blob of each entry of a folder, in order."""
-        folder = cleaned(path)
+        folder = clean_path(path)
         self.get(folder)
         child_paths = [other for other in self._blobs if other != _ROOT and posixpath.dirname(other) == folder]
         return [(child_path, self._blobs[child_path]) for child_path in sorted(child_paths)]
 
     def delete(self, path: str, *, recursive: bool = False) -> None:
         children = self.children(path)
-        if (children and not recursive) or cleaned(path) == _ROOT:
+        if (children and not recursive) or clean_path(path) == _ROOT:
             raise InvalidParameter(f"{path} is the root, or a directory that is not empty.")
         for child_path, _ in children:
             self.delete(child_path, recursive=True)
-        del self._blobs[cleaned(path)]
+        del self._blobs[clean_path(path)]
 
     def files(self) -> Iterator[str]:
         """Gives the path of every file, at any depth."""
         return (path for path, blob in self._blobs.items() if not blob.is_folder)
 
 
-def cleaned(path: str) -> str:
+def clean_path(path: str) -> str:
     """Gives a path without `dbfs:` and without doubled or trailing slashes, or refuses it."""
     without_scheme = path.removeprefix("dbfs:")
     names = [name for name in without_scheme.split("/") if name]

@@ -55,7 +55,7 @@ class TreeEntry:
             to_visit.extend((f"{path}/{name}", child) for name, child in entry.children.items())
 
 
-class Files:
+class WorkspaceTree:
     """This serves the Workspace API, from one tree."""
 
     def __init__(self, clock: Clock, ids: Ids) -> None:

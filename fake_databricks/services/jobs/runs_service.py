@@ -16,7 +16,7 @@ from fake_databricks.iam.identity import Identity
 from fake_databricks.services.jobs.definition import graph
 from fake_databricks.services.jobs.definition.fields import tasks_by_key
 from fake_databricks.services.jobs.definition.graph import TaskSelection
-from fake_databricks.services.jobs.definition.parameters import LEGACY_PARAMETERS, kind_of
+from fake_databricks.services.jobs.definition.parameters import LEGACY_PARAMETERS, task_type_of
 from fake_databricks.services.jobs.definition.refusals import refuse_if
 from fake_databricks.services.jobs.definition.saved_jobs import Job, Jobs
 from fake_databricks.services.jobs.definition.task_types import TaskType
@@ -96,7 +96,7 @@ class Runs:
         self._scheduler = Scheduler(
             clock, self._attempts, self.history, self._compute_slots, on_admit=observer.started, on_end=self._run_ended
         )
-        self.player = TaskRunner(clock, self._attempts, scripts, real_work)
+        self.task_runner = TaskRunner(clock, self._attempts, scripts, real_work)
         self._condition_tasks = ConditionTasks(self._attempts)
         self._for_each_tasks = ForEachTasks(self._attempts)
         self._run_job_tasks = RunJobTasks(self._attempts, start_child=self._start_child, cancel_child=self.cancel)
@@ -210,7 +210,7 @@ class Runs:
         for _ in range(MAX_STEPS_A_POLL):
             if target.ending or _visible_progress(target) != progress_when_read:
                 return
-            if self.player.is_waiting_for_real_work(run_of(target)):
+            if self.task_runner.is_waiting_for_real_work(run_of(target)):
                 return
             has_moved = self._clock.step()
             if not has_moved:
@@ -226,7 +226,7 @@ class Runs:
             self.history.forget(run)
 
     def _handler_for(self, attempt: Attempt) -> TaskHandler:
-        match kind_of(attempt.task):
+        match task_type_of(attempt.task):
             case TaskType.CONDITION:
                 return TaskHandler(self._condition_tasks.begin)
             case TaskType.FOR_EACH:
@@ -234,7 +234,7 @@ class Runs:
             case TaskType.RUN_JOB:
                 return TaskHandler(self._run_job_tasks.begin, self._parent_slots)
             case _:
-                return TaskHandler(self.player.begin, self._compute_slots)
+                return TaskHandler(self.task_runner.begin, self._compute_slots)
 
     def _attempt_ended(self, attempt: Attempt) -> None:
         if attempt.loop:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from fake_databricks.control.endings import Ending
-from fake_databricks.control.scripts import Scripts, Subject
+from fake_databricks.control.scripts import Scripts, ScriptSubject
 from fake_databricks.core.clock import Clock, Timer
 from fake_databricks.core.cron import Cron
 from fake_databricks.core.json_objects import Json
@@ -157,7 +157,8 @@ class Triggers:
         name = job.settings["name"]
         tags = job.settings.get("tags", {})
         subjects = [
-            Subject(job.job_id, name, tags, (task["task_key"],), parameters=None) for task in job.settings["tasks"]
+            ScriptSubject(job.job_id, name, tags, (task["task_key"],), parameters=None)
+            for task in job.settings["tasks"]
         ]
         return max(self._scripts.least_milliseconds(subject) for subject in subjects)
 

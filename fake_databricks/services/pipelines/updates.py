@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from fake_databricks.control.scripts import Play, Scripts, Subject
+from fake_databricks.control.scripts import Play, Scripts, ScriptSubject
 from fake_databricks.core.clock import Clock, Timer
 from fake_databricks.core.errors import ApiError, NotFound
 from fake_databricks.core.ids import Ids
@@ -138,7 +138,7 @@ class Pipelines:
 
     def _take_play(self, spec: Json) -> Play:
         """An update is never retried, so only the first play of its script counts."""
-        subject = Subject(
+        subject = ScriptSubject(
             job_id=0, name="", tags=spec.get("tags", {}), task_keys=(), parameters={}, pipeline=spec["name"]
         )
         script = self._scripts.take(subject, set())

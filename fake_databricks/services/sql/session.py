@@ -10,7 +10,7 @@ from fake_databricks.core.json_objects import Json
 from fake_databricks.core.sql.errors import SqlError, backticked
 from fake_databricks.core.sql.types import SCALARS
 from fake_databricks.services.catalog.metastore import Metastore
-from fake_databricks.services.catalog.securables import Column, Definition, Securable
+from fake_databricks.services.catalog.securables import Column, RoutineDefinition, Securable
 from fake_databricks.services.sql.duck.storage import Storage
 
 if TYPE_CHECKING:
@@ -95,7 +95,7 @@ class Session:
     handle: StatementHandle = field(default_factory=StatementHandle)
     seed: int = 0
 
-    def inside(self, definition: Definition) -> Self:
+    def inside(self, definition: RoutineDefinition) -> Self:
         """Returns the session in which the text of a view or a function is read."""
         return replace(self, catalog=definition.catalog, schema=definition.schema, parameters={})
 

@@ -147,14 +147,14 @@ class _Check:
                 step.summary = "nothing to run: this module has no job"
             return
 
-        from tofu_harness.runs.runner import Builder
+        from tofu_harness.runs.runner import BuildRunner
 
-        builder = Builder(module.target.client().jobs, FakeWaitClock(self._fake), {**os.environ, **self._fake.env})
+        runner = BuildRunner(module.target.client().jobs, FakeWaitClock(self._fake), {**os.environ, **self._fake.env})
         inventory_before = self._fake.workspace.inventory()
         try:
             for build in select_builds(state, module.contract):
                 with suppress(CheckFailed), self._step("build") as step:
-                    outcome = builder.run(build, step.details.append)
+                    outcome = runner.run(build, step.details.append)
                     step.ok = outcome.ok
                     step.summary = f"{outcome.name}: {outcome.result}"
                     step.data = {"job": outcome.name, "result": outcome.result, "run_id": outcome.run_id}

@@ -73,7 +73,10 @@ class Deployment:
                 return Provisioned(plan, _planned_builds(plan, options.build_id))
             self._on_progress("tofu apply", 0)  # A signal that came during the plan stops us before any change.
             self._state_dir.write_owner(self._state_owner(module))
+            warnings_before = len(module.warnings)
             module.apply(plan, verify=False)
+            for warning in module.warnings[warnings_before:]:
+                self.print(f"Warning: {warning}")
             self.print(f"Applied: {plan.counts}")
             if not options.mode.runs_builds:
                 return Provisioned(plan, [])
@@ -87,15 +90,15 @@ class Deployment:
                 self.print(f"Would start one run of '{build.name}'{refresh_note}")
             return []
 
-        from tofu_harness.runs.runner import Builder  # It imports the SDK, which takes a second.
+        from tofu_harness.runs.runner import BuildRunner  # It imports the SDK, which takes a second.
 
-        builder = Builder(self._options.target.client().jobs, self._options.clock, os.environ)
+        runner = BuildRunner(self._options.target.client().jobs, self._options.clock, os.environ)
         if not builds:
             self.print("The contract has no build to run")
         outcomes = []
         for build in builds:
             self.print(f"Building '{build.name}'{refresh_note}")
-            outcomes.append(builder.run(build, lambda line: self.print(f"  {line}"), full_refresh=full_refresh))
+            outcomes.append(runner.run(build, lambda line: self.print(f"  {line}"), full_refresh=full_refresh))
         failures = [f"'{outcome.name}' ended {outcome.result}" for outcome in outcomes if not outcome.ok]
         if failures:
             raise CheckFailed(f"the build {'; '.join(failures)}")

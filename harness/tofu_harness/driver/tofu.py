@@ -206,13 +206,13 @@ class Tofu:
 
     def build(self, *, full_refresh: bool = False) -> list[Outcome]:
         """Runs each build to its end. On a fake in this process, the wait takes no real time."""
-        from tofu_harness.runs.runner import Builder
+        from tofu_harness.runs.runner import BuildRunner
 
         clock = FakeWaitClock(self.target.fake) if self.target.fake else WaitClock()
-        builder = Builder(self.target.client().jobs, clock, {**os.environ, **self.target.environment})
+        runner = BuildRunner(self.target.client().jobs, clock, {**os.environ, **self.target.environment})
         # Tofu is asked for the state: `environment` may have encrypted it, or chosen another of tofu's workspaces.
         builds = select_builds(self.state(), self.contract)
-        return [builder.run(each, full_refresh=full_refresh) for each in builds]
+        return [runner.run(each, full_refresh=full_refresh) for each in builds]
 
     def outputs(self) -> dict[str, Any]:
         """Returns the values of the root module's outputs, by name."""
@@ -282,7 +282,7 @@ class Tofu:
 
         self._version.init()  # If tofu cannot load the module at all, this raises the clearer error.
         output = "\n".join(map(events.describe, errors)) or done.stderr.strip() or done.stdout.strip()
-        if any(map(events.is_wrong_call, errors)):
+        if any(map(events.is_variable_error, errors)):
             raise SetupError(f"{self._version.copy.root.shown}: {output}")
         output = "\n".join([output, *self.target.explanations(calls_before)])
         raise TofuError(name, done.returncode, output, [error["summary"] for error in errors])

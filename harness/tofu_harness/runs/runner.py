@@ -31,8 +31,8 @@ _REFRESHABLE_COMMAND = re.compile(r"\s*dbt\s+(build|run|seed)\b")
 
 
 @dataclass(frozen=True)
-class Builder:
-    """A builder runs builds in one workspace, each to its end."""
+class BuildRunner:
+    """A build runner runs builds in one workspace, each to its end."""
 
     jobs: JobsAPI
     clock: WaitClock
@@ -61,7 +61,7 @@ class _GaveUp(Exception):
 class _BuildRun:
     """A build run follows one run of a job, from the call that starts it to its last line of output."""
 
-    def __init__(self, builder: Builder, job: DeployedJob, on_line: Callable[[str], None]) -> None:
+    def __init__(self, builder: BuildRunner, job: DeployedJob, on_line: Callable[[str], None]) -> None:
         self._jobs = builder.jobs
         self._clock = builder.clock
         self._environment = builder.environment

@@ -32,7 +32,7 @@ def errors_in(events: list[Json]) -> list[Json]:
     return [diagnostic for diagnostic in diagnostics if diagnostic.get("severity") == "error"]
 
 
-def is_wrong_call(error: Json) -> bool:
+def is_variable_error(error: Json) -> bool:
     """Says whether the error lies in the variables that the caller gave, and not in the module."""
     return error["summary"] in _VARIABLE_ERRORS
 

@@ -1,6 +1,7 @@
 """These tests cover who may do what with secrets, job permissions and tokens."""
 
 import base64
+import time
 
 import pytest
 from databricks.sdk.errors import (
@@ -92,3 +93,15 @@ def test_tokens_expire_on_the_clock_but_not_because_a_run_was_polled(fake_worksp
     fake_workspace.clock.advance("1h")
     assert api.send("GET 2.2/jobs/list", token=brief.token_value).status == 401
     assert list(client.tokens.list()) == []
+
+
+def test_the_official_provider_alone_is_told_an_expiry_in_real_time(fake_workspace, api):
+    provider = {"User-Agent": "databricks-tf-provider/1.128.0 databricks-sdk-go/0.1"}
+    before = int(time.time() * 1000)
+    told = api("POST 2.0/token/create", {"lifetime_seconds": 60}, headers=provider)["token_info"]
+    assert told["creation_time"] >= before and told["expiry_time"] == told["creation_time"] + 60_000
+    assert api("GET 2.0/token/list", headers=provider) == {"token_infos": [told]}
+    assert api("GET 2.0/token/list")["token_infos"][0]["expiry_time"] == fake_workspace.clock.now + 60_000
+
+    fake_workspace.clock.advance("60s")
+    assert api("GET 2.0/token/list", headers=provider) == {}

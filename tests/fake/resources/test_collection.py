@@ -8,7 +8,7 @@ from fake_databricks import Workspace
 from fake_databricks.core.errors import ApiError
 from fake_databricks.core.ids import Ids
 from fake_databricks.resources.collection import Collection
-from fake_databricks.services.kinds import KINDS
+from fake_databricks.services.kinds import RESOURCE_TYPES
 
 DOCUMENT_BY_INVENTORY_KIND = {
     "cluster": {"spark_version": "16.4.x-scala2.12", "node_type_id": "i3.xlarge"},
@@ -32,7 +32,7 @@ def collection_of_one(resource_type):
     return collection
 
 
-@pytest.mark.parametrize("resource_type", KINDS.values(), ids=KINDS)
+@pytest.mark.parametrize("resource_type", RESOURCE_TYPES.values(), ids=RESOURCE_TYPES)
 def test_a_reworded_title_changes_messages_but_no_id_and_no_inventory_kind(resource_type):
     original = collection_of_one(resource_type)
     reworded = collection_of_one(dataclasses.replace(resource_type, title="Reworded thing"))
@@ -45,5 +45,5 @@ def test_a_reworded_title_changes_messages_but_no_id_and_no_inventory_kind(resou
 
 
 def test_each_type_has_its_own_released_inventory_kind():
-    kinds = [resource_type.inventory_kind for resource_type in KINDS.values()]
+    kinds = [resource_type.inventory_kind for resource_type in RESOURCE_TYPES.values()]
     assert sorted(kinds) == sorted(DOCUMENT_BY_INVENTORY_KIND)

@@ -7,7 +7,7 @@ import pytest
 from support import task
 from tofu_harness.driver.target import Target
 from tofu_harness.runs.jobs import DeployedJob, jobs_in
-from tofu_harness.runs.runner import Builder
+from tofu_harness.runs.runner import BuildRunner
 from tofu_harness.runs.selection import SelectedBuild, select_builds
 from tofu_harness.runs.time_limit import TIME_LIMIT_VARIABLE, format_duration, time_limit_seconds
 from tofu_harness.runs.wait_clock import FakeWaitClock
@@ -33,7 +33,9 @@ def run(fake_workspace, api):
             limit_seconds=0,
             dbt_commands=set(),
         )
-        builder = Builder(Target.of(fake_workspace).client().jobs, clock or FakeWaitClock(fake_workspace), environment)
+        builder = BuildRunner(
+            Target.of(fake_workspace).client().jobs, clock or FakeWaitClock(fake_workspace), environment
+        )
         return builder.run(SelectedBuild("j", job))
 
     return run

@@ -35,7 +35,7 @@ _OVERRIDDEN_FIELDS: dict[str, dict[str, str]] = {
 LEGACY_PARAMETERS = tuple(_OVERRIDDEN_FIELDS)
 
 
-def kind_of(task: Json) -> str:
+def task_type_of(task: Json) -> str:
     """Returns a task's type, such as `"notebook_task"`. It may be one that `TaskType` does not list."""
     return next(name for name in task if name.endswith("_task"))
 
@@ -45,9 +45,9 @@ def legacy_parameters(request: Json) -> Json:
     return {name: value for name, value in pick(request, *LEGACY_PARAMETERS).items() if value}
 
 
-def own_parameters(task: Json) -> Json:
+def written_parameters(task: Json) -> Json:
     """Returns the fields that hold a task's parameters, as they are written in the job."""
-    task_type = kind_of(task)
+    task_type = task_type_of(task)
     return pick(task[task_type], *_PARAMETER_FIELDS.get(task_type, ()))
 
 
@@ -71,8 +71,8 @@ def resolve(task: Json, request: Json, job_parameters: Mapping[str, str], substi
 
 def _with_legacy_overrides(task: Json, request: Json) -> Json:
     """Named parameters are merged into the task's own. Positional ones replace them."""
-    task_type = kind_of(task)
-    fields = own_parameters(task)
+    task_type = task_type_of(task)
+    fields = written_parameters(task)
     for name, value in legacy_parameters(request).items():
         field = _OVERRIDDEN_FIELDS[name].get(task_type)
         if field is None:
@@ -86,7 +86,7 @@ def _with_legacy_overrides(task: Json, request: Json) -> Json:
 
 def _field_for_job_parameters(task: Json) -> str | None:
     """A job's parameters reach only those tasks whose own parameters have names."""
-    match kind_of(task):
+    match task_type_of(task):
         case TaskType.NOTEBOOK:
             return "base_parameters"
         case TaskType.SQL:

@@ -9,7 +9,7 @@ from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json
 from fake_databricks.services.jobs.definition import graph
 from fake_databricks.services.jobs.definition.fields import inner_task, tasks_by_key
-from fake_databricks.services.jobs.definition.parameters import map_texts, own_parameters
+from fake_databricks.services.jobs.definition.parameters import map_texts, written_parameters
 from fake_databricks.services.jobs.definition.task_types import TaskType
 
 ReferencePath = tuple[str, ...]
@@ -107,7 +107,7 @@ def _check_job_parameter(parameter: Json, settings: Json) -> None:
 def _check_task(referrer: _ReferringTask, settings: Json, tasks: Mapping[str, Json]) -> None:
     if TaskType.RUN_JOB in referrer.task:
         return
-    for path in _paths_in(own_parameters(referrer.task)):
+    for path in _paths_in(written_parameters(referrer.task)):
         match path:
             case ("job", "parameters", *name) if name:
                 _check_parameter_is_declared(".".join(name), referrer, settings)

@@ -13,7 +13,7 @@ from typing import NamedTuple, Protocol
 
 from fake_databricks.control import endings
 from fake_databricks.control.endings import Ending
-from fake_databricks.control.scripts import Parameters, Play, ScriptFunction, Scripts, Subject
+from fake_databricks.control.scripts import Parameters, Play, ScriptFunction, Scripts, ScriptSubject
 from fake_databricks.core.clock import Clock
 from fake_databricks.core.errors import ApiError
 from fake_databricks.core.json_objects import Json
@@ -23,7 +23,7 @@ from fake_databricks.services.jobs.scheduling.attempts import Attempts
 from fake_databricks.services.jobs.scheduling.model import Attempt, AttemptAction, Run
 
 
-class Done(NamedTuple):
+class WorkResult(NamedTuple):
     """This is what came of a task that really ran. A store keeps it under these field names."""
 
     error: str | None = None
@@ -34,7 +34,7 @@ class Done(NamedTuple):
 class Work(Protocol):
     """Work is a task that is ready to really run. It is called in a thread of its own, without the workspace's lock."""
 
-    def __call__(self, stop: threading.Event) -> Done:
+    def __call__(self, stop: threading.Event) -> WorkResult:
         """Runs the task, and gives up once `stop` is set."""
 
 
@@ -154,7 +154,7 @@ class TaskRunner:
         try:
             done = work(stop)
         except (OSError, ValueError, ApiError) as error:
-            done = Done(f"The task could not be run: {error}")
+            done = WorkResult(f"The task could not be run: {error}")
         deadline.cancel()
         with self._real_work.lock:
             stopped = stop.is_set()
@@ -165,7 +165,7 @@ class TaskRunner:
     def _forget_work(self, attempt: Attempt) -> None:
         self.working.pop(attempt, None)
 
-    def finish(self, attempt: Attempt, done: Done, *, stopped: bool) -> None:
+    def finish(self, attempt: Attempt, done: WorkResult, *, stopped: bool) -> None:
         """Puts what came of real work into the attempt's play, and lets the play go on."""
         attempt.play = attempt.play_or_default._replace(
             execute=False,
@@ -198,9 +198,9 @@ def parameters_of(attempt: Attempt) -> Parameters:
     return Parameters(fields, attempt.key, attempt.number, attempt.run.run_id)
 
 
-def _subject_of(attempt: Attempt) -> Subject:
+def _subject_of(attempt: Attempt) -> ScriptSubject:
     run = attempt.run
-    return Subject(
+    return ScriptSubject(
         job_id=run.job.job_id,
         name=run.settings["name"],
         tags=run.settings.get("tags", {}),
@@ -223,7 +223,7 @@ def _time_limit_seconds(attempt: Attempt) -> float:
     return min((seconds for seconds in timeouts if seconds > 0), default=threading.TIMEOUT_MAX)
 
 
-def _ending_of_work(done: Done, *, stopped: bool) -> Ending:
+def _ending_of_work(done: WorkResult, *, stopped: bool) -> Ending:
     if stopped:
         return endings.TIMEDOUT
     return endings.FAILED if done.error else endings.SUCCESS

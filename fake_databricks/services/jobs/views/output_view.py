@@ -9,7 +9,7 @@ from fake_databricks.control.endings import Ending
 from fake_databricks.control.scripts import Play
 from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, without_empty
-from fake_databricks.services.jobs.definition.parameters import kind_of
+from fake_databricks.services.jobs.definition.parameters import task_type_of
 from fake_databricks.services.jobs.definition.task_types import TaskType
 from fake_databricks.services.jobs.scheduling.model import Attempt, Run
 from fake_databricks.services.jobs.views import run_view
@@ -21,7 +21,7 @@ _NOT_ALL_DEPENDENCIES = "The task was skipped because not all its dependencies w
 _SEE_PIPELINE_LOGS = "Please refer to the logs for this pipeline in the pipelines page."
 
 
-def output(item: Run | Attempt, options: run_view.Asked, artifacts_link: Callable[[Attempt], str]) -> Json:
+def output(item: Run | Attempt, options: run_view.RunViewOptions, artifacts_link: Callable[[Attempt], str]) -> Json:
     """Returns the reply of `runs/get-output`. `artifacts_link` gives the URL of a dbt task's archive."""
     attempt = _attempt_of_legacy_run(item, options.version) if isinstance(item, Run) else item
     reply = {"metadata": run_view.show(attempt, options)} | _results(attempt)
@@ -52,7 +52,7 @@ def _results(attempt: Attempt) -> Json:
     results: Json = {}
     if attempt.child:
         results["run_job_output"] = {"run_id": attempt.child.run_id}
-    task_type = kind_of(attempt.task)
+    task_type = task_type_of(attempt.task)
     if not ending or not attempt.started or task_type == TaskType.FOR_EACH:
         return results
 

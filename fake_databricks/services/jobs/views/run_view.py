@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from fake_databricks.core.json_objects import Json, pick, without_empty
 from fake_databricks.services.jobs.definition.fields import all_tasks, has_cluster, is_serverless
-from fake_databricks.services.jobs.definition.parameters import kind_of, legacy_parameters
+from fake_databricks.services.jobs.definition.parameters import legacy_parameters, task_type_of
 from fake_databricks.services.jobs.definition.task_types import TaskType
 from fake_databricks.services.jobs.scheduling.control_flow import inputs_of, latest_iterations
 from fake_databricks.services.jobs.scheduling.model import Attempt, AttemptState, Run, run_of
@@ -23,7 +23,7 @@ _STATE_BY_DURATION_FIELD: dict[str, AttemptState] = {
 _CLUSTER_ID_LENGTH = 20
 
 
-class Asked(NamedTuple):
+class RunViewOptions(NamedTuple):
     """These are the options of a request that decide how a run is shown."""
 
     url: str
@@ -35,7 +35,7 @@ class Asked(NamedTuple):
     include_resolved_values: bool = False
 
 
-def show(item: Run | Attempt, options: Asked) -> Json:
+def show(item: Run | Attempt, options: RunViewOptions) -> Json:
     """Returns the reply of `runs/get`."""
     reply = _whole_run(item, options) if isinstance(item, Run) else _task_run(item, options)
     next_token = None
@@ -76,7 +76,7 @@ def run_type(run: Run) -> RunType:
     return "JOB_RUN" if run.job.saved else "SUBMIT_RUN"
 
 
-def _whole_run(run: Run, options: Asked) -> Json:
+def _whole_run(run: Run, options: RunViewOptions) -> Json:
     arrays = without_empty(
         tasks=run.latest_attempts() if options.only_latest else run.all_attempts(),
         repair_history=_repair_history(run) if options.include_history else None,
@@ -84,7 +84,7 @@ def _whole_run(run: Run, options: Asked) -> Json:
     return summary(run, options.url) | pick(run.settings, "job_clusters", "git_source") | arrays
 
 
-def _task_run(attempt: Attempt, options: Asked) -> Json:
+def _task_run(attempt: Attempt, options: RunViewOptions) -> Json:
     parent = attempt.loop or attempt.run
     task_fields = without_empty(
         run_name=attempt.key,
@@ -113,7 +113,7 @@ def _task_entry(attempt: Attempt, url: str) -> Json:
 def _resolved_values(attempt: Attempt) -> Json:
     if not attempt.resolved or TaskType.FOR_EACH in attempt.task:
         return {}
-    return {"resolved_values": {kind_of(attempt.task): attempt.resolved}}
+    return {"resolved_values": {task_type_of(attempt.task): attempt.resolved}}
 
 
 def _origin(run: Run) -> Json:

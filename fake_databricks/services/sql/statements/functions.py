@@ -5,7 +5,7 @@ import dataclasses
 from fake_databricks.core.sql.errors import SqlError, backticked
 from fake_databricks.core.sql.tokens import Tokens
 from fake_databricks.core.sql.types import ColumnType, read_type
-from fake_databricks.services.catalog.securables import Column, Definition, Securable
+from fake_databricks.services.catalog.securables import Column, RoutineDefinition, Securable
 from fake_databricks.services.sql.session import Session
 from fake_databricks.services.sql.statements.drafts import new_draft
 from fake_databricks.services.sql.syntax import clauses, tables
@@ -50,7 +50,7 @@ def _read_draft(session: Session, tokens: Tokens, name: str) -> Securable:
     tables.check_column_names(draft, draft.columns)
     clauses.refuse_clauses(tokens, "CREATE FUNCTION", "RETURNS TABLE")
     declared_type = read_type(tokens) if tokens.accept("RETURNS") else None
-    draft.definition = Definition(session.catalog, session.schema, returns=declared_type)
+    draft.definition = RoutineDefinition(session.catalog, session.schema, returns=declared_type)
     while characteristic := tokens.accept_any(*_CHARACTERISTICS):
         if characteristic == "COMMENT":
             draft.info["comment"] = tokens.string()

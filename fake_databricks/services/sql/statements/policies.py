@@ -3,28 +3,28 @@
 from fake_databricks.core.errors import NotServed
 from fake_databricks.core.sql.errors import SqlError, backticked
 from fake_databricks.core.sql.tokens import Tokens
-from fake_databricks.services.catalog.securables import Policy, Securable
+from fake_databricks.services.catalog.securables import ColumnPolicy, Securable
 from fake_databricks.services.sql.session import Session
 from fake_databricks.services.sql.syntax import tables
 
 
-def read_mask(session: Session, tokens: Tokens) -> Policy:
+def read_mask(session: Session, tokens: Tokens) -> ColumnPolicy:
     function = _read_function(session, tokens)
     columns = _read_arguments(tokens) if tokens.accept("USING COLUMNS") else ()
     _check_argument_count(function, 1 + len(columns))  # The masked column is the first argument.
-    return Policy(function.full_name, columns)
+    return ColumnPolicy(function.full_name, columns)
 
 
-def read_row_filter(session: Session, tokens: Tokens) -> Policy:
+def read_row_filter(session: Session, tokens: Tokens) -> ColumnPolicy:
     function = _read_function(session, tokens)
     columns = _read_arguments(tokens) if tokens.accept("ON") else ()
     _check_argument_count(function, len(columns))
     if function.info["full_data_type"] != "BOOLEAN":
         raise SqlError("ROW_LEVEL_SECURITY_FUNCTION_RETURN_TYPE", f"{backticked(function.name)} must return a BOOLEAN.")
-    return Policy(function.full_name, columns)
+    return ColumnPolicy(function.full_name, columns)
 
 
-def check_arguments(table: Securable, *new_policies: Policy) -> None:
+def check_arguments(table: Securable, *new_policies: ColumnPolicy) -> None:
     """Checks that the table has each column that its own policies name, and each that the new ones do."""
     for policy in (*tables.policies_of(table), *new_policies):
         for name in policy.columns:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fake_databricks.core.sql.errors import SqlError, backticked
 from fake_databricks.core.sql.tokens import Tokens
 from fake_databricks.core.sql.types import read_type
-from fake_databricks.services.catalog.securables import Definition, Securable
+from fake_databricks.services.catalog.securables import RoutineDefinition, Securable
 from fake_databricks.services.sql.session import Session
 from fake_databricks.services.sql.statements import drafts
 from fake_databricks.services.sql.syntax import clauses, tables
@@ -96,7 +96,9 @@ def _set_query(session: Session, draft: Securable, query: str, redefined_view: S
     without_parameters = dataclasses.replace(session, parameters={})  # A later reader would not have them.
     draft.columns = query_columns(without_parameters, query, redefined_view)
     tables.check_column_names(draft, draft.columns)
-    draft.definition = Definition(session.catalog, session.schema, tuple(column.name for column in draft.columns))
+    draft.definition = RoutineDefinition(
+        session.catalog, session.schema, tuple(column.name for column in draft.columns)
+    )
     draft.info["view_definition"] = query
 
 

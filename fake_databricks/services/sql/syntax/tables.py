@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from fake_databricks.core.sql.errors import SqlError, backticked, unresolved_column
-from fake_databricks.services.catalog.securables import Column, Policy, Securable
+from fake_databricks.services.catalog.securables import Column, ColumnPolicy, Securable
 from fake_databricks.services.sql.syntax.clauses import CHECK_PREFIX, Clustering
 
 TableKeyword = Literal["TABLE", "VIEW"]
@@ -27,7 +27,7 @@ def check_constraints_of(table: Securable) -> dict[str, str]:
     return {key.removeprefix(CHECK_PREFIX): text for key, text in properties.items() if key.startswith(CHECK_PREFIX)}
 
 
-def policies_of(table: Securable) -> list[Policy]:
+def policies_of(table: Securable) -> list[ColumnPolicy]:
     """Returns the table's row filter, if it has one, and the masks of its columns."""
     policies = [table.row_filter] if table.row_filter else []
     policies.extend(column.mask for column in table.columns if column.mask)

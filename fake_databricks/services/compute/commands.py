@@ -1,0 +1,81 @@
+"""This module runs commands on a cluster. Only SQL is served."""
+
+from fake_databricks.core.errors import ApiError, InvalidParameter, NotServed
+from fake_databricks.core.ids import Ids
+from fake_databricks.core.json_objects import Json, required
+from fake_databricks.resources.collection import Collection
+from fake_databricks.services.sql.duck.cells import cell
+from fake_databricks.services.sql.engine import Engine
+from fake_databricks.services.sql.execution import Execution
+from fake_databricks.services.sql.session import Session
+
+_MAX_KEPT_COMMANDS = 1000
+_MAX_RESULT_ROWS = 1000
+
+
+class ClusterCommands:
+    """This serves the Command Execution API, for the clusters in a collection."""
+
+    def __init__(self, clusters: Collection, engine: Engine, ids: Ids) -> None:
+        self._clusters = clusters
+        self._engine = engine
+        self._ids = ids
+        self._contexts: dict[str, Session] = {}
+        self._commands: dict[str, Json] = {}
+
+    def open_context(self, request: Json) -> str:
+        """Opens an execution context, which is a SQL session of the caller's, and gives its id."""
+        cluster = self._clusters.get(required(request, "clusterId"))
+        if cluster["state"] != "RUNNING":
+            raise ApiError(f"Cluster {cluster['cluster_id']} is not running.", code="INVALID_STATE")
+        context_id = str(self._ids.number("context", cluster["cluster_id"]))
+        self._contexts[context_id] = self._engine.session()
+        return context_id
+
+    def context(self, request: Json) -> Session:
+        context_id = request.get("contextId")
+        if context_id not in self._contexts:
+            raise InvalidParameter(f"Context {context_id} does not exist.")
+        return self._contexts[context_id]
+
+    def close_context(self, request: Json) -> None:
+        self.context(request)
+        del self._contexts[request["contextId"]]
+
+    def run_command(self, request: Json, caller: str) -> str:
+        """Runs a command to its end, and gives the id under which `command` has its results."""
+        language = request.get("language")
+        if language != "sql":
+            raise NotServed(f"commands in the language {language}")
+        session = self.context(request)
+        if session.user != caller:
+            raise InvalidParameter("The context is another user's.")
+        execution = self._engine.start(session, required(request, "command"), {})
+        execution.wait(None)
+        if isinstance(execution.error, NotServed):
+            raise execution.error
+        results = _command_results(execution)
+
+        command_id = self._ids.uuid("command", request["contextId"])
+        self._commands[command_id] = {"id": command_id, "status": "Finished", "results": results}
+        if len(self._commands) > _MAX_KEPT_COMMANDS:
+            oldest_id = next(iter(self._commands))
+            del self._commands[oldest_id]
+        return command_id
+
+    def command(self, request: Json) -> Json:
+        self.context(request)
+        command_id = request.get("commandId")
+        if command_id not in self._commands:
+            raise InvalidParameter(f"Command {command_id} does not exist.")
+        return self._commands[command_id]
+
+
+def _command_results(execution: Execution) -> Json:
+    if execution.state != "SUCCEEDED":
+        return {"resultType": "error", "summary": str(execution.error), "cause": str(execution.error)}
+    columns, rows = execution.result
+    data = []
+    for row in rows[:_MAX_RESULT_ROWS]:
+        data.append([cell(value, column.type) for value, column in zip(row, columns, strict=True)])
+    return {"resultType": "table", "schema": [{"name": column.name} for column in columns], "data": data}
