@@ -9,14 +9,14 @@ import pytest
 
 from fake_databricks import FakeDatabricks, SetupError
 from tofu_harness.driver.tofu import StrPath, Tofu
-from tofu_harness.provider.choice import choose
+from tofu_harness.provider.choice import choose_provider
 from tofu_harness.shell.runner import Cli
 
 
 def pytest_report_header() -> str:
     """Names the provider that the tests will run, at the top of pytest's output."""
     try:
-        return f"tofu-harness: {choose(None, None)}"
+        return f"tofu-harness: {choose_provider(None, None)}"
     except SetupError as error:
         return f"tofu-harness: {error}"
 

@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 import pytest
 
 from support import SCHEMA, check, module, write
-from tofu_harness.provider.choice import choose
+from tofu_harness.provider.choice import choose_provider
 
-PROVIDER = choose(None, None)
+PROVIDER = choose_provider(None, None)
 SITES = ("fixtures/sites/v1", "fixtures/sites/v2")
 
 

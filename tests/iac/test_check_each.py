@@ -7,7 +7,7 @@ import time
 import pytest
 
 from support import SCHEMA, check, is_alive, module, write
-from tofu_harness.provider.choice import choose
+from tofu_harness.provider.choice import choose_provider
 
 CANNOT_LOAD = SCHEMA + SCHEMA
 
@@ -19,7 +19,7 @@ def test_each_has_its_own_workspace_and_they_are_reported_in_order(tmp_path):
     assert done.returncode == 0, done.output
     report, names = json.loads(done.stdout), ("init", "plan", "apply", "re-plan", "destroy")
     assert [(step["path"], step["name"]) for step in report["steps"]] == [(a, b) for a in paths for b in names]
-    assert report["provider"] == str(choose(None, None))
+    assert report["provider"] == str(choose_provider(None, None))
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """These tests run `tofu-harness exec` and `setup`."""
 
 from support import SCHEMA, command, module, write
-from tofu_harness.provider.choice import choose
+from tofu_harness.provider.choice import choose_provider
 
 TEST = """
     run "creates" {
@@ -35,4 +35,4 @@ def test_a_script_can_run_tofu_in_another_folder(tmp_path):
 
 def test_setup_says_what_will_run():
     done = command("tofu-harness", "setup")
-    assert done.returncode == 0 and "OpenTofu" in done.stdout and str(choose(None, None)) in done.stdout
+    assert done.returncode == 0 and "OpenTofu" in done.stdout and str(choose_provider(None, None)) in done.stdout

@@ -5,14 +5,14 @@ import pytest
 from fake_databricks import FakeDatabricks
 from support import FIXTURES, SCHEMA, module
 from tofu_harness import Tofu, TofuError
-from tofu_harness.provider.choice import choose
+from tofu_harness.provider.choice import choose_provider
 
 WITHOUT_RELAY = {"TF_LOG": "off"}
 
 
 @pytest.fixture(autouse=True)
 def require_the_official_provider():
-    assert choose(None, None).kind == "official", "run `make test-official`"
+    assert choose_provider(None, None).kind == "official", "run `make test-official`"
 
 
 def test_the_plans_are_the_same():

@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.measuring import ROOT, Row, at_most, faster, median_seconds
 from benchmarks.plain_tofu import plain_check
 from fake_databricks.core.json_objects import Json, pick
-from tofu_harness.provider.choice import Provider, choose, provider_setting
+from tofu_harness.provider.choice import Provider, choose_provider, provider_setting
 
 MODULES = ROOT / "fixtures/benchmark"
 CHECK_COMMAND = [sys.executable, "-m", "tofu_harness", "check"]
@@ -33,7 +33,7 @@ def official_provider() -> Provider | None:
     setting = provider_setting(None)
     if setting in ("builtin", "official"):
         setting = "auto"
-    provider = choose(setting, None)
+    provider = choose_provider(setting, None)
     return provider if provider.kind == "official" else None
 
 

@@ -15,7 +15,7 @@ from recording.exchanges import canonical
 from recording.player import play
 from recording.scenario import Scenario, all_scenarios, load
 from tofu_harness.provider.builtin.schema import SCHEMAS_FILE
-from tofu_harness.provider.choice import RECORDED_VERSION, choose, provider_setting
+from tofu_harness.provider.choice import RECORDED_VERSION, choose_provider, provider_setting
 from tofu_harness.tofu.toolchain import find_tofu
 
 scenarios_argument = click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path))
@@ -71,7 +71,7 @@ def _official_provider() -> str:
     setting = provider_setting(None)
     if setting in ("auto", "builtin"):
         setting = "official"
-    provider = choose(setting, find_tofu(), [RECORDED_VERSION])
+    provider = choose_provider(setting, find_tofu(), [RECORDED_VERSION])
     if provider.version != RECORDED_VERSION:
         raise SetupError(f"recordings are made with {RECORDED_VERSION}, not with {provider}")
     return setting

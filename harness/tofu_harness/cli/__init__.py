@@ -15,7 +15,7 @@ from tofu_harness.cli.check import check
 from tofu_harness.cli.deploy import apply, plan
 from tofu_harness.cli.options import tool_options
 from tofu_harness.driver.fake_launcher import fake_for
-from tofu_harness.provider.choice import choose
+from tofu_harness.provider.choice import choose_provider
 from tofu_harness.shell.environment import tofu_on_path
 from tofu_harness.tofu.toolchain import find_tofu
 
@@ -38,7 +38,7 @@ main.add_command(apply)
 def setup(tofu: str | None, provider: str | None, dbt: bool) -> None:
     """Install what is missing into the cache, and say what will run."""
     tool = find_tofu(tofu)
-    chosen = choose(provider, tool)
+    chosen = choose_provider(provider, tool)
     click.echo(f"tofu:     {tool}, at {tool.path}")
     if chosen.binary:
         click.echo(f"provider: {chosen}, at {chosen.binary}")
@@ -66,7 +66,7 @@ def run(
     """
     fake = fake_for(workspace, execute)
     tool = find_tofu(tofu)
-    chosen = choose(provider, tool)
+    chosen = choose_provider(provider, tool)
     click.echo(f"Running with {tool} and {chosen}.", err=True)
     with tofu_on_path(fake.start(), tool, chosen, Path.cwd(), os.environ.get("PATH", os.defpath)) as extra:
         sys.exit(run_against(fake, command, extra))

@@ -16,7 +16,7 @@ from tofu_harness.check.steps import run_check
 from tofu_harness.check.versions import read_versions
 from tofu_harness.cli.options import module_options, tool_options
 from tofu_harness.driver.fake_launcher import fake_for
-from tofu_harness.provider.choice import choose
+from tofu_harness.provider.choice import choose_provider
 from tofu_harness.tofu.toolchain import find_tofu
 
 
@@ -61,7 +61,7 @@ def check(
     tool = find_tofu(options.tofu)
     versions = read_versions(paths, expect, variables, tool)
     fake_for(options.workspace, options.execute)  # A wrong workspace file is refused before anything starts.
-    report = Report(str(tool), str(choose(options.provider, None)))
+    report = Report(str(tool), str(choose_provider(options.provider, None)))
     printer = _StepPrinter(to_stderr=as_json)
     if options.each:
         from tofu_harness.check.each import check_each

@@ -56,7 +56,9 @@ def provider_setting(given: str | os.PathLike[str] | None) -> str:
     return os.fspath(given or os.environ.get("TOFU_HARNESS_PROVIDER") or "auto")
 
 
-def choose(given: str | os.PathLike[str] | None, tool: Tool | None, constraints: Sequence[str] = ()) -> Provider:
+def choose_provider(
+    given: str | os.PathLike[str] | None, tool: Tool | None, constraints: Sequence[str] = ()
+) -> Provider:
     """Returns the provider for a setting and for a module's version constraints.
 
     If the official provider is asked for and is missing, `tool` installs it. With no tool nothing is installed, and

@@ -18,7 +18,7 @@ from fake_databricks import Call, FakeDatabricks, SetupError
 from fake_databricks.host.environment import without_credentials
 from tofu_harness.driver.tofu import StrPath
 from tofu_harness.errors import CheckFailed
-from tofu_harness.provider.choice import choose
+from tofu_harness.provider.choice import choose_provider
 from tofu_harness.shell.environment import tofu_on_path
 from tofu_harness.tofu import process
 from tofu_harness.tofu.toolchain import find_tofu
@@ -143,7 +143,7 @@ class Cli:
         self.environment = dict(environment or {})
         self._timeout = timeout
         self.tool = find_tofu(tofu)
-        self.provider = choose(provider, self.tool)
+        self.provider = choose_provider(provider, self.tool)
 
     def run(self, *command: StrPath, environment: Mapping[str, str] | None = None) -> Finished:
         """Runs a command to its end, and returns its result whatever the exit code. `environment` adds variables."""

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from fake_databricks.host.commands import exit_codes, run_command
-from tofu_harness.provider.choice import choose
+from tofu_harness.provider.choice import choose_provider
 from tofu_harness.provider.wiring.in_place import wired
 from tofu_harness.tofu.toolchain import Tool
 
@@ -31,7 +31,7 @@ def install(folder: Path, tool: Tool, provider_setting: str) -> None:
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
 def main(tofu: str, provider_setting: str, arguments: tuple[str, ...]) -> None:
     with exit_codes():
-        provider = choose(provider_setting, None)
+        provider = choose_provider(provider_setting, None)
         is_init = _subcommand(arguments) == "init"
         with wired(provider, _module_folder(arguments), os.environ, init=is_init) as wiring:
             sys.exit(run_command([tofu, *arguments], os.environ | wiring))

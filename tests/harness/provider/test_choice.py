@@ -6,7 +6,7 @@ import pytest
 
 from support import REQUIRED, SCHEMA, command, module, write
 from tofu_harness import CheckFailed
-from tofu_harness.provider.choice import BUILTIN, choose
+from tofu_harness.provider.choice import BUILTIN, choose_provider
 from tofu_harness.provider.constraints import allows
 from tofu_harness.provider.packages import PLATFORM
 
@@ -21,13 +21,13 @@ def home(tmp_path, monkeypatch):
 
 
 def test_auto_looks_in_the_users_mirror_for_a_version_that_fits(home):
-    assert choose("auto", None) == BUILTIN
+    assert choose_provider("auto", None) == BUILTIN
     write(home, {".tofurc": f'provider_installation {{\n filesystem_mirror {{\n path = "{home}/m"\n }}\n}}'})
     for version in ("1.50.0", "1.128.0", "1.140.2"):
         (home / "m/registry.opentofu.org/databricks/databricks" / version / PLATFORM).mkdir(parents=True)
-    assert str(choose("auto", None)) == "the official provider 1.140.2"
-    assert choose("auto", None, ["~> 1.128.0"]).version == "1.128.0"
-    assert choose("auto", None, ["< 1.100"]) == choose("builtin", None) == BUILTIN
+    assert str(choose_provider("auto", None)) == "the official provider 1.140.2"
+    assert choose_provider("auto", None, ["~> 1.128.0"]).version == "1.128.0"
+    assert choose_provider("auto", None, ["< 1.100"]) == choose_provider("builtin", None) == BUILTIN
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from tofu_harness.module.configuration import DATABRICKS
 from tofu_harness.module.guards import HARMLESS_PROVIDERS
 from tofu_harness.module.requirements import Requirement, Requirements
 from tofu_harness.provider import packages
-from tofu_harness.provider.choice import Provider, choose
+from tofu_harness.provider.choice import Provider, choose_provider
 from tofu_harness.provider.constraints import allows
 from tofu_harness.provider.packages import Package
 from tofu_harness.tofu.toolchain import Tool
@@ -34,7 +34,7 @@ def providers_for(
     """
     wanted = requirements.get(DATABRICKS, Requirement())
     if not isinstance(databricks, Provider):
-        databricks = choose(databricks, installer, wanted.constraints_and_lock)
+        databricks = choose_provider(databricks, installer, wanted.constraints_and_lock)
     other_builds = set()
     unmet_constraints: tuple[str, ...] = ()
     if not databricks.package:
