@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -27,6 +28,7 @@ _SECRET_KEY = re.compile(
 )
 # Only a key's end can match, so a huge key need not be searched whole.
 _SEARCHED_KEY_LENGTH = 40
+_CACHED_KEYS = 1024
 # These hold a webhook's URL, which is its credential.
 _WEBHOOK_CONFIGS = ("generic_webhook", "slack", "microsoft_teams")
 
@@ -177,7 +179,12 @@ class Journal:
 
 
 def _is_secret(key: str) -> bool:
-    return key in _WEBHOOK_CONFIGS or bool(_SECRET_KEY.search(key[-_SEARCHED_KEY_LENGTH:]))
+    return key in _WEBHOOK_CONFIGS or _ends_like_a_secret(key[-_SEARCHED_KEY_LENGTH:])
+
+
+@lru_cache(_CACHED_KEYS)
+def _ends_like_a_secret(key_end: str) -> bool:
+    return bool(_SECRET_KEY.search(key_end))
 
 
 def _escape_unprintable(text: str) -> str:

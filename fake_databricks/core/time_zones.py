@@ -2,7 +2,6 @@
 
 import re
 from datetime import timedelta, timezone, tzinfo
-from zoneinfo import ZoneInfo
 
 from fake_databricks.core.errors import InvalidParameter
 
@@ -14,6 +13,9 @@ def time_zone(name: str) -> tzinfo:
     if parts := _OFFSET.fullmatch(name):
         offset = timedelta(hours=int(parts["hours"]), minutes=int(parts["minutes"] or 0))
         return timezone(-offset if parts["sign"] == "-" else offset)
+
+    from zoneinfo import ZoneInfo  # It is slow to load, and a start does not need it.
+
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError):

@@ -11,14 +11,14 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 logger = logging.getLogger(__name__)
 
 _DIGEST_LENGTH = 12
 
 
 def cache_dir() -> Path:
+    from platformdirs import user_cache_path  # It is slow to load, and most workspaces need no cache.
+
     return Path(os.environ.get("FAKE_DATABRICKS_CACHE") or user_cache_path("fake-databricks")).absolute()
 
 

@@ -12,7 +12,6 @@ from fake_databricks.core.errors import ApiError, NotServed, PermissionDenied
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.sql.errors import SqlError
 from fake_databricks.services.sql.session import Result, Session, StatementCancelled, StatementHandle
-from fake_databricks.services.sql.statements import dispatch
 
 logger = logging.getLogger(__name__)
 
@@ -67,6 +66,10 @@ class Execution:
     def __init__(
         self, session: Session, statement: str, parameters: Mapping[str, Json], seed: int, settings: ExecutionSettings
     ) -> None:
+        # This is imported late, so that a workspace that runs no SQL starts without every kind of statement.
+        from fake_databricks.services.sql.statements import dispatch
+
+        self._dispatch = dispatch.execute
         self._client_session = session
         self._session = dataclasses.replace(session, parameters=parameters, handle=StatementHandle(), seed=seed)
         self._statement = statement
@@ -163,7 +166,7 @@ class Execution:
         """Runs the statement, sets its result or its error, and returns the state that it ends in."""
         try:
             self._session.handle.raise_if_cancelled()
-            self.result = dispatch.execute(self._session, self._statement)
+            self.result = self._dispatch(self._session, self._statement)
             self.error = None  # The time limit may have passed too late to stop the statement.
             return "SUCCEEDED"
         except StatementCancelled:

@@ -1,9 +1,9 @@
 """This module names DuckDB's types and writes its values in the way that Databricks does."""
 
 import base64
-import ctypes
 import json
 import math
+from array import array
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
@@ -67,7 +67,7 @@ def _shortest_float32(value: float) -> float:
     """Returns the shortest decimal that is the same 32-bit number: 0.1 for 0.10000000149011612."""
     for digits in range(1, _MAX_FLOAT32_DIGITS + 1):
         rounded = float(f"{value:.{digits}g}")
-        if ctypes.c_float(rounded).value == value:
+        if array("f", [rounded])[0] == value:
             return rounded
     return value
 
