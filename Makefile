@@ -25,7 +25,9 @@ demo: $(READY)
 		--expect '+21 ~0 -0' --expect '+0 ~2 -0' \
 		--build --workspace fixtures/workspaces/dbt-succeeds.yaml --provider builtin
 
-test: test-core test-installed
+# The main suite fills the cores by itself. The installed environments wait on pip, so two run at once.
+test: test-core
+	$(MAKE) -j2 test-installed
 
 # The tests start Python hundreds of times, and each start would compile its imports again.
 test-quick test-core $(INSTALLS:%=test-%): export PYTHONDONTWRITEBYTECODE :=

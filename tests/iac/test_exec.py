@@ -36,3 +36,9 @@ def test_a_script_can_run_tofu_in_another_folder(tmp_path):
 def test_setup_says_what_will_run():
     done = command("tofu-harness", "setup")
     assert done.returncode == 0 and "OpenTofu" in done.stdout and str(choose_provider(None, None)) in done.stdout
+
+
+def test_the_shim_adds_nothing_to_what_tofu_prints(workspace_cli):
+    through_shim = workspace_cli.run("tofu", "version")
+    direct = workspace_cli.run(workspace_cli.tool.path, "version")
+    assert through_shim == direct and direct.stdout.startswith("OpenTofu")

@@ -27,6 +27,7 @@ class Target(NamedTuple):
     fake: FakeDatabricks | None = None
     """This is set when the fake runs in this process."""
     real: bool = False
+    """Whether this is a real workspace, and not a fake."""
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> "Target":
@@ -43,12 +44,14 @@ class Target(NamedTuple):
 
     @classmethod
     def of(cls, workspace: "FakeDatabricks | Target") -> "Target":
+        """Returns the target for a fake in this process. A target is returned as it is."""
         if isinstance(workspace, Target):
             return workspace
         return cls(workspace.url, workspace.env, workspace)
 
     @property
     def warehouse_id(self) -> str | None:
+        """This SQL warehouse is given to a module that declares the variable `warehouse_id`."""
         return self.environment.get("DATABRICKS_WAREHOUSE_ID")
 
     def client(self) -> "WorkspaceClient":

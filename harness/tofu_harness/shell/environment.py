@@ -1,6 +1,8 @@
 """This module makes the environment in which a user's command finds tofu, and tofu finds the provider."""
 
 import os
+import shlex
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,8 +11,10 @@ from pathlib import Path
 from fake_databricks import FakeDatabricks
 from tofu_harness.provider.choice import Provider
 from tofu_harness.provider.wiring.in_place import wired
-from tofu_harness.shell import shim
 from tofu_harness.tofu.toolchain import Tool
+
+_SHIM_MODULE = "tofu_harness.shell.shim"
+"""It is named and not imported, since Python warns when it runs a module that its package has imported."""
 
 
 @contextmanager
@@ -27,7 +31,7 @@ def tofu_on_path(
         tempfile.TemporaryDirectory(prefix="tofu-harness-") as shim_folder,
         wired(provider, folder, fake.env, init=True) as wiring,
     ):
-        shim.install(Path(shim_folder), tool, setting)
+        _install_shim(Path(shim_folder), tool, setting)
         yield wiring | {
             "PATH": os.pathsep.join([shim_folder, path]),
             "CHECKPOINT_DISABLE": "1",
@@ -35,3 +39,12 @@ def tofu_on_path(
             "TOFU_HARNESS_TOFU": str(tool.path),
             "TOFU_HARNESS_PROVIDER": setting,
         }
+
+
+def _install_shim(folder: Path, tool: Tool, provider_setting: str) -> None:
+    """Writes a script that runs the shim into `folder`, both as `tofu` and under the real program's name."""
+    command = shlex.join([sys.executable, "-P", "-m", _SHIM_MODULE, str(tool.path), provider_setting])
+    for name in {"tofu", tool.path.name}:
+        script = folder / name
+        script.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+        script.chmod(0o755)

@@ -140,10 +140,14 @@ class Cli:
     ) -> None:
         self._fake = fake
         self.cwd = Path(cwd).absolute()
+        """Commands run in this folder."""
         self.environment = dict(environment or {})
+        """Every command gets these variables."""
         self._timeout = timeout
         self.tool = find_tofu(tofu)
+        """This is the tofu or terraform that a command finds on its PATH."""
         self.provider = choose_provider(provider, self.tool)
+        """This is the Databricks provider that runs."""
 
     def run(self, *command: StrPath, environment: Mapping[str, str] | None = None) -> Finished:
         """Runs a command to its end, and returns its result whatever the exit code. `environment` adds variables."""

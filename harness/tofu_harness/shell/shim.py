@@ -1,7 +1,6 @@
 """This module is the `tofu` that `exec` puts on PATH. It wires the provider for the folder, then runs the real tofu."""
 
 import os
-import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,16 +10,6 @@ import click
 from fake_databricks.host.commands import exit_codes, run_command
 from tofu_harness.provider.choice import choose_provider
 from tofu_harness.provider.wiring.in_place import wired
-from tofu_harness.tofu.toolchain import Tool
-
-
-def install(folder: Path, tool: Tool, provider_setting: str) -> None:
-    """Writes a script that runs this module into `folder`, both as `tofu` and under the real program's name."""
-    command = shlex.join([sys.executable, "-P", "-m", __name__, str(tool.path), provider_setting])
-    for name in {"tofu", tool.path.name}:
-        script = folder / name
-        script.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
-        script.chmod(0o755)
 
 
 @click.command(
