@@ -37,12 +37,19 @@ class FakeDatabricks:
     """
 
     def __init__(self, workspace: WorkspaceFile = None, *, port: int = 0, execute: bool = False) -> None:
-        self.workspace = Workspace(workspace, execute=execute)
-        """All the state that the fake holds."""
-        self.app = create_app(self.workspace)
+        self.app = create_app(Workspace(workspace, execute=execute))
         """The Flask app that is served. You can add routes and hooks to it until it has answered a request."""
         self._port = port
         self._server: HttpServer | None = None
+
+    @property
+    def workspace(self) -> Workspace:
+        """All the state that the fake holds."""
+        return self.app.workspace
+
+    @workspace.setter
+    def workspace(self, workspace: Workspace) -> None:
+        self.app.workspace = workspace
 
     def start(self) -> Self:
         """Starts to serve, unless it is serving already, and returns the fake. A busy port raises `SetupError`."""

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Collection
 from functools import cache, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from fake_databricks.control.clock import ControlledClock
 from fake_databricks.control.faults import Faults
@@ -43,6 +43,9 @@ from fake_databricks.services.sql.warehouses import Warehouses
 if TYPE_CHECKING:
     from fake_databricks.services.sql.thrift.service import ThriftService
 
+ChangeKind = Literal["start", "reset", "clock", "request", "statement", "fault", "work"]
+"""A store records these kinds of change."""
+
 
 class Workspace:
     """A workspace holds all the state of one fake, and knows no HTTP. `FakeDatabricks` and `create_app` serve one.
@@ -58,11 +61,11 @@ class Workspace:
         """Hold this while you use a service directly. `clock.advance`, `scripts.add` and `faults.add` take it."""
         self.url = ""
         """Where the workspace is served, once it is."""
-        self.store: Callable[[str, Json], None] | None = None
+        self.store: Callable[[ChangeKind, Json], None] | None = None
         """If the workspace is kept on disk, this is given the kind and the details of each change."""
         self._build()
 
-    def record_change(self, kind: str, /, **details: object) -> None:
+    def record_change(self, kind: ChangeKind, /, **details: object) -> None:
         """Tells the store about a change, if the workspace is kept on disk."""
         if self.store:
             self.store(kind, details)
@@ -141,7 +144,7 @@ class Workspace:
         self.notifications = Notifications(self.settings.webhooks, self.clock, ids, self.lock)
         self.services = Services(self.identity, self.clock, ids)
         register_object_types(self.permissions, self.services, self.files)
-        self.conf: dict[str, str] = {}
+        self.conf_values: dict[str, str] = {}
         self.published_dashboards: dict[str, Json] = {}
 
     def _build_compute(self, ids: Ids) -> None:

@@ -1,5 +1,7 @@
 """What a release offered is still there. `tools/released` states the facts, and `fixtures/released` holds them."""
 
+import subprocess
+import sys
 from importlib import import_module
 
 import pytest
@@ -46,3 +48,15 @@ def test_every_released_fact_still_holds(topic):
 )
 def test_a_public_name_is_still_importable_from_the_module_that_defined_it(module, name):
     assert hasattr(import_module(module), name)
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "from tofu_harness.build.outcome import Outcome",
+        "import fake_databricks.jobs.parameters; fake_databricks.jobs.parameters.Parameters",
+        "from fake_databricks.control.clock import Clock; Clock.advance",
+    ],
+)
+def test_an_old_path_works_as_a_programs_first_import(program):
+    subprocess.run([sys.executable, "-c", program], check=True)

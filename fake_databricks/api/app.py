@@ -5,13 +5,21 @@ from pathlib import Path
 from typing import Any
 from wsgiref.types import StartResponse, WSGIEnvironment
 
-from flask import Flask, Request
+from flask import Flask, Request, Response
 from werkzeug import exceptions
-from werkzeug.routing import Map, MapAdapter, Rule, RuleFactory
+from werkzeug.routing import Map, MapAdapter, RequestRedirect, Rule, RuleFactory
 
-from fake_databricks.api.http.error_handlers import register_error_handlers
-from fake_databricks.api.http.exchange import MAX_REQUEST_BYTES, ApiRequest, BodyFormat, RouteKind
+from fake_databricks.api.http.error_handlers import register_error_handlers, report_bug
+from fake_databricks.api.http.exchange import (
+    MAX_REQUEST_BYTES,
+    ApiRequest,
+    BodyFormat,
+    RouteKind,
+    current_exchange,
+    exchange_of,
+)
 from fake_databricks.api.http.hooks import begin_request, finish_request
+from fake_databricks.api.http.server import CONNECTION_KEY
 from fake_databricks.api.http.service import OperationView
 from fake_databricks.api.routes import find_route
 from fake_databricks.services.sql.warehouses import HOSTNAME_SUFFIX
@@ -22,7 +30,7 @@ _CONNECTOR_PREFIXES = (f"{HOSTNAME_SUFFIX}/", f"{HOSTNAME_SUFFIX}:443/")
 _OWN_HOOKS = (begin_request, finish_request)
 
 
-def create_app(workspace: Workspace) -> Flask:
+def create_app(workspace: Workspace) -> "WorkspaceApp":
     """Makes a Flask app that serves the workspace. Each call gives a new app.
 
     Until its first request you can add routes, hooks and error handlers to it, and they apply to this app alone. An
@@ -62,7 +70,7 @@ class WorkspaceApp(Flask):
         self.workspace = workspace
 
     def create_url_adapter(self, request: Request | None) -> MapAdapter | None:
-        if isinstance(request, ApiRequest):
+        if request is not None:
             return _ServiceAdapter(self, request)
         return super().create_url_adapter(request)
 
@@ -71,6 +79,25 @@ class WorkspaceApp(Flask):
         if func in _OWN_HOOKS or isinstance(func, OperationView):
             return func
         return super().ensure_sync(func)
+
+    def full_dispatch_request(self) -> Response:
+        try:
+            return super().full_dispatch_request()
+        except Exception:
+            raise
+        except BaseException as error:
+            # `pytest.fail` or `sys.exit` in a view would end the server's thread, and the test would never hear of it.
+            if CONNECTION_KEY in current_exchange().environ:
+                raise RuntimeError(f"{type(error).__name__}: {error}") from error
+            raise
+
+    def handle_exception(self, e: Exception) -> Response:
+        # This comes first, so that the test fails even if a user's handler answers or Flask raises the error again.
+        report_bug(e)
+        return super().handle_exception(e)
+
+    def log_exception(self, exc_info: object) -> None:
+        """Does nothing. The journal has the traceback, with credentials masked."""
 
     def wsgi_app(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         # The hostname that we give to the SQL connector ends in a path, which it puts before that of each call.
@@ -85,7 +112,7 @@ class _ServiceAdapter(MapAdapter):
 
     map: _AddedRoutes
 
-    def __init__(self, app: WorkspaceApp, request: ApiRequest) -> None:
+    def __init__(self, app: WorkspaceApp, request: Request) -> None:
         super().__init__(
             app.url_map,
             server_name=request.environ.get("HTTP_HOST", "localhost"),
@@ -97,10 +124,10 @@ class _ServiceAdapter(MapAdapter):
             query_args=request.query_string.decode(errors="replace"),
         )
         self._view_functions = app.view_functions
-        self._exchange = request.begin_exchange(app.workspace)
+        self._exchange = exchange_of(request, app.workspace)
 
     def match(self, *args: Any, **options: Any) -> Any:
-        if args or options != {"return_rule": True}:
+        if args or not options.get("return_rule") or options.get("path_info") or options.get("method"):
             # This is a question about another path or method, as when Flask answers OPTIONS for an added route.
             return super().match(*args, **options)
         return self._match_added_route() or self._match_service_route()
@@ -110,12 +137,29 @@ class _ServiceAdapter(MapAdapter):
             return None
         try:
             rule, path_values = super().match(return_rule=True)
-        except (exceptions.NotFound, exceptions.MethodNotAllowed):
+        except exceptions.NotFound:
             return None
-        self._exchange.is_added_route = True
-        self._exchange.route_kind = RouteKind.API if self.path_info.startswith("/api/") else RouteKind.PLAIN
-        self._exchange.body_format = BodyFormat.DECLARED
+        except exceptions.MethodNotAllowed:
+            if self._kind_of_added_route() is not RouteKind.PLAIN:
+                return None  # One of our routes may take this method. If none does, it is a call that is not served.
+            self._note_added_route()
+            raise
+        except RequestRedirect:
+            self._note_added_route()
+            raise
+        self._note_added_route()
         return rule, dict(path_values)
+
+    def _note_added_route(self) -> None:
+        self._exchange.is_added_route = True
+        self._exchange.route_kind = self._kind_of_added_route()
+        self._exchange.body_format = BodyFormat.DECLARED
+
+    def _kind_of_added_route(self) -> RouteKind:
+        """A route that takes the place of one of ours is admitted and journalled as ours would be."""
+        if replaced := find_route(self.default_method, self.path_info):
+            return replaced.route.blueprint.route_kind
+        return RouteKind.API if self.path_info.startswith("/api/") else RouteKind.PLAIN
 
     def _match_service_route(self) -> tuple[Rule, dict[str, object]]:
         match = find_route(self.default_method, self.path_info)

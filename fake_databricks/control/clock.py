@@ -3,7 +3,8 @@
 import threading
 from typing import Protocol
 
-from fake_databricks.core.clock import END, Clock, ClockMode
+from fake_databricks.core import clock
+from fake_databricks.core.clock import END, ClockMode
 from fake_databricks.core.documents import Field
 
 
@@ -14,7 +15,7 @@ class AdvanceCheck(Protocol):
         """Returns why the clock must not be moved to the time `target`, or None if it may."""
 
 
-class ControlledClock(Clock):
+class ControlledClock(clock.Clock):
     """This is the clock that a test sees. It may be advanced from any thread."""
 
     def __init__(self, lock: threading.RLock, mode: ClockMode, speed: int, start: int | None = None) -> None:
@@ -40,3 +41,6 @@ class ControlledClock(Clock):
                 if problem := check(target):
                     field.fail(problem)
             self._run_to(target)
+
+
+Clock = ControlledClock  # This is the name that it was released under.

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from fake_databricks.control.faults import read_route, route_of
+from fake_databricks.core import masking
 from fake_databricks.core.documents import Field
 from fake_databricks.core.json_objects import Json
 
@@ -126,7 +127,8 @@ class Journal:
             address += "?" + "&".join(f"{name}={value}" for name, value in call.query.items())
         # The call's values are masked already, but a credential may also stand in a parameter's name.
         address = self.mask(address)
-        return _escape_unprintable(f"{call.method} {address} -> {call.status or 'dropped'}")
+        line = _escape_unprintable(f"{call.method} {address} -> {call.status or 'dropped'}")
+        return masking.clean(line, {})  # This finds real tokens too, by their form.
 
     def report(self, problem: str) -> None:
         """Adds a text to `problems`, unless it is there already."""

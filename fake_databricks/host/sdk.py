@@ -1,5 +1,7 @@
 """This module makes a `databricks-sdk` client that takes no setting and no proxy from the user's environment.
 
+Only an OAuth sign-in still uses a proxy, since the SDK makes those requests apart from the client's own.
+
 Importing it takes a second. The SDK has no public switch for ignoring the environment, so a few of its private names
 are used here. `tests/clients` runs this on the oldest SDK that we allow, on dbt's, and on a recent one.
 """

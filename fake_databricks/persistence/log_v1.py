@@ -13,7 +13,7 @@ from fake_databricks.persistence.entry_file import EntryFile
 from fake_databricks.persistence.replay import Replay
 from fake_databricks.server import FakeDatabricks
 from fake_databricks.services.jobs.scheduling.task_runner import WorkResult
-from fake_databricks.workspace import Workspace
+from fake_databricks.workspace import ChangeKind, Workspace
 
 logger = logging.getLogger(__name__)
 
@@ -73,7 +73,7 @@ class _Recorder:
         self._workspace = workspace
         self._last_reading = (0, 0)
 
-    def record(self, kind: str, details: Json) -> None:
+    def record(self, kind: ChangeKind, details: Json) -> None:
         clock = self._workspace.clock
         if kind == "clock" and self._last_reading == (clock.now, clock.skipped):
             return
@@ -81,7 +81,7 @@ class _Recorder:
         if kind == "reset":
             self._file.drop_all_but_header_and_last()
 
-    def new_entry(self, kind: str) -> Json:
+    def new_entry(self, kind: ChangeKind) -> Json:
         clock = self._workspace.clock
         self._last_reading = (clock.now, clock.skipped)
         return {"kind": kind, "now": clock.now, "skipped": clock.skipped, "url": self._workspace.url}
@@ -89,7 +89,7 @@ class _Recorder:
 
 def _fail_interrupted_work(workspace: Workspace) -> None:
     """A task that was really running when the last server stopped cannot go on."""
-    player = workspace.runs.task_runner
-    for attempt in list(player.working):
+    task_runner = workspace.runs.task_runner
+    for attempt in list(task_runner.working):
         workspace.record_change("work", run_id=attempt.run_id, done=_INTERRUPTED._asdict(), stopped=False)
-        player.finish(attempt, _INTERRUPTED, stopped=False)
+        task_runner.finish(attempt, _INTERRUPTED, stopped=False)

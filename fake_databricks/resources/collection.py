@@ -27,8 +27,8 @@ class _StoredDocument:
 class Collection:
     """A collection holds one workspace's documents of one resource type, such as its instance pools."""
 
-    def __init__(self, kind: ResourceType, identity: Identity, clock: Clock, ids: Ids) -> None:
-        self.kind = kind
+    def __init__(self, resource_type: ResourceType, identity: Identity, clock: Clock, ids: Ids) -> None:
+        self.resource_type = resource_type
         self.on_delete: list[Callable[[str], None]] = []
         """Each listener is given the id of a document that is gone for good."""
         self._identity = identity
@@ -53,8 +53,8 @@ class Collection:
         document = self._validated(request, replaced=None)
         document_id = document_id or self._new_id(document)
         first_revision = self._revision(document_id, 1)
-        shown_id = int(document_id) if self.kind.id_form == "number" else document_id
-        creation_fields = self.kind.set_on_create(first_revision) | {self.kind.id_field: shown_id}
+        shown_id = int(document_id) if self.resource_type.id_form == "number" else document_id
+        creation_fields = self.resource_type.set_on_create(first_revision) | {self.resource_type.id_field: shown_id}
         stored = _StoredDocument(document_id, first_revision.user, creation_fields)
         self._stored[document_id] = stored
         return self._write(stored, document)
@@ -77,7 +77,7 @@ class Collection:
 
     def delete(self, document_id: str) -> None:
         stored = self._find(document_id)
-        if self.kind.has_trash:
+        if self.resource_type.has_trash:
             stored.document["lifecycle_state"] = _TRASHED
             return
         del self._stored[stored.id]
@@ -86,44 +86,44 @@ class Collection:
 
     def inventory(self) -> Iterator[tuple[str, str]]:
         for document in self.all():
-            yield self.kind.inventory_kind, str(document[self.kind.id_field])
+            yield self.resource_type.inventory_kind, str(document[self.resource_type.id_field])
 
     def _find(self, document_id: str) -> _StoredDocument:
         # A client may send an id of digits as a JSON number.
         stored = self._stored.get(str(document_id))
         if stored is None:
-            raise self.kind.missing_error(f"{self.kind.title} {document_id} does not exist")
+            raise self.resource_type.missing_error(f"{self.resource_type.title} {document_id} does not exist")
         return stored
 
     def _new_id(self, document: Json) -> str:
         # A cluster's name is optional, so it cannot be its key, but it seeds the id where it is given.
-        name = document.get("cluster_name") or document[self.kind.key_field]
-        return _format_id(self._ids.uuid(self.kind.id_seed, name), self.kind.id_form)
+        name = document.get("cluster_name") or document[self.resource_type.key_field]
+        return _format_id(self._ids.uuid(self.resource_type.id_seed, name), self.resource_type.id_form)
 
     def _revision(self, document_id: str, number: int) -> Revision:
         return Revision(document_id, number, self._identity.caller, self._clock.now, self._clock.timestamp())
 
     def _validated(self, request: Json, *, replaced: Json | None) -> Json:
         """Gives the request with the type's defaults, or raises. `replaced` is the document that it will replace."""
-        document = dict(self.kind.defaults) | request
-        for name in (self.kind.key_field, *self.kind.other_required_fields):
+        document = dict(self.resource_type.defaults) | request
+        for name in (self.resource_type.key_field, *self.resource_type.other_required_fields):
             required(document, name)
-        self.kind.validate(document)
-        if self.kind.has_unique_keys:
-            self._check_key_is_free(document[self.kind.key_field], replaced)
+        self.resource_type.validate(document)
+        if self.resource_type.has_unique_keys:
+            self._check_key_is_free(document[self.resource_type.key_field], replaced)
         return document
 
     def _check_key_is_free(self, key: object, replaced: Json | None) -> None:
         for other in self.all():
-            if other is not replaced and other[self.kind.key_field] == key:
-                raise self.kind.duplicate_error(f"{self.kind.title} '{key}' already exists.")
+            if other is not replaced and other[self.resource_type.key_field] == key:
+                raise self.resource_type.duplicate_error(f"{self.resource_type.title} '{key}' already exists.")
 
     def _write(self, stored: _StoredDocument, document: Json) -> Json:
         """Stores the next revision. It may override a field that was set on the create, but never the id."""
         stored.revision_number += 1
         revision = self._revision(stored.id, stored.revision_number)
-        id_field = pick(stored.creation_fields, self.kind.id_field)
-        stored.document = stored.creation_fields | document | id_field | self.kind.set_on_write(revision)
+        id_field = pick(stored.creation_fields, self.resource_type.id_field)
+        stored.document = stored.creation_fields | document | id_field | self.resource_type.set_on_write(revision)
         return stored.document
 
 

@@ -4,8 +4,8 @@ from functools import partial
 
 from fake_databricks.iam.permissions import ObjectType, Permissions
 from fake_databricks.services.files.workspace_tree import EntryKind, WorkspaceTree
-from fake_databricks.services.kinds import FILE_PERMISSION_LEVELS
 from fake_databricks.services.registry import Services
+from fake_databricks.services.resource_types import FILE_PERMISSION_LEVELS
 
 _ENTRY_KINDS: dict[str, EntryKind] = {"directories": "DIRECTORY", "notebooks": "NOTEBOOK", "files": "FILE"}
 
@@ -13,7 +13,7 @@ _ENTRY_KINDS: dict[str, EntryKind] = {"directories": "DIRECTORY", "notebooks": "
 def register_object_types(permissions: Permissions, services: Services, files: WorkspaceTree) -> None:
     """Registers every type but jobs, which register themselves."""
     for type_name, collection in services.collections.items():
-        kind = collection.kind
+        kind = collection.resource_type
         if kind.permission_levels:
             object_type = ObjectType(kind.permission_object_type, kind.permission_levels, collection.creator)
             permissions.register(type_name, object_type)

@@ -6,7 +6,7 @@ from fake_databricks.core.clock import Clock
 from fake_databricks.core.ids import Ids
 from fake_databricks.iam.identity import Identity
 from fake_databricks.resources.collection import Collection
-from fake_databricks.services.kinds import RESOURCE_TYPES
+from fake_databricks.services.resource_types import RESOURCE_TYPES
 
 
 class Services:

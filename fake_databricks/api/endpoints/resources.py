@@ -86,7 +86,9 @@ class _CollectionRoutes:
         token = None
         if "page_size" in arguments and self.style != "verbs":
             size = page_size(arguments, "page_size", _MAX_PAGE, _MAX_PAGE)
-            documents, token = paged(documents, lambda each: str(each[collection.kind.id_field]), arguments, size)
+            documents, token = paged(
+                documents, lambda each: str(each[collection.resource_type.id_field]), arguments, size
+            )
         return without_empty(**{self.list_key: documents}, next_page_token=token)
 
     def _serve(self, route: str, operation: Operation, shape: str | None = None) -> None:
@@ -101,7 +103,7 @@ class _CollectionRoutes:
         return arguments
 
     def _id_in(self, workspace: Workspace, arguments: Json) -> str:
-        return str(required(arguments, self._collection(workspace).kind.id_field))
+        return str(required(arguments, self._collection(workspace).resource_type.id_field))
 
 
 def _with_default_repo_path(workspace: Workspace, repo: Json) -> Json:
@@ -151,9 +153,9 @@ def get_published(workspace: Workspace, arguments: Json, dashboard_id: str) -> J
 
 @api.serves("GET workspace-conf", "workspace_conf.get_status")
 def get_conf(workspace: Workspace, arguments: Json) -> Json:
-    return {key: workspace.conf.get(key) for key in required(arguments, "keys").split(",")}
+    return {key: workspace.conf_values.get(key) for key in required(arguments, "keys").split(",")}
 
 
 @api.serves("PATCH workspace-conf")
 def set_conf(workspace: Workspace, arguments: Json) -> None:
-    workspace.conf |= {key: str(value) for key, value in arguments.items()}
+    workspace.conf_values |= {key: str(value) for key, value in arguments.items()}

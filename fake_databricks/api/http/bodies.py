@@ -32,7 +32,12 @@ def read_body(body_format: BodyFormat) -> Json | None:
         raise Malformed(str(error.description)) from None
     if not content or body_format is BodyFormat.BYTES:
         return None
-    return _parse_json(content)
+    try:
+        return _parse_json(content)
+    except Malformed:
+        if body_format is BodyFormat.DECLARED:
+            return None  # A user's view may take any JSON, and judges it itself.
+        raise
 
 
 def _is_form(body_format: BodyFormat) -> bool:

@@ -3,7 +3,7 @@
 import traceback
 from http import HTTPStatus
 
-from flask import Flask, Response
+from flask import Flask, Response, current_app
 from werkzeug.exceptions import HTTPException, InternalServerError
 
 from fake_databricks.api.http.exchange import RouteKind, current_exchange
@@ -16,7 +16,6 @@ def register_error_handlers(app: Flask) -> None:
     app.register_error_handler(SetupError, _handle_setup_error)
     app.register_error_handler(HTTPStatus.NOT_IMPLEMENTED, _handle_unknown_route)
     app.register_error_handler(HTTPException, _handle_http_exception)
-    app.register_error_handler(Exception, _handle_bug)
 
 
 def error_reply(error: ApiError) -> Response:
@@ -46,16 +45,24 @@ def _handle_unknown_route(error: HTTPException) -> Response:
 
 def _handle_http_exception(error: HTTPException) -> Response | HTTPException:
     """Our views raise none of these, so an `abort` in a user's view or hook keeps the meaning that Flask gives it."""
-    # Flask wraps an exception that is raised outside the view, such as in an `after_request` hook.
+    # Flask wraps an exception that no handler has taken.
     if isinstance(error, InternalServerError) and error.original_exception:
-        return _handle_bug(error.original_exception)
+        message = f"{_culprit()} has a bug: {type(error.original_exception).__name__}"
+        return error_reply(ApiError(message, code="INTERNAL_ERROR", status=500))
     return error
 
 
-def _handle_bug(error: BaseException) -> Response:
-    """The traceback goes to the journal's problems, which fail the test."""
+def report_bug(error: Exception) -> None:
+    """Adds the traceback to the journal's problems, which fail the test."""
     exchange = current_exchange()
-    culprit = "a route that was added to fake-databricks" if exchange.is_added_route else "fake-databricks"
     trace = "".join(traceback.format_exception(error))
-    exchange.workspace.journal.report(f"{culprit} has a bug in {exchange.method} {exchange.path}:\n{trace}")
-    return error_reply(ApiError(f"{culprit} has a bug: {type(error).__name__}", code="INTERNAL_ERROR", status=500))
+    exchange.workspace.journal.report(f"{_culprit()} has a bug in {exchange.method} {exchange.path}:\n{trace}")
+
+
+def _culprit() -> str:
+    if current_exchange().is_added_route:
+        return "a route that was added to fake-databricks"
+    hooks = [*current_app.before_request_funcs[None], *current_app.after_request_funcs[None]]
+    if any(not getattr(hook, "__module__", "").startswith("fake_databricks.") for hook in hooks):
+        return "fake-databricks, or a hook that was added to it,"
+    return "fake-databricks"

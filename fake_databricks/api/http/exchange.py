@@ -93,21 +93,25 @@ class Exchange:
 
 
 class ApiRequest(Request):
-    """This is the class of `flask.request`. It adds the request's exchange.
-
-    The exchange is not kept in `g`, because a request that a view sends to its own app shares `g` with that view.
-    """
-
-    exchange: Exchange
-
-    def begin_exchange(self, workspace: Workspace) -> Exchange:
-        self.exchange = Exchange(workspace, self.method, self.path, _parse_query(self.query_string), self.environ)
-        return self.exchange
+    """This is the class of `flask.request`. It saves a read the cost of closing files that it cannot have."""
 
     def close(self) -> None:
         # Closing is for uploaded files, and a request with no content type has none.
         if "CONTENT_TYPE" in self.environ:
             super().close()
+
+
+def exchange_of(request: Request, workspace: Workspace) -> Exchange:
+    """Returns the request's exchange, which the first call makes.
+
+    It is kept on the request and not in `g`, because a request that a view sends to its own app shares `g` with it.
+    """
+    exchange: Exchange | None = getattr(request, "exchange", None)
+    if exchange is None:
+        query = _parse_query(request.query_string)
+        exchange = Exchange(workspace, request.method, request.path, query, request.environ)
+        request.exchange = exchange  # type: ignore[attr-defined]
+    return exchange
 
 
 def current_exchange() -> Exchange:

@@ -9,6 +9,7 @@ from fake_databricks.api.http.exchange import Exchange
 from fake_databricks.api.http.replies import reply
 from fake_databricks.api.http.server import CONNECTION_KEY
 from fake_databricks.control.faults import Fault, route_of
+from fake_databricks.core.errors import NotServed
 
 
 def apply_faults(exchange: Exchange) -> Response | None:
@@ -16,6 +17,8 @@ def apply_faults(exchange: Exchange) -> Response | None:
     fault = _take_fault(exchange)
     if fault is None:
         return None
+    if (fault.drop or fault.delay_ms) and CONNECTION_KEY not in exchange.environ:
+        raise NotServed("a fault that drops or delays a reply, outside the server of FakeDatabricks")
     if fault.after:
         exchange.late_fault = fault
         after_this_request(partial(_fire_late, fault, exchange))

@@ -4,7 +4,7 @@ import io
 import sys
 
 import pytest
-from flask import Blueprint, Flask, abort, g, request, send_file, url_for
+from flask import Blueprint, Flask, Request, abort, copy_current_request_context, g, request, send_file, url_for
 
 from fake_databricks import FakeDatabricks, Workspace, create_app
 from fake_databricks.api.routes import PREFIXES_BY_MODULE, all_routes
@@ -256,3 +256,66 @@ def test_no_shared_blueprint_has_a_hook_which_no_app_would_call():
     for blueprint, _, _ in all_routes():
         assert not blueprint.before_request_funcs and not blueprint.after_request_funcs
         assert not blueprint.teardown_request_funcs and not blueprint.error_handler_spec
+
+
+def test_a_copied_context_and_another_request_class_keep_the_request(app):
+    app.request_class = Request
+
+    @app.before_request
+    def copy_context():
+        copy_current_request_context(lambda: None)
+
+    client = app.test_client()
+    job_id = client.post("/api/2.2/jobs/create", json={"name": "nightly"}, headers=TOKEN).json["job_id"]
+    assert client.get(f"/api/2.2/jobs/get?job_id={job_id}", headers=TOKEN).json["settings"]["name"] == "nightly"
+
+
+def test_a_test_that_fails_inside_a_served_view_is_reported():
+    fake = FakeDatabricks()
+    fake.app.add_url_rule("/mine", "mine", lambda: pytest.fail("never call this"))
+    try:
+        assert Api(fake.start()).send("GET /mine").status == 500
+    finally:
+        fake.stop()
+    assert "never call this" in fake.problems()[0]
+
+
+def test_flasks_own_rules_for_an_exception_hold_and_the_test_still_fails(app, workspace):
+    app.before_request(lambda: 1 / 0)
+    app.register_error_handler(500, lambda error: ("mine", 500))
+    assert app.test_client().get(LIST_JOBS, headers=TOKEN).text == "mine"
+    assert workspace.journal.problems[0].startswith("fake-databricks, or a hook that was added to it, has a bug")
+    app.testing = True
+    with pytest.raises(ZeroDivisionError):
+        app.test_client().get(LIST_JOBS, headers=TOKEN)
+
+
+def test_an_added_route_redirects_and_refuses_a_method_as_in_flask(app, workspace):
+    app.add_url_rule("/mine/", "mine", lambda: "mine")
+    app.add_url_rule("/api/2.0/mine", "in_api", lambda: {"got": request.json}, methods=["POST"])
+    client = app.test_client()
+    assert (client.get("/mine").status_code, client.post("/mine/").status_code) == (308, 405)
+    assert client.post("/api/2.0/mine", json=[1], headers=TOKEN).json == {"got": [1]}
+    assert workspace.journal.problems == []
+    assert client.get("/api/2.0/mine", headers=TOKEN).status_code == 501
+
+
+def test_a_route_in_place_of_ours_is_admitted_and_journalled_as_ours_is(app, workspace):
+    app.add_url_rule("/oidc/v1/token", "token", lambda: {"access_token": "mine"}, methods=["POST"])
+    app.add_url_rule("/_fake/journal", "journal", lambda: "mine")
+    assert app.test_client().post("/oidc/v1/token").json == {"access_token": "mine"}
+    assert [call.path for call in workspace.journal] == ["/oidc/v1/token"]
+    assert app.test_client().get("/_fake/journal").status_code == 401
+
+
+def test_a_fault_that_needs_the_server_says_so(app, workspace):
+    workspace.faults.add(route="GET jobs/list", drop=True)
+    reply = app.test_client().get(LIST_JOBS, headers=TOKEN)
+    assert reply.status_code == 501 and "outside the server of FakeDatabricks" in reply.json["message"]
+
+
+def test_a_fake_serves_the_workspace_that_it_was_given_before_its_start():
+    fake = FakeDatabricks()
+    fake.workspace = Workspace({"region": "us-west-2"})
+    with fake:
+        assert Api(fake)("GET 2.1/unity-catalog/metastore_summary")["region"] == "us-west-2"

@@ -74,3 +74,10 @@ def test_nothing_is_logged_while_the_level_is_off(workspace, send, caplog):
     send("GET", "/api/2.2/jobs/list")
     assert len(workspace.journal) == 1
     assert caplog.records == []
+
+
+def test_a_real_token_in_an_address_is_masked_by_its_form(api, caplog):
+    token = "dapi" + "0123456789abcdef" * 2
+    with caplog.at_level("INFO", "fake_databricks"):
+        api(f"GET 2.2/jobs/list?name={token}")
+    assert "jobs/list?name=*** -> 200" in caplog.text

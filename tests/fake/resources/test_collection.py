@@ -8,7 +8,7 @@ from fake_databricks import Workspace
 from fake_databricks.core.errors import ApiError
 from fake_databricks.core.ids import Ids
 from fake_databricks.resources.collection import Collection
-from fake_databricks.services.kinds import RESOURCE_TYPES
+from fake_databricks.services.resource_types import RESOURCE_TYPES
 
 DOCUMENT_BY_INVENTORY_KIND = {
     "cluster": {"spark_version": "16.4.x-scala2.12", "node_type_id": "i3.xlarge"},

@@ -9,7 +9,7 @@ import threading
 import traceback
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from fake_databricks.control import endings
 from fake_databricks.control.endings import Ending
@@ -41,7 +41,7 @@ class Work(Protocol):
 class WorkRecorder(Protocol):
     """A work recorder tells the workspace's store, if it has one, what came of real work."""
 
-    def __call__(self, kind: str, /, **details: object) -> None: ...
+    def __call__(self, kind: Literal["work"], /, **details: object) -> None: ...
 
 
 class RealWork(NamedTuple):
