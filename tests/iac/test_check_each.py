@@ -64,3 +64,15 @@ def test_a_module_with_no_job_is_a_note_and_a_failed_job_still_fails(tmp_path):
     builds = [(step["ok"], step["summary"]) for step in json.loads(done.stdout)["steps"] if step["name"] == "build"]
     assert builds[0] == (True, "nothing to run: this module has no job") and not builds[1][0]
     assert done.returncode == 1 and done.stderr.count("running tofu apply") == 2
+
+
+def test_a_folder_that_cannot_be_read_stops_no_other(tmp_path):
+    write(tmp_path, {"broken/main.tf": "a = {", "empty/notes.txt": ""})
+    module(tmp_path / "good", SCHEMA)
+    done = check("--each", "broken", "empty", "good", "--json", cwd=tmp_path)
+    steps = json.loads(done.stdout)["steps"]
+    assert [(step["path"], step["name"]) for step in steps if not step["ok"]] == [
+        ("broken", "input"),
+        ("empty", "input"),
+    ]
+    assert done.returncode == 2 and steps[-1]["summary"] == "-1, all gone"

@@ -97,3 +97,15 @@ def test_text_that_is_not_one_expression_is_refused_unseen(tofu, tmp_path, text)
 def test_an_ephemeral_variable_reaches_the_apply(tofu, tmp_path):
     folder = module(tmp_path, NAMED_SCHEMA, 'variable "password" { ephemeral = true }')
     assert tofu(folder).apply(variables={"name": "s", "password": "p"}, verify=False).counts == "+1 ~0 -0"
+
+
+def test_a_misspelt_name_in_a_file_is_a_warning(tmp_path):
+    module(tmp_path / "m", NAMED_SCHEMA.replace("{}", '{ default = "dev" }'))
+    done = check("m", "--var-file", "ci.tfvars", "--json", cwd=write(tmp_path, {"ci.tfvars": 'nmae = "ci"'}))
+    [warning] = json.loads(done.stdout)["warnings"]
+    assert 'does not declare a variable named "nmae"' in warning and f"Warning: {warning}" in done.stderr
+
+
+def test_a_missing_value_names_our_flags(tmp_path):
+    done = check(module(tmp_path, NAMED_SCHEMA))
+    assert done.returncode == 2 and "--var or --var-file" in done.stderr

@@ -123,7 +123,9 @@ class _Check:
 
     def _deploy(self, module: Tofu, version: Version) -> None:
         with self._step("plan") as step:
+            warnings_before = len(module.warnings)
             plan = module.plan()
+            self._warn(step, module.warnings[warnings_before:])
             step.summary = plan.summary
             step.data = plan.to_json() | {"expected": version.expect}
             if version.expect:

@@ -20,13 +20,19 @@ class Version(NamedTuple):
 
 
 def read_versions(
-    paths: Sequence[Path], expectations: Sequence[str], variables: Mapping[str, str], tool: Tool
+    paths: Sequence[Path], expectations: Sequence[str], variables: Mapping[str, str], tool: Tool, *, each: bool
 ) -> list[Version]:
+    """With `each`, a path that cannot be read stops no other: its own check reports it."""
     if expectations and len(expectations) != len(paths):
         raise SetupError(f"give one --expect for each PATH, or none: here {len(expectations)} for {len(paths)}")
     versions = []
     for index, path in enumerate(paths):
-        declared = declared_variables(path, tool)
+        try:
+            declared = declared_variables(path, tool)
+        except SetupError:
+            if not each:
+                raise
+            declared = set(variables)
         expect = parse_counts(expectations[index]) if expectations else None
         versions.append(Version(path, expect, {name: value for name, value in variables.items() if name in declared}))
     for name in variables:

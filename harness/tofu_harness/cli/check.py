@@ -59,7 +59,7 @@ def check(
     if junit and not os.access(junit.parent, os.W_OK):
         raise SetupError(f"{junit}: its folder does not exist, or cannot be written to")
     tool = find_tofu(options.tofu)
-    versions = read_versions(paths, expect, variables, tool)
+    versions = read_versions(paths, expect, variables, tool, each=options.each)
     fake_for(options.workspace, options.execute)  # A wrong workspace file is refused before anything starts.
     report = Report(str(tool), str(choose_provider(options.provider, None)))
     printer = _StepPrinter(to_stderr=as_json)

@@ -75,8 +75,7 @@ class Deployment:
             self._state_dir.write_owner(self._state_owner(module))
             warnings_before = len(module.warnings)
             module.apply(plan, verify=False)
-            for warning in module.warnings[warnings_before:]:
-                self.print(f"Warning: {warning}")
+            self._print_warnings(module.warnings[warnings_before:])
             self.print(f"Applied: {plan.counts}")
             if not options.mode.runs_builds:
                 return Provisioned(plan, [])
@@ -139,11 +138,17 @@ class Deployment:
 
     def _plan_and_print(self, module: Tofu) -> Plan:
         self.print(f"Planning {self._name} on {self._options.target.url}, with {module.tool} and {module.provider}")
-        warnings = [f"Warning: {warning}" for warning in module.warnings]
-        self.print("\n".join([f"State: {self._state_dir.folder}", *warnings]))
+        self.print(f"State: {self._state_dir.folder}")
+        self._print_warnings(module.warnings)
+        warnings_before = len(module.warnings)
         plan = module.plan()
+        self._print_warnings(module.warnings[warnings_before:])
         self.print(f"{plan.describe()}\nPlan: {plan.summary}")
         return plan
+
+    def _print_warnings(self, warnings: list[str]) -> None:
+        for warning in warnings:
+            self.print(f"Warning: {warning}")
 
     def _on_progress(self, command: str, seconds: float) -> None:
         """The clock only notes a signal. Outside a build, this is where the signal stops the command."""

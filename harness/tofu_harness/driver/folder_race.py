@@ -45,7 +45,7 @@ def changes_beyond(first: Plan, apply_events: list[Json], second: Plan) -> list[
 
 def warning_for(folders: list[str]) -> str:
     return (
-        f"the provider raced itself to make the folder {', '.join(folders)}, so the apply was run once more. "
-        "This can fail a real deployment too. To cure it, add a databricks_directory for the folder and "
+        f"the provider raced itself to make {' and '.join(folders)}, so the apply was run once more. "
+        "This can fail a real deployment too. To cure it, add a databricks_directory for each such folder and "
         "make its notebooks and files depend on it, or pass --parallelism 1"
     )

@@ -36,6 +36,8 @@ StrPath = str | os.PathLike[str]
 
 DEFAULT_PARALLELISM = 10
 _EXIT_CODE_FOR_CHANGES = 2
+_TOFUS_VARIABLE_FLAGS = "-var or -var-file"
+"""Tofu advises these flags, which our commands spell with two dashes."""
 
 logger = logging.getLogger(__name__)
 
@@ -143,7 +145,7 @@ class Tofu:
         self.provider = version.wiring.provider
         """This is the Databricks provider that runs."""
         self.warnings = list(version.wiring.warnings)
-        """These say what the harness has worked around in this version."""
+        """These say what the harness has worked around in this version, and which given values tofu has ignored."""
         return self
 
     @property
@@ -231,6 +233,8 @@ class Tofu:
         variable_flags = self._variable_flags(variables)
         flags = [f"-parallelism={self._parallelism}", f"-destroy={destroy}", f"-out={file}", *variable_flags]
         done = self._run("plan", "-json", "-detailed-exitcode", *flags)
+        # A misspelt name in a variables file leaves the module on its default, and tofu only warns of that.
+        self.warnings += [text for text in events.ignored_variables_in(self.events) if text not in self.warnings]
         has_changes = done.returncode == _EXIT_CODE_FOR_CHANGES
         self._latest_plan = _SavedPlan(file, has_changes, dict(variables or {}), variable_flags)
         return self._latest_plan
@@ -283,6 +287,7 @@ class Tofu:
         self._version.init()  # If tofu cannot load the module at all, this raises the clearer error.
         output = "\n".join(map(events.describe, errors)) or done.stderr.strip() or done.stdout.strip()
         if any(map(events.is_variable_error, errors)):
+            output = output.replace(_TOFUS_VARIABLE_FLAGS, "--var or --var-file")
             raise SetupError(f"{self._version.copy.root.shown}: {output}")
         output = "\n".join([output, *self.target.explanations(calls_before)])
         raise TofuError(name, done.returncode, output, [error["summary"] for error in errors])

@@ -30,7 +30,7 @@ def parse_native(content: bytes, shown: Path) -> Block:
     if root.has_error:
         root = Parser(_HCL).parse(_without_exponents(root, readable) + b"\n").root_node
     if root.has_error:
-        row = _innermost_error(root).start_point.row
+        row = _innermost_error(root, len(readable.rstrip())).start_point.row
         line = (readable + b"\n\n").split(b"\n")[row].decode().strip()
         raise SetupError(f"{shown}:{row + 1}: broken HCL at or after: {line[:_SHOWN_LINE_LENGTH]}")
     return _NativeBlock(root, bytearray(content))
@@ -58,8 +58,11 @@ def _without_exponents(root: Node, readable: bytes) -> bytes:
     return _EXPONENT.sub(as_digits, readable)
 
 
-def _innermost_error(node: Node) -> Node:
+def _innermost_error(node: Node, text_length: int) -> Node:
+    """A closing quote or brace that is missing is missed only at the end, so the node that it belongs to is given."""
     while broken := next((child for child in node.children if child.has_error), None):
+        if broken.start_byte >= text_length:
+            break
         node = broken
     return node
 

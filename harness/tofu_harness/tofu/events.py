@@ -11,6 +11,7 @@ _VARIABLE_ERRORS = (
     "Invalid value for variable",
     "Failed to read variables file",
 )
+_IGNORED_VARIABLE_WARNINGS = ("Value for undeclared variable", "Values for undeclared variables")
 
 
 def read_events(output: str) -> list[Json]:
@@ -30,6 +31,16 @@ def errors_in(events: list[Json]) -> list[Json]:
     """Returns the diagnostics that are errors."""
     diagnostics = [event["diagnostic"] for event in events if "diagnostic" in event]
     return [diagnostic for diagnostic in diagnostics if diagnostic.get("severity") == "error"]
+
+
+def ignored_variables_in(events: list[Json]) -> list[str]:
+    """Returns tofu's warnings that a variables file sets a name which the module does not declare."""
+    diagnostics = [event["diagnostic"] for event in events if "diagnostic" in event]
+    return [
+        diagnostic["detail"].partition("\n")[0].partition(". If you")[0]
+        for diagnostic in diagnostics
+        if diagnostic["summary"] in _IGNORED_VARIABLE_WARNINGS
+    ]
 
 
 def is_variable_error(error: Json) -> bool:
