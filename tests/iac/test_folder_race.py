@@ -51,5 +51,9 @@ def test_another_error_beside_it_is_not_retried(fake_workspace, tofu, tmp_path, 
 def test_the_second_apply_hides_no_change_that_follows_the_first(fake_workspace, tofu, tmp_path):
     fake_workspace.faults.add(route="POST workspace/import", **LOST_RACE)
     never_settles = 'resource "terraform_data" "d" { input = timestamp() }'
-    with pytest.raises(CheckFailed, match="the plan after the apply is not empty"):
-        tofu(module(tmp_path, NOTEBOOKS, never_settles)).apply(verify=False)
+    deployment = tofu(module(tmp_path, NOTEBOOKS, never_settles))
+    assert deployment.apply(verify=False).counts == "+7 ~0 -0"
+    calls_before = len(fake_workspace.journal)
+    with pytest.raises(CheckFailed, match=r"the plan after the apply is not empty.*\n~ terraform_data.d"):
+        deployment.verify()
+    assert len(fake_workspace.journal) == calls_before  # The change is remembered from the second apply's plan.

@@ -6,7 +6,8 @@ import shlex
 import pytest
 
 from fake_databricks import SetupError
-from support import check, module, write
+from support import SCHEMA, check, module, write
+from tofu_harness import TofuError
 from tofu_harness.tofu.toolchain import find_tofu
 
 NAMED_SCHEMA = """
@@ -109,3 +110,19 @@ def test_a_misspelt_name_in_a_file_is_a_warning(tmp_path):
 def test_a_missing_value_names_our_flags(tmp_path):
     done = check(module(tmp_path, NAMED_SCHEMA))
     assert done.returncode == 2 and "--var or --var-file" in done.stderr
+
+
+def test_no_error_quotes_a_value(tofu, tmp_path, either_tool):
+    deployment = tofu(module(tmp_path / "a", 'variable "n" { type = number }', SCHEMA), tofu=either_tool)
+    deployment.variables = {"n": "hunter2"}
+    with pytest.raises(SetupError) as in_plan:
+        deployment.plan()
+    events = json.dumps(deployment.events)
+    with pytest.raises(TofuError) as in_import:
+        deployment.import_resource("databricks_schema.s", "main.default")
+
+    remote_child = module(tmp_path / "b", f'module "c" {{ source = "{tmp_path}/a" }}', 'variable "token" {}')
+    unclosed = write(tmp_path, {"values": 'token = "hunter2\n'}) / "values"
+    with pytest.raises((SetupError, TofuError), match="values") as in_get:
+        tofu(remote_child, var_files=[unclosed], tofu=either_tool).plan()
+    assert "hunter2" not in f"{in_plan.value} {events} {in_import.value} {in_get.value}"

@@ -11,6 +11,7 @@ from tofu_harness.module.shadow import MAX_COPIED_FILES
 
 BUCKET = 'resource "aws_s3_bucket" "b" {}'
 ABSOLUTE_PATHS = """
+    # See ../prod/README.md
     resource "databricks_notebook" "own" {
       path   = "/Shared/own"
       source = abspath("${path.module}/own.py")
@@ -53,10 +54,39 @@ def test_a_later_command_on_one_state_has_the_same_absolute_path(fake_workspace,
         assert second.plan().empty
 
 
-def test_a_version_that_reads_the_first_one_gets_the_first_ones_file(tofu, tmp_path):
+@pytest.mark.parametrize(
+    "path", ['abspath("../v1/name.txt")', 'abspath("../${lower("V1")}/name.txt")', '"${dirname(path.cwd)}/v1/name.txt"']
+)
+def test_a_version_that_reads_the_first_one_gets_the_first_ones_file(tofu, tmp_path, path):
     write(module(tmp_path / "v1"), {"name.txt": "first"})
-    write(module(tmp_path / "v2", 'output "name" { value = file(abspath("../v1/name.txt")) }'), {"name.txt": "second"})
+    write(module(tmp_path / "v2", f'output "name" {{ value = file({path}) }}'), {"name.txt": "second"})
     assert outputs_of(tofu(tmp_path / "v1").use(tmp_path / "v2")) == {"name": "first"}
+
+
+def test_a_source_may_be_an_absolute_path_and_is_guarded(tofu, tmp_path):
+    call = 'module "c" { source = abspath("${path.module}/c") }'
+    module(tmp_path / "c", SCHEMA)
+    assert tofu(module(tmp_path, call)).plan().counts == "+1 ~0 -0"
+    module(tmp_path / "c", BUCKET)
+    with pytest.raises(SetupError, match="--allow-provider hashicorp/aws"):
+        tofu(tmp_path)
+
+
+def test_a_linked_child_climbs_from_its_target_and_is_guarded(tofu, tmp_path, either_tool):
+    own_host = 'provider "databricks" { host = "http://127.0.0.1:1" }'
+    module(tmp_path / "common/first", 'module "second" { source = "../second" }')
+    module(tmp_path / "common/second", own_host, SCHEMA)
+    root = module(tmp_path / "root", 'module "a" { source = "./link" }')
+    (root / "link").symlink_to("../common/first")
+    assert tofu(root, tofu=either_tool, timeout=120).apply(verify=False).counts == "+1 ~0 -0"
+    assert own_host in (tmp_path / "common/second/main.tf").read_text()
+
+
+def test_a_variable_may_decide_a_source(tofu, tmp_path, either_tool):
+    constant = "const = true" if either_tool.name == "terraform" else ""
+    module(tmp_path / "c1", SCHEMA)
+    module(tmp_path, f'variable "n" {{\n{constant}\n}}', 'module "c" { source = "./c${var.n}" }')
+    assert tofu(tmp_path, variables={"n": "1"}, tofu=either_tool).apply().counts == "+1 ~0 -0"
 
 
 def test_a_tofu_file_hides_its_twin_from_opentofu_alone(tofu, tmp_path, either_tool):
@@ -118,7 +148,10 @@ def test_a_computed_source_is_copied_and_guarded(tofu, tmp_path):
 def test_a_comment_may_hold_any_byte_and_a_string_may_not(tofu, tmp_path):
     comments = "# caf\xe9\n/* \xff\n\xe4 \0 */\n".encode("latin-1")
     valid = comments + (REQUIRED + 'provider "databricks" { host = "é" }\n' + SCHEMA).encode() + b"// \xe9"
-    assert tofu(write(tmp_path / "valid", {"main.tf": valid})).plan().counts == "+1 ~0 -0"
+    assert (
+        tofu(write(tmp_path / "valid", {"main.tf": valid, "a.tf.json": b'{"//": "caf\xe9"}'})).plan().counts
+        == "+1 ~0 -0"
+    )
     with pytest.raises(SetupError, match=r"main.tf:4: not UTF-8"):
         tofu(write(tmp_path / "invalid", {"main.tf": comments + b'locals { a = "\xe9" }'}))
 
@@ -143,6 +176,8 @@ def test_much_data_is_read_in_place(tofu, tmp_path, either_tool, prefix):
     deployment = tofu(module(tmp_path, count, f'output "text" {{ value = file("{prefix}0.csv") }}'), tofu=either_tool)
     write(tmp_path, {f"{prefix}0.csv": "after"})
     assert outputs_of(deployment) == {"count": MAX_COPIED_FILES + 1, "text": "after"}
+    deployment.run("plan", f"-out={prefix}1.csv")
+    assert (tmp_path / f"{prefix}1.csv").read_text() == "before"
     assert "backend" not in (tmp_path / "main.tf").read_text()
 
 

@@ -8,7 +8,7 @@ import re
 
 from fake_databricks.core.json_objects import Json
 from tofu_harness.tofu import events
-from tofu_harness.tofu.plan import Plan
+from tofu_harness.tofu.plan import Change, Plan
 
 _RACING_TYPES = ("databricks_notebook", "databricks_workspace_file")
 _MISSING_FOLDER = re.compile(r"The parent folder \((.*)\) does not exist")
@@ -26,10 +26,10 @@ def folders_raced_for(plan: Plan, apply_events: list[Json]) -> list[str]:
     return sorted(folders)
 
 
-def changes_beyond(first: Plan, apply_events: list[Json], second: Plan) -> list[str]:
-    """Returns the addresses in the second plan that are not just what the first apply left undone.
+def changes_beyond(first: Plan, apply_events: list[Json], second: Plan) -> list[Change]:
+    """Returns the changes in the second plan that are not just what the first apply left undone.
 
-    Applying those would hide that the module plans a change straight after its apply.
+    Applying those hides that the module plans a change straight after its apply.
     """
     hooks = [event["hook"] for event in apply_events if event.get("type") == "apply_complete"]
     written = {hook["resource"]["addr"] for hook in hooks if hook["action"] != "delete"}
@@ -39,7 +39,7 @@ def changes_beyond(first: Plan, apply_events: list[Json], second: Plan) -> list[
         # A resource that is created before it is destroyed may still have its old object to delete.
         is_written_again = change.address in written and change.action != "delete"
         if is_written_again or change.address not in planned:
-            beyond.append(change.address)
+            beyond.append(change)
     return beyond
 
 

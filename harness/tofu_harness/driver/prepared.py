@@ -20,7 +20,7 @@ from tofu_harness.module.stable_path import StablePath
 from tofu_harness.module.working_copy import WorkingCopy
 from tofu_harness.provider.wiring.selection import providers_for
 from tofu_harness.provider.wiring.working_copy import Wiring
-from tofu_harness.tofu import capabilities, process
+from tofu_harness.tofu import capabilities, process, quoted_values
 from tofu_harness.tofu.state_file import StateFile
 from tofu_harness.tofu.toolchain import Tool
 
@@ -72,11 +72,11 @@ class PreparedVersion:
             **settings.target.environment,
         }
         self.copy = self._make_copy(source, scratch)
+        self._view = settings.stable_path.view_of(self.copy, scratch / "view")
         self.flags_to_load = self._variable_flags_to_load(variables)
         """Every command that loads the module without planning it needs these."""
         if self.copy.needs_get:
             self._get_child_modules(environment)
-        self._view = settings.stable_path.view_of(self.copy, scratch / "view")
         # What this version drops must still be destroyed by its provider.
         requirements = self.copy.requirements(also=settings.state.providers())
         providers = providers_for(requirements, settings.provider, installer=settings.tool)
@@ -124,9 +124,13 @@ class PreparedVersion:
     def _load(self, arguments: list[str], environment: Mapping[str, str]) -> None:
         tool = self._settings.tool
         command: list[str | Path] = [tool.path, *arguments, *self.flags_to_load, "-no-color"]
-        done = process.run(command, cwd=self.copy.folder, env=environment, timeout=self._timeout)
+        done = process.run(command, cwd=self.copy.folder, env=self._at_stable_path(environment), timeout=self._timeout)
         if done.returncode:
-            raise SetupError(f"{self.copy.root.shown}: {tool} cannot load this module:\n{done.stderr.strip()}")
+            reason = quoted_values.remove_from_text(done.stderr).strip()
+            raise SetupError(f"{self.copy.root.shown}: {tool} cannot load this module:\n{reason}")
+
+    def _at_stable_path(self, environment: Mapping[str, str]) -> dict[str, str]:
+        return {**environment, "PWD": self._settings.stable_path.point_at(self._view)}
 
     @property
     def needs_init(self) -> bool:
@@ -160,7 +164,7 @@ class PreparedVersion:
             return process.run(
                 [settings.tool.path, subcommand, *rest],
                 cwd=self.copy.folder,
-                env=self._environment | {"PWD": settings.stable_path.point_at(self._view)},
+                env=self._at_stable_path(self._environment),
                 timeout=timeout,
                 watch=watch,
                 grace=_REAL_GRACE_SECONDS if settings.target.real else process.GRACE_SECONDS,

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from subprocess import CompletedProcess
-from typing import Any, NamedTuple, NoReturn, Self
+from typing import Any, NamedTuple, Self
 
 from fake_databricks import FakeDatabricks
 from fake_databricks.core.errors import SetupError
@@ -26,8 +26,8 @@ from tofu_harness.module.stable_path import StablePath
 from tofu_harness.runs.outcome import Outcome
 from tofu_harness.runs.selection import select_builds
 from tofu_harness.runs.wait_clock import FakeWaitClock, WaitClock
-from tofu_harness.tofu import capabilities, events, process
-from tofu_harness.tofu.plan import Plan
+from tofu_harness.tofu import capabilities, events, process, quoted_values
+from tofu_harness.tofu.plan import Change, Plan
 from tofu_harness.tofu.state import Resource, read_state
 from tofu_harness.tofu.state_file import StateFile
 from tofu_harness.tofu.toolchain import find_tofu
@@ -89,6 +89,8 @@ class Tofu:
         self._parallelism = parallelism
         self._progress = progress
         self._serial = itertools.count()
+        self._hidden_changes: list[Change] = []
+        """A second apply has made these changes, which the plan after the first should not have had."""
         self._latest_plan: _SavedPlan | None = None
         users_files = [Path(path).resolve(strict=True) for path in var_files]
         source = read_source(module)
@@ -155,6 +157,10 @@ class Tofu:
 
     def run(self, *arguments: str) -> str:
         """Runs any tofu command in the copy, and returns what it printed."""
+        self._version.copy.shadow.copy_all_data()  # The command may write to any file, as `-out=NAME` does.
+        return self._run_as_given(*arguments)
+
+    def _run_as_given(self, *arguments: str) -> str:
         self._version.init()
         return self._run(*arguments, any_type=True).stdout
 
@@ -172,6 +178,7 @@ class Tofu:
         if not saved or plan.file != saved.file:
             raise SetupError("only the latest plan can be applied")
         self.variables |= saved.variables
+        self._hidden_changes = []
         try:
             self._apply_saved(saved, self._parallelism)
         except TofuError as error:
@@ -185,15 +192,20 @@ class Tofu:
 
     def verify(self) -> None:
         """Plans again, and raises `CheckFailed` unless that plan is empty."""
+        if self._hidden_changes:
+            changes = "\n".join(change.describe() for change in self._hidden_changes)
+            raise CheckFailed(f"the plan after the apply is not empty on {self.provider}:\n{changes}")
         saved = self._save_plan()
         if saved.has_changes:
             plan = self._show(saved)
             if not plan.empty:
-                self._fail_for_changes(plan)
+                raise CheckFailed(
+                    f"the plan after the apply is not empty on {self.provider}, {plan.summary}:\n{plan.describe()}"
+                )
 
     def import_resource(self, address: str, resource_id: str) -> None:
         """Takes an object that exists already into the state."""
-        self.run("import", "-no-color", *self._variable_flags(), address, resource_id)
+        self._run_as_given("import", "-no-color", *self._variable_flags(), address, resource_id)
 
     def destroy(self, *, refresh: bool = True) -> None:
         """Destroys all that the state holds. `prevent_destroy` does not stop it."""
@@ -218,7 +230,7 @@ class Tofu:
 
     def outputs(self) -> dict[str, Any]:
         """Returns the values of the root module's outputs, by name."""
-        outputs = json.loads(self.run("output", "-json"))
+        outputs = json.loads(self._run_as_given("output", "-json"))
         return {name: output["value"] for name, output in outputs.items()}
 
     def _variable_flags(self, variables: Variables | None = None) -> list[str]:
@@ -240,7 +252,8 @@ class Tofu:
         return self._latest_plan
 
     def _show(self, saved: _SavedPlan) -> Plan:
-        shown = self._run("show", "-json", str(saved.file)).stdout
+        flags = saved.variable_flags if self._version.flags_to_load else []
+        shown = self._run("show", "-json", *flags, str(saved.file)).stdout
         return Plan.from_json(json.loads(shown), str(self.provider), saved.file)
 
     def _apply_saved(self, saved: _SavedPlan, parallelism: int) -> None:
@@ -255,16 +268,10 @@ class Tofu:
         apply_events = self.events
         saved = self._save_plan()
         second = self._show(saved)
-        if folder_race.changes_beyond(first, apply_events, second):
-            self._fail_for_changes(second)
+        self._hidden_changes = folder_race.changes_beyond(first, apply_events, second)
         self._apply_saved(saved, parallelism=1)
         self.warnings.append(folder_race.warning_for(folders))
         logger.info(self.warnings[-1])
-
-    def _fail_for_changes(self, plan: Plan) -> NoReturn:
-        raise CheckFailed(
-            f"the plan after the apply is not empty on {self.provider}, {plan.summary}:\n{plan.describe()}"
-        )
 
     def _run(self, *arguments: str, any_type: bool = False) -> CompletedProcess[str]:
         name = process.label([self.tool.path, *arguments])
@@ -279,13 +286,15 @@ class Tofu:
         errors = []
         if subcommand != "show":
             self.events = events.read_events(done.stdout)
+            quoted_values.remove_from_events(self.events)
             errors = events.errors_in(self.events)
         is_own_plan = subcommand == "plan" and not any_type
         if done.returncode == 0 or (is_own_plan and self._found_changes(done)):
             return done
 
         self._version.init()  # If tofu cannot load the module at all, this raises the clearer error.
-        output = "\n".join(map(events.describe, errors)) or done.stderr.strip() or done.stdout.strip()
+        printed = quoted_values.remove_from_text(done.stderr.strip() or done.stdout.strip())
+        output = "\n".join(map(events.describe, errors)) or printed
         if any(map(events.is_variable_error, errors)):
             output = output.replace(_TOFUS_VARIABLE_FLAGS, "--var or --var-file")
             raise SetupError(f"{self._version.copy.root.shown}: {output}")

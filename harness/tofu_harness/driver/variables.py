@@ -32,17 +32,17 @@ class VariableFiles:
         return [f"-var-file={path}" for path in files]
 
     def _write(self, module: Configuration, values: Variables) -> list[Path]:
-        """Text is read as `-var` reads it: as an expression, unless the variable's type is a primitive one."""
+        """Text is read as `-var` reads it: as an expression, unless the variable's type is a primitive one.
+
+        Each value has a file of its own, since tofu may quote the line of a value that it refuses.
+        """
         structured = module.structured_variables()
         files = []
-        as_json = {}
         for name, value in values.items():
             if isinstance(value, str) and name in structured:
                 files.append(self._new_file(".tfvars", _assignment(name, value)))
             else:
-                as_json[name] = value
-        if as_json:
-            files.append(self._new_file(".tfvars.json", json.dumps(as_json).encode()))
+                files.append(self._new_file(".tfvars.json", json.dumps({name: value}).encode()))
         return files
 
     def _new_file(self, suffix: str, content: bytes) -> Path:

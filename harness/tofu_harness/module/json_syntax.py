@@ -13,8 +13,9 @@ _COMMENT_KEY = "//"
 
 
 def parse_json(content: bytes, shown: Path) -> Block:
+    text = content.decode(json.detect_encoding(content), errors="replace")  # Tofu replaces stray bytes too.
     try:
-        document = json.loads(content, object_pairs_hook=_object_without_repeats)
+        document = json.loads(text, object_pairs_hook=_object_without_repeats)
     except (ValueError, RecursionError) as error:
         raise SetupError(f"{shown}: broken JSON: {error}") from None
     if not isinstance(document, dict):

@@ -32,6 +32,7 @@ class Shadow:
         self.root = root.resolve()
         self._copies_all_data = copies_all_data
         self._copied: set[Path] = set()
+        self._read_in_place: list[Path] = []
         link_entries(Path("/"), self.root)
 
     def place(self, real: Path) -> Path:
@@ -44,13 +45,33 @@ class Shadow:
             return real.relative_to(Path.cwd())
         return real
 
-    def copy(self, folder: Path, leave_out: Collection[str] = ()) -> None:
-        """Turns a folder below the root, and the way to it, from links into folders of our own."""
+    def open_way_to(self, folder: Path) -> Path:
+        """Turns a folder below the root, and the way to it, from links into folders of our own.
+
+        Returns where the folder really is. Tofu follows a user's link to a module, and then climbs from its target.
+        """
         current = self.root
         for name in folder.relative_to(self.root).parts:
             current /= name
-            if current.is_symlink():
+            if not current.is_symlink():
+                continue
+            if _mirrors_a_real_folder(current):
                 _open_up(current)
+            else:
+                current = self._redirect(current)
+        return current
+
+    def _redirect(self, link: Path) -> Path:
+        """Points a user's link at the shadow of its target, and returns that."""
+        target = link.resolve()
+        if not target.is_relative_to(self.root):
+            target = self.open_way_to(self.place(target))
+        link.unlink()
+        link.symlink_to(os.path.relpath(target, link.parent))
+        return target
+
+    def copy(self, folder: Path, leave_out: Collection[str] = ()) -> None:
+        """Copies the files of a folder that `open_way_to` has returned."""
         if folder in self._copied:
             return
         for name in leave_out:
@@ -59,6 +80,11 @@ class Shadow:
             self._copy_tree(folder)
         else:
             self._copy_configuration(folder)
+
+    def copy_all_data(self) -> None:
+        """Copies the data of large folders too, after all."""
+        while self._read_in_place:
+            self._copy_tree(self._read_in_place.pop())
 
     def _copy_tree(self, folder: Path) -> None:
         self._copied.add(folder)
@@ -71,6 +97,7 @@ class Shadow:
 
     def _copy_configuration(self, folder: Path) -> None:
         self._copied.add(folder)
+        self._read_in_place.append(folder)
         for name in os.listdir(folder):
             if name.endswith(_WRITTEN_BY_TOFU) and (folder / name).is_file():
                 _replace_with_copy(folder / name)
@@ -79,8 +106,7 @@ class Shadow:
         """The user's own links to folders stay links, since they may loop."""
         if not link.is_dir() or _FOLDERS_LEFT_AS_LINKS.fullmatch(link.name):
             return False
-        real = link.readlink()
-        return not real.is_symlink() and not self.root.is_relative_to(real)
+        return _mirrors_a_real_folder(link) and not self.root.is_relative_to(link.readlink())
 
     def _is_small(self, folder: Path) -> bool:
         total_bytes = 0
@@ -111,6 +137,12 @@ def link_entries(real: Path, folder: Path) -> None:
 def _links_in(folder: Path) -> Iterator[Path]:
     paths = (folder / name for name in os.listdir(folder))
     return (path for path in paths if path.is_symlink())
+
+
+def _mirrors_a_real_folder(link: Path) -> bool:
+    """The shadow's own links are absolute, and lead straight to the entry that they stand for."""
+    target = link.readlink()
+    return target.is_absolute() and not target.is_symlink()
 
 
 def _open_up(link: Path) -> None:

@@ -15,7 +15,9 @@ from fake_databricks.host.cache import digest
 from tofu_harness.module.shadow import link_entries
 from tofu_harness.module.working_copy import WorkingCopy
 
-_CLIMB = re.compile(rb'((?:\.\./)+)([^/"]*)')
+_COMMENT_LINE = re.compile(r"^\s*(?:#|//).*", re.MULTILINE)
+_CLIMB = re.compile(r"(?:\.\./)+")
+_PATH_SEPARATORS = re.compile(r'[/"]')
 
 
 class View(NamedTuple):
@@ -29,7 +31,7 @@ class StablePath:
     """This is the link of one deployment. Its name follows from the state's path, so a later command has it too."""
 
     def __init__(self, state_path: Path) -> None:
-        self._link = Path(tempfile.gettempdir(), f"tofu-harness-{digest(os.getuid(), state_path)}")
+        self._link = Path(tempfile.gettempdir(), f"tofu-harness-{digest(os.getuid(), state_path.resolve())}")
         self._first_source: Path | None = None
 
     def view_of(self, copy: WorkingCopy, folder: Path) -> View:
@@ -67,14 +69,18 @@ def _view_at(path: Path, copy: WorkingCopy, root: Path) -> View:
 
 
 def _would_be_misled(copy: WorkingCopy, path: Path) -> bool:
-    """Whether the module climbs to something that standing at `path` would hide, as `../v1/x` does from `v2`."""
+    """Whether the module may climb to something that standing at `path` would hide, as `../v1/x` does from `v2`.
+
+    A doubt counts as yes: a path that differs shows as a change, but a wrong file could pass unseen.
+    """
     names_upwards = path.parts[:0:-1]
     own_names_upwards = copy.source.parts[:0:-1]
     shared_names = {name for name, own in zip(names_upwards, own_names_upwards, strict=False) if name == own}
     hidden_names = set(names_upwards) - shared_names
-    for module in copy.modules.values():
-        for file in module.files.values():
-            for climb, name in _CLIMB.findall(file.file_content()):
-                if climb.count(b"../") > len(names_upwards) or os.fsdecode(name) in hidden_names:
-                    return True
-    return False
+    files = [file for module in copy.modules.values() for file in module.files.values()]
+    code = _COMMENT_LINE.sub("", "\n".join(os.fsdecode(file.file_content()) for file in files))
+    if ".." not in code and "dirname(" not in code:
+        return False
+    climbs_too_high = any(climb.count("../") > len(names_upwards) for climb in _CLIMB.findall(code))
+    climbs_to_a_computed_name = "../${" in code
+    return climbs_too_high or climbs_to_a_computed_name or not hidden_names.isdisjoint(_PATH_SEPARATORS.split(code))

@@ -52,13 +52,14 @@ class WorkingCopy:
         self._reads_tofu_files = reads_tofu_files
         self._has_backend = False
         self.modules: dict[Path, Configuration] = {}
-        self.folder = shadow.place(source)
+        self.folder = shadow.open_way_to(shadow.place(source))
         shadow.copy(self.folder, leave_out=_TOFUS_OWN_FILES)
         self.root = self._add(self.folder, shown)
         if not self.root.files:
             raise SetupError(f"{self.root.shown}: holds only .tofu files, which need OpenTofu 1.8 or later")
 
     def _add(self, folder: Path, shown: Path | None = None) -> Configuration:
+        folder = self.shadow.open_way_to(folder)
         if folder in self.modules:
             return self.modules[folder]
         self.shadow.copy(folder)
