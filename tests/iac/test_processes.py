@@ -47,3 +47,10 @@ def test_an_interrupt_leaves_no_process_and_no_folder(workspace_cli, tmp_path, n
     assert done.exit_code == 128 + number and f"stopped by {number.name}" in done.stderr
     assert not any(map(is_alive, pids.read_text().split()))
     assert list(scratch.iterdir()) == []
+
+
+def test_a_fake_that_dies_before_tofu_reports_another_error_is_named(fake_workspace, tofu, tmp_path):
+    deployment = tofu(module(tmp_path))
+    fake_workspace.stop()
+    with pytest.raises(TofuError, match="has stopped"):
+        deployment.run("state", "show", "databricks_schema.absent")

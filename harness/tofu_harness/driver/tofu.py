@@ -277,10 +277,11 @@ class Tofu:
         name = process.label([self.tool.path, *arguments])
         subcommand = arguments[0]
         calls_before = self.target.fake.journal.recorded if self.target.fake else 0
+        stopped_message = f"the fake at {self.target.url} has stopped"
 
         def watch(seconds: float) -> str | None:
             self._progress(name, seconds)
-            return f"the fake at {self.target.url} has stopped" if self.target.has_died() else None
+            return stopped_message if self.target.has_died() else None
 
         done = self._version.run(list(arguments), self.timeout, watch, any_type=any_type)
         errors = []
@@ -299,6 +300,8 @@ class Tofu:
             output = output.replace(_TOFUS_VARIABLE_FLAGS, "--var or --var-file")
             raise SetupError(f"{self._version.copy.root.shown}: {output}")
         output = "\n".join([output, *self.target.explanations(calls_before)])
+        if self.target.has_died():  # It stopped in the middle of a call, so tofu failed before `watch` saw it.
+            output += f"\n{stopped_message}"
         raise TofuError(name, done.returncode, output, [error["summary"] for error in errors])
 
     def _found_changes(self, done: CompletedProcess[str]) -> bool:
