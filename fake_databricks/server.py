@@ -70,7 +70,7 @@ class FakeDatabricks:
     def _tick(self) -> None:
         """On the wall clock, runs move on and webhooks are sent even while no client is calling."""
         with self.workspace.lock:
-            self.clock.settle()
+            self.workspace.settle()
 
     def stop(self) -> None:
         """Stops serving, and ends every running task and statement. The state stays, and `start` serves it again."""

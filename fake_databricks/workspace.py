@@ -2,8 +2,9 @@
 
 import threading
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from functools import cache, partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from fake_databricks.control.clock import ControlledClock
 from fake_databricks.control.faults import Faults
@@ -11,9 +12,10 @@ from fake_databricks.control.journal import Journal
 from fake_databricks.control.rate_limits import RateLimits
 from fake_databricks.control.scripts import Scripts
 from fake_databricks.control.workspace_file import WorkspaceFile, read_settings
-from fake_databricks.core.errors import NotServed
+from fake_databricks.core.errors import NotServed, NotStored
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json
+from fake_databricks.core.state import State
 from fake_databricks.iam.credentials import Credentials
 from fake_databricks.iam.identity import Identity
 from fake_databricks.iam.permissions import Permissions
@@ -31,7 +33,7 @@ from fake_databricks.services.jobs.runs_service import Runs
 from fake_databricks.services.jobs.scheduling.model import Attempt
 from fake_databricks.services.jobs.scheduling.task_runner import RealWork, Work
 from fake_databricks.services.jobs.triggers import Triggers
-from fake_databricks.services.notifications import Notifications
+from fake_databricks.services.notifications import Notifications, call_webhook
 from fake_databricks.services.object_permissions import register_object_types
 from fake_databricks.services.pipelines.updates import Pipelines
 from fake_databricks.services.registry import Services
@@ -43,34 +45,38 @@ from fake_databricks.services.sql.warehouses import Warehouses
 if TYPE_CHECKING:
     from fake_databricks.services.sql.thrift.service import ThriftService
 
-ChangeKind = Literal["start", "reset", "clock", "request", "statement", "fault", "work"]
-"""A store records these kinds of change."""
-
 
 class Workspace:
     """A workspace holds all the state of one fake, and knows no HTTP. `FakeDatabricks` and `create_app` serve one.
 
     `source` is the path of a workspace file, or a mapping of the same shape. An invalid one raises `SetupError`.
-    With `execute`, dbt and SQL file tasks that no script matches really run.
+    With `execute`, dbt and SQL file tasks that no script matches really run. `state` is for `serve --state`, and
+    by default the state lives in memory.
     """
 
-    def __init__(self, source: WorkspaceFile = None, *, execute: bool = False) -> None:
+    def __init__(self, source: WorkspaceFile = None, *, execute: bool = False, state: State | None = None) -> None:
         self.settings = read_settings(source, execute=execute)
         """The workspace file's content, with its defaults."""
         self.lock = threading.RLock()
         """Hold this while you use a service directly. `clock.advance`, `scripts.add` and `faults.add` take it."""
         self.url = ""
         """Where the workspace is served, once it is."""
-        self.store: Callable[[ChangeKind, Json], None] | None = None
-        """If the workspace is kept on disk, this is given the kind and the details of each change."""
+        self.state = state or State()
+        """The tables in which the services keep their records."""
+        self.store: Callable[[str, Json], None] | None = None
+        """If you set this, `keep` calls it. The workspace itself no longer uses either."""
         self._build()
 
-    def record_change(self, kind: ChangeKind, /, **details: object) -> None:
-        """Tells the store about a change, if the workspace is kept on disk."""
+    def keep(self, kind: str, /, **details: object) -> None:
+        """Passes its arguments on to `store`, if that is set."""
         if self.store:
             self.store(kind, details)
 
-    keep = record_change  # This is the name that it was released under.
+    def settle(self) -> None:
+        """Lets all that is due happen. If that cannot be stored, it stays due. The caller holds the lock."""
+        with suppress(NotStored):
+            self.clock.settle()
+            self.state.commit()
 
     def reset(self, start: int | None = None) -> None:
         """Puts the workspace back to what its file says, with an empty journal.
@@ -78,8 +84,9 @@ class Workspace:
         Every service is replaced by a new one. `start` sets the new clock, in milliseconds since the epoch.
         """
         self.stop_work()
-        self._build(start)
-        self.record_change("reset")
+        with self.lock:
+            self.state = self.state.erase()
+            self._build(start)
 
     def stop_work(self) -> None:
         """Ends every task that is really running and every SQL statement, and waits until they are gone."""
@@ -105,59 +112,63 @@ class Workspace:
             outermost = [each for each in listed if each.parent not in listed]
             for securable in outermost:
                 self.metastore.drop(securable, force=True)
+            self.state.commit()
         return sorted(f"{each.kind} {each.full_name}" for each in outermost)
 
     def _build(self, start: int | None = None) -> None:
         """Makes every service anew. Each step uses only what the steps before it have made."""
-        ids = Ids()
         with self.lock:
+            ids = Ids(self.state.table("id draws", str, int))
             self._build_controls(start)
             self._build_identity(ids)
             self._build_storage(ids)
             self._build_resources(ids)
             self._build_compute(ids)
             self._build_jobs(ids)
+            self.state.commit()
 
     def _build_controls(self, start: int | None) -> None:
         settings = self.settings
-        self.clock = ControlledClock(self.lock, settings.clock, settings.speed, start)
-        self.scripts = Scripts(self.lock, settings.scripts, execute=settings.execute, is_open=settings.is_open)
-        self.faults = Faults(self.lock, settings.faults)
+        self.clock = ControlledClock(self.state, self.lock, settings.clock, settings.speed, start)
+        self.scripts = Scripts(
+            self.state, self.lock, settings.scripts, execute=settings.execute, is_open=settings.is_open
+        )
+        self.faults = Faults(self.state, self.lock, settings.faults)
         self.rate_limits = RateLimits() if settings.rate_limits else None
         self.journal = Journal([*settings.tokens, *settings.oauth_clients.values()])
 
     def _build_identity(self, ids: Ids) -> None:
-        self.identity = Identity(self.settings, ids)
-        self.credentials = Credentials(self.settings, self.clock, ids, self.journal.hide)
-        self.permissions = Permissions(self.identity)
+        self.identity = Identity(self.state, self.settings, ids)
+        self.credentials = Credentials(self.state, self.settings, self.clock, ids, self.journal.hide)
+        self.permissions = Permissions(self.state, self.identity)
         self.scim = Scim(self.identity)
 
     def _build_storage(self, ids: Ids) -> None:
-        self.secrets = Secrets(self.identity, self.clock, self.journal.hide)
-        self.files = WorkspaceTree(self.clock, ids)
-        self.dbfs = Dbfs(self.clock, ids)
-        self.volume_files = VolumeFiles(self.clock)
-        self.metastore = Metastore(self.settings, self.identity, self.clock, ids)
+        self.secrets = Secrets(self.state, self.identity, self.clock, self.journal.hide)
+        self.files = WorkspaceTree(self.state, self.clock, ids)
+        self.dbfs = Dbfs(self.state, self.clock, ids)
+        self.volume_files = VolumeFiles(self.state, self.clock)
+        self.metastore = Metastore(self.state, self.settings, self.identity, self.clock, ids)
         self.metastore.on_drop.append(self._discard_volume_files)
 
     def _build_resources(self, ids: Ids) -> None:
-        self.notifications = Notifications(self.settings.webhooks, self.clock, ids, self.lock)
-        self.services = Services(self.identity, self.clock, ids)
+        self.notifications = Notifications(self.state, self.settings.webhooks, self.clock, ids, self._call_webhook)
+        self.services = Services(self.state, self.identity, self.clock, ids)
         register_object_types(self.permissions, self.services, self.files)
-        self.conf_values: dict[str, str] = {}
-        self.published_dashboards: dict[str, Json] = {}
+        self.conf_values = self.state.table("workspace conf", str, str)
+        self.published_dashboards = self.state.table("published dashboards", str, Json)
 
     def _build_compute(self, ids: Ids) -> None:
         services = self.services
-        self.pipelines = Pipelines(services["pipelines"], self.scripts, self.clock, ids)
-        self.warehouses = Warehouses(services["sql/warehouses"], ids)
-        self.engine = Engine(
-            self.metastore, self.lock, self.settings.sql_time_limit, self.journal.report, self.record_change
+        self.pipelines = Pipelines(self.state, services["pipelines"], self.scripts, self.clock, ids)
+        self.warehouses = Warehouses(self.state, services["sql/warehouses"], ids)
+        self.engine = Engine(self.state, self.metastore, self.lock, self.settings.sql_time_limit, self.journal.report)
+        self.clusters = Clusters(
+            self.state, services["clusters"], services["instance-pools"], services["cluster-policies"]
         )
-        self.clusters = Clusters(services["clusters"], services["instance-pools"], services["cluster-policies"])
-        self.cluster_commands = ClusterCommands(services["clusters"], self.engine, ids)
-        self.statements = Statements(self.engine, self.warehouses, self.identity, ids)
-        self.thrift = cache(partial(_load_thrift_service, self.engine, self.identity, ids))
+        self.cluster_commands = ClusterCommands(self.state, services["clusters"], self.engine, ids)
+        self.statements = Statements(self.state, self.engine, self.warehouses, self.identity, ids)
+        self.thrift = cache(partial(_load_thrift_service, self.state, self.engine, self.identity, ids))
         """This returns the Thrift service, which is loaded by the first call."""
 
     def _build_jobs(self, ids: Ids) -> None:
@@ -171,7 +182,7 @@ class Workspace:
             self.clock,
             ids,
             workspace_url=lambda: self.url,
-            real_work=RealWork(self.lock, self._prepare_work, self.record_change),
+            real_work=RealWork(self.lock, self._prepare_work, self.keep),
             observer=Alerts(self.clock, self.notifications),
         )
         triggers = Triggers(self.runs, self.scripts, self.clock)
@@ -186,6 +197,9 @@ class Workspace:
     def _discard_volume_files(self, dropped: Securable) -> None:
         self.volume_files.discard(dropped.id)
 
+    def _call_webhook(self, webhook: Json, body: Json) -> str:
+        return call_webhook(self.lock, webhook, body)
+
     def _prepare_work(self, attempt: Attempt) -> Work:
         # This is imported late, so that a workspace that runs nothing for real starts without it.
         from fake_databricks.executors.prepare import prepare
@@ -197,9 +211,9 @@ class Workspace:
             raise
 
 
-def _load_thrift_service(engine: Engine, identity: Identity, ids: Ids) -> "ThriftService":
+def _load_thrift_service(state: State, engine: Engine, identity: Identity, ids: Ids) -> "ThriftService":
     try:
         from fake_databricks.services.sql.thrift.service import ThriftService
     except ImportError:
         raise NotServed("Thrift without its extra: install fake-databricks[thrift]") from None
-    return ThriftService(engine, identity, ids)
+    return ThriftService(state, engine, identity, ids)

@@ -36,9 +36,13 @@ def main() -> None:
 def serve(port: int, workspace: Path | None, execute: bool, state: Path | None) -> None:
     """Serve a workspace until stopped, and print the environment that clients need."""
     if state:
-        from fake_databricks.persistence.log_v1 import Store
+        from fake_databricks.persistence.folder import StoreFolder
+        from fake_databricks.persistence.header import header_for
+        from fake_databricks.persistence.store import Store
 
-        fake = Store(state).open(workspace, port=port, execute=execute)
+        store = Store(StoreFolder(state))
+        fake = FakeDatabricks(port=port)
+        fake.workspace = store.open_workspace(store.header or header_for(workspace, execute=execute))
     else:
         fake = FakeDatabricks(workspace, port=port, execute=execute)
     try:

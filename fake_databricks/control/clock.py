@@ -6,6 +6,7 @@ from typing import Protocol
 from fake_databricks.core import clock
 from fake_databricks.core.clock import END, ClockMode
 from fake_databricks.core.documents import Field
+from fake_databricks.core.state import State
 
 
 class AdvanceCheck(Protocol):
@@ -18,8 +19,9 @@ class AdvanceCheck(Protocol):
 class ControlledClock(clock.Clock):
     """This is the clock that a test sees. It may be advanced from any thread."""
 
-    def __init__(self, lock: threading.RLock, mode: ClockMode, speed: int, start: int | None = None) -> None:
-        super().__init__(mode, speed, start)
+    def __init__(self, state: State, lock: threading.RLock, mode: ClockMode, speed: int, start: int | None) -> None:
+        super().__init__(state, mode, speed, start)
+        self._state = state
         self._lock = lock
         self._advance_checks: list[AdvanceCheck] = []
 
@@ -40,7 +42,8 @@ class ControlledClock(clock.Clock):
             for check in self._advance_checks:
                 if problem := check(target):
                     field.fail(problem)
-            self._run_to(target)
+            self.move_to(target)
+            self._state.commit()
 
 
 Clock = ControlledClock  # This is the name that it was released under.

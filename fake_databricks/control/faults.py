@@ -5,11 +5,13 @@ from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import partial
 from http import HTTPStatus
 from typing import NamedTuple
 
 from fake_databricks.core.documents import Field
 from fake_databricks.core.errors import ApiError
+from fake_databricks.core.state import State
 
 MAX_DELAY_MINUTES = 10
 MAX_DELAY_MS = MAX_DELAY_MINUTES * 60_000
@@ -39,11 +41,19 @@ def read_route(field: Field) -> str:
     return route_of(method, path.strip())
 
 
+class FaultReply(NamedTuple):
+    """This is the error that a fault answers with."""
+
+    status: int
+    code: str
+    message: str
+
+
 class Fault(NamedTuple):
     """A fault is a failure that some of the calls to a route will meet."""
 
     route: str
-    error: ApiError | None
+    reply: FaultReply | None
     retry_after: int | None
     """The seconds that the reply's `Retry-After` header gives."""
     drop: bool
@@ -55,12 +65,18 @@ class Fault(NamedTuple):
     after: bool
     """Whether the call does its work before it fails."""
 
+    @property
+    def error(self) -> ApiError | None:
+        if self.reply is None:
+            return None
+        return ApiError(self.reply.message, code=self.reply.code, status=self.reply.status)
+
 
 def read_fault(field: Field) -> Fault:
     field.allow("route", "status", "error_code", "message", "retry_after", "drop", "delay", "skip", "times", "after")
     fault = Fault(
         route=read_route(field["route"]),
-        error=_read_error(field) if field["status"] else None,
+        reply=_read_reply(field) if field["status"] else None,
         retry_after=field["retry_after"].integer() if field["retry_after"] else None,
         drop=field["drop"].flag(),
         delay_ms=field["delay"].milliseconds("0s"),
@@ -80,11 +96,11 @@ def read_fault(field: Field) -> Fault:
     return fault
 
 
-def _read_error(field: Field) -> ApiError:
+def _read_reply(field: Field) -> FaultReply:
     status = field["status"].integer(least=400, most=599)
     code = field["error_code"].text(_default_error_code(status))
     message = field["message"].text(f"{_status_phrase(status)} (injected fault)")
-    return ApiError(message, code=code, status=status)
+    return FaultReply(status, code, message)
 
 
 def _default_error_code(status: int) -> str:
@@ -100,7 +116,7 @@ def _status_phrase(status: int) -> str:
         return "Error"
 
 
-@dataclass
+@dataclass(frozen=True)
 class _CountedFault:
     fault: Fault
     matched_calls: int = 0
@@ -117,9 +133,15 @@ class _CountedFault:
 class Faults:
     """These are the faults of a workspace, in the order in which they were added."""
 
-    def __init__(self, lock: AbstractContextManager[object], faults: Iterable[Fault]) -> None:
+    def __init__(self, state: State, lock: AbstractContextManager[object], faults: Iterable[Fault]) -> None:
+        self._state = state
         self._lock = lock
-        self._entries = [_CountedFault(fault) for fault in faults]
+        self._entries = state.table("faults", int, _CountedFault)
+        state.once("faults", partial(self._append, faults))
+
+    def _append(self, faults: Iterable[Fault]) -> None:
+        for fault in faults:
+            self._entries[len(self._entries)] = _CountedFault(fault)
 
     def add(self, fault: Mapping[str, object] | None = None, /, **fields: object) -> None:
         """Adds a fault in the workspace file's shape, given as a mapping or as keywords.
@@ -128,30 +150,28 @@ class Faults:
         raises `SetupError`.
         """
         document = {**(fault or {}), **fields}
-        entry = _CountedFault(read_fault(Field(document, "fault")))
+        added = read_fault(Field(document, "fault"))
         with self._lock:
-            self._entries.append(entry)
+            self._append([added])
+            self._state.commit()
 
     @property
     def has_any(self) -> bool:
         """Whether any fault was added."""
         return bool(self._entries)
 
-    def any_match(self, route: str) -> bool:
-        """Says whether any fault matches the route, even one that is used up."""
-        return any(fnmatchcase(route, entry.fault.route) for entry in self._entries)
-
     def take(self, route: str) -> Fault | None:
         """Counts a call, and returns the fault that fires on it. The faults after that one do not count the call."""
-        for entry in self._entries:
+        for number, entry in self._entries.items():
             if entry.is_used_up or not fnmatchcase(route, entry.fault.route):
                 continue
-            entry.matched_calls += 1
-            if entry.has_fired:
+            counted = _CountedFault(entry.fault, entry.matched_calls + 1)
+            self._entries[number] = counted
+            if counted.has_fired:
                 return entry.fault
         return None
 
     def unfired(self) -> list[str]:
         """Returns the route of each fault that has not fired yet."""
         with self._lock:
-            return [entry.fault.route for entry in self._entries if not entry.has_fired]
+            return [entry.fault.route for entry in self._entries.values() if not entry.has_fired]

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 from fake_databricks.control import endings
@@ -10,6 +11,7 @@ from fake_databricks.control.endings import ACTIVE_STATES, ActiveState, Ending
 from fake_databricks.core.documents import Field
 from fake_databricks.core.errors import SetupError
 from fake_databricks.core.json_objects import Json
+from fake_databricks.core.state import State
 
 _DEFAULT_STAGE_MS = 1000
 _OUTPUT_KEYS = ("error", "error_trace", "logs", "exit_value")
@@ -118,7 +120,7 @@ def _is_subset(wanted: Mapping[str, str], given: Mapping[str, str]) -> bool:
     return wanted.items() <= given.items()
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True)
 class Script:
     """A script says what the tasks that it matches do."""
 
@@ -126,7 +128,7 @@ class Script:
     """One play for each attempt. The last one also serves every later attempt."""
     match: ScriptMatch
     times: int | None
-    """How many runs may use the script, or None if there is no limit."""
+    """How many more runs may use the script, or None if there is no limit."""
 
     @property
     def executes(self) -> bool:
@@ -140,12 +142,24 @@ class Scripts:
     """These are the scripts of a workspace. A task plays the first that matches it and is not used up."""
 
     def __init__(
-        self, lock: AbstractContextManager[object], scripts: Iterable[Script], *, execute: bool, is_open: bool
+        self,
+        state: State,
+        lock: AbstractContextManager[object],
+        scripts: Iterable[Script],
+        *,
+        execute: bool,
+        is_open: bool,
     ) -> None:
         self.executes_by_default = execute
         self._accepts_any_token = is_open
         self._lock = lock
-        self._times_left = {script: script.times for script in scripts}
+        self._state = state
+        self._scripts = state.table("scripts", int, Script)
+        state.once("scripts", partial(self._append, scripts))
+
+    def _append(self, scripts: Iterable[Script]) -> None:
+        for script in scripts:
+            self._scripts[len(self._scripts)] = script
 
     def add(self, script: Mapping[str, object] | ScriptFunction | None = None, /, **fields: object) -> None:
         """Adds a script in the workspace file's shape, given as a mapping or as keywords.
@@ -159,19 +173,20 @@ class Scripts:
         if added.executes and self._accepts_any_token:
             raise SetupError("script.execute: it runs the caller's code, so the workspace must list its tokens")
         with self._lock:
-            self._times_left[added] = added.times
+            self._append([added])
+            self._state.commit()
 
-    def take(self, subject: ScriptSubject, in_use: set[Script]) -> Script | None:
-        """Returns the script that a subject plays, and adds it to `in_use`, the scripts that its run has played.
+    def take(self, subject: ScriptSubject, in_use: set[int]) -> Script | None:
+        """Returns the script that a subject plays, and adds its number to `in_use`: those that its run has played.
 
         A run uses up one of a script's `times`, however many of its tasks and attempts play the script.
         """
-        for script, times_left in self._times_left.items():
-            is_available = times_left != 0 or script in in_use
+        for number, script in self._scripts.items():
+            is_available = script.times != 0 or number in in_use
             if is_available and script.match.holds_for(subject):
-                if times_left is not None and script not in in_use:
-                    self._times_left[script] = times_left - 1
-                in_use.add(script)
+                if script.times is not None and number not in in_use:
+                    self._scripts[number] = replace(script, times=script.times - 1)
+                in_use.add(number)
                 return script
         return None
 
@@ -181,10 +196,10 @@ class Scripts:
 
     def _possible_plays(self, subject: ScriptSubject) -> list[Play]:
         plays: list[Play] = []
-        for script, times_left in self._times_left.items():
-            if times_left != 0 and script.match.holds_for(subject):
+        for script in self._scripts.values():
+            if script.times != 0 and script.match.holds_for(subject):
                 plays += script.plays
-                always_applies = times_left is None and not script.match.parameters
+                always_applies = script.times is None and not script.match.parameters
                 if always_applies:
                     return plays
         return [*plays, Play()]

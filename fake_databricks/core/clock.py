@@ -1,11 +1,12 @@
 """This module is the one source of time in a workspace. Everything that happens later is a timer on its clock."""
 
 import heapq
-import itertools
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Literal, get_args
+from typing import Any, Generic, Literal, NamedTuple, TypeVarTuple, get_args
+
+from fake_databricks.core.state import State
 
 ClockMode = Literal["polls", "manual", "wall"]
 """What moves time on, beside `advance`: a client that polls a run, nothing, or real time."""
@@ -13,24 +14,47 @@ MODES: tuple[ClockMode, ...] = get_args(ClockMode)
 START = int(datetime(2026, 1, 1, tzinfo=UTC).timestamp() * 1000)
 END = int(datetime(2200, 1, 1, tzinfo=UTC).timestamp() * 1000)
 
+Subject = TypeVarTuple("Subject")
+TimerId = int
+"""A timer that was set later has a higher id, so timers that are due together fire as they were set."""
 
-class Timer:
-    """A timer is an action that waits for its time on the clock. It can be cancelled until then."""
+_READING = "reading"
 
-    def __init__(self, action: Callable[[], None]) -> None:
-        self.action: Callable[[], None] | None = action
 
-    def cancel(self) -> None:
-        self.action = None
+class _Timer(NamedTuple):
+    due: int
+    kind: str
+    subject: tuple[Any, ...]
+
+
+class _Reading(NamedTuple):
+    now: int
+    skipped: int
+    next_timer_id: TimerId
+
+
+class TimerKind(Generic[*Subject]):
+    """A kind of timer stands for one handler. `Clock.timer_kind` makes it."""
+
+    def __init__(self, clock: "Clock", name: str) -> None:
+        self._clock = clock
+        self._name = name
+
+    def after(self, milliseconds: int, *subject: *Subject) -> TimerId:
+        """Sets a timer that gives `subject` to the handler. It is stored, so it holds only ids and other JSON values.
+
+        Even a timer that is due now fires only when the clock next settles or moves.
+        """
+        return self._clock.set_timer(milliseconds, self._name, subject)
 
 
 class Clock:
     """A clock holds a workspace's time, and fires each timer when that time reaches it.
 
-    The caller holds the workspace's lock.
+    The caller holds the workspace's lock, and commits afterwards.
     """
 
-    def __init__(self, mode: ClockMode, speed: int, start: int | None = None) -> None:
+    def __init__(self, state: State, mode: ClockMode, speed: int, start: int | None) -> None:
         self.mode = mode
         """What moves time on: `polls`, `manual` or `wall`."""
         self.now = start or _default_start(mode)
@@ -38,17 +62,49 @@ class Clock:
         self.skipped = 0
         """How many milliseconds went by only because somebody polled a run."""
         self._speed = speed
-        self._last_real_time = _monotonic_milliseconds()
-        # This is a heap of (due time, sequence number, timer), so timers that are due together fire as they were set.
-        self._timers: list[tuple[int, int, Timer]] = []
-        self._sequence_numbers = itertools.count()
+        self._next_timer_id = 0
+        self._handlers: dict[str, Callable[..., object]] = {}
+        self._timers = state.table("timers", TimerId, _Timer)
+        self._readings = state.table("clock", str, _Reading)
+        state.once("clock", self.save_reading)
+        state.on_load(self._load)
+        # The wall clock moves with every call, and a read is not worth a write.
+        state.before_each_commit(self.save_reading)
 
-    def after(self, milliseconds: int, action: Callable[[], None]) -> Timer:
-        """Sets a timer. Even one that is due now fires only when the clock next settles or moves."""
-        timer = Timer(action)
+    def _load(self) -> None:
+        self.now, self.skipped, self._next_timer_id = self._readings[_READING]
+        self._last_real_time = _monotonic_milliseconds()
+        # This is a heap. A timer that is cancelled stays in it until its turn.
+        self._queue = sorted((timer.due, timer_id) for timer_id, timer in self._timers.items())
+
+    def save_reading(self) -> None:
+        reading = _Reading(self.now, self.skipped, self._next_timer_id)
+        if reading != self._readings.get(_READING):
+            self._readings[_READING] = reading
+
+    def timer_kind(self, name: str, handler: Callable[[*Subject], object]) -> TimerKind[*Subject]:
+        """Registers a handler. A service does so in its constructor. Stores hold the name, so it must never change."""
+        assert name not in self._handlers, name
+        self._handlers[name] = handler
+        return TimerKind(self, name)
+
+    def set_timer(self, milliseconds: int, kind: str, subject: tuple[Any, ...]) -> TimerId:
+        """Services call this through a `TimerKind`, which has the types of its subject checked."""
+        timer_id = self._next_timer_id
+        self._next_timer_id += 1
         due = self.now + max(milliseconds, 0)
-        heapq.heappush(self._timers, (due, next(self._sequence_numbers), timer))
-        return timer
+        self._timers[timer_id] = _Timer(due, kind, subject)
+        heapq.heappush(self._queue, (due, timer_id))
+        return timer_id
+
+    def after(self, milliseconds: int, action: Callable[[], None]) -> "Timer":
+        self._handlers["closure"] = lambda function: function()
+        return Timer(self, self.set_timer(milliseconds, "closure", (action,)))
+
+    def cancel(self, timer_id: TimerId | None) -> None:
+        """Cancels a timer, unless there is none or it has fired already."""
+        if timer_id is not None:
+            self._timers.pop(timer_id, None)
 
     def settle(self) -> None:
         """Fires every timer that is due. On the wall clock, time first catches up with real time."""
@@ -68,11 +124,10 @@ class Clock:
         self._run_to(due)
         return True
 
-    def replay_to(self, now: int, skipped: int) -> None:
-        """Moves to a time that a store recorded. The real time that the replay took does not count."""
-        self._run_to(now)
-        self.skipped = skipped
-        self._last_real_time = _monotonic_milliseconds()
+    def move_to(self, target: int) -> None:
+        """Moves on to a time, which is stored even if no timer fires on the way."""
+        self._run_to(target)
+        self.save_reading()
 
     def timestamp(self) -> str:
         """Gives the time as text in UTC, such as `2026-01-01T00:00:00Z`."""
@@ -80,24 +135,29 @@ class Clock:
 
     def _next_due(self) -> int | None:
         """Gives the time of the next timer, and discards the cancelled ones before it."""
-        while self._timers:
-            due, _, timer = self._timers[0]
-            if timer.action is not None:
+        while self._queue:
+            due, timer_id = self._queue[0]
+            if timer_id in self._timers:
                 return due
-            heapq.heappop(self._timers)
+            heapq.heappop(self._queue)
         return None
 
     def _run_to(self, target: int) -> None:
         """Fires the timers up to `target` in order, each at its own time."""
-        while self._timers:
-            due, _, timer = self._timers[0]
+        while self._queue:
+            due, timer_id = self._queue[0]
             if due > target:
                 break
-            heapq.heappop(self._timers)
+            heapq.heappop(self._queue)
             self.now = due
-            if timer.action:
-                timer.action()
+            if timer := self._timers.pop(timer_id, None):
+                self._handlers[timer.kind](*timer.subject)
         self.now = max(self.now, target)
+
+
+class Timer:
+    def __init__(self, clock: Clock, timer_id: TimerId) -> None:
+        self.cancel: Callable[[], None] = lambda: clock.cancel(timer_id)
 
 
 def _default_start(mode: ClockMode) -> int:

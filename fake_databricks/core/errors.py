@@ -75,6 +75,16 @@ class NotServed(ApiError):
         super().__init__(f"fake-databricks does not serve {what}")
 
 
+class NotStored(ApiError):
+    """A change could not be written to the store, and was undone. It is no 503, which clients would retry."""
+
+    status = 507
+    code = "INSUFFICIENT_STORAGE"
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"fake-databricks could not store this change, so it was not made: {reason}")
+
+
 class SetupError(ValueError):
     """A call was wrong, or an input could not be read. The commands exit with 2 on this error."""
 

@@ -6,11 +6,13 @@ it, so changing its words, their order or their types changes the id. Users' tes
 
 import hashlib
 import uuid
-from collections import Counter
+
+from fake_databricks.core.state import Table
 
 _SMALLEST_NUMBER = 10**14
 _COUNT_OF_NUMBERS = 9 * 10**14
 _UUID_BYTES = 16
+_KEY_BYTES = 16
 
 
 def _seed(purpose: tuple[object, ...]) -> bytes:
@@ -28,13 +30,17 @@ def _fifteen_digits(digest: bytes) -> int:
 class Ids:
     """This gives out a workspace's ids. Each follows from its purpose, so racing clients always get the same ones."""
 
-    def __init__(self) -> None:
-        self._draws_by_seed: Counter[bytes] = Counter()
+    def __init__(self, draws_by_seed: Table[str, int]) -> None:
+        self._draws_by_seed = draws_by_seed
 
     def _draw(self, purpose: tuple[object, ...]) -> bytes:
         seed = _seed(purpose)
-        self._draws_by_seed[seed] += 1
-        return _digest(seed, self._draws_by_seed[seed])
+        return _digest(seed, self._count_draw(seed[:_KEY_BYTES].hex()))
+
+    def _count_draw(self, key: str) -> int:
+        count = self._draws_by_seed.get(key, 0) + 1
+        self._draws_by_seed[key] = count
+        return count
 
     def number(self, *purpose: object) -> int:
         """Gives a number of fifteen digits, as jobs and runs have. Each call gives another."""
@@ -47,3 +53,22 @@ class Ids:
     def uuid(self, *purpose: object) -> str:
         """Gives a UUID. Each call gives another."""
         return str(uuid.UUID(bytes=self._draw(purpose)[:_UUID_BYTES], version=4))
+
+
+class ShortLivedIds(Ids):
+    """These are the ids of things that are soon forgotten, such as statements. They leave no history behind.
+
+    Only the `remembered` latest purposes are counted, so an older one starts again with its first id.
+    """
+
+    def __init__(self, draws_by_seed: Table[str, int], remembered: int) -> None:
+        super().__init__(draws_by_seed)
+        self._remembered = remembered
+
+    def _count_draw(self, key: str) -> int:
+        count = self._draws_by_seed.pop(key, 0) + 1
+        self._draws_by_seed[key] = count
+        if len(self._draws_by_seed) > self._remembered:
+            oldest_key = next(iter(self._draws_by_seed))
+            del self._draws_by_seed[oldest_key]
+        return count

@@ -11,6 +11,7 @@ from fake_databricks.core.clock import Clock
 from fake_databricks.core.errors import InvalidParameter, NotFound, Unauthenticated
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, without_empty
+from fake_databricks.core.state import State
 
 _OAUTH_SECONDS = 3600
 _NEVER = -1
@@ -39,7 +40,7 @@ class _Token:
 class Credentials:
     """This issues and checks tokens. `hide` is given each token that must stay out of the journal."""
 
-    def __init__(self, settings: Settings, clock: Clock, ids: Ids, hide: Callable[[str], None]) -> None:
+    def __init__(self, state: State, settings: Settings, clock: Clock, ids: Ids, hide: Callable[[str], None]) -> None:
         self._settings = settings
         self._clock = clock
         self._ids = ids

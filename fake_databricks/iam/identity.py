@@ -9,6 +9,7 @@ from fake_databricks.control.workspace_file import ADMIN, Settings
 from fake_databricks.core.errors import InvalidParameter, NotFound
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json
+from fake_databricks.core.state import State
 
 __all__ = ["ADMIN", "NAME_FIELDS", "WORKSPACE_ID", "AclField", "Identity", "PrincipalKind"]
 
@@ -51,7 +52,7 @@ class _ThreadState(threading.local):
 class Identity:
     """This holds a workspace's users, groups and service principals, and says whom the current thread works for."""
 
-    def __init__(self, settings: Settings, ids: Ids) -> None:
+    def __init__(self, state: State, settings: Settings, ids: Ids) -> None:
         self.principals: dict[PrincipalKind, dict[str, Json]] = {kind: {} for kind in NAME_FIELDS}
         """The SCIM documents of each kind, by id."""
         self._by_name: dict[str, _Principal] = {}

@@ -8,6 +8,7 @@ from typing import NamedTuple, get_args
 
 from fake_databricks.core.errors import InvalidParameter, NotServed
 from fake_databricks.core.json_objects import Json, required
+from fake_databricks.core.state import State
 from fake_databricks.iam.identity import AclField, Identity
 
 OWNER = "IS_OWNER"
@@ -41,7 +42,7 @@ class ObjectType(NamedTuple):
 class Permissions:
     """This serves the Permissions API. A `type_name` is a type's name in that API's paths, such as `jobs`."""
 
-    def __init__(self, identity: Identity) -> None:
+    def __init__(self, state: State, identity: Identity) -> None:
         self._object_types: dict[str, ObjectType] = {}
         self._identity = identity
         # A type may have two names in paths, so the key is the type's own name and the object's id.

@@ -8,6 +8,7 @@ import json
 import logging
 import threading
 from collections import deque
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 from urllib.parse import urlsplit, urlunsplit
@@ -17,6 +18,7 @@ from fake_databricks.core.errors import InvalidParameter, NotFound
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, required
 from fake_databricks.core.locking import run_unlocked
+from fake_databricks.core.state import State
 
 logger = logging.getLogger(__name__)
 
@@ -58,14 +60,14 @@ class Webhook(NamedTuple):
 class Notifications:
     """This holds a workspace's notification destinations. A test reads what was sent in `emails` and `webhooks`."""
 
-    def __init__(self, webhooks: dict[str, str], clock: Clock, ids: Ids, lock: threading.RLock) -> None:
+    def __init__(
+        self, state: State, webhooks: dict[str, str], clock: Clock, ids: Ids, call: Callable[[Json, Json], str]
+    ) -> None:
         self.emails: deque[Email] = deque(maxlen=MAX_KEPT)
         """The e-mails that were sent, the oldest first."""
         self.webhooks: deque[Webhook] = deque(maxlen=MAX_KEPT)
         """The notifications to destinations, the oldest first."""
-        self.is_replaying = False
-        """While a store is replayed, no webhook is called a second time."""
-        self._lock = lock
+        self._call = call
         self._clock = clock
         self._ids = ids
         # A webhook of the workspace file has its name as its id.
@@ -142,17 +144,19 @@ class Notifications:
 
     def _call_webhook(self, config: Json, body: Json) -> str:
         """Gives the `result` of a `Webhook`."""
-        if self.is_replaying:
-            return "sent before the restart"
         if not config:
             return "not sent: no such destination"
         if not config.get("generic_webhook"):
             return "not sent: not a generic webhook"
-        # The receiver may call the workspace before it answers.
-        delivery = run_unlocked(self._lock, partial(_post, config["generic_webhook"], body))
-        if error := delivery.exception():
-            return f"not delivered: {type(error).__name__}"
-        return delivery.result()
+        return self._call(config["generic_webhook"], body)
+
+
+def call_webhook(lock: threading.RLock, webhook: Json, body: Json) -> str:
+    """Calls a generic webhook with the lock released, since the receiver may call the workspace before it answers."""
+    delivery = run_unlocked(lock, partial(_post, webhook, body))
+    if error := delivery.exception():
+        return f"not delivered: {type(error).__name__}"
+    return delivery.result()
 
 
 def _post(webhook: Json, body: Json) -> str:

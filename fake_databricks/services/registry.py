@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from fake_databricks.core.clock import Clock
 from fake_databricks.core.ids import Ids
+from fake_databricks.core.state import State
 from fake_databricks.iam.identity import Identity
 from fake_databricks.resources.collection import Collection
 from fake_databricks.services.resource_types import RESOURCE_TYPES
@@ -12,7 +13,7 @@ from fake_databricks.services.resource_types import RESOURCE_TYPES
 class Services:
     """This finds a collection by the name that it has in the API's paths, such as `instance-pools`."""
 
-    def __init__(self, identity: Identity, clock: Clock, ids: Ids) -> None:
+    def __init__(self, state: State, identity: Identity, clock: Clock, ids: Ids) -> None:
         self.collections = {name: Collection(kind, identity, clock, ids) for name, kind in RESOURCE_TYPES.items()}
 
     def __getitem__(self, name: str) -> Collection:

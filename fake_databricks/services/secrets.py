@@ -17,6 +17,7 @@ from fake_databricks.core.errors import (
     PermissionDenied,
 )
 from fake_databricks.core.json_objects import Json, from_base64, required
+from fake_databricks.core.state import State
 from fake_databricks.iam.identity import Identity
 
 ScopePermission = Literal["READ", "WRITE", "MANAGE"]
@@ -54,7 +55,7 @@ class Secrets:
     `hide` is given each value, so that the journal never shows it.
     """
 
-    def __init__(self, identity: Identity, clock: Clock, hide: Callable[[str], None]) -> None:
+    def __init__(self, state: State, identity: Identity, clock: Clock, hide: Callable[[str], None]) -> None:
         self._identity = identity
         self._clock = clock
         self._hide = hide

@@ -11,10 +11,10 @@ from contextlib import closing, contextmanager, suppress
 from types import SimpleNamespace
 
 import pytest
+from fake_databricks.persistence.entry_file import FILE_NAME, FORMAT
 from urllib3.exceptions import HTTPError
 
 from fake_databricks.control.journal import Journal
-from fake_databricks.persistence.entry_file import FILE_NAME, FORMAT
 from recording.exchanges import send
 from recording.scenario import FOLDER, load
 from support import FIXTURES, Api, command, shell_environment, task, write

@@ -28,7 +28,7 @@ def close_context(workspace: Workspace, arguments: Json) -> None:
     workspace.cluster_commands.close_context(_as_strings(arguments))
 
 
-@api.serves("POST commands/execute", runs_sql=True)
+@api.serves("POST commands/execute")
 def run_command(workspace: Workspace, arguments: Json) -> Json:
     return {"id": workspace.cluster_commands.run_command(_as_strings(arguments), workspace.identity.caller)}
 

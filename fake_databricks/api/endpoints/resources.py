@@ -158,4 +158,4 @@ def get_conf(workspace: Workspace, arguments: Json) -> Json:
 
 @api.serves("PATCH workspace-conf")
 def set_conf(workspace: Workspace, arguments: Json) -> None:
-    workspace.conf_values |= {key: str(value) for key, value in arguments.items()}
+    workspace.conf_values.update({key: str(value) for key, value in arguments.items()})

@@ -13,7 +13,7 @@ def data_sources(workspace: Workspace, arguments: Json) -> list[Json]:
     return workspace.warehouses.data_sources()
 
 
-@api.serves("POST sql/statements", "statement_execution.execute_statement", runs_sql=True)
+@api.serves("POST sql/statements", "statement_execution.execute_statement")
 def execute(workspace: Workspace, arguments: Json) -> Json:
     result = workspace.statements.submit(arguments)
     # The provider throws this text away, so the journal is the only place to find it.
@@ -31,7 +31,7 @@ def get_chunk(workspace: Workspace, arguments: Json, statement_id: str, index: i
     return workspace.statements.get(statement_id).chunk(index)
 
 
-@api.serves("POST sql/statements/<statement_id>/cancel", runs_sql=True)
+@api.serves("POST sql/statements/<statement_id>/cancel")
 def cancel(workspace: Workspace, arguments: Json, statement_id: str) -> None:
     workspace.statements.get(statement_id).execution.cancel()
 

@@ -11,7 +11,7 @@ from fake_databricks.workspace import Workspace
 api = ServiceBlueprint("thrift", "/sql/1.0", body_format=BodyFormat.BYTES)
 
 
-@api.serves("POST <any(warehouses, endpoints):collection>/<warehouse_id>", runs_sql=True)
+@api.serves("POST <any(warehouses, endpoints):collection>/<warehouse_id>")
 def call(workspace: Workspace, arguments: Json, collection: str, warehouse_id: str) -> Response:
     workspace.warehouses.use(warehouse_id)
     content, request_summary, error = workspace.thrift().answer(request.get_data())

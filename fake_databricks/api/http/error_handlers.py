@@ -8,7 +8,7 @@ from werkzeug.exceptions import HTTPException, InternalServerError
 
 from fake_databricks.api.http.exchange import RouteKind, current_exchange
 from fake_databricks.api.http.replies import json_reply
-from fake_databricks.core.errors import ApiError, InvalidParameter, NotServed, SetupError
+from fake_databricks.core.errors import ApiError, InvalidParameter, NotServed, NotStored, SetupError
 
 
 def register_error_handlers(app: Flask) -> None:
@@ -29,7 +29,7 @@ def error_reply(error: ApiError) -> Response:
 
 
 def _handle_api_error(error: ApiError) -> Response:
-    if isinstance(error, NotServed):
+    if isinstance(error, NotServed | NotStored):
         current_exchange().workspace.journal.report(str(error))
     return error_reply(error)
 

@@ -13,8 +13,6 @@ from fake_databricks.iam.identity import ADMIN
 from fake_databricks.workspace import Workspace
 
 MAX_REQUEST_BYTES = 32 * 2**20
-REPLAY_KEY = "fake_databricks.replay"
-"""This key of the WSGI environment holds the caller of a request that a store sends again."""
 
 
 class RouteKind(Enum):
@@ -74,10 +72,6 @@ class Exchange:
     def is_api_call(self) -> bool:
         """Whether a real workspace could be sent this call. Only such calls are faulted and journalled."""
         return self.route_kind in _API_KINDS
-
-    @property
-    def is_replayed(self) -> bool:
-        return REPLAY_KEY in self.environ
 
     @property
     def is_reply_lost(self) -> bool:

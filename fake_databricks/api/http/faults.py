@@ -34,9 +34,9 @@ def _take_fault(exchange: Exchange) -> Fault | None:
     with workspace.lock:
         if workspace.rate_limits:
             workspace.rate_limits.count(route)
-        if workspace.store and workspace.faults.any_match(route):
-            workspace.record_change("fault", route=route)
-        return workspace.faults.take(route)
+        fault = workspace.faults.take(route)
+        workspace.state.commit()
+        return fault
 
 
 def _fire_late(fault: Fault, exchange: Exchange, response: Response) -> Response:

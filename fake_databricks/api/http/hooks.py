@@ -4,7 +4,7 @@ from flask import Response, g, request
 
 from fake_databricks.api.http.admission import admit
 from fake_databricks.api.http.bodies import read_body
-from fake_databricks.api.http.exchange import REPLAY_KEY, Exchange, RouteKind, current_exchange
+from fake_databricks.api.http.exchange import Exchange, RouteKind, current_exchange
 from fake_databricks.api.http.faults import apply_faults
 from fake_databricks.api.http.replies import compact_json
 from fake_databricks.api.http.server import CONNECTION_KEY
@@ -24,9 +24,6 @@ def begin_request() -> Response | None:
     if has_body and exchange.route_kind is not RouteKind.PLAIN:
         exchange.body = read_body(exchange.body_format)
 
-    if exchange.is_replayed:
-        exchange.caller = environ[REPLAY_KEY]
-        return None
     admit(exchange)
     if exchange.is_api_call:
         return apply_faults(exchange)
@@ -37,7 +34,7 @@ def finish_request(response: Response) -> Response:
     """Journals the call, and drops the connection if a fault says so."""
     exchange = current_exchange()
     response.headers.add("X-Databricks-Org-Id", _WORKSPACE_ID)
-    if exchange.is_api_call and not exchange.is_replayed:
+    if exchange.is_api_call:
         _journal_call(exchange, response)
     if exchange.is_dropped:
         exchange.environ[CONNECTION_KEY].drop()

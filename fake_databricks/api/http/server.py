@@ -215,6 +215,9 @@ class HttpServer(wsgi.Server):
         """Starts to serve, and returns the port. It binds before any thread starts, so a busy port raises here."""
         self.requests.min = 0  # Cheroot's pool of threads is not used.
         self.prepare()
+        # Cheroot sets this only for a port that was asked for. Without it, the closed connections of a server that took
+        # a free port would keep the next server from that port for a minute.
+        self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         self._accepting_thread.start()
         return int(self.bind_addr[1])
 

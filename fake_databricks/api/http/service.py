@@ -1,12 +1,11 @@
 """This module has the blueprint class that every service's routes are declared on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from flask import Blueprint, Response
 
 from fake_databricks.api.http.exchange import BodyFormat, Exchange, RouteKind, current_exchange
-from fake_databricks.api.http.recording import record_request
 from fake_databricks.api.http.replies import json_reply
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.shapes import conform
@@ -38,19 +37,18 @@ class ServiceBlueprint(Blueprint):
         self.body_format = body_format
 
     def serves(
-        self, route: str, shape: str | None = None, *, endpoint: str | None = None, runs_sql: bool = False
+        self, route: str, shape: str | None = None, *, endpoint: str | None = None
     ) -> Callable[[AnyOperation], AnyOperation]:
         """Like `route`, but for an operation, which is called under the workspace's lock and as the request's caller.
 
         `route` is such as `"GET,PUT things/<name>"`. `shape` names the SDK method or model whose field types the query
-        and the body must have. A store records each request that writes, except one that `runs_sql`: the engine tells
-        the store what came of that.
+        and the body must have. What the operation changes is stored before it is answered.
         """
         methods, _, path = route.partition(" ")
 
         def register(operation: AnyOperation) -> AnyOperation:
             name = endpoint or operation.__name__
-            view = OperationView(operation, shape, is_recorded=not runs_sql)
+            view = OperationView(operation, shape)
             self.add_url_rule(f"/{path}", name, view, methods=methods.split(","), provide_automatic_options=False)
             return operation
 
@@ -60,26 +58,26 @@ class ServiceBlueprint(Blueprint):
 class OperationView:
     """An operation view is the Flask view that calls one operation and makes its result a response."""
 
-    def __init__(self, operation: Operation, shape: str | None, *, is_recorded: bool) -> None:
+    def __init__(self, operation: Operation, shape: str | None) -> None:
         self._operation = operation
         self.shape = shape
-        self._is_recorded = is_recorded
+
+    def perform(self, exchange: Exchange, path_values: Mapping[str, object]) -> object:
+        """Calls the operation as the exchange's caller, and gives its result. The workspace's lock must be held."""
+        workspace = exchange.workspace
+        with workspace.identity.acting_as(exchange.caller):
+            return self._operation(workspace, _arguments(exchange, self.shape), **path_values)
 
     def __call__(self, **path_values: object) -> Response:
         exchange = current_exchange()
         workspace = exchange.workspace
         with workspace.lock:
-            workspace.clock.settle()
-            with workspace.identity.acting_as(exchange.caller):
-                succeeded = False
-                try:
-                    result = self._operation(workspace, _arguments(exchange, self.shape), **path_values)
-                    succeeded = True
-                finally:
-                    if workspace.store and self._is_recorded:
-                        record_request(exchange, succeeded=succeeded)
-            workspace.clock.settle()
-            workspace.record_change("clock")
+            workspace.settle()
+            try:
+                result = self.perform(exchange, path_values)
+            finally:
+                workspace.state.commit()  # Even a refused request may have drawn an id.
+            workspace.settle()
             if isinstance(result, Response):
                 return result
             # The result may share its parts with what is stored, so it is written out under the lock.

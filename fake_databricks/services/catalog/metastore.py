@@ -12,6 +12,7 @@ from fake_databricks.core.errors import AlreadyExists, ApiError, InvalidParamete
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, pick, required
 from fake_databricks.core.names import name_problem
+from fake_databricks.core.state import State
 from fake_databricks.iam.identity import WORKSPACE_ID, Identity
 from fake_databricks.services.catalog.access import Access
 from fake_databricks.services.catalog.securables import Commit, Securable, SecurableKind, kind_title
@@ -54,7 +55,7 @@ _CHOICES = {
 class Metastore:
     """The metastore holds a workspace's tree of securables, and checks the caller's right to each change."""
 
-    def __init__(self, settings: Settings, identity: Identity, clock: Clock, ids: Ids) -> None:
+    def __init__(self, state: State, settings: Settings, identity: Identity, clock: Clock, ids: Ids) -> None:
         self.identity = identity
         self.clock = clock
         self.access = Access(identity)

@@ -7,6 +7,7 @@ from typing import Literal
 
 from fake_databricks.core.errors import ApiError, InvalidParameter
 from fake_databricks.core.json_objects import Json, required, without_empty
+from fake_databricks.core.state import State
 from fake_databricks.resources.collection import Collection
 
 ClusterState = Literal["RUNNING", "TERMINATED"]
@@ -20,7 +21,7 @@ _NEEDED_STATE: dict[ClusterAction, ClusterState] = {"start": "TERMINATED", "rest
 class Clusters:
     """This serves the Clusters and Libraries APIs, for the clusters in a collection."""
 
-    def __init__(self, clusters: Collection, pools: Collection, policies: Collection) -> None:
+    def __init__(self, state: State, clusters: Collection, pools: Collection, policies: Collection) -> None:
         self.pinned: set[str] = set()
         """The ids of the pinned clusters."""
         self._clusters = clusters

@@ -3,6 +3,7 @@
 from fake_databricks.core.errors import ApiError, InvalidParameter, NotServed
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, required
+from fake_databricks.core.state import State
 from fake_databricks.resources.collection import Collection
 from fake_databricks.services.sql.duck.cells import cell
 from fake_databricks.services.sql.engine import Engine
@@ -16,7 +17,7 @@ _MAX_RESULT_ROWS = 1000
 class ClusterCommands:
     """This serves the Command Execution API, for the clusters in a collection."""
 
-    def __init__(self, clusters: Collection, engine: Engine, ids: Ids) -> None:
+    def __init__(self, state: State, clusters: Collection, engine: Engine, ids: Ids) -> None:
         self._clusters = clusters
         self._engine = engine
         self._ids = ids

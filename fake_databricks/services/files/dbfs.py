@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from fake_databricks.core.clock import Clock
 from fake_databricks.core.errors import NotFound
 from fake_databricks.core.ids import Ids
+from fake_databricks.core.state import State
 from fake_databricks.services.files.blobs import Blobs
 
 
 class Dbfs(Blobs):
     """This is the one DBFS of a workspace."""
 
-    def __init__(self, clock: Clock, ids: Ids) -> None:
+    def __init__(self, state: State, clock: Clock, ids: Ids) -> None:
         super().__init__(clock)
         self._ids = ids
         self._open_paths: dict[int, str] = {}

@@ -1,13 +1,14 @@
 """This module holds the files inside Unity Catalog's volumes."""
 
 from fake_databricks.core.clock import Clock
+from fake_databricks.core.state import State
 from fake_databricks.services.files.blobs import Blobs
 
 
 class VolumeFiles:
     """This finds a volume's files by the volume's id, so they follow a rename."""
 
-    def __init__(self, clock: Clock) -> None:
+    def __init__(self, state: State, clock: Clock) -> None:
         self._clock = clock
         self._by_volume: dict[str, Blobs] = {}
 

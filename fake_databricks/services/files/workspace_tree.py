@@ -12,6 +12,7 @@ from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, without_empty
 from fake_databricks.core.limits import MAX_IMPORT_BYTES
 from fake_databricks.core.names import path_parts
+from fake_databricks.core.state import State
 from fake_databricks.iam.identity import ADMIN
 from fake_databricks.services.files.notebooks import NotebookLanguage, StoredFormat, classify_import, with_header
 
@@ -58,7 +59,7 @@ class TreeEntry:
 class WorkspaceTree:
     """This serves the Workspace API, from one tree."""
 
-    def __init__(self, clock: Clock, ids: Ids) -> None:
+    def __init__(self, state: State, clock: Clock, ids: Ids) -> None:
         self._clock = clock
         self._ids = ids
         self._root = self._new_entry((), "DIRECTORY")

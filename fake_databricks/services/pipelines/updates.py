@@ -9,6 +9,7 @@ from fake_databricks.core.clock import Clock, Timer
 from fake_databricks.core.errors import ApiError, NotFound
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, omit, pick, without_empty
+from fake_databricks.core.state import State
 from fake_databricks.resources.collection import Collection
 
 PipelineState = Literal["IDLE", "RUNNING"]
@@ -59,7 +60,7 @@ class Update:
 class Pipelines:
     """This starts, stops and shows the updates of the pipelines in a collection. Each has one at a time."""
 
-    def __init__(self, pipelines: Collection, scripts: Scripts, clock: Clock, ids: Ids) -> None:
+    def __init__(self, state: State, pipelines: Collection, scripts: Scripts, clock: Clock, ids: Ids) -> None:
         self._pipelines = pipelines
         self._scripts = scripts
         self._clock = clock

@@ -5,9 +5,10 @@ from collections.abc import Callable, Mapping
 
 from fake_databricks.core.errors import ApiError
 from fake_databricks.core.json_objects import Json
+from fake_databricks.core.state import State
 from fake_databricks.services.catalog.metastore import Metastore
 from fake_databricks.services.sql.duck.storage import Storage
-from fake_databricks.services.sql.execution import Execution, ExecutionSettings, StatementRecorder
+from fake_databricks.services.sql.execution import Execution, ExecutionSettings
 from fake_databricks.services.sql.session import DEFAULT_SCHEMA, Session
 
 MAX_RUNNING = 200
@@ -18,15 +19,15 @@ class Engine:
 
     def __init__(
         self,
+        state: State,
         metastore: Metastore,
         lock: threading.RLock,
         time_limit_ms: int,
         report: Callable[[str], None],
-        record_change: StatementRecorder,
     ) -> None:
         self._metastore = metastore
         self._lock = lock
-        self._settings = ExecutionSettings(time_limit_ms / 1000, report, record_change)
+        self._settings = ExecutionSettings(time_limit_ms / 1000, report)
         self._running: list[Execution] = []
         self.storage = Storage()
         self.seed = 0

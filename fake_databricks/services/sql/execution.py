@@ -6,7 +6,7 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple
 
 from fake_databricks.core.errors import ApiError, NotServed, PermissionDenied
 from fake_databricks.core.json_objects import Json
@@ -23,41 +23,12 @@ _MAX_CHARACTERS_IN_REFUSAL = 300
 _MAX_CHARACTERS_IN_BUG_REPORT = 200
 
 
-class RecordedView(NamedTuple):
-    """A recorded view is what a store needs to make a temporary view again. The store writes it as a JSON list."""
-
-    name: str
-    catalog: str
-    schema: str
-    query: str
-    columns: list[str]
-
-
-class StatementRecorder(Protocol):
-    """A recorder is told of each statement that has changed something, with all that it takes to run it again."""
-
-    def __call__(
-        self,
-        kind: Literal["statement"],
-        /,
-        *,
-        text: str,
-        parameters: Mapping[str, Json],
-        views: list[RecordedView],
-        catalog: str,
-        schema: str,
-        user: str,
-        seed: int,
-    ) -> None: ...
-
-
 class ExecutionSettings(NamedTuple):
     """These settings are the same for all the statements of a workspace."""
 
     time_limit_seconds: float
     report_problem: Callable[[str], None]
     """It is told what must fail the user's test: SQL that we do not serve, or a bug of ours."""
-    record_change: StatementRecorder
 
 
 class Execution:
@@ -119,10 +90,7 @@ class Execution:
     def _run(self) -> None:
         session = self._session
         with self._turn_to_write(), self._ended, session.metastore.identity.acting_as(session.user):
-            if self._may_write:
-                self._execute_and_record()
-            else:
-                self.state = self._execute()
+            self.state = self._execute()
             # The effect of a USE outlasts the statement.
             self._client_session.catalog = session.catalog
             self._client_session.schema = session.schema
@@ -142,25 +110,6 @@ class Execution:
         finally:
             if has_turn:
                 write_lock.release()
-
-    def _execute_and_record(self) -> None:
-        session = self._session
-        # A replay must start from the session as it was before the statement changed it.
-        catalog = session.catalog
-        schema = session.schema
-        views = _recorded_views(session)
-        self.state = self._execute()
-        if self.state == "SUCCEEDED":
-            self._settings.record_change(
-                "statement",
-                text=self._statement,
-                parameters=session.parameters,
-                views=views,
-                catalog=catalog,
-                schema=schema,
-                user=session.user,
-                seed=session.seed,
-            )
 
     def _execute(self) -> StatementState:
         """Runs the statement, sets its result or its error, and returns the state that it ends in."""
@@ -191,16 +140,3 @@ class Execution:
                 f"fake-databricks has a bug in the statement {excerpt!r}:\n{traceback.format_exc()}"
             )
         return "FAILED"
-
-
-def _recorded_views(session: Session) -> list[RecordedView]:
-    return [
-        RecordedView(
-            name=name,
-            catalog=view.definition.catalog,
-            schema=view.definition.schema,
-            query=view.info["view_definition"],
-            columns=[column.name for column in view.columns],
-        )
-        for name, view in session.temporary_views.items()
-    ]

@@ -8,6 +8,7 @@ from functools import cached_property
 from fake_databricks.core.errors import InvalidParameter, NotFound, NotServed
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, pick, required, without_empty
+from fake_databricks.core.state import State
 from fake_databricks.iam.identity import Identity
 from fake_databricks.services.catalog.securables import Column
 from fake_databricks.services.sql.duck import cells
@@ -103,7 +104,7 @@ class Statement:
 class Statements:
     """This service starts the statements that clients submit, and remembers the latest ones by id."""
 
-    def __init__(self, engine: Engine, warehouses: Warehouses, identity: Identity, ids: Ids) -> None:
+    def __init__(self, state: State, engine: Engine, warehouses: Warehouses, identity: Identity, ids: Ids) -> None:
         self._engine = engine
         self._warehouses = warehouses
         self._identity = identity

@@ -2,6 +2,7 @@
 
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json
+from fake_databricks.core.state import State
 from fake_databricks.resources.collection import Collection
 
 _STARTER = {
@@ -21,7 +22,7 @@ HOSTNAME_SUFFIX = "/sql-host"
 class Warehouses:
     """This service makes the starter warehouse, starts warehouses on demand and lists them as data sources."""
 
-    def __init__(self, warehouses: Collection, ids: Ids) -> None:
+    def __init__(self, state: State, warehouses: Collection, ids: Ids) -> None:
         self._warehouses = warehouses
         self._ids = ids
         self.default_id = ids.uuid("warehouse").replace("-", "")[:_ID_LENGTH]

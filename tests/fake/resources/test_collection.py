@@ -27,7 +27,7 @@ DOCUMENT_BY_INVENTORY_KIND = {
 
 def collection_of_one(resource_type):
     workspace = Workspace()
-    collection = Collection(resource_type, workspace.identity, workspace.clock, Ids())
+    collection = Collection(resource_type, workspace.identity, workspace.clock, Ids({}))
     collection.create(DOCUMENT_BY_INVENTORY_KIND[resource_type.inventory_kind])
     return collection
 

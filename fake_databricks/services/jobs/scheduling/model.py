@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
 from fake_databricks.control.endings import ActiveState, Ending
-from fake_databricks.control.scripts import Play, Script
+from fake_databricks.control.scripts import Play
 from fake_databricks.core.clock import Timer
 from fake_databricks.core.json_objects import Json
 from fake_databricks.services.jobs.definition.graph import ConditionOutcome, TaskSelection
@@ -115,7 +115,7 @@ class Run:
     """The tasks that the current pass runs, or None if it runs all."""
     unfinished: dict[str, int] = field(default_factory=dict)
     """For each task that has not ended for good, how many of its dependencies have not either."""
-    scripts: set[Script] = field(default_factory=set)
+    scripts: set[int] = field(default_factory=set)
     """The scripts that the current pass has played."""
 
     state: ActiveState = "QUEUED"

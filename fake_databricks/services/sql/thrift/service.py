@@ -9,6 +9,7 @@ from databricks.sql.thrift_api.TCLIService import ttypes
 from fake_databricks.core.errors import NotFound, NotServed
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, without_empty
+from fake_databricks.core.state import State
 from fake_databricks.iam.identity import Identity
 from fake_databricks.services.sql.engine import Engine
 from fake_databricks.services.sql.session import Result, Session
@@ -41,7 +42,7 @@ class ThriftAnswer(NamedTuple):
 class ThriftService:
     """This service answers Thrift calls, and holds the sessions and operations that clients have open."""
 
-    def __init__(self, engine: Engine, identity: Identity, ids: Ids) -> None:
+    def __init__(self, state: State, engine: Engine, identity: Identity, ids: Ids) -> None:
         self._engine = engine
         self._identity = identity
         self._ids = ids

@@ -1,0 +1,96 @@
+"""This module holds the tables in which every service keeps its state. A service that does so is stored for free.
+
+A table maps keys to records, and is used like a dict. The one way to write a record is `table[key] = record`. A change
+inside a record is not noticed until the record is assigned again, so most records are frozen.
+
+A key is a text, a number, or a tuple of those. A record is plain data: a dataclass, a NamedTuple, a JSON document,
+bytes, or a collection of such things. It names other records by their ids, and never holds them.
+"""
+
+from collections.abc import Callable, Hashable, MutableMapping
+from pathlib import Path
+from typing import TypeVar
+
+Key = TypeVar("Key", bound=Hashable)
+Record = TypeVar("Record")
+Table = MutableMapping[Key, Record]
+"""A table keeps its keys in the order in which they were added, as a dict does."""
+Action = Callable[[], object]
+
+
+class Counter:
+    """A counter is a stored number that only goes up."""
+
+    def __init__(self, values: Table[str, int], name: str) -> None:
+        self._values = values
+        self._name = name
+
+    def take(self) -> int:
+        """Gives 0 on the first call, and one more on each further call."""
+        value = self._values.get(self._name, 0)
+        self._values[self._name] = value + 1
+        return value
+
+
+class State:
+    """This is the state of a workspace that lives in memory. Its tables are plain dicts, and a commit does nothing.
+
+    The store has a subclass that writes each commit to disk. The caller of every method holds the workspace's lock.
+    """
+
+    def __init__(self) -> None:
+        self.counters = self.table("counters", str, int)
+        """The next value of each counter."""
+        self._done_once = self.table("done once", str, bool)
+
+    def table(self, name: str, key_type: type[Key], record_type: type[Record]) -> Table[Key, Record]:
+        """Opens a table. A service does so once, in its constructor. The name and the types are part of the format."""
+        return {}
+
+    def counter(self, name: str) -> Counter:
+        return Counter(self.counters, name)
+
+    def file(self, suffix: str) -> Path | None:
+        """Gives the path of a file for what no table can hold, or None if nothing is stored."""
+        return None
+
+    def on_load(self, rebuild: Action) -> None:
+        """Calls `rebuild` now, and again whenever the tables are put back. It works indexes out from the tables."""
+        rebuild()
+
+    def once(self, name: str, create: Action) -> None:
+        """Calls `create` to make what a new workspace starts with. A workspace that is loaded has that already."""
+
+        def create_unless_done() -> None:
+            if name not in self._done_once:
+                self._done_once[name] = True
+                create()
+
+        self.on_load(create_unless_done)
+
+    def commit(self) -> None:
+        """Stores every change since the last commit. If it cannot, it undoes them all and raises `NotStored`.
+
+        Whoever changes a table commits before releasing the workspace's lock, also when only waiting for something.
+        After such a wait, look each record up again: it may have been changed, deleted or put back meanwhile.
+        """
+
+    def undo(self) -> None:
+        """Puts the tables back as they were at the last commit. In memory there is no such copy, and changes stay."""
+
+    def before_each_commit(self, write: Action) -> None:
+        """Calls `write` whenever there are changes to store. It adds what changes too often to be stored for itself."""
+
+    def after_commit(self, action: Action) -> None:
+        """Calls `action` once the present changes are stored, and never if they are undone. In memory that is now.
+
+        This is for an effect that cannot be undone, such as starting a process. The action must change no table.
+        """
+        action()
+
+    def on_close(self, release: Action) -> None:
+        """Calls `release` when the store stops using this state, so that a service can close its `file`."""
+
+    def erase(self) -> "State":
+        """Removes all that is stored, and gives the empty state that takes this one's place."""
+        return State()

@@ -1,0 +1,172 @@
+"""This module holds state whose every commit is written to a store."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from fake_databricks.core.errors import NotStored
+from fake_databricks.core.state import Action, Key, Record, State, Table
+from fake_databricks.persistence import upgrades
+from fake_databricks.persistence.folder import StoreFolder
+from fake_databricks.persistence.record_file import Batch, RecordFile, Row, Section
+from fake_databricks.persistence.stored_table import StoredTable, encode, parse
+
+_AnyTable = StoredTable[Any, Any]
+
+
+class Transaction:
+    """This gathers the changes to all the scopes of one store, so that one commit stores them together."""
+
+    def __init__(self, file: RecordFile) -> None:
+        self.file = file
+        self.states: dict[str, StoredState] = {}
+        """The state of each scope that is open."""
+        self.changed_tables: list[_AnyTable] = []
+        self.after_commit: list[Action] = []
+        self.new_sections: list[Section] = []
+        self.outdated_row_ids: list[int] = []
+        self.upgraded_rows: list[Row] = []
+        """Opening a table writes nothing, so these three go with the next commit."""
+
+    def commit(self) -> None:
+        if self.changed_tables or self.new_sections:
+            try:
+                self._write()
+            except NotStored:
+                self.undo()
+                raise
+        while self.after_commit:
+            action = self.after_commit.pop(0)
+            action()
+
+    def _write(self) -> None:
+        for state in self.states.values():
+            for write in state.commit_hooks:
+                write()
+        batch = Batch(self.new_sections, list(self.upgraded_rows), list(self.outdated_row_ids))
+        try:
+            new_rows = [table.add_changes_to(batch) for table in self.changed_tables]
+        except TypeError as error:
+            raise NotStored(f"it is not plain data: {error}") from None
+        if batch.sections or batch.rows or batch.deleted_row_ids:
+            self.file.write(batch)
+        for table, rows in zip(self.changed_tables, new_rows, strict=True):
+            table.mark_committed(rows)
+        self.changed_tables = []
+        self.new_sections = []
+        self.outdated_row_ids = []
+        self.upgraded_rows = []
+
+    def undo(self) -> None:
+        for table in self.changed_tables:
+            table.undo()
+        self.changed_tables = []
+        self.after_commit = []
+        for state in self.states.values():
+            for rebuild in state.load_hooks:
+                rebuild()
+
+
+class StoredState(State):
+    """This is the state of one scope of a store, such as one workspace."""
+
+    def __init__(self, folder: StoreFolder, transaction: Transaction, scope: str) -> None:
+        self._folder = folder
+        self._transaction = transaction
+        self._scope = scope
+        self._is_closed = False
+        self._close_hooks: list[Action] = []
+        self.load_hooks: list[Action] = []
+        self.commit_hooks: list[Action] = []
+        self.tables: dict[str, _AnyTable] = {}
+        transaction.states[scope] = self
+        super().__init__()
+
+    def table(self, name: str, key_type: type[Key], record_type: type[Record]) -> Table[Key, Record]:
+        assert name not in self.tables, name
+        file = self._transaction.file
+        section = self._sections().get(name) or self._add_section(name)
+        rows = file.rows_by_section.pop(section.id, [])
+        if section.version < upgrades.current_version(name):
+            rows = self._upgrade(section, rows)
+        try:
+            table = StoredTable(
+                section.id, key_type, record_type, rows, new_row_id=file.new_id, on_change=self._note_change
+            )
+        except (ValueError, msgspec.ValidationError) as error:
+            raise self._folder.refusal(f"is damaged: its {name} cannot be read ({error})") from None
+        self.tables[name] = table
+        return table
+
+    def file(self, suffix: str) -> Path:
+        return self._folder.path / f"{self._scope}{suffix}"
+
+    def on_load(self, rebuild: Action) -> None:
+        self.load_hooks.append(rebuild)
+        rebuild()
+
+    def commit(self) -> None:
+        self._transaction.commit()
+
+    def undo(self) -> None:
+        self._transaction.undo()
+
+    def before_each_commit(self, write: Action) -> None:
+        self.commit_hooks.append(write)
+
+    def after_commit(self, action: Action) -> None:
+        self._transaction.after_commit.append(action)
+
+    def on_close(self, release: Action) -> None:
+        self._close_hooks.append(release)
+
+    def erase(self) -> "StoredState":
+        self.commit()
+        file = self._transaction.file
+        section_ids = [section.id for section in self._sections().values()]
+        rows = [row for table in self.tables.values() for row in table.committed_rows.values()]
+        for section_id in section_ids:  # These are the rows of tables that nobody has opened.
+            rows += file.rows_by_section.get(section_id, ())
+        file.write(Batch(sections=[], rows=[], deleted_row_ids=[row.id for row in rows]))
+        for section_id in section_ids:
+            file.rows_by_section.pop(section_id, None)
+        self.close()
+        return StoredState(self._folder, self._transaction, self._scope)
+
+    def close(self) -> None:
+        """From now on, nothing that is written to these tables is stored."""
+        self._is_closed = True
+        del self._transaction.states[self._scope]
+        for release in self._close_hooks:
+            release()
+
+    def _note_change(self, table: _AnyTable) -> None:
+        # A call that was waiting during a reset still holds the old services.
+        if not self._is_closed:
+            self._transaction.changed_tables.append(table)
+
+    def _sections(self) -> dict[str, Section]:
+        return {section.name: section for section in self._transaction.file.sections if section.scope == self._scope}
+
+    def _add_section(self, name: str) -> Section:
+        file = self._transaction.file
+        section = Section(file.new_id(), self._scope, name, upgrades.current_version(name))
+        file.sections.append(section)
+        self._transaction.new_sections.append(section)
+        return section
+
+    def _upgrade(self, section: Section, rows: list[Row]) -> list[Row]:
+        transaction = self._transaction
+        file = transaction.file
+        entries = list(zip(parse([row.key for row in rows]), parse([row.record for row in rows]), strict=True))
+        new_rows = [
+            Row(file.new_id(), section.id, encode(key), encode(record))
+            for key, record in upgrades.upgraded(section.name, section.version, entries)
+        ]
+        new_section = section._replace(version=upgrades.current_version(section.name))
+        file.sections[file.sections.index(section)] = new_section
+        transaction.new_sections.append(new_section)
+        transaction.outdated_row_ids += [row.id for row in rows]
+        transaction.upgraded_rows += new_rows
+        return new_rows

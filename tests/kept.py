@@ -1,0 +1,68 @@
+"""This module serves a stored workspace inside the test's own process, and checks that all of it is stored."""
+
+import json
+from unittest import mock
+
+import msgspec
+
+from fake_databricks import FakeDatabricks
+from fake_databricks.core.errors import NotStored
+from fake_databricks.persistence.folder import StoreFolder
+from fake_databricks.persistence.header import Header
+from fake_databricks.persistence.record_file import RecordFile
+from fake_databricks.persistence.store import Store
+from fake_databricks.persistence.stored_table import decode
+
+
+class KeptFake:
+    """This stands where a test would have a `FakeDatabricks`, and can be restarted from its store on the same port."""
+
+    def __init__(self, path, workspace_file=None, *, execute=False):
+        self.path = path
+        tokens = FakeDatabricks(workspace_file, execute=execute).workspace.settings.tokens
+        self._header = Header(json.loads(json.dumps(workspace_file)), execute, dict(tokens))
+        self._open(port=0)
+
+    def _open(self, port):
+        self._folder = StoreFolder(self.path)
+        self._store = Store(self._folder)
+        self._fake = FakeDatabricks(port=port)
+        self._fake.workspace = self._store.open_workspace(self._store.header or self._header)
+        self._fake.start()
+
+    def __getattr__(self, name):
+        return getattr(self._fake, name)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.close()
+
+    def close(self):
+        self._fake.stop()
+        self._store.close()
+        self._folder.close()
+
+    def restart(self):
+        assert_all_is_stored(self.workspace)
+        port = int(self.url.rpartition(":")[2])
+        self.close()
+        self._open(port)
+
+
+def assert_all_is_stored(workspace):
+    """Fails if a record was changed but not written again, or would not come back from the store as it is."""
+    with workspace.lock:
+        for name, table in workspace.state.tables.items():
+            rows = sorted(table.committed_rows.values())
+            keys = decode([row.key for row in rows], table.key_type)
+            assert keys == list(table), f"the keys of {name} are not those that are stored"
+            for key, stored in zip(keys, decode([row.record for row in rows], table.record_type), strict=True):
+                live = table[key]
+                assert stored == live, f"{name} {key} is\n{msgspec.to_builtins(live)}\nbut is stored as\n{stored}"
+
+
+def no_room_for_records():
+    """Inside this block, SQLite's disk is full."""
+    return mock.patch.object(RecordFile, "write", side_effect=NotStored("database or disk is full"))
