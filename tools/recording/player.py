@@ -5,35 +5,29 @@ also has the `outside` requests, the `drift`, the `plan`, the changes to the `st
 and the `plan_errors`, `apply_errors` or `next_plan_errors`.
 """
 
-import json
-import re
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from fake_databricks import FakeDatabricks
 from fake_databricks.core.json_objects import Json, without_empty
 from recording import exchanges
 from recording.collector import ExchangeCollector, block_address
-from recording.scenario import FIXTURES, Scenario, merged, module_json
+from recording.module import MODULE_FILE, ScenarioModule
+from recording.scenario import Scenario, module_json
 from tofu_harness import Plan, Tofu, TofuError
 from tofu_harness.provider.builtin.errors import BUG
 from tofu_harness.tofu.plan import Change
 from tofu_harness.tofu.state import Resource
-
-_MODULE_FILE = "main.tf.json"
-_ID_REFERENCE = re.compile(r"\$\{(?P<address>[\w.]+)\}")
-
-_IdsByAddress = Mapping[str, Any]
 
 
 def play(scenario: Scenario, provider: str) -> list[Json]:
     """Return a record for each of the scenario's steps, and one for a destroy at the end."""
     with FakeDatabricks(scenario.workspace) as fake, tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        (folder / _MODULE_FILE).write_text(module_json({}, {}))
+        (folder / MODULE_FILE).write_text(module_json({}, {}))
         with Tofu(folder, fake, provider=provider, parallelism=1) as tofu:
             player = _ScenarioPlayer(fake, tofu, folder)
             records = [player.play_step(step) for step in scenario.steps]
@@ -42,19 +36,17 @@ def play(scenario: Scenario, provider: str) -> list[Json]:
 
 
 class _ScenarioPlayer:
-    """A scenario player carries the module's blocks and its state from one step to the next."""
+    """A scenario player plans and applies each step, and records what tofu and the provider did."""
 
     def __init__(self, fake: FakeDatabricks, tofu: Tofu, folder: Path) -> None:
         self._fake = fake
         self._tofu = tofu
-        self._folder = folder
+        self._module = ScenarioModule(tofu, folder, self._send_outside_request)
         self._collector = ExchangeCollector(fake)
-        self._blocks: Json = {}
-        self._state: dict[str, Resource] = {}
 
     def play_step(self, step: Json) -> Json:
         record = self._new_record(step["name"])
-        self._prepare(step)
+        self._module.prepare(step)
         if outside := self._collector.take_in_sequence():
             record["outside"] = outside
         plan = self._plan(record, "plan")
@@ -65,7 +57,7 @@ class _ScenarioPlayer:
 
     def play_destroy(self) -> Json:
         record = self._new_record("destroy")
-        self._write_module(imports={})
+        self._module.write(imports={})
         plan = self._plan(record, "plan", destroy=True)
         if plan and _needs_apply(plan):
             self._apply(record, plan)
@@ -73,18 +65,6 @@ class _ScenarioPlayer:
 
     def _new_record(self, step_name: str) -> Json:
         return {"step": step_name, "provider": str(self._tofu.provider), "requests": []}
-
-    def _prepare(self, step: Json) -> None:
-        """Do all that the step asks for before its plan."""
-        ids = {address: resource.values.get("id") for address, resource in self._state.items()}
-        for request in step.get("outside", ()):
-            self._send_outside_request(*_with_ids(request, ids))
-        for name, content in step.get("files", {}).items():
-            (self._folder / name).write_text(content)
-        self._forget([*step.get("forget", ()), *step.get("reimport", ())])
-        self._blocks = merged(self._blocks, step.get("set", {}))
-        self._write_module(_imports(step, ids))
-        self._tofu.use(FIXTURES / step["module"] if "module" in step else self._folder)
 
     def _send_outside_request(self, route: str, body: object = None) -> None:
         if route == "SQL":
@@ -95,15 +75,6 @@ class _ScenarioPlayer:
         reply = exchange["reply"] or {}
         if exchange["status"] != HTTPStatus.OK or reply.get("status", {}).get("state") == "FAILED":
             raise ValueError(f"{route} failed: {exchange['reply']}")
-
-    def _forget(self, addresses: list[str]) -> None:
-        if not addresses:
-            return
-        self._tofu.run("state", "rm", *addresses)
-        self._state = {address: resource for address, resource in self._state.items() if address not in addresses}
-
-    def _write_module(self, imports: dict[str, str]) -> None:
-        (self._folder / _MODULE_FILE).write_text(module_json(self._blocks, imports))
 
     def _plan(self, record: Json, key: Literal["plan", "next_plan"], *, destroy: bool = False) -> Plan | None:
         """Plan, and add the result to the record under `key`. Return None if the plan fails."""
@@ -125,16 +96,16 @@ class _ScenarioPlayer:
         except TofuError as error:
             record["apply_errors"] = _error_summaries(error)
         events = self._tofu.events  # The next command replaces them.
-        old_state = self._state
-        self._state = self._tofu.state()
+        old_state = self._module.state
+        self._module.state = self._tofu.state()
 
         dependency_counts = {
             block_address(address): len(set(resource.depends_on))
-            for address, resource in (old_state | self._state).items()
+            for address, resource in (old_state | self._module.state).items()
         }
         record["requests"] += self._collector.take_after_apply(events, dependency_counts)
         record["state"] = {}
-        for address, resource in self._state.items():
+        for address, resource in self._module.state.items():
             if changed := _changed_values(old_state.get(address), resource):
                 record["state"][address] = changed
 
@@ -142,23 +113,6 @@ class _ScenarioPlayer:
 def _needs_apply(plan: Plan) -> bool:
     """An empty plan is applied too if it found drift, so that the state takes the drift in."""
     return not plan.empty or bool(plan.drift)
-
-
-def _with_ids(request: list[object], ids: _IdsByAddress) -> list[Any]:
-    """Replace each `${<address>}` in a request with that resource's id."""
-    text = _ID_REFERENCE.sub(lambda reference: ids[reference["address"]] or "", json.dumps(request))
-    return list(json.loads(text))
-
-
-def _imports(step: Json, ids: _IdsByAddress) -> dict[str, str]:
-    """Return the import id of each address that the step imports."""
-    imports = {}
-    for address, import_id in step.get("import", {}).items():
-        referenced_address = import_id.removeprefix("${").removesuffix("}")
-        imports[address] = ids.get(referenced_address) or import_id
-    for address in step.get("reimport", ()):
-        imports[address] = ids[address]
-    return imports
 
 
 def _describe_change(change: Change) -> Json:
