@@ -144,7 +144,7 @@ def test_a_second_server_and_another_workspace_file_are_refused(state, tmp_path)
 @pytest.mark.parametrize("version", range(1, FORMAT + 1))
 def test_every_format_still_opens(state, version):
     """Each fixture is what the release that wrote that format kept. None is ever made again."""
-    shutil.copytree(FIXTURES / f"stores/format-{version}", state)
+    shutil.copytree(FIXTURES / f"stores/format-{version}/smallest/state", state)
     with serving(state) as api:
         assert api.sql("SELECT * FROM main.default.kept ORDER BY id") == [["1", "one"], ["2", "two"]]
         [run] = api("GET 2.2/jobs/runs/list")["runs"]

@@ -1,0 +1,1 @@
+"""This package makes the stores of `fixtures/stores`, by running a released `fake-databricks`."""
