@@ -1,18 +1,19 @@
 """This module creates, reads, updates and deletes the documents of a plain service, and keeps them as sent."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 from fake_databricks.core.clock import Clock
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, omit, pick, required
+from fake_databricks.core.state import State
 from fake_databricks.iam.identity import Identity
 from fake_databricks.resources.resource_type import IdForm, ResourceType, Revision
 
 _TRASHED = "TRASHED"
 
 
-@dataclass
+@dataclass(frozen=True)
 class _StoredDocument:
     """This is a document, with what the collection remembers about it."""
 
@@ -20,24 +21,24 @@ class _StoredDocument:
     creator: str
     creation_fields: Json
     """The fields that the service set on the create, the id among them."""
-    document: Json = field(default_factory=dict)
-    revision_number: int = 0
+    document: Json
+    revision_number: int
 
 
 class Collection:
     """A collection holds one workspace's documents of one resource type, such as its instance pools."""
 
-    def __init__(self, resource_type: ResourceType, identity: Identity, clock: Clock, ids: Ids) -> None:
+    def __init__(self, state: State, resource_type: ResourceType, identity: Identity, clock: Clock, ids: Ids) -> None:
         self.resource_type = resource_type
         self.on_delete: list[Callable[[str], None]] = []
         """Each listener is given the id of a document that is gone for good."""
         self._identity = identity
         self._clock = clock
         self._ids = ids
-        self._stored: dict[str, _StoredDocument] = {}
+        self._stored = state.table(f"{resource_type.inventory_kind} documents", str, _StoredDocument)
 
     def get(self, document_id: str) -> Json:
-        """Gives the document itself, not a copy, so a service may set a field such as its `state`."""
+        """Gives the stored document, which the caller must not change."""
         return self._find(document_id).document
 
     def creator(self, document_id: str) -> str:
@@ -55,8 +56,7 @@ class Collection:
         first_revision = self._revision(document_id, 1)
         shown_id = int(document_id) if self.resource_type.id_form == "number" else document_id
         creation_fields = self.resource_type.set_on_create(first_revision) | {self.resource_type.id_field: shown_id}
-        stored = _StoredDocument(document_id, first_revision.user, creation_fields)
-        self._stored[document_id] = stored
+        stored = _StoredDocument(document_id, first_revision.user, creation_fields, document={}, revision_number=0)
         return self._write(stored, document)
 
     def replace(self, document_id: str, request: Json) -> Json:
@@ -75,10 +75,16 @@ class Collection:
         merged = omit(stored.document, *changed_names) | pick(request, *changed_names)
         return self._write(stored, self._validated(merged, replaced=stored.document))
 
+    def set_fields(self, document_id: str, **fields: object) -> None:
+        """Sets fields that are the service's own, such as `state`. That is no revision, and nothing is checked."""
+        stored = self._find(document_id)
+        if pick(stored.document, *fields) != fields:
+            self._stored[stored.id] = replace(stored, document=stored.document | fields)
+
     def delete(self, document_id: str) -> None:
         stored = self._find(document_id)
         if self.resource_type.has_trash:
-            stored.document["lifecycle_state"] = _TRASHED
+            self.set_fields(stored.id, lifecycle_state=_TRASHED)
             return
         del self._stored[stored.id]
         for listener in self.on_delete:
@@ -120,11 +126,11 @@ class Collection:
 
     def _write(self, stored: _StoredDocument, document: Json) -> Json:
         """Stores the next revision. It may override a field that was set on the create, but never the id."""
-        stored.revision_number += 1
-        revision = self._revision(stored.id, stored.revision_number)
+        revision = self._revision(stored.id, stored.revision_number + 1)
         id_field = pick(stored.creation_fields, self.resource_type.id_field)
-        stored.document = stored.creation_fields | document | id_field | self.resource_type.set_on_write(revision)
-        return stored.document
+        written = stored.creation_fields | document | id_field | self.resource_type.set_on_write(revision)
+        self._stored[stored.id] = replace(stored, document=written, revision_number=revision.number)
+        return written
 
 
 def _format_id(uuid: str, form: IdForm) -> str:

@@ -37,7 +37,7 @@ class ResourceType:
     title: str
     """What error messages call it. Nothing else depends on this text, so it may be reworded."""
     inventory_kind: str
-    """What `Workspace.inventory()` calls it. The harness and users' tests look for this text, so it must not change."""
+    """What `Workspace.inventory()` calls it. The harness, users' tests and stores hold it, so it must not change."""
     id_seed: str
     """Ids follow from this text, and users' tests and stores hold those ids, so it must never change."""
     id_field: str

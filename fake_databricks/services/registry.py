@@ -14,7 +14,9 @@ class Services:
     """This finds a collection by the name that it has in the API's paths, such as `instance-pools`."""
 
     def __init__(self, state: State, identity: Identity, clock: Clock, ids: Ids) -> None:
-        self.collections = {name: Collection(kind, identity, clock, ids) for name, kind in RESOURCE_TYPES.items()}
+        self.collections = {
+            name: Collection(state, kind, identity, clock, ids) for name, kind in RESOURCE_TYPES.items()
+        }
 
     def __getitem__(self, name: str) -> Collection:
         return self.collections[name]

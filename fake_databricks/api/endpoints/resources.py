@@ -132,8 +132,7 @@ def policy_families(workspace: Workspace, arguments: Json) -> None:
 
 @api.serves("POST sql/warehouses/<warehouse_id>/<any(start, stop):action>")
 def switch_warehouse(workspace: Workspace, arguments: Json, warehouse_id: str, action: str) -> None:
-    warehouse = workspace.services["sql/warehouses"].get(warehouse_id)
-    warehouse["state"] = "RUNNING" if action == "start" else "STOPPED"
+    workspace.services["sql/warehouses"].set_fields(warehouse_id, state="RUNNING" if action == "start" else "STOPPED")
 
 
 @api.serves("POST lakeview/dashboards/<dashboard_id>/published", "lakeview.publish")

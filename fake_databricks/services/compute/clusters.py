@@ -22,15 +22,15 @@ class Clusters:
     """This serves the Clusters and Libraries APIs, for the clusters in a collection."""
 
     def __init__(self, state: State, clusters: Collection, pools: Collection, policies: Collection) -> None:
-        self.pinned: set[str] = set()
-        """The ids of the pinned clusters."""
+        self.pinned = state.table("pinned clusters", str, bool)
+        """Its keys are the ids of the pinned clusters."""
         self._clusters = clusters
         self._collection_by_id_field = {
             "instance_pool_id": pools,
             "driver_instance_pool_id": pools,
             "policy_id": policies,
         }
-        self._libraries_by_cluster: dict[str, list[Json]] = {}
+        self._libraries_by_cluster = state.table("cluster libraries", str, list[Json])
 
     def get(self, request: Json) -> Json:
         return self._clusters.get(required(request, "cluster_id"))
@@ -53,24 +53,25 @@ class Clusters:
             raise ApiError(message, code="INVALID_STATE")
         match action:
             case "start":
-                cluster["state"] = "RUNNING"
+                self._clusters.set_fields(cluster_id, state="RUNNING")
             case "restart":
                 pass  # It is running again at once.
             case "delete":
-                cluster["state"] = "TERMINATED"
+                self._clusters.set_fields(cluster_id, state="TERMINATED")
             case "resize":
                 self._clusters.merge(cluster_id, request, mask="num_workers,autoscale")
             case "pin":
-                self.pinned.add(cluster_id)
+                self.pinned[cluster_id] = True
             case "unpin":
-                self.pinned.discard(cluster_id)
+                self.pinned.pop(cluster_id, None)
             case "permanent-delete":
                 self._delete_permanently(cluster_id)
 
     def install_libraries(self, request: Json) -> None:
         """A library that is installed again moves to the end of the list."""
         self.uninstall_libraries(request)
-        self._libraries_by_cluster[self.get(request)["cluster_id"]] += request["libraries"]
+        cluster_id = self.get(request)["cluster_id"]
+        self._libraries_by_cluster[cluster_id] = [*self._libraries_by_cluster[cluster_id], *request["libraries"]]
 
     def uninstall_libraries(self, request: Json) -> None:
         cluster_id = self.get(request)["cluster_id"]

@@ -25,12 +25,22 @@ class Warehouses:
     def __init__(self, state: State, warehouses: Collection, ids: Ids) -> None:
         self._warehouses = warehouses
         self._ids = ids
-        self.default_id = ids.uuid("warehouse").replace("-", "")[:_ID_LENGTH]
-        warehouses.create(_STARTER, self.default_id)
+        self._built_in_ids = state.table("built-in warehouses", str, str)
+        state.once("starter warehouse", self._create_starter)
+
+    def _create_starter(self) -> None:
+        warehouse_id = self._ids.uuid("warehouse").replace("-", "")[:_ID_LENGTH]
+        self._built_in_ids["starter"] = warehouse_id
+        self._warehouses.create(_STARTER, warehouse_id)
+
+    @property
+    def default_id(self) -> str:
+        """This is the id of the warehouse that the workspace started with, even if that is deleted."""
+        return self._built_in_ids["starter"]
 
     def use(self, warehouse_id: str) -> None:
         """Starts the warehouse if it is stopped, as any statement does."""
-        self._warehouses.get(warehouse_id)["state"] = "RUNNING"
+        self._warehouses.set_fields(warehouse_id, state="RUNNING")
 
     def data_sources(self) -> list[Json]:
         return [

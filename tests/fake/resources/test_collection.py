@@ -7,6 +7,7 @@ import pytest
 from fake_databricks import Workspace
 from fake_databricks.core.errors import ApiError
 from fake_databricks.core.ids import Ids
+from fake_databricks.core.state import State
 from fake_databricks.resources.collection import Collection
 from fake_databricks.services.resource_types import RESOURCE_TYPES
 
@@ -27,7 +28,7 @@ DOCUMENT_BY_INVENTORY_KIND = {
 
 def collection_of_one(resource_type):
     workspace = Workspace()
-    collection = Collection(resource_type, workspace.identity, workspace.clock, Ids({}))
+    collection = Collection(State(), resource_type, workspace.identity, workspace.clock, Ids({}))
     collection.create(DOCUMENT_BY_INVENTORY_KIND[resource_type.inventory_kind])
     return collection
 
