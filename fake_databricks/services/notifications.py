@@ -10,7 +10,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 from urllib.parse import urlsplit, urlunsplit
 
 from fake_databricks.core.clock import Clock
@@ -18,7 +18,7 @@ from fake_databricks.core.errors import InvalidParameter, NotFound
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, required
 from fake_databricks.core.locking import run_unlocked
-from fake_databricks.core.state import State
+from fake_databricks.core.state import State, Table
 
 logger = logging.getLogger(__name__)
 
@@ -57,23 +57,57 @@ class Webhook(NamedTuple):
     """The receiver's status code, or why it was not reached."""
 
 
+Sent = TypeVar("Sent", Email, Webhook)
+
+
+class _SentLog(Generic[Sent]):
+    """This holds the latest things that were sent: in a deque for a test to read, and as one record each."""
+
+    def __init__(self, state: State, name: str, record_type: type[Sent]) -> None:
+        self.latest: deque[Sent] = deque(maxlen=MAX_KEPT)
+        self._by_number: Table[int, Sent] = state.table(name, int, record_type)
+        self._numbers = state.counter(name)
+        state.on_load(self._load)
+
+    def _load(self) -> None:
+        # A test may hold on to the deque, so it stays the same object.
+        self.latest.clear()
+        self.latest.extend(self._by_number.values())
+
+    def add(self, sent: Sent) -> None:
+        number = self._numbers.take()
+        self._by_number[number] = sent
+        self.latest.append(sent)
+        # The records forget what the deque has dropped, because it was full or because a test cleared it.
+        while len(self._by_number) > len(self.latest):
+            oldest_number = number + 1 - len(self._by_number)
+            del self._by_number[oldest_number]
+
+
 class Notifications:
     """This holds a workspace's notification destinations. A test reads what was sent in `emails` and `webhooks`."""
 
     def __init__(
         self, state: State, webhooks: dict[str, str], clock: Clock, ids: Ids, call: Callable[[Json, Json], str]
     ) -> None:
-        self.emails: deque[Email] = deque(maxlen=MAX_KEPT)
+        self._email_log = _SentLog(state, "sent emails", Email)
+        self._webhook_log = _SentLog(state, "sent webhooks", Webhook)
+        self.emails: deque[Email] = self._email_log.latest
         """The e-mails that were sent, the oldest first."""
-        self.webhooks: deque[Webhook] = deque(maxlen=MAX_KEPT)
+        self.webhooks: deque[Webhook] = self._webhook_log.latest
         """The notifications to destinations, the oldest first."""
         self._call = call
         self._clock = clock
         self._ids = ids
-        # A webhook of the workspace file has its name as its id.
-        self._destinations: dict[str, Json] = {
-            name: {"display_name": name, "config": {"generic_webhook": {"url": url}}} for name, url in webhooks.items()
-        }
+        self._state = state
+        self._destinations = state.table("notification destinations", str, Json)
+        self._delivery = clock.timer_kind("deliver notification", self._deliver)
+        state.once("notification destinations", partial(self._add_webhooks, webhooks))
+
+    def _add_webhooks(self, url_by_name: dict[str, str]) -> None:
+        """A webhook of the workspace file has its name as its id."""
+        for name, url in url_by_name.items():
+            self._destinations[name] = {"display_name": name, "config": {"generic_webhook": {"url": url}}}
 
     def ids(self) -> list[str]:
         """Gives the ids of the destinations, in order."""
@@ -109,7 +143,11 @@ class Notifications:
 
     def notify(self, destination_id: str, body: Json) -> None:
         """Sends a notification from a timer, so that the change which caused it is complete by then."""
-        self._clock.after(0, partial(self._deliver, destination_id, body))
+        self._delivery.after(0, destination_id, body)
+
+    def record_email(self, email: Email) -> None:
+        """Adds an e-mail to those that were sent."""
+        self._email_log.add(email)
 
     def to_json(self) -> Json:
         """Gives `emails` and `webhooks` as `GET /_fake/notifications` shows them."""
@@ -126,13 +164,13 @@ class Notifications:
     def _deliver(self, destination_id: str, body: Json) -> None:
         config = self._destinations.get(destination_id, {}).get("config", {})
         for address in config.get("email", {}).get("addresses", ()):
-            self._record_email(address, body)
+            self.record_email(self._email_about(body, address))
         result = self._call_webhook(config, body)
         logger.info("notification to %s: %s", destination_id, result)
-        self.webhooks.append(Webhook(destination_id, body, result))
+        self._webhook_log.add(Webhook(destination_id, body, result))
 
-    def _record_email(self, address: str, body: Json) -> None:
-        email = Email(
+    def _email_about(self, body: Json, address: str) -> Email:
+        return Email(
             to=address,
             event=body["event_type"].removeprefix("jobs."),
             job_id=body["job"]["job_id"],
@@ -140,7 +178,6 @@ class Notifications:
             task_key=body.get("task", {}).get("task_key"),
             time=self._clock.now,
         )
-        self.emails.append(email)
 
     def _call_webhook(self, config: Json, body: Json) -> str:
         """Gives the `result` of a `Webhook`."""
@@ -148,6 +185,7 @@ class Notifications:
             return "not sent: no such destination"
         if not config.get("generic_webhook"):
             return "not sent: not a generic webhook"
+        self._state.commit()  # The call releases the workspace's lock.
         return self._call(config["generic_webhook"], body)
 
 
