@@ -50,7 +50,7 @@ class Alerts:
         task_key = item.key if isinstance(item, Attempt) else None
         for address in settings.get("email_notifications", {}).get(event, ()):
             email = Email(address, event, run_of(item).job.job_id, item.run_id, task_key, self._clock.now)
-            self._notifications.emails.append(email)
+            self._notifications.record_email(email)
         for webhook in settings.get("webhook_notifications", {}).get(event, ()):
             self._notifications.notify(webhook.get("id", ""), _webhook_body(item, event))
 
