@@ -6,6 +6,7 @@ it, so changing its words, their order or their types changes the id. Users' tes
 
 import hashlib
 import uuid
+from collections.abc import Iterator
 
 from fake_databricks.core.state import Table
 
@@ -25,6 +26,10 @@ def _digest(seed: bytes, count: int) -> bytes:
 
 def _fifteen_digits(digest: bytes) -> int:
     return _SMALLEST_NUMBER + int.from_bytes(digest) % _COUNT_OF_NUMBERS
+
+
+def _as_uuid(digest: bytes) -> str:
+    return str(uuid.UUID(bytes=digest[:_UUID_BYTES], version=4))
 
 
 class Ids:
@@ -52,7 +57,14 @@ class Ids:
 
     def uuid(self, *purpose: object) -> str:
         """Gives a UUID. Each call gives another."""
-        return str(uuid.UUID(bytes=self._draw(purpose)[:_UUID_BYTES], version=4))
+        return _as_uuid(self._draw(purpose))
+
+    def past_uuids(self, *purpose: object) -> Iterator[str]:
+        """Gives every UUID that `uuid` has given for a purpose, the latest first."""
+        seed = _seed(purpose)
+        draws = self._draws_by_seed.get(seed[:_KEY_BYTES].hex(), 0)
+        for count in range(draws, 0, -1):
+            yield _as_uuid(_digest(seed, count))
 
 
 class ShortLivedIds(Ids):
