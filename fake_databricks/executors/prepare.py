@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from functools import partial
 from typing import Protocol
 
 from fake_databricks.core.errors import InvalidParameter, NotServed
@@ -70,8 +71,8 @@ def _prepare_dbt(workspace: TaskHost, attempt: Attempt, settings: Json) -> DbtRu
         raise InvalidParameter("A dbt task needs a warehouse_id or a profiles_directory.")
     project_folder = required(settings, "project_directory")
     connection = _dbt_connection(workspace, settings)
-    token, revoke_token = workspace.credentials.for_task(workspace.identity.caller)
-    attempt.cleanups.append(revoke_token)
+    token = workspace.credentials.for_task(workspace.identity.caller)
+    attempt.cleanups.append(partial(workspace.credentials.withdraw, token))
     return DbtRun(
         program=program,
         commands=parameters_of(attempt).arguments,

@@ -3,8 +3,7 @@
 import hashlib
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 
 from fake_databricks.control.workspace_file import ADMIN, Settings
 from fake_databricks.core.clock import Clock
@@ -14,88 +13,116 @@ from fake_databricks.core.json_objects import Json, without_empty
 from fake_databricks.core.state import State
 
 _OAUTH_SECONDS = 3600
+_OAUTH_PREFIX = "fake-oauth-"
+_EXPIRED = "Token is expired."
 _NEVER = -1
 """The Token API gives this as the expiry of a token that has none."""
 
 
-@dataclass
-class _PersonalDetails:
+@dataclass(frozen=True)
+class _PersonalToken:
+    principal: str
     token_id: str
     comment: str | None
     created_at: int
+    expires_at: int | None
     behind_real_time: int
     """The workspace's clock was this many milliseconds behind real time when the token was made."""
-
-
-@dataclass
-class _Token:
-    principal: str
-    expires_at: int | None = None
-    ignores_polls: bool = False
-    """Whether time that passed only because somebody polled a run leaves the token as fresh as it was."""
     is_revoked: bool = False
-    personal: _PersonalDetails | None = None
+
+    def works_at(self, now: int) -> bool:
+        if self.is_revoked:
+            return False
+        return self.expires_at is None or now < self.expires_at
+
+
+@dataclass(frozen=True)
+class _OAuthToken:
+    principal: str
+    expires_at: int
+    """A client renews by its own watch, so this counts no time that passed only because somebody polled a run."""
 
 
 class Credentials:
-    """This issues and checks tokens. `hide` is given each token that must stay out of the journal."""
+    """This issues and checks tokens. `hide` is given the tokens that must stay out of the journal."""
 
-    def __init__(self, state: State, settings: Settings, clock: Clock, ids: Ids, hide: Callable[[str], None]) -> None:
+    def __init__(self, state: State, settings: Settings, clock: Clock, ids: Ids, hide: Callable[..., None]) -> None:
         self._settings = settings
         self._clock = clock
         self._ids = ids
         self._hide = hide
-        self._tokens = {text: _Token(principal) for text, principal in settings.tokens.items()}
+        self._personal_tokens = state.table("personal tokens", str, _PersonalToken)
+        self._oauth_tokens = state.table("oauth tokens", str, _OAuthToken)
+        # This is no table, since a task that really runs ends with the process.
+        self._principal_by_task_token: dict[str, str] = {}
+        hide(*self._personal_tokens)
 
     def authenticate(self, text: str | None) -> str:
-        """Returns the principal that a token stands for."""
+        """Returns the principal that a token stands for. It is called without the workspace's lock."""
         if not text:
             raise Unauthenticated("Credential was not sent or was of an unsupported type for this API.")
-        token = self._tokens.get(text)
-        if token is None:
-            if self._settings.is_open:
-                return ADMIN
-            raise Unauthenticated("Invalid access token.")
-        if self._has_expired(token):
-            raise Unauthenticated("Token is expired.")
-        return token.principal
+        if principal := self._settings.tokens.get(text) or self._principal_by_task_token.get(text):
+            return principal
+        if personal_token := self._personal_tokens.get(text):
+            if not personal_token.works_at(self._clock.now):
+                raise Unauthenticated(_EXPIRED)
+            return personal_token.principal
+        if oauth_token := self._oauth_tokens.get(text):
+            if self._has_expired(oauth_token):
+                raise Unauthenticated(_EXPIRED)
+            return oauth_token.principal
+        if text.startswith(_OAUTH_PREFIX) and self._was_issued(_OAUTH_PREFIX, text):
+            raise Unauthenticated(_EXPIRED)  # Only an expired one is forgotten.
+        if self._settings.is_open:
+            return ADMIN
+        raise Unauthenticated("Invalid access token.")
 
-    def _has_expired(self, token: _Token) -> bool:
-        if token.is_revoked:
-            return True
-        if token.expires_at is None:
-            return False
-        now = self._now_without_polls() if token.ignores_polls else self._clock.now
-        return now >= token.expires_at
+    def _has_expired(self, token: _OAuthToken) -> bool:
+        return self._now_without_polls() >= token.expires_at
 
     def _now_without_polls(self) -> int:
         return self._clock.now - self._clock.skipped
 
-    def _issue(self, prefix: str, token: _Token) -> str:
-        """The text follows from the workspace file's secrets, so it is as hard to guess as they are."""
-        seed = self._ids.uuid(prefix, sorted(self._settings.tokens), sorted(self._settings.oauth_clients.items()))
-        text = prefix + seed.replace("-", "")
-        self._tokens[text] = token
-        return text
+    def _purpose(self, prefix: str) -> tuple[object, ...]:
+        """A token follows from the workspace file's secrets, so it is as hard to guess as they are."""
+        return prefix, sorted(self._settings.tokens), sorted(self._settings.oauth_clients.items())
+
+    def _new_text(self, prefix: str) -> str:
+        return _token_text(prefix, self._ids.uuid(*self._purpose(prefix)))
+
+    def _was_issued(self, prefix: str, text: str) -> bool:
+        return any(_token_text(prefix, uuid) == text for uuid in self._ids.past_uuids(*self._purpose(prefix)))
 
     def oauth_token(self, client_id: str, secret: str) -> Json:
         is_accepted = self._settings.is_open or self._settings.oauth_clients.get(client_id) == secret
         if not client_id or not secret or not is_accepted:
             raise Unauthenticated("Client authentication failed")
         principal = client_id if client_id in self._settings.service_principals else ADMIN
-        # A client renews by its own watch, so time that passed only because it polled must not count.
-        token = _Token(principal, self._now_without_polls() + _OAUTH_SECONDS * 1000, ignores_polls=True)
-        text = self._issue("fake-oauth-", token)
+        self._forget_expired_oauth_tokens()
+        text = self._new_text(_OAUTH_PREFIX)
+        self._oauth_tokens[text] = _OAuthToken(principal, self._now_without_polls() + _OAUTH_SECONDS * 1000)
         return {"access_token": text, "token_type": "Bearer", "expires_in": _OAUTH_SECONDS, "scope": "all-apis"}
 
-    def for_task(self, principal: str) -> tuple[str, Callable[[], None]]:
-        """Returns a token for a task that really runs, and a function that withdraws it."""
-        text = self._issue("fake-task-", _Token(principal))
-        self._hide(text)
-        return text, partial(self._withdraw, text)
+    def _forget_expired_oauth_tokens(self) -> None:
+        """They all last equally long, so the expired ones come first."""
+        expired_texts = []
+        for text, token in self._oauth_tokens.items():
+            if not self._has_expired(token):
+                break
+            expired_texts.append(text)
+        for text in expired_texts:
+            del self._oauth_tokens[text]
 
-    def _withdraw(self, text: str) -> None:
-        del self._tokens[text]
+    def for_task(self, principal: str) -> str:
+        """Returns a token for a task that really runs. It works until it is withdrawn, or the process ends."""
+        text = self._new_text("fake-task-")
+        self._principal_by_task_token[text] = principal
+        self._hide(text)
+        return text
+
+    def withdraw(self, text: str) -> None:
+        """Ends a token that `for_task` gave, unless it has ended already."""
+        self._principal_by_task_token.pop(text, None)
 
     def create(self, principal: str, request: Json, *, in_real_time: bool = False) -> Json:
         """Makes a personal access token. For `in_real_time`, see `listing`."""
@@ -104,12 +131,18 @@ class Credentials:
             raise InvalidParameter("lifetime_seconds must not be negative.")
         now = self._clock.now
         comment = request.get("comment")
-        token_id = hashlib.sha256(self._ids.uuid("token id", principal, comment).encode()).hexdigest()
-        details = _PersonalDetails(token_id, comment, now, behind_real_time=max(int(time.time() * 1000) - now, 0))
-        expires_at = now + lifetime_seconds * 1000 if lifetime_seconds > 0 else None
-        text = self._issue("fake-pat-", _Token(principal, expires_at, personal=details))
+        token = _PersonalToken(
+            principal=principal,
+            token_id=hashlib.sha256(self._ids.uuid("token id", principal, comment).encode()).hexdigest(),
+            comment=comment,
+            created_at=now,
+            expires_at=now + lifetime_seconds * 1000 if lifetime_seconds > 0 else None,
+            behind_real_time=max(int(time.time() * 1000) - now, 0),
+        )
+        text = self._new_text("fake-pat-")
+        self._personal_tokens[text] = token
         self._hide(text)
-        return {"token_value": text, "token_info": _token_info(details, expires_at, in_real_time=in_real_time)}
+        return {"token_value": text, "token_info": _token_info(token, in_real_time=in_real_time)}
 
     def listing(self, principal: str, *, in_real_time: bool = False) -> list[Json]:
         """Lists the principal's personal tokens that still work.
@@ -118,27 +151,31 @@ class Credentials:
         expired. It is told times that count from the real moment of creation.
         """
         return [
-            _token_info(token.personal, token.expires_at, in_real_time=in_real_time)
-            for token in self._tokens.values()
-            if token.personal and token.principal == principal and not self._has_expired(token)
+            _token_info(token, in_real_time=in_real_time)
+            for token in self._personal_tokens.values()
+            if token.principal == principal and token.works_at(self._clock.now)
         ]
 
     def revoke(self, principal: str, token_id: str) -> None:
-        for token in self._tokens.values():
-            is_named = token.personal is not None and token.personal.token_id == token_id
-            if is_named and token.principal == principal and not token.is_revoked:
-                token.is_revoked = True
+        for text, token in self._personal_tokens.items():
+            if token.token_id == token_id and token.principal == principal and not token.is_revoked:
+                self._personal_tokens[text] = replace(token, is_revoked=True)
                 return
         raise NotFound(f"Token {token_id} does not exist.")
 
 
-def _token_info(details: _PersonalDetails, expires_at: int | None, *, in_real_time: bool) -> Json:
-    created_at = details.created_at
+def _token_text(prefix: str, uuid: str) -> str:
+    return prefix + uuid.replace("-", "")
+
+
+def _token_info(token: _PersonalToken, *, in_real_time: bool) -> Json:
+    created_at = token.created_at
+    expires_at = token.expires_at
     if expires_at is None:
         expires_at = _NEVER
     elif in_real_time:
-        created_at += details.behind_real_time
-        expires_at += details.behind_real_time
+        created_at += token.behind_real_time
+        expires_at += token.behind_real_time
     return without_empty(
-        token_id=details.token_id, creation_time=created_at, expiry_time=expires_at, comment=details.comment
+        token_id=token.token_id, creation_time=created_at, expiry_time=expires_at, comment=token.comment
     )

@@ -3,13 +3,15 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
 
 from fake_databricks.control.workspace_file import ADMIN, Settings
 from fake_databricks.core.errors import InvalidParameter, NotFound
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json
-from fake_databricks.core.state import State
+from fake_databricks.core.state import State, Table
 
 __all__ = ["ADMIN", "NAME_FIELDS", "WORKSPACE_ID", "AclField", "Identity", "PrincipalKind"]
 
@@ -37,10 +39,10 @@ _ACCOUNT_GROUP_META = {"resourceType": "Group"}
 _WORKSPACE_GROUP_META = {"resourceType": "WorkspaceGroup"}
 
 
-class _Principal(NamedTuple):
+@dataclass(frozen=True)
+class _Principal:
     kind: PrincipalKind
     id: str
-    document: Json
 
 
 class _ThreadState(threading.local):
@@ -53,12 +55,19 @@ class Identity:
     """This holds a workspace's users, groups and service principals, and says whom the current thread works for."""
 
     def __init__(self, state: State, settings: Settings, ids: Ids) -> None:
-        self.principals: dict[PrincipalKind, dict[str, Json]] = {kind: {} for kind in NAME_FIELDS}
+        self.principals: dict[PrincipalKind, Table[str, Json]] = {
+            "Users": state.table("users", str, Json),
+            "Groups": state.table("groups", str, Json),
+            "ServicePrincipals": state.table("service principals", str, Json),
+        }
         """The SCIM documents of each kind, by id."""
-        self._by_name: dict[str, _Principal] = {}
+        # A workspace file may give one name to two kinds, and then the documents do not say which was written last.
+        self._by_name = state.table("principal names", str, _Principal)
         self._ids = ids
         self._thread = _ThreadState()
+        state.once("principals", partial(self._add_first_principals, settings))
 
+    def _add_first_principals(self, settings: Settings) -> None:
         for name in dict.fromkeys((ADMIN, *settings.users)):
             self.put("Users", name, {})
         for name in dict.fromkeys(settings.service_principals):
@@ -74,7 +83,11 @@ class Identity:
             members = list(listed_members)
             if group == _ADMINS:
                 members.append(ADMIN)
-            self._by_name[group].document["members"] = [{"value": self._by_name[name].id} for name in members]
+            self._set_members(self._by_name[group].id, [{"value": self._by_name[name].id} for name in members])
+
+    def _set_members(self, group_id: str, members: list[Json]) -> None:
+        groups = self.principals["Groups"]
+        groups[group_id] = groups[group_id] | {"members": members}
 
     def put(self, kind: PrincipalKind, name: str, document: Json, principal_id: str | None = None) -> str:
         """Adds a principal, or replaces the one whose id is given. It gives the principal's id."""
@@ -87,7 +100,7 @@ class Identity:
             principal_id = str(self._ids.number("user", name))
         stored = _default_fields(kind, name) | document | {"id": principal_id, NAME_FIELDS[kind]: name}
         self.principals[kind][principal_id] = stored
-        self._by_name[name] = _Principal(kind, principal_id, stored)
+        self._by_name[name] = _Principal(kind, principal_id)
         return principal_id
 
     def remove(self, kind: PrincipalKind, principal_id: str) -> None:
@@ -96,8 +109,10 @@ class Identity:
         _check_removable(name)
         del self.principals[kind][principal_id]
         del self._by_name[name]
-        for group in self.principals["Groups"].values():
-            group["members"] = [member for member in group.get("members", ()) if member["value"] != principal_id]
+        for group_id, group in list(self.principals["Groups"].items()):
+            remaining = [member for member in group["members"] if member["value"] != principal_id]
+            if remaining != group["members"]:
+                self._set_members(group_id, remaining)
 
     def new_application_id(self, display_name: object) -> str:
         return self._ids.uuid("application", display_name)
@@ -125,9 +140,11 @@ class Identity:
         """Says whether the caller is this principal, or is in this group, directly or through other groups."""
         if principal == self.caller or principal in _GROUPS_OF_EVERYBODY:
             return True
-        if principal not in self._by_name or self.caller not in self._by_name:
+        caller = self._by_name.get(self.caller)
+        wanted = self._by_name.get(principal)
+        if caller is None or wanted is None:
             return False
-        return self._by_name[self.caller].id in self._ids_within(self._by_name[principal].id)
+        return caller.id in self._ids_within(wanted.id)
 
     def groups(self, *, workspace_level: bool) -> list[str]:
         """Names the account's groups that the caller is in, and with `workspace_level` the workspace's own too."""
@@ -142,7 +159,8 @@ class Identity:
         return caller.kind, caller.id
 
     def is_active(self, name: str) -> bool:
-        return name in self._by_name and self._by_name[name].document.get("active", True)
+        document = self._document_of(name)
+        return document is not None and document.get("active", True)
 
     def exists(self, name: str) -> bool:
         return self.acl_field_of(name) is not None
@@ -172,8 +190,16 @@ class Identity:
         name: str = self.principals[kind][principal_id][NAME_FIELDS[kind]]
         return name
 
+    def _document_of(self, name: str) -> Json | None:
+        """A request is admitted without the workspace's lock, so the principal may be removed between the two reads."""
+        principal = self._by_name.get(name)
+        if principal is None:
+            return None
+        return self.principals[principal.kind].get(principal.id)
+
     def _is_workspace_group(self, name: str) -> bool:
-        return name in self._by_name and self._by_name[name].document.get("meta") == _WORKSPACE_GROUP_META
+        document = self._document_of(name)
+        return document is not None and document.get("meta") == _WORKSPACE_GROUP_META
 
     def _ids_within(self, principal_id: str) -> set[str]:
         """Gives this id and those of its members at any depth. Groups may hold each other in a circle."""

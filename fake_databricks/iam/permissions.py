@@ -4,6 +4,7 @@ They are stored and checked for form, but they restrict no call.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple, get_args
 
 from fake_databricks.core.errors import InvalidParameter, NotServed
@@ -28,6 +29,15 @@ Acl = dict[AclPrincipal, set[str]]
 _ADMINS = AclPrincipal("group_name", "admins")
 
 
+@dataclass(frozen=True)
+class _StoredEntry:
+    """This is one principal's entry of an ACL."""
+
+    field: AclField
+    name: str
+    levels: tuple[str, ...]
+
+
 class ObjectType(NamedTuple):
     """An object type is a type of workspace object that has permissions, such as jobs."""
 
@@ -46,7 +56,7 @@ class Permissions:
         self._object_types: dict[str, ObjectType] = {}
         self._identity = identity
         # A type may have two names in paths, so the key is the type's own name and the object's id.
-        self._acls: dict[tuple[str, str], Acl] = {}
+        self._acls = state.table("permissions", tuple[str, str], tuple[_StoredEntry, ...])
 
     def register(self, type_name: str, object_type: ObjectType) -> None:
         self._object_types[type_name] = object_type
@@ -58,8 +68,8 @@ class Permissions:
 
     def owner(self, type_name: str, object_id: str) -> str:
         """Names the owner of an object whose type has owners."""
-        acl = self._acl(self.kind(type_name), object_id)
-        return next(principal.name for principal in _owner_entries(acl))
+        entries = self._entries(self.kind(type_name), object_id)
+        return next(entry.name for entry in entries if OWNER in entry.levels)
 
     def show(self, type_name: str, object_id: str) -> Json:
         """Describes an object's ACL, with the CAN_MANAGE that admins inherit on everything."""
@@ -104,22 +114,28 @@ class Permissions:
             raise _not_one_owner(object_type)
         else:
             acl = dict(given)
-        self._acls[object_type.name, object_id] = acl
+        self._acls[object_type.name, object_id] = tuple(
+            _StoredEntry(principal.field, principal.name, tuple(sorted(levels))) for principal, levels in acl.items()
+        )
 
     def forget(self, type_name: str, object_id: str) -> None:
         """Discards the ACL of an object that was deleted."""
         self._acls.pop((self.kind(type_name).name, object_id), None)
 
     def _acl(self, object_type: ObjectType, object_id: str) -> Acl:
+        entries = self._entries(object_type, object_id)
+        return {AclPrincipal(entry.field, entry.name): set(entry.levels) for entry in entries}
+
+    def _entries(self, object_type: ObjectType, object_id: str) -> tuple[_StoredEntry, ...]:
         creator = object_type.creator_of(object_id)
         if (object_type.name, object_id) in self._acls:
             return self._acls[object_type.name, object_id]
         # Until its ACL is changed, an object's creator has the highest level. A type with one level gives none.
         if not creator or len(object_type.levels) == 1:
-            return {}
-        principal = AclPrincipal(self._identity.acl_field_of(creator) or "user_name", creator)
+            return ()
+        field = self._identity.acl_field_of(creator) or "user_name"
         level = OWNER if OWNER in object_type.levels else object_type.levels[-1]
-        return {principal: {level}}
+        return (_StoredEntry(field, creator, (level,)),)
 
     def _read_principal(self, entry: Json) -> AclPrincipal:
         given_fields = [field for field in _ACL_FIELDS if entry.get(field)]
