@@ -3,8 +3,8 @@
 import base64
 import re
 from collections.abc import Callable, Iterator, Sized
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, get_args
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
 
 from fake_databricks.core.clock import Clock
 from fake_databricks.core.errors import (
@@ -16,7 +16,7 @@ from fake_databricks.core.errors import (
     NotServed,
     PermissionDenied,
 )
-from fake_databricks.core.json_objects import Json, from_base64, required
+from fake_databricks.core.json_objects import Json, from_base64, omit, required
 from fake_databricks.core.state import State
 from fake_databricks.iam.identity import Identity
 
@@ -30,23 +30,30 @@ _PERMISSIONS: tuple[ScopePermission, ...] = get_args(ScopePermission)
 _NAME = re.compile(r"[A-Za-z0-9_.@/-]{1,128}")
 
 
-class StoredSecret(NamedTuple):
+@dataclass(frozen=True)
+class StoredSecret:
     """This is one secret, with its key in the case that it was given in."""
 
     key: str
     value: bytes
     updated_at: int
 
+    @property
+    def text(self) -> str:
+        return self.value.decode(errors="replace")
 
-@dataclass
+
+@dataclass(frozen=True)
 class StoredScope:
     """This is one scope, with its name in the case that it was given in."""
 
     name: str
     acls: dict[str, ScopePermission]
     """The permission of each principal."""
-    secrets: dict[str, StoredSecret] = field(default_factory=dict)
-    """The secrets, by their keys in lower case."""
+
+    @property
+    def id(self) -> str:
+        return self.name.lower()
 
 
 class Secrets:
@@ -55,11 +62,20 @@ class Secrets:
     `hide` is given each value, so that the journal never shows it.
     """
 
-    def __init__(self, state: State, identity: Identity, clock: Clock, hide: Callable[[str], None]) -> None:
+    def __init__(self, state: State, identity: Identity, clock: Clock, hide: Callable[..., None]) -> None:
         self._identity = identity
         self._clock = clock
         self._hide = hide
-        self._scopes: dict[str, StoredScope] = {}
+        self._scopes = state.table("secret scopes", str, StoredScope)
+        # The key is the scope's name and the secret's key, both in lower case.
+        self._secrets = state.table("secrets", tuple[str, str], StoredSecret)
+        state.on_load(self._load)
+        hide(*(secret.text for secret in self._secrets.values()))
+
+    def _load(self) -> None:
+        self._keys_by_scope: dict[str, set[str]] = {scope_id: set() for scope_id in self._scopes}
+        for scope_id, key in self._secrets:
+            self._keys_by_scope[scope_id].add(key)
 
     def create_scope(self, request: Json) -> None:
         name = _read_name(request, "scope")
@@ -72,11 +88,15 @@ class Secrets:
         if name.lower() in self._scopes:
             raise AlreadyExists(f"Scope {name} already exists!")
         _check_room(self._scopes, "scopes")
-        self._scopes[name.lower()] = StoredScope(name, acls={manager or self._identity.caller: "MANAGE"})
+        scope = StoredScope(name, acls={manager or self._identity.caller: "MANAGE"})
+        self._scopes[scope.id] = scope
+        self._keys_by_scope[scope.id] = set()
 
     def delete_scope(self, request: Json) -> None:
         scope = self._open_scope(request, "MANAGE")
-        del self._scopes[scope.name.lower()]
+        for key in self._keys_by_scope.pop(scope.id):
+            del self._secrets[scope.id, key]
+        del self._scopes[scope.id]
 
     def list_scopes(self) -> list[Json]:
         return [{"name": scope.name, "backend_type": "DATABRICKS"} for _, scope in sorted(self._scopes.items())]
@@ -84,28 +104,29 @@ class Secrets:
     def put(self, request: Json) -> None:
         scope = self._open_scope(request, "WRITE")
         key = _read_name(request, "key")
-        value = _read_value(request)
-        if key.lower() not in scope.secrets:
-            _check_room(scope.secrets, "secrets in a scope")
-        self._hide(value.decode(errors="replace"))
-        scope.secrets[key.lower()] = StoredSecret(key, value, self._clock.now)
+        secret = StoredSecret(key, _read_value(request), self._clock.now)
+        keys = self._keys_by_scope[scope.id]
+        if key.lower() not in keys:
+            _check_room(keys, "secrets in a scope")
+        self._hide(secret.text)
+        self._secrets[scope.id, key.lower()] = secret
+        keys.add(key.lower())
 
     def get(self, request: Json) -> Json:
         scope = self._open_scope(request, "READ")
-        secret = _find_secret(scope, required(request, "key"))
+        secret = self._find_secret(scope, required(request, "key"))
         return {"key": secret.key, "value": base64.b64encode(secret.value).decode()}
 
     def delete(self, request: Json) -> None:
         scope = self._open_scope(request, "WRITE")
-        secret = _find_secret(scope, required(request, "key"))
-        del scope.secrets[secret.key.lower()]
+        key = self._find_secret(scope, required(request, "key")).key.lower()
+        del self._secrets[scope.id, key]
+        self._keys_by_scope[scope.id].remove(key)
 
     def list_secrets(self, request: Json) -> list[Json]:
         scope = self._open_scope(request, "READ")
-        return [
-            {"key": secret.key, "last_updated_timestamp": secret.updated_at}
-            for _, secret in sorted(scope.secrets.items())
-        ]
+        secrets = (self._secrets[scope.id, key] for key in sorted(self._keys_by_scope[scope.id]))
+        return [{"key": secret.key, "last_updated_timestamp": secret.updated_at} for secret in secrets]
 
     def put_acl(self, request: Json) -> None:
         scope = self._open_scope(request, "MANAGE")
@@ -115,7 +136,7 @@ class Secrets:
             raise InvalidParameter(f"permission must be one of {', '.join(_PERMISSIONS)}.")
         if not self._identity.exists(principal):
             raise InvalidParameter(f"User or Group {principal} does not exist.")
-        scope.acls[principal] = permission
+        self._scopes[scope.id] = replace(scope, acls=scope.acls | {principal: permission})
 
     def get_acl(self, request: Json) -> Json:
         scope = self._open_scope(request, "MANAGE")
@@ -127,17 +148,23 @@ class Secrets:
         scope = self._open_scope(request, "MANAGE")
         principal = required(request, "principal")
         _check_has_acl(scope, principal)
-        del scope.acls[principal]
+        self._scopes[scope.id] = replace(scope, acls=omit(scope.acls, principal))
 
     def list_acls(self, request: Json) -> list[Json]:
         scope = self._open_scope(request, "MANAGE")
         return [{"principal": principal, "permission": scope.acls[principal]} for principal in sorted(scope.acls)]
 
     def inventory(self) -> Iterator[tuple[str, str]]:
-        for name, scope in self._scopes.items():
-            yield "secret scope", name
-            for key in scope.secrets:
-                yield "secret", f"{name}/{key}"
+        for scope_id in self._scopes:
+            yield "secret scope", scope_id
+        for scope_id, key in self._secrets:
+            yield "secret", f"{scope_id}/{key}"
+
+    def _find_secret(self, scope: StoredScope, key: str) -> StoredSecret:
+        secret = self._secrets.get((scope.id, key.lower()))
+        if secret is None:
+            raise NotFound(f"Failed to get secret {key} for scope {scope.name}.")
+        return secret
 
     def _open_scope(self, request: Json, needed: ScopePermission) -> StoredScope:
         """Gives the scope that the request names, if the caller has the needed permission on it."""
@@ -174,12 +201,6 @@ def _read_value(request: Json) -> bytes:
     if len(value) > MAX_VALUE_BYTES:
         raise InvalidParameter(f"A secret cannot exceed {MAX_VALUE_BYTES} bytes.")
     return value
-
-
-def _find_secret(scope: StoredScope, key: str) -> StoredSecret:
-    if key.lower() not in scope.secrets:
-        raise NotFound(f"Failed to get secret {key} for scope {scope.name}.")
-    return scope.secrets[key.lower()]
 
 
 def _check_has_acl(scope: StoredScope, principal: str) -> None:
