@@ -1,11 +1,10 @@
 """This module runs the updates of pipelines. An update plays a script on the clock, as a task does."""
 
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from fake_databricks.control.scripts import Play, Scripts, ScriptSubject
-from fake_databricks.core.clock import Clock, Timer
+from fake_databricks.control.scripts import Play, Scripts, ScriptSubject, Stage
+from fake_databricks.core.clock import Clock, TimerId
 from fake_databricks.core.errors import ApiError, NotFound
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, omit, pick, without_empty
@@ -27,7 +26,7 @@ _FIELDS_NOT_IN_SPEC = ("allow_duplicate_names", "pipeline_id", "dry_run")
 _LATEST_UPDATES_SHOWN = 5
 
 
-@dataclass
+@dataclass(frozen=True)
 class Update:
     """An update is one run of a pipeline."""
 
@@ -36,9 +35,12 @@ class Update:
     creation_time: int
     echoed_fields: Json
     """The options of the request that started it, which the API shows again."""
-    play: Play
+    stages: tuple[Stage, ...]
+    final_state: UpdateState
+    """The state that it ends in, unless it is stopped."""
+    error: str | None
     state: UpdateState = "QUEUED"
-    timer: Timer | None = None
+    timer: TimerId | None = None
     """The timer that ends its present state."""
 
     @property
@@ -65,19 +67,31 @@ class Pipelines:
         self._scripts = scripts
         self._clock = clock
         self._ids = ids
-        self._updates_by_pipeline: dict[str, list[Update]] = {}  # Each list has the oldest first.
+        self._updates = state.table("pipeline updates", str, Update)
+        self._next_stage = clock.timer_kind("next stage of update", self._enter_stage)
+        state.on_load(self._load)
         pipelines.on_delete.append(self._forget)
+
+    def _load(self) -> None:
+        self._update_ids_by_pipeline: dict[str, list[str]] = {}  # Each list has the oldest first.
+        for update in self._updates.values():
+            self._add_to_index(update)
+
+    def _add_to_index(self, update: Update) -> None:
+        self._update_ids_by_pipeline.setdefault(update.pipeline_id, []).append(update.update_id)
 
     def updates(self, pipeline_id: str) -> list[Update]:
         """Lists a pipeline's updates, the newest first."""
         self._pipelines.get(pipeline_id)
-        return list(reversed(self._updates_by_pipeline.get(pipeline_id, [])))
+        update_ids = self._update_ids_by_pipeline.get(pipeline_id, [])
+        return [self._updates[update_id] for update_id in reversed(update_ids)]
 
     def get(self, pipeline_id: str, update_id: str) -> Update:
-        for update in self.updates(pipeline_id):
-            if update.update_id == update_id:
-                return update
-        raise NotFound(f"Update {update_id} does not exist")
+        self._pipelines.get(pipeline_id)
+        update = self._updates.get(update_id)
+        if update is None or update.pipeline_id != pipeline_id:
+            raise NotFound(f"Update {update_id} does not exist")
+        return update
 
     def show(self, pipeline_id: str) -> Json:
         """Describes a pipeline, with its latest updates."""
@@ -106,36 +120,47 @@ class Pipelines:
             message = f"An active update '{active.update_id}' already exists for pipeline '{pipeline_id}'."
             raise ApiError(message, code="INVALID_STATE")
         play = self._take_play(spec)
-        update_id = self._ids.uuid("update", pipeline_id)
-        update = Update(pipeline_id, update_id, self._clock.now, pick(request, *_ECHOED_FIELDS), play)
-        self._updates_by_pipeline.setdefault(pipeline_id, []).append(update)
-        self._enter_stage(update, 0)
-        return update_id
+        update = Update(
+            pipeline_id=pipeline_id,
+            update_id=self._ids.uuid("update", pipeline_id),
+            creation_time=self._clock.now,
+            echoed_fields=pick(request, *_ECHOED_FIELDS),
+            stages=play.states,
+            final_state=_final_state(play),
+            error=play.error,
+        )
+        self._updates[update.update_id] = update
+        self._add_to_index(update)
+        self._enter_stage(update.update_id, 0)
+        return update.update_id
 
     def stop(self, pipeline_id: str) -> None:
         """Cancels the active update, if there is one."""
-        update = self._active_update(pipeline_id)
-        if update and update.timer:
-            update.timer.cancel()
-            update.state = "CANCELED"
+        if update := self._active_update(pipeline_id):
+            self._clock.cancel(update.timer)
+            self._updates[update.update_id] = replace(update, state="CANCELED", timer=None)
 
     def polled(self, update: Update) -> None:
         """On a clock that polls move, a read of an update moves time on to the update's next stage."""
-        if self._clock.mode != "polls":
+        if self._clock.mode != "polls" or not update.is_active:
             return
-        timer_of_this_stage = update.timer
-        while update.is_active and update.timer is timer_of_this_stage:
+        # An update's record changes only when it leaves its stage, or is deleted.
+        while self._updates.get(update.update_id) == update:
             if not self._clock.step():
                 return
 
     def _forget(self, pipeline_id: str) -> None:
-        self._updates_by_pipeline.pop(pipeline_id, None)
+        for update_id in self._update_ids_by_pipeline.pop(pipeline_id, ()):
+            update = self._updates.pop(update_id)
+            self._clock.cancel(update.timer)
 
     def _active_update(self, pipeline_id: str) -> Update | None:
-        updates = self.updates(pipeline_id)
-        if updates and updates[0].is_active:
-            return updates[0]
-        return None
+        self._pipelines.get(pipeline_id)
+        update_ids = self._update_ids_by_pipeline.get(pipeline_id)
+        if not update_ids:
+            return None
+        latest = self._updates[update_ids[-1]]
+        return latest if latest.is_active else None
 
     def _take_play(self, spec: Json) -> Play:
         """An update is never retried, so only the first play of its script counts."""
@@ -145,14 +170,16 @@ class Pipelines:
         script = self._scripts.take(subject, set())
         return script.plays[0] if script else Play()
 
-    def _enter_stage(self, update: Update, index: int) -> None:
-        """Enters one stage of the update's play, or ends the update after the last."""
-        if index == len(update.play.states):
-            update.state = _final_state(update.play)
+    def _enter_stage(self, update_id: str, index: int) -> None:
+        """Enters one stage of an update, or ends the update after the last."""
+        update = self._updates[update_id]
+        if index == len(update.stages):
+            self._updates[update_id] = replace(update, state=update.final_state, timer=None)
             return
-        stage = update.play.states[index]
-        update.state = _STATE_BY_TASK_STATE.get(stage.state, "RUNNING")
-        update.timer = self._clock.after(stage.milliseconds, partial(self._enter_stage, update, index + 1))
+        stage = update.stages[index]
+        state = _STATE_BY_TASK_STATE.get(stage.state, "RUNNING")
+        timer = self._next_stage.after(stage.milliseconds, update_id, index + 1)
+        self._updates[update_id] = replace(update, state=state, timer=timer)
 
 
 def _final_state(play: Play) -> UpdateState:
@@ -166,7 +193,7 @@ def _progress_event(update: Update) -> Json:
     message = f"Update is {update.state}."
     if update.state == "FAILED":
         level = "ERROR"
-        message = update.play.error or message
+        message = update.error or message
     return {
         "event_type": "update_progress",
         "level": level,
