@@ -18,8 +18,8 @@ _MAX_READ_BYTES = 2**20
 def _status(path: str, blob: Blob) -> Json:
     return {
         "path": clean_path(path),
-        "is_dir": blob.content is None,
-        "file_size": len(blob.content or b""),
+        "is_dir": blob.is_folder,
+        "file_size": blob.size or 0,
         "modification_time": blob.modified,
     }
 
@@ -36,7 +36,8 @@ def create(workspace: Workspace, arguments: Json, action: str) -> Json:
 @api.serves("POST add-block", "dbfs.add_block")
 def add_block(workspace: Workspace, arguments: Json) -> None:
     path = workspace.dbfs.path_of(required(arguments, "handle"))
-    workspace.dbfs.put(path, workspace.dbfs.read(path) + from_base64(arguments, "data"))
+    workspace.dbfs.size(path)  # A file that is gone is reported before data that is not base64.
+    workspace.dbfs.append(path, from_base64(arguments, "data"))
 
 
 @api.serves("POST close", "dbfs.close")
@@ -54,7 +55,7 @@ def get_status(workspace: Workspace, arguments: Json) -> Json:
 def list_files(workspace: Workspace, arguments: Json) -> Json:
     path = required(arguments, "path")
     blob = workspace.dbfs.get(path)
-    if blob.content is not None:
+    if not blob.is_folder:
         return {"files": [_status(path, blob)]}
     return without_empty(files=[_status(child_path, child) for child_path, child in workspace.dbfs.children(path)])
 
@@ -65,7 +66,7 @@ def read(workspace: Workspace, arguments: Json) -> Json:
     length = arguments.get("length", _MAX_READ_BYTES)
     if offset < 0 or not 0 <= length <= _MAX_READ_BYTES:
         raise InvalidParameter(f"offset must not be negative, and length is at most {_MAX_READ_BYTES}.")
-    data = workspace.dbfs.read(required(arguments, "path"))[offset : offset + length]
+    data = workspace.dbfs.read(required(arguments, "path"), offset, length)
     return {"bytes_read": len(data), "data": base64.b64encode(data).decode()}
 
 

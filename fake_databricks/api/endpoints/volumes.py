@@ -71,9 +71,9 @@ def _directory_entry(path: str, blob: Blob) -> Json:
     return without_empty(
         path=path,
         name=path.rpartition("/")[2],
-        is_directory=blob.content is None,
+        is_directory=blob.is_folder,
         last_modified=blob.modified,
-        file_size=None if blob.content is None else len(blob.content),
+        file_size=blob.size,
     )
 
 

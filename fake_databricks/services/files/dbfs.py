@@ -6,16 +6,17 @@ from fake_databricks.core.clock import Clock
 from fake_databricks.core.errors import NotFound
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.state import State
-from fake_databricks.services.files.blobs import Blobs
+from fake_databricks.services.files.blobs import Blobs, BlobTables
 
 
 class Dbfs(Blobs):
     """This is the one DBFS of a workspace."""
 
     def __init__(self, state: State, clock: Clock, ids: Ids) -> None:
-        super().__init__(clock)
+        super().__init__(BlobTables(state, "dbfs"), "dbfs", clock)
         self._ids = ids
-        self._open_paths: dict[int, str] = {}
+        self._open_paths = state.table("dbfs handles", int, str)
+        state.once("dbfs", self.date_root)
 
     def open(self, path: str) -> int:
         handle = self._ids.number("handle", path)

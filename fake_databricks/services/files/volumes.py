@@ -2,7 +2,7 @@
 
 from fake_databricks.core.clock import Clock
 from fake_databricks.core.state import State
-from fake_databricks.services.files.blobs import Blobs
+from fake_databricks.services.files.blobs import Blobs, BlobTables
 
 
 class VolumeFiles:
@@ -10,10 +10,10 @@ class VolumeFiles:
 
     def __init__(self, state: State, clock: Clock) -> None:
         self._clock = clock
-        self._by_volume: dict[str, Blobs] = {}
+        self._tables = BlobTables(state, "volume")
 
     def of(self, volume_id: str) -> Blobs:
-        return self._by_volume.setdefault(volume_id, Blobs(self._clock))
+        return Blobs(self._tables, volume_id, self._clock)
 
     def discard(self, volume_id: str) -> None:
-        self._by_volume.pop(volume_id, None)
+        self.of(volume_id).clear()

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Literal
 
@@ -19,6 +19,7 @@ from fake_databricks.services.files.notebooks import NotebookLanguage, StoredFor
 EntryKind = Literal["DIRECTORY", "FILE", "NOTEBOOK"]
 _PathParts = tuple[str, ...]
 
+_ROOT: _PathParts = ()
 _BUILT_IN_FOLDERS: tuple[_PathParts, ...] = (("Repos",), ("Shared",), ("Users",), ("Users", ADMIN))
 _ROOT_ID_ALIAS = "0"
 """The Permissions API takes this for the id of the root folder."""
@@ -30,9 +31,9 @@ _EXPORT_FORMATS: dict[StoredFormat, tuple[str, ...]] = {
 """The formats that each stored format can be exported as. The fake converts none to another."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class TreeEntry:
-    """An entry is a folder, a file or a notebook. Its parent's `children` hold its name."""
+    """An entry is a folder, a file or a notebook."""
 
     object_id: int
     kind: EntryKind
@@ -41,19 +42,10 @@ class TreeEntry:
     content: bytes = b""
     format: StoredFormat = "RAW"
     language: NotebookLanguage | None = None
-    children: dict[str, "TreeEntry"] = field(default_factory=dict)
 
     @property
     def is_folder(self) -> bool:
         return self.kind == "DIRECTORY"
-
-    def descendants(self) -> Iterator[tuple[str, "TreeEntry"]]:
-        """Gives all that lies below this entry, level by level, each with its relative path."""
-        to_visit = deque(self.children.items())
-        while to_visit:
-            path, entry = to_visit.popleft()
-            yield path, entry
-            to_visit.extend((f"{path}/{name}", child) for name, child in entry.children.items())
 
 
 class WorkspaceTree:
@@ -62,12 +54,21 @@ class WorkspaceTree:
     def __init__(self, state: State, clock: Clock, ids: Ids) -> None:
         self._clock = clock
         self._ids = ids
-        self._root = self._new_entry((), "DIRECTORY")
-        for parts in _BUILT_IN_FOLDERS:
-            self._add_entry(self._parent_of(parts), parts, "DIRECTORY")
+        self._entries = state.table("workspace tree", tuple[str, ...], TreeEntry)
+        state.on_load(self._load)
+        state.once("workspace tree", self._add_built_in_folders)
+
+    def _load(self) -> None:
+        self._names_by_folder: dict[_PathParts, set[str]] = {}
+        for parts in self._entries:
+            self._add_to_index(parts)
+
+    def _add_built_in_folders(self) -> None:
+        for parts in (_ROOT, *_BUILT_IN_FOLDERS):
+            self._add_entry(parts, "DIRECTORY")
 
     def find(self, path: str) -> TreeEntry:
-        entry = self._lookup(path_parts(path))
+        entry = self._entries.get(path_parts(path))
         if entry is None:
             raise NotFound(f"Path ({path}) doesn't exist.")
         return entry
@@ -91,19 +92,17 @@ class WorkspaceTree:
         entry = self.find(path)
         if not entry.is_folder:
             return [self.status(path)]
-        return [self.status(f"{path.rstrip('/')}/{name}") for name in sorted(entry.children)]
+        return [self.status(f"{path.rstrip('/')}/{name}") for name in self._names_in(path_parts(path))]
 
     def mkdirs(self, path: str) -> None:
         """Makes a folder, and the folders on the way to it."""
         parts = path_parts(path)
-        folder = self._root
-        for depth, name in enumerate(parts, start=1):
+        for depth in range(1, len(parts) + 1):
             parts_so_far = parts[:depth]
-            if name not in folder.children:
+            if parts_so_far not in self._entries:
                 _check_parent_is_writable(parts_so_far)
-                self._add_entry(folder, parts_so_far, "DIRECTORY")
-            folder = folder.children[name]
-            if not folder.is_folder:
+                self._add_entry(parts_so_far, "DIRECTORY")
+            if not self._entries[parts_so_far].is_folder:
                 raise AlreadyExists(f"Path (/{'/'.join(parts_so_far)}) already exists and it is not a folder")
 
     def put(self, path: str, content: bytes, form: str, language: str | None, overwrite: bool) -> int:
@@ -113,20 +112,19 @@ class WorkspaceTree:
         imported = classify_import(path, content, form, language)
         kind: EntryKind = "FILE" if imported.format == "RAW" else "NOTEBOOK"
         parts = path_parts(imported.path)
-        folder = self._lookup(parts[:-1])
+        folder = self._entries.get(parts[:-1])
         if folder is None or not folder.is_folder:
             raise NotFound(f"The parent folder ({PurePosixPath(imported.path).parent}) does not exist.")
         _check_parent_is_writable(parts)
 
-        entry = self._lookup(parts)
+        entry = self._entries.get(parts)
         if entry is None:
-            entry = self._add_entry(folder, parts, kind)
+            entry = self._add_entry(parts, kind)
         elif not overwrite or entry.kind != kind:
             raise AlreadyExists(f"Path ({imported.path}) already exists.")
-        entry.content = content
-        entry.format = imported.format
-        entry.language = imported.language
-        entry.modified_at = self._clock.now
+        self._entries[parts] = replace(
+            entry, content=content, format=imported.format, language=imported.language, modified_at=self._clock.now
+        )
         return entry.object_id
 
     def export(self, path: str, form: str) -> bytes:
@@ -140,17 +138,23 @@ class WorkspaceTree:
 
     def check_id(self, kind: EntryKind, object_id: str) -> None:
         """Raises unless an entry of this kind has this id."""
-        if kind == "DIRECTORY" and object_id in (_ROOT_ID_ALIAS, str(self._root.object_id)):
+        if kind == "DIRECTORY" and object_id == _ROOT_ID_ALIAS:
             return
-        for _, entry in self._root.descendants():
+        for entry in self._entries.values():
             if entry.kind == kind and str(entry.object_id) == object_id:
                 return
         raise NotFound(f"{kind.title()} {object_id} does not exist.")
 
     def tree(self, path: str) -> dict[str, bytes]:
         """Gives the content of each plain file below a folder, by relative path."""
-        below = self.find(path).descendants()
-        return {relative_path: entry.content for relative_path, entry in below if entry.kind == "FILE"}
+        self.find(path)
+        folder = path_parts(path)
+        contents = {}
+        for parts in self._descendants(folder):
+            entry = self._entries[parts]
+            if entry.kind == "FILE":
+                contents["/".join(parts[len(folder) :])] = entry.content
+        return contents
 
     def delete(self, path: str, recursive: bool) -> None:
         parts = path_parts(path)
@@ -159,36 +163,44 @@ class WorkspaceTree:
         name = parts[-1]
         if parts in _BUILT_IN_FOLDERS:
             raise _protected(name)
-        if self.find(path).children and not recursive:
+        self.find(path)
+        descendants = self._descendants(parts)
+        if descendants and not recursive:
             raise ApiError(f"Folder ({path}) is not empty", code="DIRECTORY_NOT_EMPTY")
-        del self._parent_of(parts).children[name]
+        for each in (parts, *descendants):
+            del self._entries[each]
+            self._names_by_folder.pop(each, None)
+        self._names_by_folder[parts[:-1]].remove(name)
 
     def inventory(self) -> Iterator[tuple[str, str]]:
-        for relative_path, entry in self._root.descendants():
-            yield entry.kind.lower(), f"/{relative_path}"
+        for parts, entry in self._entries.items():
+            if parts != _ROOT:
+                yield entry.kind.lower(), "/" + "/".join(parts)
 
-    def _lookup(self, parts: _PathParts) -> TreeEntry | None:
-        entry = self._root
-        for name in parts:
-            if name not in entry.children:
-                return None
-            entry = entry.children[name]
-        return entry
+    def _names_in(self, folder: _PathParts) -> list[str]:
+        return sorted(self._names_by_folder.get(folder, ()))
 
-    def _parent_of(self, parts: _PathParts) -> TreeEntry:
-        """The caller knows that the parent exists."""
-        parent = self._lookup(parts[:-1])
-        assert parent is not None
-        return parent
+    def _descendants(self, folder: _PathParts) -> list[_PathParts]:
+        """Gives the path of all that lies below a folder, level by level."""
+        found: list[_PathParts] = []
+        to_visit = deque([folder])
+        while to_visit:
+            parts = to_visit.popleft()
+            children = [(*parts, name) for name in self._names_in(parts)]
+            found += children
+            to_visit += children
+        return found
 
-    def _new_entry(self, parts: _PathParts, kind: EntryKind) -> TreeEntry:
+    def _add_entry(self, parts: _PathParts, kind: EntryKind) -> TreeEntry:
         now = self._clock.now
-        return TreeEntry(self._ids.number("file", parts), kind, created_at=now, modified_at=now)
-
-    def _add_entry(self, folder: TreeEntry, parts: _PathParts, kind: EntryKind) -> TreeEntry:
-        entry = self._new_entry(parts, kind)
-        folder.children[parts[-1]] = entry
+        entry = TreeEntry(self._ids.number("file", parts), kind, created_at=now, modified_at=now)
+        self._entries[parts] = entry
+        self._add_to_index(parts)
         return entry
+
+    def _add_to_index(self, parts: _PathParts) -> None:
+        if parts != _ROOT:
+            self._names_by_folder.setdefault(parts[:-1], set()).add(parts[-1])
 
 
 def _check_parent_is_writable(parts: _PathParts) -> None:
