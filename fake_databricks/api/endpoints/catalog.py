@@ -5,7 +5,7 @@ from operator import attrgetter
 from fake_databricks.api.http.paging import paged
 from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.errors import NotFound
-from fake_databricks.core.json_objects import Json, required, without_empty
+from fake_databricks.core.json_objects import Json, omit, required, without_empty
 from fake_databricks.core.paging import page_size
 from fake_databricks.services.catalog.securables import Securable, SecurableKind
 from fake_databricks.workspace import Workspace
@@ -35,17 +35,17 @@ def summary(workspace: Workspace, arguments: Json) -> Json:
 
 @api.serves("POST catalogs", "catalogs.create")
 def create_catalog(workspace: Workspace, arguments: Json) -> Json:
-    return workspace.metastore.create_catalog(arguments).describe()
+    return workspace.metastore.describe(workspace.metastore.create_catalog(arguments))
 
 
 @api.serves("POST schemas", "schemas.create")
 def create_schema(workspace: Workspace, arguments: Json) -> Json:
-    return workspace.metastore.create_schema(arguments).describe()
+    return workspace.metastore.describe(workspace.metastore.create_schema(arguments))
 
 
 @api.serves("POST volumes", "volumes.create")
 def create_volume(workspace: Workspace, arguments: Json) -> Json:
-    return workspace.metastore.create_volume(arguments).describe()
+    return workspace.metastore.describe(workspace.metastore.create_volume(arguments))
 
 
 # The kinds take the same arguments, so the fullest kind's shape serves them all.
@@ -61,7 +61,7 @@ def list_objects(workspace: Workspace, arguments: Json, plural: str) -> Json:
     omitted_fields = [field for field in ("columns", "properties") if arguments.get(f"omit_{field}")]
     entries = []
     for securable in listed:
-        entries.append({field: value for field, value in securable.describe().items() if field not in omitted_fields})
+        entries.append(omit(workspace.metastore.describe(securable), *omitted_fields))
     return without_empty(**{plural: entries}, next_page_token=token)
 
 
@@ -77,13 +77,13 @@ def _listed_parent(workspace: Workspace, arguments: Json, kind: SecurableKind) -
 def get_object(workspace: Workspace, arguments: Json, plural: str, name: str) -> Json:
     securable = workspace.metastore.find(_KINDS_BY_PLURAL[plural], name)
     workspace.metastore.access.require_visible(securable)
-    return securable.describe()
+    return workspace.metastore.describe(securable)
 
 
 @api.serves(f"PATCH {_OBJECTS}/<name>", "catalogs.update")
 def update_object(workspace: Workspace, arguments: Json, plural: str, name: str) -> Json:
     securable = workspace.metastore.find(_KINDS_BY_PLURAL[plural], name)
-    return workspace.metastore.update(securable, arguments).describe()
+    return workspace.metastore.describe(workspace.metastore.update(securable, arguments))
 
 
 @api.serves(f"DELETE {_OBJECTS}/<name>", "catalogs.delete")

@@ -34,24 +34,26 @@ class _SecurableRoutes:
             api.serves(route, shape, endpoint=f"{operation.__name__}_{self.kind}")(operation)
 
     def create(self, workspace: Workspace, arguments: Json) -> Json:
-        return external.create(workspace.metastore, self.kind, arguments).describe()
+        return workspace.metastore.describe(external.create(workspace.metastore, self.kind, arguments))
 
     def list_all(self, workspace: Workspace, arguments: Json) -> Json:
         metastore = workspace.metastore
         wanted_fields = pick(arguments, "catalog_name", "schema_name")
         entries = []
-        for securable in metastore.root.descendants():
+        for securable in metastore.tree.descendants(metastore.root):
             if securable.kind == self.kind and metastore.access.sees(securable):
-                entry = securable.describe()
+                entry = metastore.describe(securable)
                 if pick(entry, *wanted_fields) == wanted_fields:
                     entries.append(entry)
         return without_empty(**{self.sdk_service: entries})
 
     def get(self, workspace: Workspace, arguments: Json, name: str) -> Json:
-        return self._find(workspace, name).describe()
+        return workspace.metastore.describe(self._find(workspace, name))
 
     def update(self, workspace: Workspace, arguments: Json, name: str) -> Json:
-        return external.update(workspace.metastore, self._find(workspace, name), arguments).describe()
+        return workspace.metastore.describe(
+            external.update(workspace.metastore, self._find(workspace, name), arguments)
+        )
 
     def delete(self, workspace: Workspace, arguments: Json, name: str) -> None:
         securable = self._find(workspace, name)
@@ -78,7 +80,7 @@ _SecurableRoutes("model", "models", "registered_models").register()
 def bindings(workspace: Workspace, arguments: Json, kind: SecurableKind, name: str) -> Json:
     securable = workspace.metastore.find(kind, name)
     if request.method == "PATCH":
-        external.change_bindings(workspace.metastore, securable, arguments)
+        securable = external.change_bindings(workspace.metastore, securable, arguments)
     return without_empty(bindings=external.bindings(securable))
 
 
@@ -91,5 +93,5 @@ def catalog_bindings(workspace: Workspace, arguments: Json, name: str) -> Json:
             "add": [{"workspace_id": each} for each in arguments.get("assign_workspaces", ())],
             "remove": [{"workspace_id": each} for each in arguments.get("unassign_workspaces", ())],
         }
-        external.change_bindings(workspace.metastore, catalog, changes)
+        catalog = external.change_bindings(workspace.metastore, catalog, changes)
     return without_empty(workspaces=sorted(catalog.bindings))

@@ -23,7 +23,7 @@ def get_grants(workspace: Workspace, arguments: Json, view: str, kind: str, name
     if view == "permissions":
         assignments = grants.direct(securable, arguments.get("principal"))
     else:
-        assignments = grants.effective(securable, arguments.get("principal"))
+        assignments = grants.effective(workspace.metastore, securable, arguments.get("principal"))
 
     size = max(len(assignments), _MAX_PAGE)
     if "max_results" in arguments:
@@ -37,7 +37,7 @@ def get_grants(workspace: Workspace, arguments: Json, view: str, kind: str, name
 @api.serves("PATCH permissions/<kind>/<name>", "grants.update")
 def change_grants(workspace: Workspace, arguments: Json, kind: str, name: str) -> Json:
     securable = grants.securable(workspace.metastore, kind, name)
-    grants.change(workspace.metastore, securable, arguments.get("changes", []))
+    securable = grants.change(workspace.metastore, securable, arguments.get("changes", []))
     if arguments.get("omit_permissions_in_response"):
         return {}
     return without_empty(privilege_assignments=grants.direct(securable))

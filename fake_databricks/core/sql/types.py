@@ -1,7 +1,7 @@
 """This module parses Databricks' SQL types, and says how each is read back and how DuckDB stores it."""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from fake_databricks.core.errors import NotServed
 from fake_databricks.core.json_objects import Json
@@ -9,7 +9,8 @@ from fake_databricks.core.sql.errors import SqlError, backticked
 from fake_databricks.core.sql.tokens import Tokens
 
 
-class ColumnType(NamedTuple):
+@dataclass(frozen=True)
+class ColumnType:
     """A column type is one Databricks type, in each of the spellings that the APIs and DuckDB need."""
 
     text: str

@@ -3,6 +3,7 @@
 from fake_databricks.core.errors import PermissionDenied
 from fake_databricks.iam.identity import Identity
 from fake_databricks.services.catalog.securables import Securable, SecurableKind
+from fake_databricks.services.catalog.tree import Tree
 
 _NOT_IN_ALL_PRIVILEGES = ("MANAGE", "EXTERNAL_USE_SCHEMA")
 _USE_PRIVILEGES = {"USE_CATALOG", "USE_SCHEMA"}
@@ -13,8 +14,9 @@ _READ_PRIVILEGES: dict[SecurableKind, str] = {"table": "SELECT", "volume": "READ
 class Access:
     """This checks the caller's privileges. Each `require` method raises PermissionDenied if they fall short."""
 
-    def __init__(self, identity: Identity) -> None:
+    def __init__(self, identity: Identity, tree: Tree) -> None:
         self._identity = identity
+        self._tree = tree
 
     def require(self, target: Securable, *privileges: str) -> None:
         """Requires each of the privileges, and the right to use the catalog and the schema around the object."""
@@ -36,7 +38,7 @@ class Access:
             return
         self._require_use_of_containers(target)
         if not (self._manages(target) or self._holds(target, or_privilege)):
-            raise PermissionDenied(f"User is not an owner of {target.title}.")
+            raise PermissionDenied(f"User is not an owner of {self._tree.title(target)}.")
 
     def require_visible(self, target: Securable) -> None:
         """Requires that the caller may read the object's metadata."""
@@ -62,19 +64,20 @@ class Access:
         return True
 
     def _require_use_of_containers(self, target: Securable) -> None:
-        for container in target.containers:
+        for container in self._tree.containers(target):
             self._require_privilege(container, _use_privilege(container))
 
     def _require_privilege(self, target: Securable, privilege: str) -> None:
         if not (self._owns(target) or self._holds(target, privilege)):
-            raise PermissionDenied(f"User does not have {privilege.replace('_', ' ')} on {target.title}.")
+            raise PermissionDenied(f"User does not have {privilege.replace('_', ' ')} on {self._tree.title(target)}.")
 
     def _owns(self, target: Securable) -> bool:
         return self._identity.is_admin or self._identity.acts_as(target.info["owner"])
 
     def _manages(self, target: Securable) -> bool:
         """The owner of a catalog or a schema manages all that is in it."""
-        return any(self._owns(source) for source in target.grant_sources) or self._holds(target, "MANAGE")
+        sources = self._tree.grant_sources(target)
+        return any(self._owns(source) for source in sources) or self._holds(target, "MANAGE")
 
     def _holds(self, target: Securable, privilege: str) -> bool:
         granted = self._granted(target)
@@ -83,7 +86,7 @@ class Access:
     def _granted(self, target: Securable) -> set[str]:
         """Gives the privileges of the caller and of the caller's groups, the inherited ones included."""
         granted: set[str] = set()
-        for source in target.grant_sources:
+        for source in self._tree.grant_sources(target):
             for principal, privileges in source.grants.items():
                 if self._identity.acts_as(principal):
                     granted |= privileges

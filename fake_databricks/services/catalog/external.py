@@ -3,6 +3,8 @@
 Those securables are storage credentials, external locations, connections and registered models.
 """
 
+from dataclasses import replace
+
 from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, omit, pick, required
 from fake_databricks.iam.identity import WORKSPACE_ID
@@ -54,12 +56,11 @@ def check_unused(metastore: Metastore, target: Securable) -> None:
     """Raises for a storage credential that an external location uses."""
     if target.kind != "storage_credential":
         return
-    locations = metastore.root.of_kind("external_location")
+    locations = metastore.tree.of_kind(metastore.root, "external_location")
     dependents = [location for location in locations if location.info["credential_name"].lower() == target.name]
     if dependents:
-        raise InvalidParameter(
-            f"{target.title} has {len(dependents)} dependent external location(s). Use the force option."
-        )
+        title = metastore.tree.title(target)
+        raise InvalidParameter(f"{title} has {len(dependents)} dependent external location(s). Use the force option.")
 
 
 def bindings(target: Securable) -> list[Json]:
@@ -69,13 +70,17 @@ def bindings(target: Securable) -> list[Json]:
     ]
 
 
-def change_bindings(metastore: Metastore, target: Securable, request: Json) -> None:
+def change_bindings(metastore: Metastore, target: Securable, request: Json) -> Securable:
     """Bindings are stored but not enforced: there is no other workspace, and this one is never shut out."""
     metastore.access.require_owner(target)
+    types = dict(target.bindings)
     for binding in request.get("remove", ()):
-        target.bindings.pop(binding.get("workspace_id", WORKSPACE_ID), None)
+        types.pop(binding.get("workspace_id", WORKSPACE_ID), None)
     for binding in request.get("add", ()):
-        target.bindings[required(binding, "workspace_id")] = binding.get("binding_type", "BINDING_TYPE_READ_WRITE")
+        types[required(binding, "workspace_id")] = binding.get("binding_type", "BINDING_TYPE_READ_WRITE")
+    changed = replace(target, bindings=types)
+    metastore.tree.put(changed)
+    return changed
 
 
 def _check_credential_exists(metastore: Metastore, request: Json) -> None:

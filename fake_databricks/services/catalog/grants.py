@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 
 from fake_databricks.core.errors import InvalidParameter, NotFound, NotServed
 from fake_databricks.core.json_objects import Json, required
@@ -79,20 +80,21 @@ def direct(target: Securable, principal: str | None = None) -> list[Json]:
     ]
 
 
-def effective(target: Securable, principal: str | None = None) -> list[Json]:
+def effective(metastore: Metastore, target: Securable, principal: str | None = None) -> list[Json]:
     """Lists the grants on the object and then those that it inherits, for one principal or for all."""
     held: dict[str, list[Json]] = {}
-    for source in reversed(target.grant_sources):
+    for source in reversed(metastore.tree.grant_sources(target)):
         origin = {}
         if source is not target:
-            origin = {"inherited_from_type": source.kind.upper(), "inherited_from_name": source.full_name}
+            source_name = metastore.tree.full_name(source)
+            origin = {"inherited_from_type": source.kind.upper(), "inherited_from_name": source_name}
         for name, privileges in source.grants.items():
             for privilege in sorted(privileges & applicable(target)):
                 held.setdefault(name, []).append({"privilege": privilege} | origin)
     return [{"principal": name, "privileges": held[name]} for name in _select(held, principal)]
 
 
-def change(metastore: Metastore, target: Securable, changes: list[Json]) -> None:
+def change(metastore: Metastore, target: Securable, changes: list[Json]) -> Securable:
     """Applies all the changes or none. Each names a `principal`, and privileges to `add` or to `remove`."""
     metastore.access.require_owner(target)
     grants = dict(target.grants)
@@ -103,12 +105,14 @@ def change(metastore: Metastore, target: Securable, changes: list[Json]) -> None
         inapplicable = (added | removed) - applicable(target)
         if inapplicable:
             raise InvalidParameter(
-                f"Privilege {min(inapplicable)} is not applicable to this entity [{target.full_name}]."
+                f"Privilege {min(inapplicable)} is not applicable to this entity [{metastore.tree.full_name(target)}]."
             )
         if added & removed:
             raise InvalidParameter("Duplicate privileges to add and delete.")
-        grants[principal] = (grants.get(principal, set()) - removed) | added
-    target.grants = {principal: privileges for principal, privileges in grants.items() if privileges}
+        grants[principal] = (grants.get(principal, frozenset()) - removed) | added
+    changed = replace(target, grants={principal: held for principal, held in grants.items() if held})
+    metastore.tree.put(changed)
+    return changed
 
 
 def _read_kind(securable_type: str) -> SecurableKind:

@@ -5,6 +5,8 @@ Both the REST API and SQL statements come here, so they follow the same rules.
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 
 from fake_databricks.control.workspace_file import Settings
 from fake_databricks.core.clock import Clock
@@ -15,12 +17,13 @@ from fake_databricks.core.names import name_problem
 from fake_databricks.core.state import State
 from fake_databricks.iam.identity import WORKSPACE_ID, Identity
 from fake_databricks.services.catalog.access import Access
-from fake_databricks.services.catalog.securables import Commit, Securable, SecurableKind, kind_title
+from fake_databricks.services.catalog.history import History
+from fake_databricks.services.catalog.securables import Securable, SecurableKind, kind_title
 from fake_databricks.services.catalog.tag_policies import TagPolicies
+from fake_databricks.services.catalog.tree import Tree
 
 INFORMATION_SCHEMA = "information_schema"
 SYSTEM_CATALOG = "system"
-MAX_HISTORY = 100
 _STORAGE_ROOT = "s3://fake-databricks-metastore"
 _KINDS_IN_FULL_NAME: dict[SecurableKind, tuple[SecurableKind, ...]] = {
     "catalog": ("catalog",),
@@ -58,16 +61,25 @@ class Metastore:
     def __init__(self, state: State, settings: Settings, identity: Identity, clock: Clock, ids: Ids) -> None:
         self.identity = identity
         self.clock = clock
-        self.access = Access(identity)
-        self.tag_policies = TagPolicies(identity, clock, ids)
+        self.tree = Tree(state)
+        self.history = History(state, identity, clock)
+        self.access = Access(identity, self.tree)
+        self.tag_policies = TagPolicies(state, identity, clock, ids)
         self._ids = ids
         self._region = settings.region
         self.default_catalog = settings.catalogs[0] if settings.catalogs else "main"
-        self.root = Securable("metastore", "metastore", ids.uuid("metastore"), None, self._creation_fields())
         self.on_drop: list[Callable[[Securable], None]] = []
         """Each listener is given every object that is dropped, those inside a dropped one too."""
+        state.once("metastore", partial(self._create_root, settings))
+
+    def _create_root(self, settings: Settings) -> None:
+        self.tree.add(Securable("metastore", "metastore", self._ids.uuid("metastore"), None, self._creation_fields()))
         for name in settings.catalogs:
             self.create_catalog({"name": name})
+
+    @property
+    def root(self) -> Securable:
+        return self.tree.root
 
     def _creation_fields(self) -> Json:
         now = self.clock.now
@@ -94,6 +106,20 @@ class Metastore:
             "external_access_enabled": False,
         }
 
+    def describe(self, securable: Securable) -> Json:
+        """Gives an object as the REST API shows it."""
+        return securable.describe(self.tree.containers(securable)) | self._later_update(securable)
+
+    def info_of(self, securable: Securable) -> Json:
+        """Gives an object's `info`, in which a write to a table's rows counts as an update."""
+        return securable.info | self._later_update(securable)
+
+    def _later_update(self, securable: Securable) -> Json:
+        latest = self.history.latest(securable.id)
+        if latest and latest.version > securable.version_at_update:
+            return {"updated_at": latest.time, "updated_by": latest.user}
+        return {}
+
     def find(self, kind: SecurableKind, full_name: str) -> Securable:
         """Finds an object by its full name, in any case. If containers are missing, the error names the outermost."""
         if kind == "metastore":
@@ -106,9 +132,10 @@ class Metastore:
             raise InvalidParameter(f"Invalid {kind} name: '{full_name}'")
         found = self.root
         for depth, (child_kind, name) in enumerate(zip(kinds, names, strict=True), start=1):
-            if (child_kind, name) not in found.children:
+            child = self.tree.child(found, child_kind, name)
+            if child is None:
                 raise _does_not_exist(child_kind, ".".join(names[:depth]))
-            found = found.children[child_kind, name]
+            found = child
         return found
 
     def schema_of(self, request: Json) -> Securable:
@@ -117,24 +144,24 @@ class Metastore:
 
     def visible(self, parent: Securable, kind: SecurableKind) -> list[Securable]:
         """Lists the children of one kind that the caller may see, by name."""
-        if parent is not self.root:
+        if parent.kind != "metastore":
             self.access.require_visible(parent)
-        return [child for child in parent.of_kind(kind) if self.access.sees(child)]
+        return [child for child in self.tree.of_kind(parent, kind) if self.access.sees(child)]
 
     def add(self, parent: Securable, kind: SecurableKind, name: str, info: Json) -> Securable:
         """Creates an object that the caller owns."""
         _check_choices(info)
         self.access.require_to_create(parent, kind)
-        name = _free_name(parent, kind, name)
-        _check_writable(parent)
-        object_id = self._ids.uuid(kind, parent.full_name, name)
+        name = self._free_name(parent, kind, name)
+        self._check_writable(parent)
+        object_id = self._ids.uuid(kind, self.tree.full_name(parent), name)
         defaults = self._creation_fields() | {"metastore_id": self.root.id}
         if kind in _KINDS_THAT_SHOW_THEIR_ID:
             defaults[f"{kind}_id"] = object_id
         if info.get(f"{kind}_type") == "MANAGED":
             defaults["storage_location"] = f"{_STORAGE_ROOT}/{kind}s/{object_id}"
-        created = Securable(kind, name, object_id, parent, defaults | info)
-        parent.children[kind, name] = created
+        created = Securable(kind, name, object_id, parent.id, defaults | info)
+        self.tree.add(created)
         return created
 
     def create_catalog(self, request: Json) -> Securable:
@@ -173,60 +200,86 @@ class Metastore:
         changes = pick(request, *updatable_fields)
         if not changes:
             raise InvalidParameter(f"Update{target.kind.title()} Nothing to update.")
-        _check_writable(target)
+        self._check_writable(target)
         _check_choices(changes)
         self.access.require_owner(target)
         if "owner" in changes:
             changes["owner"] = self.identity.principal(changes["owner"])
         new_name = changes.pop("new_name", target.name)
-        if target.parent and new_name.lower() != target.name:
-            self.move(target, target.parent, new_name)
-        self.change(target, **changes)
-        return target
+        parent = self.tree.parent(target)
+        if parent and new_name.lower() != target.name:
+            target = self.moved(target, parent, new_name)
+        return self.change(target.with_info(changes))
 
-    def move(self, target: Securable, parent: Securable, name: str) -> None:
-        """Renames an object or gives it another parent. Its id, grants and tags go with it."""
-        assert target.parent
-        _check_writable(parent)
-        name = _free_name(parent, target.kind, name)
-        del target.parent.children[target.kind, target.name]
-        target.parent = parent
-        target.name = name
-        parent.children[target.kind, name] = target
+    def moved(self, target: Securable, parent: Securable, name: str) -> Securable:
+        """Gives an unsaved copy with another name or another parent. Its id, grants and tags go with it."""
+        self._check_writable(parent)
+        return replace(target, parent_id=parent.id, name=self._free_name(parent, target.kind, name))
 
-    def change(self, target: Securable, /, **info: object) -> None:
-        """Sets fields with no check, and notes who changed the object and when."""
-        target.info |= info
-        target.info |= {"updated_at": self.clock.now, "updated_by": self.identity.caller}
+    def change(self, changed: Securable) -> Securable:
+        """Saves a changed copy with no check, and notes who changed the object and when."""
+        latest = self.history.latest(changed.id)
+        info = changed.info | {"updated_at": self.clock.now, "updated_by": self.identity.caller}
+        saved = replace(changed, info=info, version_at_update=latest.version if latest else 0)
+        self.tree.put(saved)
+        return saved
 
-    def commit(self, table: Securable, operation: str) -> None:
-        """Adds a version to a table's history, which keeps only the latest ones."""
-        version = table.history[-1].version + 1 if table.history else 0
-        history = [*table.history, Commit(version, self.clock.now, self.identity.caller, operation)]
-        table.history = history[-MAX_HISTORY:]
-        self.change(table)
+    def commit(self, changed: Securable, operation: str) -> Securable:
+        """Saves a changed copy as `change` does. For a table, this is a new version."""
+        if changed.kind == "table":
+            self.history.add(changed.id, operation)
+        return self.change(changed)
 
     def drop(self, target: Securable, *, force: bool = False) -> None:
         """Drops an object. A catalog or a schema that is not empty needs `force`, and takes its contents with it."""
-        _check_writable(target)
+        self._check_writable(target)
         self.access.require_owner(target)
         if not force:
-            _check_empty(target)
-        for dropped in (target, *target.descendants()):
+            self._check_empty(target)
+        for dropped in reversed([target, *self.tree.descendants(target)]):
+            self.tree.remove(dropped)
+            self.history.discard(dropped.id)
             for listener in self.on_drop:
                 listener(dropped)
-        if target.parent:
-            del target.parent.children[target.kind, target.name]
 
     def inventory(self) -> Iterator[tuple[str, str]]:
         for key in self.tag_policies.names():
             yield "tag policy", key
-        for securable in (self.root, *self.root.descendants()):
-            yield from _inventory_of(securable)
+        for securable in (self.root, *self.tree.descendants(self.root)):
+            name = self.tree.full_name(securable) or securable.id  # The metastore has no full name.
+            yield from _inventory_of(securable, name)
+
+    def _check_writable(self, securable: Securable) -> None:
+        if _is_information_schema(securable):
+            raise InvalidParameter(f"Schema '{self.tree.full_name(securable)}' is read-only.")
+
+    def _check_empty(self, container: Securable) -> None:
+        """A catalog's information schema does not count."""
+        counts = Counter(child.kind for child in self.tree.children(container) if not _is_information_schema(child))
+        if not counts:
+            return
+        if container.kind == "catalog":
+            contents = f"{counts['schema']} schema(s)"
+        else:
+            functions = counts["function"] + counts["model"]
+            contents = f"{counts['table']} tables(s), {functions} functions(s), {counts['volume']} volumes(s)"
+        message = f"{self.tree.title(container)} is not empty. The {container.kind} has {contents}"
+        raise ApiError(message, code=f"{container.kind.upper()}_NOT_EMPTY")
+
+    def _free_name(self, parent: Securable, kind: SecurableKind, name: str) -> str:
+        """Gives the name as it is stored, or raises if it is not valid or is taken."""
+        if problem := name_problem(name):
+            raise InvalidParameter(f"Invalid input: {kind} name {problem}")
+        name = name.lower()
+        is_reserved = kind == "catalog" and name == SYSTEM_CATALOG
+        if is_reserved or self.tree.child(parent, kind, name):
+            shown_name = f"{self.tree.full_name(parent)}.{name}" if kind == "volume" else name
+            message = f"{kind.title()} '{shown_name}' already exists"
+            raise AlreadyExists(message, code=_error_code(kind, "ALREADY_EXISTS"))
+        return name
 
 
-def _inventory_of(securable: Securable) -> Iterator[tuple[str, str]]:
-    name = securable.full_name or securable.id  # The metastore has no full name.
+def _inventory_of(securable: Securable, name: str) -> Iterator[tuple[str, str]]:
     yield securable.kind, name
     for principal in securable.grants:
         yield "grant", f"{name} to {principal}"
@@ -241,41 +294,10 @@ def _is_information_schema(securable: Securable) -> bool:
     return securable.kind == "schema" and securable.name == INFORMATION_SCHEMA
 
 
-def _check_writable(securable: Securable) -> None:
-    if _is_information_schema(securable):
-        raise InvalidParameter(f"Schema '{securable.full_name}' is read-only.")
-
-
-def _check_empty(container: Securable) -> None:
-    """A catalog's information schema does not count."""
-    counts = Counter(child.kind for child in container.children.values() if not _is_information_schema(child))
-    if not counts:
-        return
-    if container.kind == "catalog":
-        contents = f"{counts['schema']} schema(s)"
-    else:
-        functions = counts["function"] + counts["model"]
-        contents = f"{counts['table']} tables(s), {functions} functions(s), {counts['volume']} volumes(s)"
-    message = f"{container.title} is not empty. The {container.kind} has {contents}"
-    raise ApiError(message, code=f"{container.kind.upper()}_NOT_EMPTY")
-
-
 def _check_choices(info: Json) -> None:
     for field, choices in _CHOICES.items():
         if field in info and info[field] not in choices:
             raise InvalidParameter(f"{field} must be one of {', '.join(choices)}.")
-
-
-def _free_name(parent: Securable, kind: SecurableKind, name: str) -> str:
-    """Gives the name as it is stored, or raises if it is not valid or is taken."""
-    if problem := name_problem(name):
-        raise InvalidParameter(f"Invalid input: {kind} name {problem}")
-    name = name.lower()
-    is_reserved = kind == "catalog" and name == SYSTEM_CATALOG
-    if is_reserved or (kind, name) in parent.children:
-        shown_name = f"{parent.full_name}.{name}" if kind == "volume" else name
-        raise AlreadyExists(f"{kind.title()} '{shown_name}' already exists", code=_error_code(kind, "ALREADY_EXISTS"))
-    return name
 
 
 def _does_not_exist(kind: SecurableKind, full_name: str) -> NotFound:

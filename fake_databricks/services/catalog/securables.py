@@ -1,12 +1,13 @@
 """This module holds the objects of Unity Catalog, which Databricks calls securables.
 
-Grants and tags are stored on the object itself, so they follow a rename and go with a drop.
+Grants and tags are stored on the object itself, so they follow a rename and go with a drop. A record is never
+changed in place, nor is a dict in it: a changed copy is given to `Tree.put`.
 """
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypedDict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self, TypedDict
 
 from fake_databricks.core.json_objects import Json, without_empty
 from fake_databricks.core.sql.types import ColumnType
@@ -33,14 +34,16 @@ def kind_title(kind: SecurableKind) -> str:
     return kind.replace("_", " ").title()
 
 
-class ColumnPolicy(NamedTuple):
+@dataclass(frozen=True)
+class ColumnPolicy:
     """A policy is a column mask or a row filter: a function's full name, and the columns that it is given."""
 
     function: str
     columns: tuple[str, ...]
 
 
-class Constraint(NamedTuple):
+@dataclass(frozen=True)
+class Constraint:
     """A constraint is a primary or a foreign key. As on Databricks, it only informs and is not enforced.
 
     A CHECK constraint is enforced, and is stored in the table's properties instead.
@@ -60,16 +63,8 @@ class Constraint(NamedTuple):
         return {"foreign_key_constraint": key | reference}
 
 
-class Commit(NamedTuple):
-    """A commit is one version of a table, as DESCRIBE HISTORY shows it."""
-
-    version: int
-    time: int
-    user: str
-    operation: str
-
-
-class RoutineDefinition(NamedTuple):
+@dataclass(frozen=True)
+class RoutineDefinition:
     """A definition holds what a view or a function needs beside its text."""
 
     catalog: str
@@ -88,7 +83,7 @@ class Tag(TypedDict):
     updated_by: str
 
 
-@dataclass
+@dataclass(frozen=True)
 class Column:
     """A column belongs to a table or a view. A function's parameters are stored as columns too."""
 
@@ -100,7 +95,7 @@ class Column:
     tags: dict[str, Tag] = field(default_factory=dict)
     mask: ColumnPolicy | None = None
 
-    def describe(self, position: int, partitions: list[str]) -> Json:
+    def describe(self, position: int, partitions: Sequence[str]) -> Json:
         """Gives the column as the REST API shows it. `partitions` names the table's partition columns."""
         mask = None
         if self.mask:
@@ -132,74 +127,34 @@ class Column:
         return json.dumps(spark_field, separators=(",", ":"))
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(frozen=True, repr=False)
 class Securable:
     """A securable is one object in the tree of Unity Catalog, whose root is the metastore."""
 
     kind: SecurableKind
     name: str
     id: str
-    parent: "Securable | None"
+    parent_id: str | None
     """The metastore has none, and nor has the draft of an object that a statement is still building."""
     info: Json
     """The fields that the REST API shows as they are, such as `owner` and `comment`."""
-    children: dict[tuple[str, str], "Securable"] = field(default_factory=dict)
-    """The objects directly inside it, by kind and name."""
-    grants: dict[str, set[str]] = field(default_factory=dict)
+    grants: dict[str, frozenset[str]] = field(default_factory=dict)
     """The privileges that each principal was granted on this very object."""
     tags: dict[str, Tag] = field(default_factory=dict)
-    columns: list[Column] = field(default_factory=list)
+    columns: tuple[Column, ...] = ()
     """For a function, these are its parameters."""
     bindings: dict[int, str] = field(default_factory=dict)
     """The type of its binding to each workspace, by the workspace's id."""
-    partitions: list[str] = field(default_factory=list)
-    constraints: list[Constraint] = field(default_factory=list)
+    partitions: tuple[str, ...] = ()
+    constraints: tuple[Constraint, ...] = ()
     row_filter: ColumnPolicy | None = None
-    history: list[Commit] = field(default_factory=list)
-    """The latest versions of a table, the oldest first."""
-    definition: RoutineDefinition = RoutineDefinition("", "")  # noqa: RUF009
-
-    @property
-    def lineage(self) -> list["Securable"]:
-        """This lists the objects from the catalog down to this one. The metastore is never among them."""
-        return [*self.parent.lineage, self] if self.parent else []
-
-    @property
-    def containers(self) -> list["Securable"]:
-        """This lists the catalog and the schema that hold this object, as far as it has them."""
-        return self.lineage[:-1]
-
-    @property
-    def grant_sources(self) -> list["Securable"]:
-        """This lists the objects whose grants count on this one, the outermost first.
-
-        Grants reach down from a catalog or a schema, but those on the metastore count only on the metastore.
-        """
-        return self.lineage or [self]
-
-    @property
-    def full_name(self) -> str:
-        return ".".join(item.name for item in self.lineage)
-
-    @property
-    def title(self) -> str:
-        """This is what messages call it, such as `Table 'main.sales.orders'`."""
-        return f"{kind_title(self.kind)} '{self.full_name or self.name}'"
+    definition: RoutineDefinition = RoutineDefinition("", "")
+    version_at_update: int = 0
+    """The version that a table had when `updated_at` was set in its `info`. A later version is a later update."""
 
     @property
     def is_view(self) -> bool:
         return self.info.get("table_type") == "VIEW"
-
-    def of_kind(self, kind: SecurableKind) -> list["Securable"]:
-        """Lists its children of one kind, by name."""
-        names = sorted(name for child_kind, name in self.children if child_kind == kind)
-        return [self.children[kind, name] for name in names]
-
-    def descendants(self) -> Iterator["Securable"]:
-        """Gives all that lies inside it, each object before its own children."""
-        for child in self.children.values():
-            yield child
-            yield from child.descendants()
 
     def column(self, name: str) -> Column | None:
         """Finds a column by its name, in any case."""
@@ -208,12 +163,25 @@ class Securable:
                 return column
         return None
 
-    def describe(self) -> Json:
-        """Gives the object as the REST API shows it."""
+    def with_info(self, fields: Mapping[str, object]) -> Self:
+        return replace(self, info={**self.info, **fields})
+
+    def with_properties(self, properties: dict[str, str]) -> Self:
+        """Gives a copy that has these properties and no others."""
+        return self.with_info({"properties": properties})
+
+    def with_columns(self, columns: Iterable[Column]) -> Self:
+        return replace(self, columns=tuple(columns))
+
+    def with_column_replaced(self, old: Column, new: Column) -> Self:
+        return self.with_columns(new if column is old else column for column in self.columns)
+
+    def describe(self, containers: Sequence["Securable"]) -> Json:
+        """Gives the object as the REST API shows it. `containers` are the catalog and the schema that hold it."""
         described: Json = {"name": self.name}
-        for container in self.containers:
+        for container in containers:
             described[f"{container.kind}_name"] = container.name
-        described["full_name"] = self.full_name
+        described["full_name"] = ".".join(each.name for each in (*containers, self))
 
         columns = [column.describe(position, self.partitions) for position, column in enumerate(self.columns)]
         if self.kind == "function":

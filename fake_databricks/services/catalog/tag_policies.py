@@ -8,6 +8,7 @@ from fake_databricks.core.clock import Clock
 from fake_databricks.core.errors import AlreadyExists, InvalidParameter, NotFound, PermissionDenied
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, required, without_empty
+from fake_databricks.core.state import State
 from fake_databricks.iam.identity import Identity
 
 _MAX_LENGTH = 256
@@ -20,12 +21,15 @@ _FORBIDDEN = re.compile(r"[*./<>%&?\\=\x00-\x1f]")
 class TagPolicies:
     """This serves the Tag Policies API. Only an admin may change a policy."""
 
-    def __init__(self, identity: Identity, clock: Clock, ids: Ids) -> None:
+    def __init__(self, state: State, identity: Identity, clock: Clock, ids: Ids) -> None:
         self._identity = identity
         self._clock = clock
         self._ids = ids
-        self._policies: dict[str, Json] = {}
-        self._sorted_keys: list[str] = []  # Each page of a listing would otherwise sort them again.
+        self._policies = state.table("tag policies", str, Json)
+        state.on_load(self._sort_keys)
+
+    def _sort_keys(self) -> None:
+        self._sorted_keys = sorted(self._policies)  # Each page of a listing would otherwise sort them again.
 
     def names(self) -> Sequence[str]:
         """Gives the keys of the policies, in order."""

@@ -1,8 +1,10 @@
 """This module assigns tags to catalogs, schemas, tables, columns, volumes and functions."""
 
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Literal
 
-from fake_databricks.core.errors import AlreadyExists, ApiError, InvalidParameter, NotFound, NotServed
+from fake_databricks.core.errors import AlreadyExists, InvalidParameter, NotFound, NotServed
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.limits import MAX_COLUMN_TAGS, MAX_KEY_LENGTH, MAX_TAGS, MAX_VALUE_LENGTH
 from fake_databricks.services.catalog.metastore import Metastore
@@ -31,8 +33,8 @@ class EntityTags:
         self._entity_type = entity_type
         self._entity_name = entity_name
         # For a column, the securable is its table, whose privileges count.
-        self._securable, column = _find_entity(metastore, entity_type, entity_name)
-        self._tags = column.tags if column else self._securable.tags
+        self._securable, self._column = _find_entity(metastore, entity_type, entity_name)
+        self._tags = self._column.tags if self._column else self._securable.tags
         metastore.access.require_visible(self._securable)
 
     def keys(self) -> list[str]:
@@ -47,56 +49,70 @@ class EntityTags:
         if key in self._tags:
             message = f"Tag '{key}' is already assigned to '{self._entity_name}'."
             raise AlreadyExists(message, code="ALREADY_EXISTS", status=409)
-        self._check_room()
-        self._assign(key, value)
+        self._save(self.after_setting({key: value}))
         return self.get(key)
 
     def update(self, key: str, value: str, update_mask: str) -> Json:
         if update_mask not in ("tag_value", "*"):
             raise InvalidParameter(f"update_mask may only name tag_value, not '{update_mask}'.")
         self._check_assigned(key)
-        self._assign(key, value)
+        self._save(self.after_setting({key: value}))
         return self.get(key)
 
     def delete(self, key: str) -> None:
         self._check_assigned(key)
-        self._metastore.access.require_owner(self._securable, or_privilege="APPLY_TAG")
-        del self._tags[key]
+        self._save(self.after_removing([key]))
 
-    def set_all(self, tags: dict[str, str]) -> None:
-        """Creates or overwrites each tag. If one is refused, none is set."""
-        before = dict(self._tags)
-        try:
-            for key, value in tags.items():
-                if key in self._tags:
-                    self._assign(key, value)
-                else:
-                    self.create(key, value)
-        except ApiError:
-            self._tags.clear()
-            self._tags.update(before)
-            raise
+    def after_setting(self, values: Mapping[str, str]) -> dict[str, Tag]:
+        """Gives the entity's tags with these created or overwritten, or raises if one is refused. It saves nothing."""
+        tags = dict(self._tags)
+        for key, value in values.items():
+            if key not in tags:
+                _check_key(key)
+                self._check_room(len(tags))
+            tags[key] = self._new_tag(key, value)
+        return tags
+
+    def after_removing(self, keys: Iterable[str]) -> dict[str, Tag]:
+        """Gives the entity's tags without these keys, which need not be among them. It saves nothing."""
+        removed_keys = self._tags.keys() & keys
+        if removed_keys:
+            self._metastore.access.require_owner(self._securable, or_privilege="APPLY_TAG")
+        return {key: tag for key, tag in self._tags.items() if key not in removed_keys}
+
+    def _save(self, tags: dict[str, Tag]) -> None:
+        self._securable = with_tags(self._securable, self._column, tags)
+        if self._column:
+            self._column = self._securable.column(self._column.name)
+        self._tags = tags
+        self._metastore.tree.put(self._securable)
 
     def _check_assigned(self, key: str) -> None:
         if key not in self._tags:
             raise NotFound(f"Tag '{key}' is not assigned to '{self._entity_name}'.", code="NOT_FOUND")
 
-    def _check_room(self) -> None:
-        if len(self._tags) >= MAX_TAGS:
+    def _check_room(self, count: int) -> None:
+        """Raises if the entity cannot take another tag, once it has `count` of them."""
+        if count >= MAX_TAGS:
             raise InvalidParameter(f"'{self._entity_name}' cannot have more than {MAX_TAGS} tags.")
-        if self._entity_type == "columns":
-            tags_on_all_columns = sum(len(column.tags) for column in self._securable.columns)
-            if tags_on_all_columns >= MAX_COLUMN_TAGS:
+        if self._column:
+            on_other_columns = sum(len(each.tags) for each in self._securable.columns if each is not self._column)
+            if on_other_columns + count >= MAX_COLUMN_TAGS:
                 raise InvalidParameter(f"The columns of a table cannot have more than {MAX_COLUMN_TAGS} tags in all.")
 
-    def _assign(self, key: str, value: str) -> None:
+    def _new_tag(self, key: str, value: str) -> Tag:
         _check_text("value", value, MAX_VALUE_LENGTH)
         metastore = self._metastore
         metastore.access.require_owner(self._securable, or_privilege="APPLY_TAG")
         metastore.tag_policies.check(key, value)
-        self._tags[key] = Tag(
-            tag_value=value, update_time=metastore.clock.timestamp(), updated_by=metastore.identity.caller
-        )
+        return Tag(tag_value=value, update_time=metastore.clock.timestamp(), updated_by=metastore.identity.caller)
+
+
+def with_tags(securable: Securable, column: Column | None, tags: dict[str, Tag]) -> Securable:
+    """Gives a copy of the object in which it, or one of its columns, has these tags and no others."""
+    if column:
+        return securable.with_column_replaced(column, replace(column, tags=tags))
+    return replace(securable, tags=tags)
 
 
 def _find_entity(metastore: Metastore, entity_type: str, name: str) -> tuple[Securable, Column | None]:

@@ -1,7 +1,7 @@
 """This module runs commands on a cluster. Only SQL is served."""
 
 from fake_databricks.core.errors import ApiError, InvalidParameter, NotServed
-from fake_databricks.core.ids import Ids
+from fake_databricks.core.ids import Ids, ShortLivedIds
 from fake_databricks.core.json_objects import Json, required
 from fake_databricks.core.state import State
 from fake_databricks.resources.collection import Collection
@@ -21,6 +21,7 @@ class ClusterCommands:
         self._clusters = clusters
         self._engine = engine
         self._ids = ids
+        self._command_ids = ShortLivedIds(state.table("command id draws", str, int), _MAX_KEPT_COMMANDS)
         self._contexts: dict[str, Session] = {}
         self._commands: dict[str, Json] = {}
 
@@ -30,6 +31,9 @@ class ClusterCommands:
         if cluster["state"] != "RUNNING":
             raise ApiError(f"Cluster {cluster['cluster_id']} is not running.", code="INVALID_STATE")
         context_id = str(self._ids.number("context", cluster["cluster_id"]))
+        while context_id in self._contexts:  # Its draw could not be stored.
+            context_id = str(self._ids.number("context", cluster["cluster_id"]))
+        self._engine.try_to_commit()
         self._contexts[context_id] = self._engine.session()
         return context_id
 
@@ -57,7 +61,10 @@ class ClusterCommands:
             raise execution.error
         results = _command_results(execution)
 
-        command_id = self._ids.uuid("command", request["contextId"])
+        command_id = self._command_ids.uuid("command", request["contextId"])
+        while command_id in self._commands:  # Its draw was forgotten, or could not be stored.
+            command_id = self._command_ids.uuid("command", request["contextId"])
+        self._engine.try_to_commit()
         self._commands[command_id] = {"id": command_id, "status": "Finished", "results": results}
         if len(self._commands) > _MAX_KEPT_COMMANDS:
             oldest_id = next(iter(self._commands))

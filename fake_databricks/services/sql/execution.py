@@ -5,10 +5,10 @@ import logging
 import threading
 import traceback
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple
 
-from fake_databricks.core.errors import ApiError, NotServed, PermissionDenied
+from fake_databricks.core.errors import ApiError, NotServed, NotStored, PermissionDenied
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.sql.errors import SqlError
 from fake_databricks.services.sql.session import Result, Session, StatementCancelled, StatementHandle
@@ -28,7 +28,7 @@ class ExecutionSettings(NamedTuple):
 
     time_limit_seconds: float
     report_problem: Callable[[str], None]
-    """It is told what must fail the user's test: SQL that we do not serve, or a bug of ours."""
+    """It is told what must fail the user's test: SQL that we do not serve or cannot store, or a bug of ours."""
 
 
 class Execution:
@@ -89,8 +89,13 @@ class Execution:
 
     def _run(self) -> None:
         session = self._session
-        with self._turn_to_write(), self._ended, session.metastore.identity.acting_as(session.user):
+        with self._turn_to_write() as has_turn, self._ended, session.metastore.identity.acting_as(session.user):
             self.state = self._execute()
+            with suppress(NotStored):
+                session.state.commit()  # An insert that failed may have used identity values up.
+            if has_turn:
+                session.storage.abandon_staged()
+            session.storage.tidy()
             # The effect of a USE outlasts the statement.
             self._client_session.catalog = session.catalog
             self._client_session.schema = session.schema
@@ -99,14 +104,14 @@ class Execution:
             self._ended.notify_all()
 
     @contextmanager
-    def _turn_to_write(self) -> Iterator[None]:
+    def _turn_to_write(self) -> Iterator[bool]:
         """Makes writers take turns. A statement that only reads, or is cancelled as it waits, goes on without one."""
         write_lock = self._session.storage.write_lock
         has_turn = False
         while self._may_write and not has_turn and not self._session.handle.is_cancelled:
             has_turn = write_lock.acquire(timeout=_RETRY_SECONDS)
         try:
-            yield
+            yield has_turn
         finally:
             if has_turn:
                 write_lock.release()
@@ -115,7 +120,9 @@ class Execution:
         """Runs the statement, sets its result or its error, and returns the state that it ends in."""
         try:
             self._session.handle.raise_if_cancelled()
-            self.result = self._dispatch(self._session, self._statement)
+            result = self._dispatch(self._session, self._statement)
+            self._session.state.commit()
+            self.result = result
             self.error = None  # The time limit may have passed too late to stop the statement.
             return "SUCCEEDED"
         except StatementCancelled:
@@ -126,6 +133,9 @@ class Execution:
         except NotServed as error:
             error.args = (f"{error}, in: {self._statement.strip()[:_MAX_CHARACTERS_IN_REFUSAL]}",)
             self.error = error
+            self._settings.report_problem(str(error))
+        except NotStored as error:
+            self.error = SqlError(error.code, str(error))
             self._settings.report_problem(str(error))
         except PermissionDenied as error:
             self.error = SqlError("INSUFFICIENT_PERMISSIONS", f"Insufficient privileges:\n{error}")

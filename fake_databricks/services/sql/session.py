@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.sql.errors import SqlError, backticked
 from fake_databricks.core.sql.types import SCALARS
+from fake_databricks.core.state import State
 from fake_databricks.services.catalog.metastore import Metastore
 from fake_databricks.services.catalog.securables import Column, RoutineDefinition, Securable
 from fake_databricks.services.sql.duck.storage import Storage
+from fake_databricks.services.sql.syntax.tables import TableKeyword, keyword_of
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Cursor
@@ -55,7 +57,7 @@ def result_of(heading: str, rows: Iterable[Sequence[object]]) -> Result:
 
 def is_temporary(table: Securable) -> bool:
     """A temporary view belongs to its session, and so has no schema above it."""
-    return table.parent is None
+    return table.parent_id is None
 
 
 class StatementCancelled(Exception):
@@ -84,6 +86,7 @@ class Session:
     Each statement runs in a copy of its client's session, which has that statement's parameters, handle and seed.
     """
 
+    state: State
     metastore: Metastore
     storage: Storage
     lock: "threading.RLock"
@@ -100,22 +103,41 @@ class Session:
         return replace(self, catalog=definition.catalog, schema=definition.schema, parameters={})
 
     @contextmanager
-    def unlocked_cursor(self, *, transaction: bool = True) -> Iterator["Cursor"]:
-        """Gives a DuckDB cursor, and releases the workspace's lock while it is in use.
+    def unlocked(self, cursor: "Cursor") -> Iterator[None]:
+        """Releases the workspace's lock while the block uses a DuckDB cursor.
 
-        The workspace answers other calls meanwhile, so the block must not touch the catalog.
+        The workspace answers other calls meanwhile, so the block must not touch the catalog. REST may change or drop
+        a table in that time: `find_again` gives it as it is afterwards.
         """
-        with self.storage.cursor(transaction=transaction) as cursor:
-            self.handle.cursor = cursor
-            if self.handle.uses_randomness:
-                cursor.execute(f"SELECT setseed({self.seed * _GOLDEN_RATIO_FRACTION % 1})")
-            self.lock.release()
-            try:
-                yield cursor
-            finally:
-                self.lock.acquire()
-                self.handle.cursor = None
-                self.handle.raise_if_cancelled()
+        self.handle.cursor = cursor
+        if self.handle.uses_randomness:
+            cursor.execute(f"SELECT setseed({self.seed * _GOLDEN_RATIO_FRACTION % 1})")
+        self.lock.release()
+        try:
+            yield
+        finally:
+            self.lock.acquire()
+            self.handle.cursor = None
+            self.handle.raise_if_cancelled()
+
+    def find_again(self, table: Securable) -> Securable:
+        found = self.metastore.tree.get(table.id)
+        if found is None:
+            raise SqlError("TABLE_OR_VIEW_NOT_FOUND", "A table was dropped while the statement ran.")
+        return found
+
+    def full_name(self, securable: Securable) -> str:
+        return self.metastore.tree.full_name(securable)
+
+    def require_kind(self, table: Securable, needed: TableKeyword) -> None:
+        """Refuses a view where a table is needed, and a table where a view is."""
+        actual = keyword_of(table)
+        if actual != needed:
+            name = backticked(*(self.full_name(table) or table.name).split("."))
+            raise SqlError(
+                "WRONG_COMMAND_FOR_OBJECT_TYPE",
+                f"The operation needs a {needed.lower()}, but {name} is a {actual.lower()}.",
+            )
 
     def qualify(self, name: Sequence[str], kind: ObjectKind = "table") -> list[str]:
         """Completes a name with the session's catalog and schema, and puts it in lower case."""
@@ -132,10 +154,11 @@ class Session:
         if kind == "table" and len(name) == 1 and parts[-1] in self.temporary_views:
             return self.temporary_views[parts[-1]]
         found = self.metastore.root
-        for key in zip((*_ANCESTOR_KINDS[kind], kind), parts, strict=True):
-            if key not in found.children:
+        for part_kind, part in zip((*_ANCESTOR_KINDS[kind], kind), parts, strict=True):
+            child = self.metastore.tree.child(found, part_kind, part)
+            if child is None:
                 return None
-            found = found.children[key]
+            found = child
         return found
 
     def find(self, name: Sequence[str], kind: ObjectKind = "table") -> Securable:

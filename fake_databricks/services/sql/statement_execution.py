@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from fake_databricks.core.errors import InvalidParameter, NotFound, NotServed
-from fake_databricks.core.ids import Ids
+from fake_databricks.core.ids import ShortLivedIds
 from fake_databricks.core.json_objects import Json, pick, required, without_empty
 from fake_databricks.core.state import State
 from fake_databricks.iam.identity import Identity
@@ -104,11 +104,11 @@ class Statement:
 class Statements:
     """This service starts the statements that clients submit, and remembers the latest ones by id."""
 
-    def __init__(self, state: State, engine: Engine, warehouses: Warehouses, identity: Identity, ids: Ids) -> None:
+    def __init__(self, state: State, engine: Engine, warehouses: Warehouses, identity: Identity) -> None:
         self._engine = engine
         self._warehouses = warehouses
         self._identity = identity
-        self._ids = ids
+        self._ids = ShortLivedIds(state.table("statement id draws", str, int), KEPT_RESULTS)
         self._statements: dict[str, Statement] = {}
 
     def submit(self, request: Json) -> Json:
@@ -138,6 +138,8 @@ class Statements:
         # The words are sorted so that the id does not depend on the order in which a client lists properties.
         words = sorted(re.findall(r"\w+", text[:_CHARACTERS_IN_ID_SEED]))
         statement_id = self._ids.uuid("statement", *words)
+        while statement_id in self._statements:  # Its draw was forgotten, or could not be stored.
+            statement_id = self._ids.uuid("statement", *words)
         execution = self._engine.start(session, text, parameters)
         statement = Statement(statement_id, session.user, request, execution)
         self._statements[statement_id] = statement

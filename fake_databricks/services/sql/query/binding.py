@@ -100,7 +100,8 @@ class Binder:
     def _inside(self, definer: Securable) -> "Binder":
         """Returns the binder for the text of a view or a function, or for the policies of a table."""
         if definer in self.enclosing:
-            raise SqlError("RECURSIVE_VIEW", f"{backticked(*definer.full_name.split('.'))} refers to itself.")
+            name = backticked(*self.session.full_name(definer).split("."))
+            raise SqlError("RECURSIVE_VIEW", f"{name} refers to itself.")
         self.expansions.append(definer)
         if len(self.expansions) > MAX_EXPANSIONS:
             raise NotServed(f"queries that expand more than {MAX_EXPANSIONS} views and functions")
@@ -148,10 +149,10 @@ class Binder:
             self.session.metastore.access.require(table, "SELECT")
         if table.is_view:
             return self._view_source(table)
-        stored_name = self.session.storage.ensure_table(table)
+        rows = self.session.storage.source_of(table)
         if policies_of(table):
-            return self._masked_and_filtered(table, stored_name)
-        return stored_name
+            return self._masked_and_filtered(table, rows)
+        return rows
 
     def _view_source(self, view: Securable) -> str:
         query = self._translate_as_owner(view, parse_query(view.info["view_definition"]))
@@ -161,7 +162,7 @@ class Binder:
         )
         return f"(SELECT {columns} FROM ({query}))"
 
-    def _masked_and_filtered(self, table: Securable, stored_name: str) -> str:
+    def _masked_and_filtered(self, table: Securable, rows: str) -> str:
         condition = "true"
         if table.row_filter:
             condition = self._call_policy(table, table.row_filter.function, table.row_filter.columns)
@@ -171,7 +172,7 @@ class Binder:
             if column.mask:
                 value = self._call_policy(table, column.mask.function, (column.name, *column.mask.columns))
             columns.append(f"{value} AS {quoted(column.name)}")
-        return f"(SELECT {', '.join(columns)} FROM {stored_name} AS {_UNMASKED_ROWS} WHERE {condition})"
+        return f"(SELECT {', '.join(columns)} FROM {rows} AS {_UNMASKED_ROWS} WHERE {condition})"
 
     def _call_policy(self, table: Securable, function_name: str, column_names: Sequence[str]) -> str:
         """The reader needs no grant on the function of a mask or a row filter."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fake_databricks.core.errors import NotServed
 from fake_databricks.services.catalog import grants
-from fake_databricks.services.catalog.metastore import SYSTEM_CATALOG
+from fake_databricks.services.catalog.metastore import SYSTEM_CATALOG, Metastore
 from fake_databricks.services.catalog.securables import Securable
 from fake_databricks.services.sql.duck.cells import timestamp_of
 from fake_databricks.services.sql.session import ObjectKind, Result, Session, result_of
@@ -24,16 +24,12 @@ class _SchemaView(NamedTuple):
 
     kind: ObjectKind
     heading: str
-    rows_of: Callable[[Securable], Rows]
+    rows_of: Callable[[Metastore, Securable], Rows]
     """It gives an object's rows without their first cells, which are always the parts of the object's name."""
 
 
-def _name_parts(securable: Securable) -> list[str]:
-    return securable.full_name.split(".")
-
-
-def _summary(securable: Securable, fields: tuple[str, ...]) -> Rows:
-    info = securable.info
+def _summary(metastore: Metastore, securable: Securable, fields: tuple[str, ...]) -> Rows:
+    info = metastore.info_of(securable)
     yield (
         *(info.get(field) for field in fields),
         info.get("comment") or None,
@@ -44,24 +40,24 @@ def _summary(securable: Securable, fields: tuple[str, ...]) -> Rows:
     )
 
 
-def _tags(securable: Securable) -> Rows:
+def _tags(metastore: Metastore, securable: Securable) -> Rows:
     for key, tag in securable.tags.items():
         yield key, tag["tag_value"]
 
 
-def _privileges(securable: Securable) -> Rows:
+def _privileges(metastore: Metastore, securable: Securable) -> Rows:
     grantor = securable.info["owner"]
-    for assignment in grants.effective(securable):
+    for assignment in grants.effective(metastore, securable):
         for grant in assignment["privileges"]:
             yield grantor, assignment["principal"], grant["privilege"], "NO", grant.get("inherited_from_type", "NONE")
 
 
-def _view_definition(table: Securable) -> Rows:
+def _view_definition(metastore: Metastore, table: Securable) -> Rows:
     if table.is_view:
         yield (table.info["view_definition"],)
 
 
-def _columns(table: Securable) -> Rows:
+def _columns(metastore: Metastore, table: Securable) -> Rows:
     for position, column in enumerate(table.columns):
         is_decimal = column.type.name == "DECIMAL"
         yield (
@@ -77,54 +73,57 @@ def _columns(table: Securable) -> Rows:
         )
 
 
-def _column_tags(table: Securable) -> Rows:
+def _column_tags(metastore: Metastore, table: Securable) -> Rows:
     for column in table.columns:
         for key, tag in column.tags.items():
             yield column.name, key, tag["tag_value"]
 
 
-def _column_masks(table: Securable) -> Rows:
+def _column_masks(metastore: Metastore, table: Securable) -> Rows:
     for column in table.columns:
         if column.mask:
             yield column.name, column.mask.function, ", ".join(column.mask.columns)
 
 
-def _row_filter(table: Securable) -> Rows:
+def _row_filter(metastore: Metastore, table: Securable) -> Rows:
     if table.row_filter:
         yield table.row_filter.function, ", ".join(table.row_filter.columns)
 
 
-def _constraint_name(table: Securable, name: str) -> tuple[str, str, str]:
+def _constraint_name(metastore: Metastore, table: Securable, name: str) -> tuple[str, str, str]:
     """A constraint belongs to the catalog and the schema of its table."""
-    catalog, schema, *_ = _name_parts(table)
+    catalog, schema, *_ = metastore.tree.name_parts(table)
     return catalog, schema, name
 
 
-def _keys(table: Securable) -> Rows:
+def _keys(metastore: Metastore, table: Securable) -> Rows:
     for key in table.constraints:
-        yield *_constraint_name(table, key.name), "FOREIGN KEY" if key.parent else "PRIMARY KEY", "NO"
+        yield *_constraint_name(metastore, table, key.name), "FOREIGN KEY" if key.parent else "PRIMARY KEY", "NO"
 
 
-def _key_columns(table: Securable) -> Rows:
+def _key_columns(metastore: Metastore, table: Securable) -> Rows:
     for key in table.constraints:
         for position, column_name in enumerate(key.columns, start=1):
-            yield *_constraint_name(table, key.name), column_name, position
+            yield *_constraint_name(metastore, table, key.name), column_name, position
 
 
-def _references(table: Securable) -> Rows:
+def _references(metastore: Metastore, table: Securable) -> Rows:
     """Pairs each foreign key with the primary key that it refers to, if that is still there."""
     foreign_keys = [key for key in table.constraints if key.parent]
-    metastore = table.lineage[0].parent
-    if not foreign_keys or not metastore:
+    if not foreign_keys:
         return
-    tables = {each.full_name: each for each in metastore.descendants() if each.kind == "table"}
+    tree = metastore.tree
+    tables = {tree.full_name(each): each for each in tree.descendants(tree.root) if each.kind == "table"}
     for foreign_key in foreign_keys:
         if foreign_key.parent not in tables:
             continue
         parent = tables[foreign_key.parent]
         for key in parent.constraints:
             if not key.parent:
-                yield *_constraint_name(table, foreign_key.name), *_constraint_name(parent, key.name)
+                yield (
+                    *_constraint_name(metastore, table, foreign_key.name),
+                    *_constraint_name(metastore, parent, key.name),
+                )
 
 
 def _summary_view(kind: ObjectKind, heading: str, *fields: str) -> _SchemaView:
@@ -197,11 +196,12 @@ _VIEWS = {
 
 def _objects_in_scope(session: Session, catalog_name: str) -> Iterable[Securable]:
     """The system catalog's views cover the whole metastore, and another catalog's cover that catalog alone."""
+    tree = session.metastore.tree
     if catalog_name == SYSTEM_CATALOG:
-        return session.metastore.root.descendants()
+        return tree.descendants(tree.root)
     catalog = session.find([catalog_name], "catalog")
     session.metastore.access.require(catalog, "USE_CATALOG")
-    return [catalog, *catalog.descendants()]
+    return [catalog, *tree.descendants(catalog)]
 
 
 def read_view(session: Session, catalog_name: str, view_name: str) -> Result:
@@ -209,8 +209,10 @@ def read_view(session: Session, catalog_name: str, view_name: str) -> Result:
     view = _VIEWS.get(view_name)
     if view is None:
         raise NotServed(f"the view information_schema.{view_name}")
+    metastore = session.metastore
     rows: list[tuple[object, ...]] = []
     for securable in _objects_in_scope(session, catalog_name):
-        if securable.kind == view.kind and session.metastore.access.sees(securable):
-            rows.extend((*_name_parts(securable), *row) for row in view.rows_of(securable))
+        if securable.kind == view.kind and metastore.access.sees(securable):
+            name_parts = metastore.tree.name_parts(securable)
+            rows.extend((*name_parts, *row) for row in view.rows_of(metastore, securable))
     return result_of(view.heading, rows)

@@ -25,7 +25,7 @@ def run_query(session: Session, query: str) -> Result:
     sql = translate_query(session, query)
     rows: list[tuple[object, ...]] = []
     estimated_bytes = 0
-    with session.unlocked_cursor(transaction=False) as cursor:
+    with session.storage.cursor() as cursor, session.unlocked(cursor):
         cursor.execute(sql)
         columns = [Column(name, cells.column_type(duckdb_type)) for name, duckdb_type, *_ in cursor.description]
         while batch := cursor.fetchmany(_ROWS_PER_FETCH):

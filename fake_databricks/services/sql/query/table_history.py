@@ -2,14 +2,12 @@
 
 from fake_databricks.services.sql.duck.cells import timestamp_of
 from fake_databricks.services.sql.session import Result, Session, result_of
-from fake_databricks.services.sql.syntax import tables
 
 
 def table_history(session: Session, name: list[str]) -> Result:
     table = session.find(name)
-    tables.require_kind(table, "TABLE")
+    session.require_kind(table, "TABLE")
     session.metastore.access.require(table, "SELECT")
-    rows = [
-        (commit.version, timestamp_of(commit.time), commit.user, commit.operation) for commit in reversed(table.history)
-    ]
+    commits = reversed(session.metastore.history.of(table.id))
+    rows = [(commit.version, timestamp_of(commit.time), commit.user, commit.operation) for commit in commits]
     return result_of("version:bigint timestamp:timestamp userName operation", rows)

@@ -11,8 +11,8 @@ from fake_databricks.services.sql.statements import alter_columns, constraints, 
 from fake_databricks.services.sql.statements.objects import KINDS_BY_KEYWORD, ObjectKeyword
 from fake_databricks.services.sql.syntax import clauses, tables
 
-Alteration = Callable[[Session, Tokens, Securable], None]
-"""An alteration reads the rest of an ALTER, after the words that chose it, and changes the object."""
+Alteration = Callable[[Session, Tokens, Securable], Securable]
+"""An alteration reads the rest of an ALTER, after the words that chose it, and gives a changed copy of the object."""
 
 _UNSERVED_CLAUSES = (
     "DROP FEATURE",
@@ -31,11 +31,11 @@ def alter(session: Session, tokens: Tokens, *, keyword: ObjectKeyword) -> None:
     securable = session.find_permanent(tokens.name(), KINDS_BY_KEYWORD[keyword])
     # The first three check the caller's rights themselves, since a tag needs fewer than an owner has.
     if keyword == "TABLE" and tokens.accept_any("ALTER COLUMN", "CHANGE COLUMN", "ALTER", "CHANGE"):
-        alter_columns.change(session, tokens, securable)
+        session.metastore.tree.put(alter_columns.change(session, tokens, securable))
     elif tokens.accept("SET TAGS"):
-        tags.set_tags(session, tokens, securable)
+        session.metastore.tree.put(tags.set_tags(session, tokens, securable))
     elif tokens.accept("UNSET TAGS"):
-        tags.unset_tags(session, tokens, securable)
+        session.metastore.tree.put(tags.unset_tags(session, tokens, securable))
     else:
         _alter_as_owner(session, tokens, securable, keyword)
 
@@ -46,24 +46,24 @@ def _alter_as_owner(session: Session, tokens: Tokens, securable: Securable, keyw
     alterations = _ALTERATIONS[keyword]
     clause = tokens.expect(*alterations)
     if keyword == "VIEW":
-        tables.require_kind(securable, "VIEW")
+        session.require_kind(securable, "VIEW")
     if keyword == "TABLE" and clause not in _ALTER_TABLE_CLAUSES_THAT_TAKE_A_VIEW:
-        tables.require_kind(securable, "TABLE")
-    alterations[clause](session, tokens, securable)
-    session.metastore.commit(securable, clause)
+        session.require_kind(securable, "TABLE")
+    changed = alterations[clause](session, tokens, securable)
+    session.metastore.commit(changed, clause)
 
 
-def _set_owner(session: Session, tokens: Tokens, securable: Securable) -> None:
+def _set_owner(session: Session, tokens: Tokens, securable: Securable) -> Securable:
     owner = tokens.identifier()
     tokens.finish()
-    session.metastore.update(securable, {"owner": owner})
+    return session.metastore.update(securable, {"owner": owner})
 
 
-def _rename(session: Session, tokens: Tokens, securable: Securable) -> None:
+def _rename(session: Session, tokens: Tokens, securable: Securable) -> Securable:
     """Renames a table, a view or a volume. A name with no schema stays in the object's own, not in the session's."""
     given_name = [part.lower() for part in tokens.name()]
     tokens.finish()
-    old_name = securable.full_name.split(".")
+    old_name = session.metastore.tree.name_parts(securable)
     new_name = old_name[: -len(given_name)] + given_name
     if len(new_name) > len(old_name) or new_name[0] != old_name[0]:
         raise SqlError("UC_COMMAND_NOT_SUPPORTED", f"{backticked(*old_name)} cannot be moved to another catalog.")
@@ -74,16 +74,16 @@ def _rename(session: Session, tokens: Tokens, securable: Securable) -> None:
         )
     schema = session.find(new_name[:-1], "schema")
     session.metastore.access.require_to_create(schema, securable.kind)
-    session.metastore.move(securable, schema, new_name[-1])
+    return session.metastore.moved(securable, schema, new_name[-1])
 
 
-def _set_properties(session: Session, tokens: Tokens, securable: Securable) -> None:
+def _set_properties(session: Session, tokens: Tokens, securable: Securable) -> Securable:
     properties = clauses.read_properties(tokens)
     tokens.finish()
-    securable.info["properties"] = securable.info.get("properties", {}) | properties
+    return securable.with_properties(securable.info.get("properties", {}) | properties)
 
 
-def _unset_properties(session: Session, tokens: Tokens, table: Securable) -> None:
+def _unset_properties(session: Session, tokens: Tokens, table: Securable) -> Securable:
     if_exists = tokens.accept("IF EXISTS")
     keys = set(tokens.parenthesised(lambda: clauses.read_property_key(tokens)))
     tokens.finish()
@@ -91,33 +91,34 @@ def _unset_properties(session: Session, tokens: Tokens, table: Securable) -> Non
     missing_keys = keys - properties.keys()
     if missing_keys and not if_exists:
         raise SqlError("UNSET_NONEXISTENT_PROPERTIES", f"The table has no property {min(missing_keys)}.")
-    table.info["properties"] = {key: value for key, value in properties.items() if key not in keys}
+    return table.with_properties({key: value for key, value in properties.items() if key not in keys})
 
 
-def _set_location(session: Session, tokens: Tokens, table: Securable) -> None:
+def _set_location(session: Session, tokens: Tokens, table: Securable) -> Securable:
     location = clauses.read_location(tokens)
     tokens.finish()
     if table.info["table_type"] == "MANAGED":
         raise SqlError("UC_COMMAND_NOT_SUPPORTED", "The location of a managed table cannot be changed.")
-    table.info |= location
+    return table.with_info(location)
 
 
-def _cluster_by(session: Session, tokens: Tokens, table: Securable) -> None:
+def _cluster_by(session: Session, tokens: Tokens, table: Securable) -> Securable:
     clustering = clauses.read_clustering(tokens)
     tokens.finish()
-    table.info["properties"] = tables.with_clustering(table.info["properties"], clustering, table)
+    return table.with_properties(tables.with_clustering(table.info["properties"], clustering, table))
 
 
-def _set_row_filter(session: Session, tokens: Tokens, table: Securable) -> None:
+def _set_row_filter(session: Session, tokens: Tokens, table: Securable) -> Securable:
     row_filter = policies.read_row_filter(session, tokens)
     tokens.finish()
-    policies.check_arguments(dataclasses.replace(table, row_filter=row_filter))
-    table.row_filter = row_filter
+    changed = dataclasses.replace(table, row_filter=row_filter)
+    policies.check_arguments(changed)
+    return changed
 
 
-def _drop_row_filter(session: Session, tokens: Tokens, table: Securable) -> None:
+def _drop_row_filter(session: Session, tokens: Tokens, table: Securable) -> Securable:
     tokens.finish()
-    table.row_filter = None
+    return dataclasses.replace(table, row_filter=None)
 
 
 _OF_ANY_OBJECT: dict[str, Alteration] = {"OWNER TO": _set_owner, "SET OWNER TO": _set_owner}

@@ -1,4 +1,7 @@
-"""This module runs the clauses of ALTER TABLE that add, drop, rename and change columns."""
+"""This module runs the clauses of ALTER TABLE that add, drop, rename and change columns.
+
+Each gives a changed copy of the table, for the caller to save.
+"""
 
 import dataclasses
 from collections.abc import Iterator, Mapping
@@ -20,28 +23,28 @@ _WIDER_TYPES = {
 }
 
 
-def add(session: Session, tokens: Tokens, table: Securable) -> None:
-    draft = dataclasses.replace(table, columns=list(table.columns))
-    tokens.optionally_parenthesised(lambda: _read_new_column(tokens, draft))
+def add(session: Session, tokens: Tokens, table: Securable) -> Securable:
+    columns = list(table.columns)
+    tokens.optionally_parenthesised(lambda: _read_new_column(tokens, table, columns))
     tokens.finish()
-    _reshape(session, table, draft.columns)
+    return _reshape(session, table, table.with_columns(columns))
 
 
-def _read_new_column(tokens: Tokens, draft: Securable) -> None:
-    """Puts the column into the draft at once, so that the next one can be placed after it."""
+def _read_new_column(tokens: Tokens, table: Securable, columns: list[Column]) -> None:
+    """Puts the column among `columns` at once, so that the next one can be placed after it."""
     column = clauses.read_column(tokens)
     if not column.nullable or column.identity:
         raise SqlError("DELTA_OPERATION_NOT_ALLOWED", "A NOT NULL or identity column cannot be added to a table.")
     if tokens.accept("FIRST"):
-        draft.columns.insert(0, column)
+        columns.insert(0, column)
     elif tokens.accept("AFTER"):
-        previous = tables.find_column(draft, tokens.identifier())
-        draft.columns.insert(draft.columns.index(previous) + 1, column)
+        previous = tables.find_column(table.with_columns(columns), tokens.identifier())
+        columns.insert(columns.index(previous) + 1, column)
     else:
-        draft.columns.append(column)
+        columns.append(column)
 
 
-def drop(session: Session, tokens: Tokens, table: Securable) -> None:
+def drop(session: Session, tokens: Tokens, table: Securable) -> Securable:
     if_exists = tokens.accept("IF EXISTS")
     given_names = tokens.optionally_parenthesised(tokens.identifier)
     tokens.finish()
@@ -49,7 +52,7 @@ def drop(session: Session, tokens: Tokens, table: Securable) -> None:
         given_names = [name for name in given_names if table.column(name)]
     names = {tables.find_column(table, name).name for name in given_names}
     if not names:
-        return
+        return table
     _require_column_mapping(table, "DROP")
     if partition_columns := names.intersection(table.partitions):
         raise SqlError(
@@ -59,70 +62,74 @@ def drop(session: Session, tokens: Tokens, table: Securable) -> None:
         raise SqlError("DELTA_DROP_COLUMN_ON_SINGLE_FIELD_SCHEMA", "A table's last column cannot be dropped.")
     tags.check_droppable(session, [column for column in table.columns if column.name in names])
     _refuse_if_depended_on(table, names)
-    _reshape(session, table, [column for column in table.columns if column.name not in names])
-    table.constraints = [key for key in table.constraints if names.isdisjoint(key.columns)]
+    columns = tuple(column for column in table.columns if column.name not in names)
+    keys = tuple(key for key in table.constraints if names.isdisjoint(key.columns))
+    return _reshape(session, table, dataclasses.replace(table, columns=columns, constraints=keys))
 
 
-def rename(session: Session, tokens: Tokens, table: Securable) -> None:
+def rename(session: Session, tokens: Tokens, table: Securable) -> Securable:
     old = tables.find_column(table, tokens.identifier())
     tokens.expect("TO")
     new = dataclasses.replace(old, name=tokens.identifier())
     tokens.finish()
     _require_column_mapping(table, "RENAME")
     _refuse_if_depended_on(table, {old.name})
-    _reshape(session, table, _columns_with(table, old, new), renamed_from={new.name: old.name})
 
-    def renamed(name: str) -> str:
-        return new.name if name == old.name else name
+    def renamed(names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(new.name if name == old.name else name for name in names)
 
-    table.partitions = [renamed(name) for name in table.partitions]
-    table.constraints = [key._replace(columns=tuple(map(renamed, key.columns))) for key in table.constraints]
+    changed = dataclasses.replace(
+        table.with_column_replaced(old, new),
+        partitions=renamed(table.partitions),
+        constraints=tuple(dataclasses.replace(key, columns=renamed(key.columns)) for key in table.constraints),
+    )
+    return _reshape(session, table, changed, renamed_from={new.name: old.name})
 
 
-def change(session: Session, tokens: Tokens, table: Securable) -> None:
+def change(session: Session, tokens: Tokens, table: Securable) -> Securable:
     """Runs ALTER COLUMN. It checks the caller's rights itself, since a tag needs fewer than the other changes."""
+    changed = _read_change(session, tokens, table)
+    while tokens.accept(","):
+        changed = _read_change(session, tokens, changed)
+    tokens.finish()
+    pairs = zip(table.columns, changed.columns, strict=True)
+    if all(old.nullable == new.nullable and old.type == new.type for old, new in pairs):
+        return changed
+    return _reshape(session, table, changed)
+
+
+def _read_change(session: Session, tokens: Tokens, table: Securable) -> Securable:
+    """Reads the change to one column. A change to its tags must be the statement's last."""
     column = tables.find_column(table, tokens.identifier())
     if tokens.accept("SET TAGS"):
-        tags.set_tags(session, tokens, table, column.name)
-        return
+        return tags.set_tags(session, tokens, table, column)
     if tokens.accept("UNSET TAGS"):
-        tags.unset_tags(session, tokens, table, column.name)
-        return
+        return tags.unset_tags(session, tokens, table, column)
     if table.is_view:
         tokens.fail()
     session.metastore.access.require_owner(table)
     clauses.refuse_clauses(tokens, "ALTER COLUMN", "SET DEFAULT", "DROP DEFAULT", "FIRST", "AFTER", "SYNC IDENTITY")
-    changed = _read_changed_column(session, tokens, table, column)
-    has_another_change = tokens.accept(",")
-    if not has_another_change:
-        tokens.finish()
-    columns = _columns_with(table, column, changed)
-    if changed.nullable == column.nullable and changed.type == column.type:
-        table.columns = columns
-    else:
-        _reshape(session, table, columns)
-    if has_another_change:
-        change(session, tokens, table)
+    return table.with_column_replaced(column, _read_changed_column(session, tokens, table, column))
 
 
 def _read_changed_column(session: Session, tokens: Tokens, table: Securable, column: Column) -> Column:
-    changed = dataclasses.replace(column)
     match tokens.expect("COMMENT", "SET NOT NULL", "DROP NOT NULL", "SET MASK", "DROP MASK", "TYPE"):
         case "COMMENT":
-            changed.comment = tokens.string()
+            return dataclasses.replace(column, comment=tokens.string())
         case "SET NOT NULL":
-            changed.nullable = False
+            return dataclasses.replace(column, nullable=False)
         case "DROP NOT NULL":
-            changed.nullable = True
+            return dataclasses.replace(column, nullable=True)
         case "SET MASK":
-            changed.mask = policies.read_mask(session, tokens)
-            policies.check_arguments(table, changed.mask)
+            mask = policies.read_mask(session, tokens)
+            policies.check_arguments(table, mask)
+            return dataclasses.replace(column, mask=mask)
         case "DROP MASK":
-            changed.mask = None
-        case "TYPE":
-            changed.type = read_type(tokens)
-            _check_type_change(table, column, changed.type)
-    return changed
+            return dataclasses.replace(column, mask=None)
+        case _:
+            new_type = read_type(tokens)
+            _check_type_change(table, column, new_type)
+            return dataclasses.replace(column, type=new_type)
 
 
 def _check_type_change(table: Securable, column: Column, new_type: ColumnType) -> None:
@@ -138,19 +145,15 @@ def _check_type_change(table: Securable, column: Column, new_type: ColumnType) -
 
 
 def _reshape(
-    session: Session, table: Securable, columns: list[Column], renamed_from: Mapping[str, str] | None = None
-) -> None:
-    """Gives the table new columns. The rows move first, so that the catalog stays as it was if they do not fit."""
-    tables.check_column_names(table, columns)
+    session: Session, table: Securable, changed: Securable, renamed_from: Mapping[str, str] | None = None
+) -> Securable:
+    """Moves the rows into the columns of `changed`, and gives that back. It must be a statement's last check."""
+    tables.check_column_names(changed)
     old_names = {column.name: column.name for column in table.columns}
     if renamed_from:
         old_names.update(renamed_from)
-    session.storage.reshape(table, columns, old_names)
-    table.columns = columns
-
-
-def _columns_with(table: Securable, old: Column, new: Column) -> list[Column]:
-    return [new if column is old else column for column in table.columns]
+    session.storage.reshape(changed, old_names)
+    return changed
 
 
 def _require_column_mapping(table: Securable, verb: Literal["DROP", "RENAME"]) -> None:

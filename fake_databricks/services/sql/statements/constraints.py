@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterable
 
+from fake_databricks.core.json_objects import omit
 from fake_databricks.core.sql.errors import SqlError, backticked
 from fake_databricks.core.sql.tokens import Tokens
 from fake_databricks.services.catalog.securables import Column, Constraint, Securable
@@ -55,7 +56,8 @@ def _read_key_after_name(
         key = Constraint(name or f"{table_name.lower()}_pk", columns)
     else:
         parent, parent_columns = _read_reference(session, tokens, len(columns))
-        key = Constraint(name or f"{table_name.lower()}_{parent.name}_fk", columns, parent.full_name, parent_columns)
+        default_name = f"{table_name.lower()}_{parent.name}_fk"
+        key = Constraint(name or default_name, columns, session.full_name(parent), parent_columns)
     while tokens.accept_any(*_IGNORED_KEY_OPTIONS):
         pass
     return key
@@ -69,7 +71,8 @@ def _read_reference(session: Session, tokens: Tokens, column_count: int) -> tupl
     primary_columns = primary_key.columns if primary_key else ()
     columns = tuple(tokens.parenthesised(tokens.identifier)) if tokens.at("(") else primary_columns
     if len(columns) != column_count or _normalised(columns) != _normalised(primary_columns):
-        raise SqlError("INVALID_PARAMETER_VALUE", f"A foreign key must match the primary key of {parent.full_name}.")
+        parent_name = session.full_name(parent)
+        raise SqlError("INVALID_PARAMETER_VALUE", f"A foreign key must match the primary key of {parent_name}.")
     return parent, columns
 
 
@@ -77,7 +80,7 @@ def _normalised(column_names: Iterable[str]) -> list[str]:
     return sorted(name.lower() for name in column_names)
 
 
-def add_key(table: Securable, key: Constraint) -> None:
+def with_key(table: Securable, key: Constraint) -> Securable:
     columns = [tables.find_column(table, name) for name in key.columns]
     name_is_taken = any(other.name == key.name for other in table.constraints)
     if name_is_taken or (is_primary(key) and _primary_key(table)):
@@ -90,61 +93,58 @@ def add_key(table: Securable, key: Constraint) -> None:
             "DELTA_PRIMARY_KEY_ON_NULLABLE_COLUMN",
             f"The primary key {backticked(key.name)} has the nullable column {backticked(nullable_names[0])}.",
         )
-    spelt_as_in_table = tuple(column.name for column in columns)
-    table.constraints = [*table.constraints, key._replace(columns=spelt_as_in_table)]
+    spelt_as_in_table = dataclasses.replace(key, columns=tuple(column.name for column in columns))
+    return dataclasses.replace(table, constraints=(*table.constraints, spelt_as_in_table))
 
 
-def add(session: Session, tokens: Tokens, table: Securable) -> None:
+def add(session: Session, tokens: Tokens, table: Securable) -> Securable:
     name = _read_optional_name(tokens)
     if name and tokens.accept("CHECK"):
-        _add_check(session, tokens, table, name)
-        return
+        return _add_check(session, tokens, table, name)
     key = _read_key_after_name(session, tokens, name, table.name)
     if key is None:
         tokens.fail()
     tokens.finish()
-    add_key(table, key)
+    return with_key(table, key)
 
 
-def _add_check(session: Session, tokens: Tokens, table: Securable, name: str) -> None:
+def _add_check(session: Session, tokens: Tokens, table: Securable, name: str) -> Securable:
     condition = tokens.text_in_parentheses()
     tokens.accept("ENFORCED")
     tokens.finish()
     if name in tables.check_constraints_of(table):
         raise SqlError("DELTA_CONSTRAINT_ALREADY_EXISTS", f"Constraint '{name}' already exists.")
     properties = table.info["properties"] | {clauses.CHECK_PREFIX + name: condition}
-    draft = dataclasses.replace(table, info=table.info | {"properties": properties})
-    _check_present_rows(session, draft)
-    table.info["properties"] = properties
+    _check_present_rows(session, table.with_properties(properties))
+    return session.find_again(table).with_properties(properties)
 
 
 def _check_present_rows(session: Session, table: Securable) -> None:
     from fake_databricks.services.sql.statements.write_target import RowRules
 
     rules = RowRules(session, table)
-    stored_name = session.storage.ensure_table(table)
-    with session.unlocked_cursor() as cursor:
-        rules.check(cursor, stored_name)
+    rows = session.storage.source_of(table)
+    with session.storage.cursor() as cursor, session.unlocked(cursor):
+        rules.check(cursor, rows)
 
 
-def drop_by_name(session: Session, tokens: Tokens, table: Securable) -> None:
+def drop_by_name(session: Session, tokens: Tokens, table: Securable) -> Securable:
     if_exists = tokens.accept("IF EXISTS")
-    _drop(tokens, table, tokens.identifier().lower(), if_exists=if_exists)
+    return _drop(tokens, table, tokens.identifier().lower(), if_exists=if_exists)
 
 
-def drop_primary_key(session: Session, tokens: Tokens, table: Securable) -> None:
+def drop_primary_key(session: Session, tokens: Tokens, table: Securable) -> Securable:
     if_exists = tokens.accept("IF EXISTS")
     primary_key = _primary_key(table)
-    _drop(tokens, table, primary_key.name if primary_key else "", if_exists=if_exists)
+    return _drop(tokens, table, primary_key.name if primary_key else "", if_exists=if_exists)
 
 
-def _drop(tokens: Tokens, table: Securable, name: str, *, if_exists: bool) -> None:
+def _drop(tokens: Tokens, table: Securable, name: str, *, if_exists: bool) -> Securable:
     tokens.accept_any("RESTRICT", "CASCADE")
     tokens.finish()
     exists = name in tables.check_constraints_of(table) or any(key.name == name for key in table.constraints)
     if not exists and not if_exists:
         raise SqlError("DELTA_CONSTRAINT_DOES_NOT_EXIST", f"Cannot drop nonexistent constraint {name}.")
-    table.constraints = [key for key in table.constraints if key.name != name]
-    properties = dict(table.info["properties"])  # An earlier result may still hold the old dict.
-    properties.pop(clauses.CHECK_PREFIX + name, None)
-    table.info["properties"] = properties
+    keys = tuple(key for key in table.constraints if key.name != name)
+    properties = omit(table.info["properties"], clauses.CHECK_PREFIX + name)
+    return dataclasses.replace(table, constraints=keys).with_properties(properties)

@@ -33,13 +33,13 @@ def describe(session: Session, tokens: Tokens) -> Result:
     if keyword and keyword != "TABLE":
         securable = session.find(name, KINDS_BY_KEYWORD[keyword])
         session.metastore.access.require_visible(securable)
-        return _describe_other_kind(securable)
+        return _describe_other_kind(session, securable)
     table = session.find_visible_table(name)
     if wants_detail:
-        return _describe_detail(table)
+        return _describe_detail(session, table)
     if as_json:
-        return result_of("json_metadata", [(json.dumps(_table_as_json(table)),)])
-    return _describe_table(table, extended=extended)
+        return result_of("json_metadata", [(json.dumps(_table_as_json(session, table)),)])
+    return _describe_table(session, table, extended=extended)
 
 
 def _describe_history(session: Session, tokens: Tokens) -> Result:
@@ -55,7 +55,7 @@ def _describe_query(session: Session, query: str) -> Result:
     return result_of(_COLUMNS_HEADING, map(_column_row, query_columns(session, query)))
 
 
-def _describe_table(table: Securable, *, extended: bool) -> Result:
+def _describe_table(session: Session, table: Securable, *, extended: bool) -> Result:
     rows = [_column_row(column) for column in table.columns]
     if table.partitions:
         rows.append(("# Partition Information", "", ""))
@@ -64,7 +64,7 @@ def _describe_table(table: Securable, *, extended: bool) -> Result:
     if extended and not is_temporary(table):
         rows.append(("", "", ""))
         rows.append(("# Detailed Table Information", "", ""))
-        rows.extend((label, value, "") for label, value in _extended_facts(table).items() if value)
+        rows.extend((label, value, "") for label, value in _extended_facts(session, table).items() if value)
     return result_of(_COLUMNS_HEADING, rows)
 
 
@@ -72,9 +72,9 @@ def _column_row(column: Column) -> tuple[str, str, str | None]:
     return column.name, column.type.text, column.comment or None
 
 
-def _extended_facts(table: Securable) -> dict[str, str | None]:
+def _extended_facts(session: Session, table: Securable) -> dict[str, str | None]:
     info = table.info
-    catalog, schema, name = table.full_name.split(".")
+    catalog, schema, name = session.metastore.tree.name_parts(table)
     properties = ",".join(f"{key}={value}" for key, value in sorted(info.get("properties", {}).items()))
     return {
         "Catalog": catalog,
@@ -91,19 +91,19 @@ def _extended_facts(table: Securable) -> dict[str, str | None]:
     }
 
 
-def _table_as_json(table: Securable) -> Json:
+def _table_as_json(session: Session, table: Securable) -> Json:
     info = table.info
     catalog = None
     schema = None
     if not is_temporary(table):
-        catalog, schema, *_ = table.full_name.split(".")
+        catalog, schema, *_ = session.metastore.tree.name_parts(table)
     return without_empty(
         table_name=table.name,
         catalog_name=catalog,
         schema_name=schema,
         type=info["table_type"],
         columns=[_column_as_json(column) for column in table.columns],
-        partition_columns=table.partitions,
+        partition_columns=list(table.partitions),
         provider=info.get("data_source_format", "").lower() or None,
         location=info.get("storage_location"),
         owner=info.get("owner"),
@@ -150,9 +150,9 @@ def _scalar_type_as_json(spark_type: str) -> Json:
     return {"name": name}
 
 
-def _describe_detail(table: Securable) -> Result:
-    tables.require_kind(table, "TABLE")
-    info = table.info
+def _describe_detail(session: Session, table: Securable) -> Result:
+    session.require_kind(table, "TABLE")
+    info = session.metastore.info_of(table)
     clustering_json = info["properties"].get("clusteringColumns", "")
     clustering_columns = [column.name for column in table.columns if json.dumps([column.name]) in clustering_json]
     string = SCALARS["string"]
@@ -160,12 +160,12 @@ def _describe_detail(table: Securable) -> Result:
     cells = [
         (Column("format", string), info["data_source_format"].lower()),
         (Column("id", string), table.id),
-        (Column("name", string), table.full_name),
+        (Column("name", string), session.full_name(table)),
         (Column("description", string), info.get("comment") or None),
         (Column("location", string), info.get("storage_location")),
         (Column("createdAt", timestamp), timestamp_of(info["created_at"])),
         (Column("lastModified", timestamp), timestamp_of(info["updated_at"])),
-        (Column("partitionColumns", array_of(string)), table.partitions),
+        (Column("partitionColumns", array_of(string)), list(table.partitions)),
         (Column("clusteringColumns", array_of(string)), clustering_columns),
         (Column("properties", map_of(string, string)), info["properties"]),
     ]
@@ -174,12 +174,13 @@ def _describe_detail(table: Securable) -> Result:
     return Result(columns, [row])
 
 
-def _describe_other_kind(securable: Securable) -> Result:
+def _describe_other_kind(session: Session, securable: Securable) -> Result:
     if securable.kind == "function":
-        return _describe_function(securable)
+        return _describe_function(session, securable)
     if securable.kind == "volume":
-        return _describe_volume(securable)
-    rows = list(zip(("Catalog Name", "Namespace Name"), securable.full_name.split("."), strict=False))
+        return _describe_volume(session, securable)
+    name_parts = session.metastore.tree.name_parts(securable)
+    rows = list(zip(("Catalog Name", "Namespace Name"), name_parts, strict=False))
     rows.append(("Comment", securable.info.get("comment", "")))
     rows.append(("Owner", securable.info["owner"]))
     if securable.kind == "catalog":
@@ -187,9 +188,9 @@ def _describe_other_kind(securable: Securable) -> Result:
     return result_of("database_description_item database_description_value", rows)
 
 
-def _describe_function(function: Securable) -> Result:
+def _describe_function(session: Session, function: Securable) -> Result:
     facts = {
-        "Function": function.full_name,
+        "Function": session.full_name(function),
         "Type": "SCALAR",
         "Input": ", ".join(f"{parameter.name} {parameter.type.text.upper()}" for parameter in function.columns),
         "Returns": function.info["full_data_type"],
@@ -198,9 +199,9 @@ def _describe_function(function: Securable) -> Result:
     return result_of("function_desc", [(f"{label}: {value}",) for label, value in facts.items()])
 
 
-def _describe_volume(volume: Securable) -> Result:
+def _describe_volume(session: Session, volume: Securable) -> Result:
     info = volume.info
-    catalog, schema, *_ = volume.full_name.split(".")
+    catalog, schema, *_ = session.metastore.tree.name_parts(volume)
     row = (
         volume.name,
         catalog,

@@ -1,8 +1,10 @@
 """This module saves the draft of a table or a view in the catalog.
 
-A draft is a `Securable` with no id and no parent. A statement fills it in as it reads, and saves it only when every
+A draft is a `Securable` with no id and no parent. A statement builds it up as it reads, and saves it only when every
 check has passed, so that a statement that fails changes nothing.
 """
+
+import dataclasses
 
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.sql.errors import SqlError, backticked
@@ -12,7 +14,7 @@ from fake_databricks.services.sql.syntax import tables
 
 
 def new_draft(kind: ObjectKind, name: str, info: Json) -> Securable:
-    return Securable(kind=kind, name=name.lower(), id="", parent=None, info=info)
+    return Securable(kind=kind, name=name.lower(), id="", parent_id=None, info=info)
 
 
 def check_may_create(
@@ -24,7 +26,7 @@ def check_may_create(
     if not existing:
         session.metastore.access.require_to_create(schema, "table")
     elif replace:
-        tables.require_kind(existing, tables.keyword_of(draft))
+        session.require_kind(existing, tables.keyword_of(draft))
         session.metastore.access.require_owner(existing, "MANAGE" if existing.is_view else "MODIFY")
     elif not if_not_exists:
         raise SqlError(
@@ -40,17 +42,18 @@ def save(session: Session, name: list[str], draft: Securable, *, replace: bool) 
     existing = check_may_create(session, name, draft, replace=replace)
     schema = session.find_parent(name)
     if existing and not existing.is_view:
-        table = existing
-        session.metastore.change(table, **draft.info)
+        table = existing.with_info(draft.info)
     else:
         if existing:
             session.metastore.access.require_to_create(schema, "table")
             session.metastore.drop(existing)
         table = session.metastore.add(schema, "table", draft.name, draft.info)
-    table.columns = draft.columns
-    table.partitions = draft.partitions
-    table.constraints = draft.constraints
-    table.row_filter = draft.row_filter
-    table.definition = draft.definition
-    session.metastore.commit(table, "CREATE OR REPLACE TABLE" if replace else "CREATE TABLE")
-    return table
+    table = dataclasses.replace(
+        table,
+        columns=draft.columns,
+        partitions=draft.partitions,
+        constraints=draft.constraints,
+        row_filter=draft.row_filter,
+        definition=draft.definition,
+    )
+    return session.metastore.commit(table, "CREATE OR REPLACE TABLE" if replace else "CREATE TABLE")

@@ -28,38 +28,38 @@ def create_function(session: Session, tokens: Tokens, *, replace: bool) -> None:
         )
     body_type = _check_body(session, draft, existing)
     return_type = draft.definition.returns or body_type
-    draft.info["data_type"] = return_type.name
-    draft.info["full_data_type"] = return_type.text.upper()
-    draft.info["specific_name"] = draft.name
+    info = draft.info | {
+        "data_type": return_type.name,
+        "full_data_type": return_type.text.upper(),
+        "specific_name": draft.name,
+    }
 
     if existing:
-        function = existing
-        session.metastore.access.require_owner(function)
-        changes = {"comment": "", **draft.info}  # The old comment goes, even if there is no new one.
-        session.metastore.change(function, **changes)
+        session.metastore.access.require_owner(existing)
+        # The old comment goes, even if there is no new one.
+        function = session.metastore.change(existing.with_info({"comment": "", **info}))
     else:
-        function = session.metastore.add(schema, "function", draft.name, draft.info)
-    function.columns = draft.columns
-    function.definition = draft.definition._replace(returns=return_type)
+        function = session.metastore.add(schema, "function", draft.name, info)
+    definition = dataclasses.replace(draft.definition, returns=return_type)
+    session.metastore.tree.put(dataclasses.replace(function, columns=draft.columns, definition=definition))
 
 
 def _read_draft(session: Session, tokens: Tokens, name: str) -> Securable:
     draft = new_draft("function", name, {"routine_body": "SQL", "is_deterministic": True})
     if not tokens.accept("( )"):
-        draft.columns = tokens.parenthesised(lambda: _read_parameter(tokens))
-    tables.check_column_names(draft, draft.columns)
+        draft = draft.with_columns(tokens.parenthesised(lambda: _read_parameter(tokens)))
+    tables.check_column_names(draft)
     clauses.refuse_clauses(tokens, "CREATE FUNCTION", "RETURNS TABLE")
     declared_type = read_type(tokens) if tokens.accept("RETURNS") else None
-    draft.definition = RoutineDefinition(session.catalog, session.schema, returns=declared_type)
+    definition = RoutineDefinition(session.catalog, session.schema, returns=declared_type)
     while characteristic := tokens.accept_any(*_CHARACTERISTICS):
         if characteristic == "COMMENT":
-            draft.info["comment"] = tokens.string()
+            draft = draft.with_info({"comment": tokens.string()})
         elif characteristic == "NOT DETERMINISTIC":
-            draft.info["is_deterministic"] = False
+            draft = draft.with_info({"is_deterministic": False})
     clauses.refuse_clauses(tokens, "CREATE FUNCTION", "LANGUAGE", "AS")
     tokens.expect("RETURN")
-    draft.info["routine_definition"] = tokens.rest()
-    return draft
+    return dataclasses.replace(draft, definition=definition).with_info({"routine_definition": tokens.rest()})
 
 
 def _read_parameter(tokens: Tokens) -> Column:

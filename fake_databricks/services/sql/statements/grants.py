@@ -26,7 +26,7 @@ def grant(session: Session, tokens: Tokens) -> None:
 def revoke(session: Session, tokens: Tokens) -> None:
     privileges, securable, principal = _read_statement(session, tokens, "FROM")
     if "ALL_PRIVILEGES" in privileges:
-        privileges += securable.grants.get(principal, set()) - _NOT_IN_ALL_PRIVILEGES
+        privileges += securable.grants.get(principal, frozenset()) - _NOT_IN_ALL_PRIVILEGES
     catalog_grants.change(session.metastore, securable, [{"principal": principal, "remove": privileges}])
 
 
@@ -41,8 +41,8 @@ def show_grants(session: Session, tokens: Tokens) -> Result:
     session.metastore.access.require_visible(securable)
     applicable = catalog_grants.applicable(securable)
     rows = []
-    for source in reversed(securable.lineage or [securable]):  # The metastore alone has no lineage.
-        source_name = source.full_name or source.name
+    for source in reversed(session.metastore.tree.grant_sources(securable)):
+        source_name = session.full_name(source) or source.name
         for principal, privileges in sorted(source.grants.items()):
             if wanted_principal and principal != wanted_principal:
                 continue

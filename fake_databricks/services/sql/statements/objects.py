@@ -1,11 +1,13 @@
 """This module runs the statements on catalogs, schemas and volumes, and those that several kinds of object share."""
 
+from dataclasses import replace
 from typing import Literal
 
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.sql.tokens import Tokens
 from fake_databricks.services.catalog.metastore import SYSTEM_CATALOG
 from fake_databricks.services.sql.session import DEFAULT_SCHEMA, ObjectKind, Session, is_temporary
+from fake_databricks.services.sql.statements.row_changes import changing_rows
 from fake_databricks.services.sql.syntax import clauses, tables
 
 ObjectKeyword = Literal["CATALOG", "SCHEMA", "DATABASE", "TABLE", "VIEW", "VOLUME", "FUNCTION"]
@@ -73,7 +75,7 @@ def drop(session: Session, tokens: Tokens, *, keyword: ObjectKeyword) -> None:
         del session.temporary_views[securable.name]
         return
     if keyword in ("TABLE", "VIEW"):
-        tables.require_kind(securable, keyword)
+        session.require_kind(securable, keyword)
     session.metastore.drop(securable, force=option == "CASCADE")
 
 
@@ -104,7 +106,7 @@ def comment_on(session: Session, tokens: Tokens) -> None:
     kind = KINDS_BY_KEYWORD[read_keyword(tokens)]
     name = tokens.name()
     comment = _read_new_comment(tokens)
-    session.metastore.change(session.find_owned(name, kind), comment=comment)
+    session.metastore.change(session.find_owned(name, kind).with_info({"comment": comment}))
 
 
 def _comment_on_column(session: Session, tokens: Tokens) -> None:
@@ -112,8 +114,9 @@ def _comment_on_column(session: Session, tokens: Tokens) -> None:
     comment = _read_new_comment(tokens)
     if not table_name:
         tokens.fail()
-    column = tables.find_column(session.find_owned(table_name), column_name)
-    column.comment = comment
+    table = session.find_owned(table_name)
+    column = tables.find_column(table, column_name)
+    session.metastore.tree.put(table.with_column_replaced(column, replace(column, comment=comment)))
 
 
 def _read_new_comment(tokens: Tokens) -> str:
@@ -132,9 +135,8 @@ def truncate(session: Session, tokens: Tokens) -> None:
     table = session.find(tokens.name())
     clauses.refuse_clauses(tokens, "TRUNCATE", "PARTITION")
     tokens.finish()
-    tables.require_kind(table, "TABLE")
+    session.require_kind(table, "TABLE")
     session.metastore.access.require(table, "MODIFY")
     stored_name = session.storage.ensure_table(table)
-    with session.unlocked_cursor() as cursor:
+    with changing_rows(session, table, "TRUNCATE") as cursor:
         cursor.execute(f"DELETE FROM {stored_name}")
-    session.metastore.commit(table, "TRUNCATE")

@@ -12,7 +12,7 @@ def read_mask(session: Session, tokens: Tokens) -> ColumnPolicy:
     function = _read_function(session, tokens)
     columns = _read_arguments(tokens) if tokens.accept("USING COLUMNS") else ()
     _check_argument_count(function, 1 + len(columns))  # The masked column is the first argument.
-    return ColumnPolicy(function.full_name, columns)
+    return ColumnPolicy(session.full_name(function), columns)
 
 
 def read_row_filter(session: Session, tokens: Tokens) -> ColumnPolicy:
@@ -21,7 +21,7 @@ def read_row_filter(session: Session, tokens: Tokens) -> ColumnPolicy:
     _check_argument_count(function, len(columns))
     if function.info["full_data_type"] != "BOOLEAN":
         raise SqlError("ROW_LEVEL_SECURITY_FUNCTION_RETURN_TYPE", f"{backticked(function.name)} must return a BOOLEAN.")
-    return ColumnPolicy(function.full_name, columns)
+    return ColumnPolicy(session.full_name(function), columns)
 
 
 def check_arguments(table: Securable, *new_policies: ColumnPolicy) -> None:

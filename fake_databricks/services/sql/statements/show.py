@@ -17,23 +17,24 @@ def schemas(session: Session, tokens: Tokens) -> Result:
 
 
 def volumes(session: Session, tokens: Tokens) -> Result:
-    rows = [(_schema_name(volume), volume.name) for volume in _read_and_list(session, tokens, "volume")]
+    rows = [(_schema_name(session, volume), volume.name) for volume in _read_and_list(session, tokens, "volume")]
     return result_of("database volume_name", rows)
 
 
 def functions(session: Session, tokens: Tokens) -> Result:
-    return result_of("function", [(function.full_name,) for function in _read_and_list(session, tokens, "function")])
+    found = _read_and_list(session, tokens, "function")
+    return result_of("function", [(session.full_name(function),) for function in found])
 
 
 def tables(session: Session, tokens: Tokens) -> Result:
     found = _read_and_list(session, tokens, "table")
-    rows = [(_schema_name(table), table.name, is_temporary(table)) for table in found]
+    rows = [(_schema_name(session, table), table.name, is_temporary(table)) for table in found]
     return result_of("database tableName isTemporary:boolean", rows)
 
 
 def views(session: Session, tokens: Tokens) -> Result:
     found = _read_and_list(session, tokens, "table")
-    rows = [(_schema_name(view), view.name, is_temporary(view), False) for view in found if view.is_view]
+    rows = [(_schema_name(session, view), view.name, is_temporary(view), False) for view in found if view.is_view]
     return result_of("namespace viewName isTemporary:boolean isMaterialized:boolean", rows)
 
 
@@ -87,5 +88,6 @@ def _matches(name: str, pattern: str) -> bool:
     return any(fnmatchcase(name, choice) for choice in pattern.split("|"))
 
 
-def _schema_name(securable: Securable) -> str:
-    return securable.parent.name if securable.parent else ""
+def _schema_name(session: Session, securable: Securable) -> str:
+    schema = session.metastore.tree.parent(securable)
+    return schema.name if schema else ""

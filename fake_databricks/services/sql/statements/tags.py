@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fake_databricks.core.sql.errors import SqlError
 from fake_databricks.core.sql.tokens import Tokens
 from fake_databricks.services.catalog.securables import Column, Securable
-from fake_databricks.services.catalog.tags import EntityTags
+from fake_databricks.services.catalog.tags import EntityTags, with_tags
 from fake_databricks.services.sql.session import ObjectKind, Session
 from fake_databricks.services.sql.statements.objects import KINDS_BY_KEYWORD, read_keyword
 from fake_databricks.services.sql.syntax import tables
@@ -21,33 +21,33 @@ class _TaggedName(NamedTuple):
 
 
 def _tags_of(session: Session, securable: Securable, column_name: str | None) -> EntityTags:
+    full_name = session.full_name(securable)
     if column_name:
         column = tables.find_column(securable, column_name)
-        return EntityTags(session.metastore, "columns", f"{securable.full_name}.{column.name}")
-    return EntityTags(session.metastore, f"{securable.kind}s", securable.full_name)
+        return EntityTags(session.metastore, "columns", f"{full_name}.{column.name}")
+    return EntityTags(session.metastore, f"{securable.kind}s", full_name)
 
 
-def set_tags(session: Session, tokens: Tokens, securable: Securable, column_name: str | None = None) -> None:
-    """Runs the SET TAGS of an ALTER. Unlike SET TAG ON, it overwrites a key that is already there."""
+def set_tags(session: Session, tokens: Tokens, securable: Securable, column: Column | None = None) -> Securable:
+    """Gives the copy that an ALTER's SET TAGS makes. Unlike SET TAG ON, it overwrites a key that is already there."""
 
     def read_tag() -> tuple[str, str]:
         key = tokens.string()
         value = tokens.string() if tokens.accept("=") else ""
         return key, value
 
-    tags = _tags_of(session, securable, column_name)
+    tags = _tags_of(session, securable, column.name if column else None)
     values_by_key = dict(tokens.parenthesised(read_tag))
     tokens.finish()
-    tags.set_all(values_by_key)
+    return with_tags(securable, column, tags.after_setting(values_by_key))
 
 
-def unset_tags(session: Session, tokens: Tokens, securable: Securable, column_name: str | None = None) -> None:
-    """Runs the UNSET TAGS of an ALTER. Unlike UNSET TAG ON, it ignores a key that is not there."""
-    tags = _tags_of(session, securable, column_name)
+def unset_tags(session: Session, tokens: Tokens, securable: Securable, column: Column | None = None) -> Securable:
+    """Gives the copy that an ALTER's UNSET TAGS makes. Unlike UNSET TAG ON, it ignores a key that is not there."""
+    tags = _tags_of(session, securable, column.name if column else None)
     keys = set(tokens.parenthesised(tokens.string))
     tokens.finish()
-    for key in keys.intersection(tags.keys()):
-        tags.delete(key)
+    return with_tags(securable, column, tags.after_removing(keys))
 
 
 def set_tag_on(session: Session, tokens: Tokens) -> None:

@@ -3,6 +3,7 @@
 import dataclasses
 from typing import NamedTuple
 
+from fake_databricks.core.json_objects import Json
 from fake_databricks.core.sql.errors import SqlError, backticked
 from fake_databricks.core.sql.tokens import Tokens
 from fake_databricks.core.sql.types import read_type
@@ -25,8 +26,8 @@ def create_view(session: Session, tokens: Tokens, *, replace: bool) -> None:
     existing = drafts.check_may_create(session, name, draft, replace=replace, if_not_exists=if_not_exists)
     if existing and if_not_exists:
         return
-    _set_query(_without_temporary_views(session), draft, tokens.rest(), existing)
-    _apply_declared_columns(draft, declared_columns)
+    draft = _with_query(_without_temporary_views(session), draft, tokens.rest(), existing)
+    draft = _with_declared_columns(draft, declared_columns)
     drafts.save(session, name, draft, replace=replace)
 
 
@@ -38,8 +39,8 @@ def create_temporary_view(session: Session, tokens: Tokens, *, replace: bool) ->
     existing = session.temporary_views.get(draft.name)
     if existing and if_not_exists:
         return
-    _set_query(session, draft, tokens.rest(), existing)
-    _apply_declared_columns(draft, declared_columns)
+    draft = _with_query(session, draft, tokens.rest(), existing)
+    draft = _with_declared_columns(draft, declared_columns)
     if len(name) > 1:
         raise SqlError(
             "TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS", f"A temporary view's name has one part, not {backticked(*name)}."
@@ -49,16 +50,14 @@ def create_temporary_view(session: Session, tokens: Tokens, *, replace: bool) ->
     session.temporary_views[draft.name] = draft
 
 
-def redefine(session: Session, tokens: Tokens, view: Securable) -> None:
-    """Gives the view a new query. The columns that stay keep their tags."""
-    draft = dataclasses.replace(view, info=dict(view.info))
-    _set_query(_without_temporary_views(session), draft, tokens.rest(), view)
-    for column in draft.columns:
-        if old_column := view.column(column.name):
-            column.tags = old_column.tags
-    view.columns = draft.columns
-    view.definition = draft.definition
-    view.info = draft.info
+def redefine(session: Session, tokens: Tokens, view: Securable) -> Securable:
+    """Gives a copy of the view with a new query. The columns that stay keep their tags."""
+    changed = _with_query(_without_temporary_views(session), view, tokens.rest(), view)
+    columns = []
+    for column in changed.columns:
+        old = view.column(column.name)
+        columns.append(dataclasses.replace(column, tags=old.tags) if old else column)
+    return changed.with_columns(columns)
 
 
 def _read_declared_columns(tokens: Tokens) -> list[_DeclaredColumn]:
@@ -74,15 +73,15 @@ def _read_declared_columns(tokens: Tokens) -> list[_DeclaredColumn]:
 
 def _read_draft(tokens: Tokens, name: str) -> Securable:
     """Reads the view's clauses, up to where its query starts."""
-    draft = drafts.new_draft("table", name, {"table_type": "VIEW"})
+    info: Json = {"table_type": "VIEW"}
     while clause := tokens.accept_any("COMMENT", "TBLPROPERTIES", "WITH SCHEMA BINDING", "WITH SCHEMA COMPENSATION"):
         if clause == "COMMENT":
-            draft.info["comment"] = tokens.string()
+            info["comment"] = tokens.string()
         elif clause == "TBLPROPERTIES":
-            draft.info["properties"] = clauses.read_properties(tokens)
+            info["properties"] = clauses.read_properties(tokens)
     clauses.refuse_clauses(tokens, "CREATE VIEW", "WITH", "USING")
     tokens.expect("AS")
-    return draft
+    return drafts.new_draft("table", name, info)
 
 
 def _without_temporary_views(session: Session) -> Session:
@@ -90,27 +89,27 @@ def _without_temporary_views(session: Session) -> Session:
     return dataclasses.replace(session, temporary_views={})
 
 
-def _set_query(session: Session, draft: Securable, query: str, redefined_view: Securable | None) -> None:
+def _with_query(session: Session, draft: Securable, query: str, redefined_view: Securable | None) -> Securable:
     from fake_databricks.services.sql.query.runner import query_columns
 
     without_parameters = dataclasses.replace(session, parameters={})  # A later reader would not have them.
-    draft.columns = query_columns(without_parameters, query, redefined_view)
-    tables.check_column_names(draft, draft.columns)
-    draft.definition = RoutineDefinition(
-        session.catalog, session.schema, tuple(column.name for column in draft.columns)
-    )
-    draft.info["view_definition"] = query
+    draft = draft.with_columns(query_columns(without_parameters, query, redefined_view))
+    tables.check_column_names(draft)
+    definition = RoutineDefinition(session.catalog, session.schema, tuple(column.name for column in draft.columns))
+    return dataclasses.replace(draft, definition=definition).with_info({"view_definition": query})
 
 
-def _apply_declared_columns(draft: Securable, declared_columns: list[_DeclaredColumn]) -> None:
+def _with_declared_columns(draft: Securable, declared_columns: list[_DeclaredColumn]) -> Securable:
     if not declared_columns:
-        return
+        return draft
     if len(declared_columns) != len(draft.columns):
         raise SqlError(
             "CREATE_VIEW_COLUMN_ARITY_MISMATCH",
             f"The view names {len(declared_columns)} columns, and its query gives {len(draft.columns)}.",
         )
-    for column, declared in zip(draft.columns, declared_columns, strict=True):
-        column.name = declared.name
-        column.comment = declared.comment
-    tables.check_column_names(draft, draft.columns)
+    draft = draft.with_columns(
+        dataclasses.replace(column, name=declared.name, comment=declared.comment)
+        for column, declared in zip(draft.columns, declared_columns, strict=True)
+    )
+    tables.check_column_names(draft)
+    return draft

@@ -11,9 +11,11 @@ from fake_databricks.core.errors import NotServed
 from fake_databricks.core.sql.errors import SqlError, backticked
 from fake_databricks.core.sql.types import quoted, stored_as
 from fake_databricks.services.catalog.securables import Column, Securable
+from fake_databricks.services.sql.duck.storage import NEXT_IDENTITY
 from fake_databricks.services.sql.query.binding import Binder
 from fake_databricks.services.sql.query.translate import name_parts, parse_read_only, select_all_from
 from fake_databricks.services.sql.session import Session
+from fake_databricks.services.sql.statements.row_changes import changing_rows
 from fake_databricks.services.sql.syntax import tables
 
 if TYPE_CHECKING:
@@ -56,10 +58,10 @@ class RowRules:
                     f"A value of {backticked(column.name)} exceeds {column.type.text}.",
                 )
 
-    def check(self, cursor: "Cursor", stored_name: str) -> None:
+    def check(self, cursor: "Cursor", rows: str) -> None:
         """Raises the error of the first rule that a stored row breaks."""
         for violation, error in self._errors_by_violation.items():
-            if cursor.execute(f"SELECT 1 FROM {stored_name} WHERE {violation} LIMIT 1").fetchall():
+            if cursor.execute(f"SELECT 1 FROM {rows} WHERE {violation} LIMIT 1").fetchall():
                 raise error
 
 
@@ -69,10 +71,11 @@ class WriteTarget:
     def __init__(self, session: Session, table_node: exp.Expr, statement: exp.Expr, *, reads_rows: bool) -> None:
         self._session = session
         self._ctes = statement.args.get("with_")
+        self._generates_identity = False
         verb = statement.key.upper()
         self._operation_in_history = "WRITE" if verb == "INSERT" else verb
         self.table = session.find(name_parts(table_node))
-        tables.require_kind(self.table, "TABLE")
+        session.require_kind(self.table, "TABLE")
         session.metastore.access.require(self.table, "MODIFY", "SELECT")
         if reads_rows and tables.policies_of(self.table):
             raise NotServed(f"{verb} with a condition on a table that has a mask or a row filter")
@@ -102,14 +105,25 @@ class WriteTarget:
             raise SqlError("PARSE_SYNTAX_ERROR", "Syntax error at or near 'SET': it needs column = value.")
         return [ColumnValue(self.column(node.this), self.translate(node.expression)) for node in assignments]
 
+    def insert_lists(self, values: Sequence[ColumnValue]) -> tuple[str, str]:
+        """Returns the two lists of an INSERT: the names of the columns, and their values, with generated ones."""
+        check_writable(values)
+        expressions = {value.quoted_name: value.stored_sql for value in values}
+        for column in self.table.columns:
+            if column.identity and quoted(column.name) not in expressions:
+                expressions[quoted(column.name)] = NEXT_IDENTITY
+                self._generates_identity = True
+        return ", ".join(expressions), ", ".join(expressions.values())
+
     @contextmanager
     def transaction(self) -> Iterator["Cursor"]:
         """Gives a cursor to write with. What the block writes is undone if it breaks one of the table's rules."""
         rules = RowRules(self._session, self.table)
-        with self._session.unlocked_cursor() as cursor:
+        with changing_rows(
+            self._session, self.table, self._operation_in_history, generates_identity=self._generates_identity
+        ) as cursor:
             yield cursor
             rules.check(cursor, self.stored_name)
-        self._session.metastore.commit(self.table, self._operation_in_history)
 
 
 def check_writable(values: Sequence[ColumnValue]) -> None:
@@ -128,14 +142,6 @@ def check_writable(values: Sequence[ColumnValue]) -> None:
 def set_clause(values: Sequence[ColumnValue]) -> str:
     check_writable(values)
     return "SET " + ", ".join(f"{value.quoted_name} = {value.stored_sql}" for value in values)
-
-
-def insert_lists(values: Sequence[ColumnValue]) -> tuple[str, str]:
-    """Returns the two lists of an INSERT: the names of the columns, and their values."""
-    check_writable(values)
-    names = ", ".join(value.quoted_name for value in values)
-    expressions = ", ".join(value.stored_sql for value in values)
-    return names, expressions
 
 
 def positional_aliases(columns: Sized) -> list[str]:

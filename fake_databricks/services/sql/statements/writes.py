@@ -13,7 +13,6 @@ from fake_databricks.services.sql.statements.write_target import (
     ColumnValue,
     WriteTarget,
     check_arity,
-    insert_lists,
     positional_aliases,
     refuse_other_clauses,
     set_clause,
@@ -44,7 +43,8 @@ def _insert(session: Session, insert: exp.Insert) -> Result:
     rows_sql = target.translate_query(insert.expression)
     columns = _columns_to_fill(target, insert, listed_columns, session.storage.describe(rows_sql))
     aliases = positional_aliases(columns)
-    names, values = insert_lists([ColumnValue(column, alias) for column, alias in zip(columns, aliases, strict=True)])
+    given_values = [ColumnValue(column, alias) for column, alias in zip(columns, aliases, strict=True)]
+    names, values = target.insert_lists(given_values)
     replaced_rows = _condition_of_replaced_rows(target, insert)
 
     with target.transaction() as cursor:
@@ -82,7 +82,7 @@ def _columns_to_fill(
     elif listed_columns:
         columns = [target.column(node) for node in listed_columns]
     else:
-        columns = target.table.columns
+        columns = list(target.table.columns)
     check_arity(columns, query_columns)
     return columns
 

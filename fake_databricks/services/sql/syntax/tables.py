@@ -1,7 +1,6 @@
 """This module checks what a statement says about a table against the table's columns and properties."""
 
 import json
-from collections.abc import Sequence
 from typing import Literal
 
 from fake_databricks.core.sql.errors import SqlError, backticked, unresolved_column
@@ -54,11 +53,11 @@ def with_clustering(properties: dict[str, str], clustering: Clustering, table: S
     return changed
 
 
-def check_column_names(table: Securable, columns: Sequence[Column]) -> None:
+def check_column_names(table: Securable) -> None:
     """Refuses a name that is used twice, or that this table cannot store."""
     allows_any_name = table.info.get("data_source_format") != "DELTA" or has_column_mapping(table)
     earlier_names: set[str] = set()
-    for column in columns:
+    for column in table.columns:
         if column.name.lower() in earlier_names:
             raise SqlError("COLUMN_ALREADY_EXISTS", f"The column {backticked(column.name)} already exists.")
         earlier_names.add(column.name.lower())
@@ -71,14 +70,3 @@ def check_column_names(table: Securable, columns: Sequence[Column]) -> None:
 
 def keyword_of(table: Securable) -> TableKeyword:
     return "VIEW" if table.is_view else "TABLE"
-
-
-def require_kind(table: Securable, needed: TableKeyword) -> None:
-    """Refuses a view where a table is needed, and a table where a view is."""
-    actual = keyword_of(table)
-    if actual != needed:
-        name = backticked(*(table.full_name or table.name).split("."))
-        raise SqlError(
-            "WRONG_COMMAND_FOR_OBJECT_TYPE",
-            f"The operation needs a {needed.lower()}, but {name} is a {actual.lower()}.",
-        )

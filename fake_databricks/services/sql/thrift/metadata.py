@@ -14,31 +14,31 @@ _COLUMNS_HEADING = (
 
 
 def catalogs(session: Session, request: ThriftStruct) -> Result:
-    return result_of("TABLE_CAT", map(_name_parts, _matching(session, "catalog")))
+    return result_of("TABLE_CAT", [name for name, _ in _matching(session, "catalog")])
 
 
 def schemas(session: Session, request: ThriftStruct) -> Result:
     found = _matching(session, "schema", request.catalogName, request.schemaName)
-    return result_of("TABLE_SCHEM TABLE_CATALOG", [_name_parts(schema)[::-1] for schema in found])
+    return result_of("TABLE_SCHEM TABLE_CATALOG", [name[::-1] for name, _ in found])
 
 
 def tables(session: Session, request: ThriftStruct) -> Result:
     rows = []
-    for table in _matching(session, "table", request.catalogName, request.schemaName, request.tableName):
+    for name, table in _matching(session, "table", request.catalogName, request.schemaName, request.tableName):
         table_type = "VIEW" if table.is_view else "TABLE"
         if not request.tableTypes or table_type in request.tableTypes:
-            rows.append((*_name_parts(table), table_type, table.info.get("comment", "")))
+            rows.append((*name, table_type, table.info.get("comment", "")))
     return result_of(_TABLES_HEADING, rows)
 
 
 def columns(session: Session, request: ThriftStruct) -> Result:
     rows = []
-    for table in _matching(session, "table", request.catalogName, request.schemaName, request.tableName):
+    for name, table in _matching(session, "table", request.catalogName, request.schemaName, request.tableName):
         for position, column in enumerate(table.columns):
             if not _is_like(column.name, request.columnName):
                 continue
             row = (
-                *_name_parts(table),
+                *name,
                 column.name,
                 column.type.text.upper(),
                 1 if column.nullable else 0,
@@ -50,18 +50,17 @@ def columns(session: Session, request: ThriftStruct) -> Result:
     return result_of(_COLUMNS_HEADING, rows)
 
 
-def _name_parts(securable: Securable) -> list[str]:
-    return securable.full_name.split(".")
+def _matching(session: Session, kind: ObjectKind, *patterns: str | None) -> Iterator[tuple[list[str], Securable]]:
+    """Yields, by name, the objects that the caller may see and whose name fits the patterns, part by part.
 
-
-def _matching(session: Session, kind: ObjectKind, *patterns: str | None) -> Iterator[Securable]:
-    """Yields, by name, the objects that the caller may see and whose name fits the patterns, part by part."""
-    for securable in sorted(session.metastore.root.descendants(), key=lambda each: each.full_name):
-        if securable.kind != kind:
-            continue
-        name_fits = all(map(_is_like, _name_parts(securable), patterns))
-        if name_fits and session.metastore.access.sees(securable):
-            yield securable
+    Each comes after the parts of its name.
+    """
+    tree = session.metastore.tree
+    of_this_kind = [each for each in tree.descendants(tree.root) if each.kind == kind]
+    for securable in sorted(of_this_kind, key=tree.full_name):
+        name = tree.name_parts(securable)
+        if all(map(_is_like, name, patterns)) and session.metastore.access.sees(securable):
+            yield name, securable
 
 
 def _is_like(name: str, pattern: str | None) -> bool:

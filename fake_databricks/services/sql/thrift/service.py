@@ -9,7 +9,6 @@ from databricks.sql.thrift_api.TCLIService import ttypes
 from fake_databricks.core.errors import NotFound, NotServed
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, without_empty
-from fake_databricks.core.state import State
 from fake_databricks.iam.identity import Identity
 from fake_databricks.services.sql.engine import Engine
 from fake_databricks.services.sql.session import Result, Session
@@ -42,7 +41,7 @@ class ThriftAnswer(NamedTuple):
 class ThriftService:
     """This service answers Thrift calls, and holds the sessions and operations that clients have open."""
 
-    def __init__(self, state: State, engine: Engine, identity: Identity, ids: Ids) -> None:
+    def __init__(self, engine: Engine, identity: Identity, ids: Ids) -> None:
         self._engine = engine
         self._identity = identity
         self._ids = ids
@@ -65,6 +64,7 @@ class ThriftService:
 
     def answer(self, raw: bytes) -> ThriftAnswer:
         """Answers the one call that the body of an HTTP request holds."""
+        self._engine.try_to_commit()  # The call has started its warehouse, and may wait.
         call = wire.read_call(raw)
         if call.name not in self._handlers:
             raise NotServed(f"the Thrift call {call.name}")
@@ -80,12 +80,19 @@ class ThriftService:
         )
 
     def _new_handle(self, open_handles: dict[bytes, Handled], item: Handled) -> ThriftStruct:
-        guid = uuid.UUID(self._ids.uuid("thrift handle")).bytes
+        guid = self._draw_guid()
+        while guid in self._sessions or guid in self._operations:  # Its draw could not be stored.
+            guid = self._draw_guid()
+        self._engine.try_to_commit()
         open_handles[guid] = item
         if len(open_handles) > MAX_OPEN_HANDLES:
             oldest = next(iter(open_handles))
             del open_handles[oldest]
         return ttypes.THandleIdentifier(guid=guid, secret=guid)
+
+    def _draw_guid(self) -> bytes:
+        """All handles have one purpose, so the store holds one count for them however many there were."""
+        return uuid.UUID(self._ids.uuid("thrift handle")).bytes
 
     def _session_of(self, request: ThriftStruct) -> Session:
         session = self._sessions.get(request.sessionHandle.sessionId.guid)

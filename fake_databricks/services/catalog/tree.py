@@ -1,0 +1,110 @@
+"""This module holds the records of all securables, and knows which lies inside which."""
+
+from collections.abc import Iterator
+
+from fake_databricks.core.state import State
+from fake_databricks.services.catalog.securables import Securable, SecurableKind, kind_title
+
+
+class Tree:
+    """The tree is where securables are read and written. It checks no rule.
+
+    Children are in the order in which they came to their parent. A rename counts as coming anew.
+    """
+
+    def __init__(self, state: State) -> None:
+        self._records = state.table("securables", str, Securable)
+        state.on_load(self._index_children)
+
+    def _index_children(self) -> None:
+        self._child_ids: dict[str | None, dict[tuple[SecurableKind, str], str]] = {}
+        for securable in self._records.values():
+            self._link(securable)
+
+    def _link(self, securable: Securable) -> None:
+        siblings = self._child_ids.setdefault(securable.parent_id, {})
+        siblings[securable.kind, securable.name] = securable.id
+
+    def add(self, securable: Securable) -> None:
+        self._records[securable.id] = securable
+        self._link(securable)
+
+    def put(self, securable: Securable) -> None:
+        """Writes a changed copy in place of the object, which must still be there."""
+        old = self._records[securable.id]
+        if (old.parent_id, old.name) == (securable.parent_id, securable.name):
+            self._records[securable.id] = securable
+        else:
+            self._take_out(old)
+            self.add(securable)
+
+    def remove(self, securable: Securable) -> None:
+        """Removes an object whose children are gone already."""
+        self._take_out(securable)
+        self._child_ids.pop(securable.id, None)
+
+    def _take_out(self, securable: Securable) -> None:
+        del self._records[securable.id]
+        del self._child_ids[securable.parent_id][securable.kind, securable.name]
+
+    @property
+    def root(self) -> Securable:
+        [root_id] = self._child_ids[None].values()
+        return self._records[root_id]
+
+    def get(self, securable_id: str) -> Securable | None:
+        return self._records.get(securable_id)
+
+    def parent(self, securable: Securable) -> Securable | None:
+        return self._records[securable.parent_id] if securable.parent_id else None
+
+    def child(self, parent: Securable, kind: SecurableKind, name: str) -> Securable | None:
+        child_id = self._child_ids.get(parent.id, {}).get((kind, name))
+        return self._records[child_id] if child_id else None
+
+    def children(self, parent: Securable) -> list[Securable]:
+        return [self._records[child_id] for child_id in self._child_ids.get(parent.id, {}).values()]
+
+    def of_kind(self, parent: Securable, kind: SecurableKind) -> list[Securable]:
+        """Lists the children of one kind, by name."""
+        child_ids = self._child_ids.get(parent.id, {})
+        names = sorted(name for child_kind, name in child_ids if child_kind == kind)
+        return [self._records[child_ids[kind, name]] for name in names]
+
+    def descendants(self, parent: Securable) -> Iterator[Securable]:
+        """Gives all that lies inside an object, each one before its own children."""
+        for child in self.children(parent):
+            yield child
+            if child.id in self._child_ids:
+                yield from self.descendants(child)
+
+    def lineage(self, securable: Securable) -> list[Securable]:
+        """Lists the objects from the catalog down to this one. The metastore is never among them."""
+        lineage = []
+        while securable.parent_id:
+            lineage.append(securable)
+            securable = self._records[securable.parent_id]
+        lineage.reverse()
+        return lineage
+
+    def containers(self, securable: Securable) -> list[Securable]:
+        """Lists the catalog and the schema that hold an object, as far as it has them."""
+        return self.lineage(securable)[:-1]
+
+    def grant_sources(self, securable: Securable) -> list[Securable]:
+        """Lists the objects whose grants count on this one, the outermost first.
+
+        Grants reach down from a catalog or a schema, but those on the metastore count only on the metastore.
+        """
+        return self.lineage(securable) or [securable]
+
+    def name_parts(self, securable: Securable) -> list[str]:
+        return [each.name for each in self.lineage(securable)]
+
+    def full_name(self, securable: Securable) -> str:
+        """The full name of the metastore, of a draft and of a temporary view is empty."""
+        return ".".join(self.name_parts(securable))
+
+    def title(self, securable: Securable) -> str:
+        """Gives what messages call an object, such as `Table 'main.sales.orders'`."""
+        return f"{kind_title(securable.kind)} '{self.full_name(securable) or securable.name}'"

@@ -1,0 +1,94 @@
+"""This module runs DuckDB, locked down, and starts it when a statement first needs it."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NamedTuple
+
+from fake_databricks.services.sql.duck.errors import databricks_error
+from fake_databricks.services.sql.duck.macros import MACROS
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Cursor
+
+logger = logging.getLogger(__name__)
+
+ROWS = "stored"
+"""All our tables are in this namespace. A user's names are never qualified in DuckDB, and so cannot reach it."""
+Settings = dict[str, str | bool | int | float | list[str]]
+LOCK_DOWN: Settings = {
+    "enable_external_access": False,
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "allow_community_extensions": False,
+    "python_enable_replacements": False,
+    "temp_directory": "",
+    "memory_limit": "1GB",
+    "threads": 1,
+}
+
+
+class Mark(NamedTuple):
+    """A mark says how far the rows in one of DuckDB's tables have come."""
+
+    version: int = 0
+    """The version that the latest write gave to the table."""
+    next_identity: int = 1
+
+
+class Database:
+    """This is a DuckDB whose tables live in memory. The caller of every method holds the workspace's lock.
+
+    `FileDatabase` is the subclass that keeps them in a file.
+    """
+
+    def __init__(self) -> None:
+        self._connection: Cursor | None = None
+        self.open_cursors: set[Cursor] = set()
+
+    def _connected(self) -> "Cursor":
+        if self._connection is None:
+            import duckdb
+
+            logger.info("starting DuckDB %s for the rows of tables", duckdb.__version__)
+            connection = self._connect()
+            connection.execute("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL ieee_floating_point_ops = false")
+            connection.execute(MACROS)
+            connection.execute("SET lock_configuration = true")
+            self._connection = connection
+        return self._connection
+
+    def _connect(self) -> "Cursor":
+        import duckdb
+
+        return duckdb.connect(config=LOCK_DOWN).execute(f"CREATE SCHEMA {ROWS}")
+
+    @contextmanager
+    def cursor(self) -> Iterator["Cursor"]:
+        """Gives a cursor whose errors are Databricks' own. A transaction that it leaves open is rolled back."""
+        import duckdb
+
+        with self._connected().cursor() as cursor:
+            self.open_cursors.add(cursor)
+            try:
+                yield cursor
+            except duckdb.Error as error:
+                raise self._error_for(error) from None
+            finally:
+                self.open_cursors.remove(cursor)
+
+    def _error_for(self, error: Exception) -> Exception:
+        return databricks_error(str(error))
+
+    def is_disk_error(self, error: Exception) -> bool:
+        return False
+
+    def prepare_to_write(self) -> None:
+        """Call this before you open a cursor that will write. It may raise `NotStored`."""
+
+    def commit(self, cursor: "Cursor", marks: Mapping[str, Mark | None]) -> None:
+        """Commits a transaction. A file takes the new marks of the tables with it, where None is a dropped table's."""
+        cursor.commit()
+
+    def tidy(self) -> None:
+        """Does the upkeep that is due. It never raises."""

@@ -1,0 +1,231 @@
+"""This module keeps DuckDB's tables in a file, for a workspace that is stored."""
+
+import logging
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from fake_databricks.core.errors import NotStored, SetupError
+from fake_databricks.core.sql.types import literal
+from fake_databricks.services.sql.duck.database import LOCK_DOWN, ROWS, Database, Mark, Settings
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Cursor
+
+logger = logging.getLogger(__name__)
+
+STORAGE_VERSION = "v2.0.0"
+"""The oldest DuckDB that we support reads this, whichever has written it."""
+_MARKS = f"{ROWS}.marks"
+_OWNER_ONLY = 0o600
+_BLOCK_BYTES = 16384  # This is the least, and each table takes a block or more.
+_HEADER_BYTES = 12288
+_LOG_SUFFIXES = (".wal", ".wal.checkpoint", ".wal.recovery")
+# A start after a kill replays DuckDB's log, so the log is folded into the file when it reaches either size.
+_MAX_COMMITS_IN_LOG = 100
+_MAX_LOG_BYTES = 2**20
+_SETTINGS: Settings = {
+    # A killed process loses nothing that it has handed to the system, so there is no wait for the disk.
+    "fsync_mode": "NONE",
+    # A checkpoint that fails makes the database unusable, so `tidy` chooses a moment when nobody is using it.
+    "checkpoint_threshold": "1TB",
+    # Compressing would make a large write several times slower.
+    "force_compression": "uncompressed",
+}
+
+
+class FileDatabase(Database):
+    """This DuckDB lives in memory too, with its macros, and has the file attached under the name of `ROWS`.
+
+    The file is made by the first write. Beside the tables it holds their marks, which are committed with their rows.
+    """
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._path = path.resolve()
+        self._shown_folder = path.parent
+        self._logs = [Path(f"{self._path}{suffix}") for suffix in _LOG_SUFFIXES]
+        self._has_file = False
+        self._attached: Literal["READ_WRITE", "READ_ONLY"] | None = None
+        self._commits_in_log = 0
+        self._is_checkpoint_due = False
+        self._is_closed = False
+
+    def check(self, least_versions: Mapping[str, int]) -> dict[str, Mark]:
+        """Gives the mark of each table in the file, or raises `SetupError` if it lacks one of these. It only reads."""
+        import duckdb
+
+        if not self._path.is_file():
+            raise self._refusal("is missing")
+        try:
+            with self._connect() as connection:
+                self._attach(connection, "READ_ONLY")
+                marks = _read_marks(connection)
+                if any(name not in marks or marks[name].version < least for name, least in least_versions.items()):
+                    raise self._refusal("lacks rows that were stored in it")
+                if self._may_be_cut_short(connection):
+                    for name in least_versions:
+                        connection.execute(f"SELECT max(hash(COLUMNS(*))) FROM {name}").fetchall()
+        except duckdb.Error as error:
+            raise self._refusal(f"cannot be read ({_reason(error)})") from None
+        self._has_file = True
+        self._is_checkpoint_due = self._logs[0].exists()
+        return marks
+
+    def _refusal(self, problem: str) -> SetupError:
+        return SetupError(
+            f"the state in {self._shown_folder} is damaged: {self._path.name} {problem}; it was left as it is"
+        )
+
+    def _may_be_cut_short(self, connection: "Cursor") -> bool:
+        """Only reading every row can tell for certain, since the blocks that are not there may be free ones."""
+        query = f"SELECT total_blocks * block_size FROM pragma_database_size() WHERE database_name = '{ROWS}'"
+        [(bytes_in_blocks,)] = connection.execute(query).fetchall()
+        return self._path.stat().st_size < _HEADER_BYTES + int(bytes_in_blocks)
+
+    def remove(self) -> None:
+        """Removes a file that no record needs."""
+        for path in (*self._logs, self._path):
+            with suppress(OSError):
+                path.unlink()
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._attached = None
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    def _connect(self) -> "Cursor":
+        import duckdb
+
+        # The file's own paths can be allowed only before all others are shut out.
+        connection = duckdb.connect(config=LOCK_DOWN | _SETTINGS | {"enable_external_access": True})
+        paths = ", ".join(literal(path) for path in (self._path, *self._logs))
+        return connection.execute(f"SET allowed_paths = [{paths}]; SET enable_external_access = false")
+
+    def _connected(self) -> "Cursor":
+        if self._is_closed:
+            raise NotStored("the store is closed")
+        connection = super()._connected()
+        if self._has_file and not self._attached:
+            self._attach_for_use(connection)
+        return connection
+
+    def _attach(self, connection: "Cursor", mode: Literal["READ_WRITE", "READ_ONLY"]) -> None:
+        connection.execute(f"ATTACH {literal(self._path)} AS {ROWS} (TYPE DUCKDB, {mode})")
+
+    def _attach_for_use(self, connection: "Cursor") -> None:
+        """Recovering from a failed checkpoint may need room. Without any, the rows can still be read."""
+        try:
+            with self._writing_to_disk():
+                self._attach(connection, "READ_WRITE")
+            self._attached = "READ_WRITE"
+        except NotStored as error:
+            self._cause_of_read_only = error
+            with self._writing_to_disk():
+                self._attach(connection, "READ_ONLY")
+            self._attached = "READ_ONLY"
+
+    def _detach(self) -> None:
+        with self._writing_to_disk():
+            self._connected().execute(f"DETACH {ROWS}")
+        self._attached = None
+
+    def is_disk_error(self, error: Exception) -> bool:
+        import duckdb
+
+        return isinstance(error, duckdb.IOException | duckdb.FatalException)
+
+    def _error_for(self, error: Exception) -> Exception:
+        if self.is_disk_error(error):
+            return NotStored(_reason(error))
+        return super()._error_for(error)
+
+    @contextmanager
+    def _writing_to_disk(self) -> Iterator[None]:
+        import duckdb
+
+        try:
+            yield
+        except OSError as error:
+            raise NotStored(error.strerror or str(error)) from None
+        except duckdb.Error as error:
+            raise NotStored(_reason(error)) from None
+
+    def prepare_to_write(self) -> None:
+        if self._attached == "READ_ONLY" and not self.open_cursors:
+            self._detach()
+        if not self._has_file and not self._is_closed:
+            self._create_file()
+        self._connected()
+        if self._attached == "READ_ONLY":
+            raise self._cause_of_read_only
+
+    def _create_file(self) -> None:
+        """DuckDB would let others read a file that it makes, so it makes one in a private folder, which is copied."""
+        import duckdb
+
+        self.remove()
+        with self._writing_to_disk(), tempfile.TemporaryDirectory() as folder:
+            empty_file = Path(folder, "empty.duckdb")
+            with duckdb.connect(config=LOCK_DOWN | _SETTINGS | {"enable_external_access": True}) as connection:
+                options = f"STORAGE_VERSION '{STORAGE_VERSION}', BLOCK_SIZE {_BLOCK_BYTES}"
+                connection.execute(f"ATTACH {literal(empty_file)} AS {ROWS} ({options})")
+                connection.execute(f"CREATE TABLE {_MARKS} (name VARCHAR, version BIGINT, next_identity BIGINT)")
+                connection.execute(f"CHECKPOINT {ROWS}")
+            _create_private(self._path)
+            self._path.write_bytes(empty_file.read_bytes())
+        self._has_file = True
+
+    def commit(self, cursor: "Cursor", marks: Mapping[str, Mark | None]) -> None:
+        with self._writing_to_disk():
+            for name, mark in marks.items():
+                _write_mark(cursor, name, mark)
+            log = self._logs[0]
+            _create_private(log)  # Each checkpoint removes it.
+            cursor.commit()
+        self._commits_in_log += 1
+        if self._commits_in_log >= _MAX_COMMITS_IN_LOG or log.stat().st_size >= _MAX_LOG_BYTES:
+            self._is_checkpoint_due = True
+
+    def tidy(self) -> None:
+        if not self._is_checkpoint_due or self._attached != "READ_WRITE" or self.open_cursors:
+            return
+        self._is_checkpoint_due = False
+        self._commits_in_log = 0
+        try:
+            with self._writing_to_disk():
+                self._connected().execute(f"CHECKPOINT {ROWS}")
+        except NotStored:
+            logger.info("DuckDB could not fold its log into %s, which is opened again", self._path.name)
+            with suppress(NotStored):
+                self._detach()
+
+
+def _create_private(path: Path) -> None:
+    os.close(os.open(path, os.O_WRONLY | os.O_CREAT, _OWNER_ONLY))
+
+
+def _read_marks(connection: "Cursor") -> dict[str, Mark]:
+    rows = connection.execute(f"SELECT name, version, next_identity FROM {_MARKS}").fetchall()
+    query = f"SELECT '{ROWS}.' || table_name FROM duckdb_tables() WHERE database_name = '{ROWS}'"
+    table_names = {name for (name,) in connection.execute(query).fetchall()}
+    return {name: Mark(version, next_identity) for name, version, next_identity in rows if name in table_names}
+
+
+def _write_mark(cursor: "Cursor", name: str, mark: Mark | None) -> None:
+    if mark is None:
+        cursor.execute(f"DELETE FROM {_MARKS} WHERE name = '{name}'")
+        return
+    values = f"version = {mark.version}, next_identity = {mark.next_identity}"
+    [(updated,)] = cursor.execute(f"UPDATE {_MARKS} SET {values} WHERE name = '{name}'").fetchall()
+    if not updated:
+        cursor.execute(f"INSERT INTO {_MARKS} VALUES ('{name}', {mark.version}, {mark.next_identity})")
+
+
+def _reason(error: Exception) -> str:
+    return " ".join(str(error).split())

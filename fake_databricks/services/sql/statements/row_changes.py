@@ -1,0 +1,22 @@
+"""This module gives the transaction in which INSERT, UPDATE, DELETE, MERGE and TRUNCATE change a table's rows."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from fake_databricks.services.catalog.securables import Securable
+from fake_databricks.services.sql.session import Session
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection as Cursor
+
+
+@contextmanager
+def changing_rows(
+    session: Session, table: Securable, operation: str, *, generates_identity: bool = False
+) -> Iterator["Cursor"]:
+    """Gives a cursor, with the workspace's lock released. What it writes is a new version, unless the block raises."""
+    with session.storage.writing(table, operation, generates_identity=generates_identity) as cursor:
+        with session.unlocked(cursor):
+            yield cursor
+        session.find_again(table)
