@@ -85,6 +85,7 @@ class Workspace:
         """
         self.stop_work()
         with self.lock:
+            self.engine.cancel_all()  # A statement may have started since, and it uses the file of rows.
             self.state = self.state.erase()
             self._build(start)
 
@@ -108,12 +109,17 @@ class Workspace:
     def drop_securables(self, items: Collection[tuple[str, str]]) -> list[str]:
         """Drops the Unity Catalog objects among these items of the inventory, and names the outermost of them."""
         with self.lock:
-            listed = [each for each in self.metastore.root.descendants() if (each.kind, each.full_name) in items]
-            outermost = [each for each in listed if each.parent not in listed]
-            for securable in outermost:
+            tree = self.metastore.tree
+            listed = {
+                each.id: each for each in tree.descendants(tree.root) if (each.kind, tree.full_name(each)) in items
+            }
+            outermost = [each for each in listed.values() if each.parent_id not in listed]
+            names = sorted(f"{each.kind} {tree.full_name(each)}" for each in outermost)
+            # The innermost go first, since a catalog may be listed with a table but without that table's schema.
+            for securable in reversed(outermost):
                 self.metastore.drop(securable, force=True)
             self.state.commit()
-        return sorted(f"{each.kind} {each.full_name}" for each in outermost)
+        return names
 
     def _build(self, start: int | None = None) -> None:
         """Makes every service anew. Each step uses only what the steps before it have made."""
@@ -167,8 +173,8 @@ class Workspace:
             self.state, services["clusters"], services["instance-pools"], services["cluster-policies"]
         )
         self.cluster_commands = ClusterCommands(self.state, services["clusters"], self.engine, ids)
-        self.statements = Statements(self.state, self.engine, self.warehouses, self.identity, ids)
-        self.thrift = cache(partial(_load_thrift_service, self.state, self.engine, self.identity, ids))
+        self.statements = Statements(self.state, self.engine, self.warehouses, self.identity)
+        self.thrift = cache(partial(_load_thrift_service, self.engine, self.identity, ids))
         """This returns the Thrift service, which is loaded by the first call."""
 
     def _build_jobs(self, ids: Ids) -> None:
@@ -211,9 +217,9 @@ class Workspace:
             raise
 
 
-def _load_thrift_service(state: State, engine: Engine, identity: Identity, ids: Ids) -> "ThriftService":
+def _load_thrift_service(engine: Engine, identity: Identity, ids: Ids) -> "ThriftService":
     try:
         from fake_databricks.services.sql.thrift.service import ThriftService
     except ImportError:
         raise NotServed("Thrift without its extra: install fake-databricks[thrift]") from None
-    return ThriftService(state, engine, identity, ids)
+    return ThriftService(engine, identity, ids)

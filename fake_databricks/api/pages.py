@@ -57,7 +57,7 @@ def run_page(job_id: int, run_id: int) -> Response:
 def catalog_page() -> Response:
     workspace: Workspace = g.workspace
     with workspace.lock:
-        return _page("catalog.html", root=workspace.metastore.root)
+        return _page("catalog.html", tree=workspace.metastore.tree)
 
 
 @api.route("/journal", methods=_METHODS)
