@@ -30,8 +30,9 @@ from fake_databricks.services.files.workspace_tree import WorkspaceTree
 from fake_databricks.services.jobs.alerts import Alerts
 from fake_databricks.services.jobs.definition.saved_jobs import Jobs
 from fake_databricks.services.jobs.runs_service import Runs
-from fake_databricks.services.jobs.scheduling.model import Attempt
-from fake_databricks.services.jobs.scheduling.task_runner import RealWork, Work
+from fake_databricks.services.jobs.scheduling.history import History
+from fake_databricks.services.jobs.scheduling.model import Attempt, Run
+from fake_databricks.services.jobs.scheduling.workers import PreparedWork, Workers
 from fake_databricks.services.jobs.triggers import Triggers
 from fake_databricks.services.notifications import Notifications, call_webhook
 from fake_databricks.services.object_permissions import register_object_types
@@ -92,13 +93,13 @@ class Workspace:
     def stop_work(self) -> None:
         """Ends every task that is really running and every SQL statement, and waits until they are gone."""
         with self.lock:
-            self.runs.task_runner.stop_all()
+            self._workers.stop_all()
             self.engine.cancel_all()
 
     @property
     def is_working(self) -> bool:
         """Whether a task is really running now. Moving the clock does not end such a task."""
-        return bool(self.runs.task_runner.working)
+        return bool(self.runs.task_runner.working_ids)
 
     def inventory(self) -> set[tuple[str, str]]:
         """Returns the kind and the name of each object that a client can create and delete."""
@@ -178,25 +179,32 @@ class Workspace:
         """This returns the Thrift service, which is loaded by the first call."""
 
     def _build_jobs(self, ids: Ids) -> None:
-        self.jobs = Jobs(self.identity, self.permissions, self.clock, ids)
+        self.jobs = Jobs(self.state, self.identity, self.permissions, self.clock, ids)
         self.permissions.register("jobs", self.jobs.object_type())
+        history = History(self.state)
+        self._workers = self._new_workers()
         self.runs = Runs(
+            self.state,
             self.settings,
             self.jobs,
+            history,
             self.scripts,
             self.identity,
             self.clock,
             ids,
             workspace_url=lambda: self.url,
-            real_work=RealWork(self.lock, self._prepare_work, self.keep),
-            observer=Alerts(self.clock, self.notifications),
+            workers=self._workers,
+            observer=Alerts(self.clock, history, self.notifications),
         )
-        triggers = Triggers(self.runs, self.scripts, self.clock)
+        triggers = Triggers(self.state, self.jobs, self.runs, self.scripts, self.clock)
         # Runs are built on jobs, and triggers on both. Events that go the other way reach them as listeners.
         self.jobs.add_listener(self.runs)
         self.jobs.add_listener(triggers)
         self.runs.add_listener(triggers)
         self.clock.add_advance_check(triggers.check_advance)
+        self.state.once("jobs", self._preload_jobs)
+
+    def _preload_jobs(self) -> None:
         for job in self.settings.jobs:
             self.jobs.preload(job)
 
@@ -206,12 +214,15 @@ class Workspace:
     def _call_webhook(self, webhook: Json, body: Json) -> str:
         return call_webhook(self.lock, webhook, body)
 
-    def _prepare_work(self, attempt: Attempt) -> Work:
+    def _new_workers(self) -> Workers:
+        return Workers(self.state, self.lock, self.clock, self._prepare_work)
+
+    def _prepare_work(self, run: Run, attempt: Attempt) -> PreparedWork:
         # This is imported late, so that a workspace that runs nothing for real starts without it.
         from fake_databricks.executors.prepare import prepare
 
         try:
-            return prepare(self, attempt)
+            return prepare(self, run, attempt)
         except NotServed as error:
             self.journal.report(str(error))
             raise

@@ -1,16 +1,16 @@
 """This module serves a stored workspace inside the test's own process, and checks that all of it is stored."""
 
 import json
+from contextlib import ExitStack
 from unittest import mock
 
 import msgspec
 
 from fake_databricks import FakeDatabricks
 from fake_databricks.core.errors import NotStored
-from fake_databricks.persistence.folder import StoreFolder
 from fake_databricks.persistence.header import Header
+from fake_databricks.persistence.opening import open_store
 from fake_databricks.persistence.record_file import RecordFile
-from fake_databricks.persistence.store import Store
 from fake_databricks.persistence.stored_table import decode
 
 
@@ -24,10 +24,9 @@ class KeptFake:
         self._open(port=0)
 
     def _open(self, port):
-        self._folder = StoreFolder(self.path)
-        self._store = Store(self._folder)
+        self._open_store = ExitStack()
         self._fake = FakeDatabricks(port=port)
-        self._fake.workspace = self._store.open_workspace(self._store.header or self._header)
+        self._fake.workspace = self._open_store.enter_context(open_store(self.path, self._header)).workspace
         self._fake.start()
 
     def __getattr__(self, name):
@@ -41,8 +40,7 @@ class KeptFake:
 
     def close(self):
         self._fake.stop()
-        self._store.close()
-        self._folder.close()
+        self._open_store.close()
 
     def restart(self):
         assert_all_is_stored(self.workspace)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from http import HTTPStatus
+from itertools import chain
 from typing import TypeVar
 
 from flask import Response, g, render_template
@@ -13,7 +14,8 @@ from fake_databricks.api.http.replies import reply
 from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core import masking
 from fake_databricks.core.errors import ApiError
-from fake_databricks.services.jobs.scheduling.model import Attempt, Run, run_of
+from fake_databricks.services.jobs.scheduling.history import History
+from fake_databricks.services.jobs.scheduling.model import Attempt, Run
 from fake_databricks.services.jobs.views import output_view, run_view
 from fake_databricks.services.jobs.views.drawing import draw
 from fake_databricks.workspace import Workspace
@@ -42,15 +44,16 @@ def overview() -> Response:
 def run_page(job_id: int, run_id: int) -> Response:
     workspace: Workspace = g.workspace
     with workspace.lock:
+        history = workspace.runs.history
         try:
-            run = run_of(workspace.runs.history.get(run_id))
+            run = history.run_of(history.get(run_id))
         except ApiError as error:
             return _page("base.html", HTTPStatus.NOT_FOUND, problem=error)
-        outputs = {}
-        for attempt in _attempts_and_iterations(run)[:_MAX_ATTEMPTS]:
-            outputs[attempt] = output_view.output(attempt, run_view.RunViewOptions("", "2.1"), _no_link)
+        attempts = _attempts_and_iterations(history, run)[:_MAX_ATTEMPTS]
+        options = run_view.RunViewOptions("", "2.1")
+        outputs = [(attempt, output_view.output(history, attempt, options, _no_link)) for attempt in attempts]
         span = max(_elapsed_milliseconds(run), 1)  # The template divides by it.
-        return _page("run.html", run=run, drawing=draw(run), outputs=outputs, span=span)
+        return _page("run.html", history=history, run=run, drawing=draw(run), outputs=outputs, span=span)
 
 
 @api.route("/catalog", methods=_METHODS)
@@ -78,12 +81,12 @@ def _newest_first(oldest_first: Sequence[Row]) -> list[Row]:
     return list(reversed(oldest_first[-_MAX_ROWS:]))
 
 
-def _attempts_and_iterations(run: Run) -> list[Attempt]:
+def _attempts_and_iterations(history: History, run: Run) -> list[Attempt]:
     attempts = []
-    for attempt in run.all_attempts():
+    for attempt_id in chain.from_iterable(run.attempt_ids.values()):
+        attempt = history.attempt(attempt_id)
         attempts.append(attempt)
-        for attempts_of_iteration in attempt.iterations:
-            attempts.extend(attempts_of_iteration)
+        attempts += map(history.attempt, chain.from_iterable(attempt.iterations))
     return attempts
 
 

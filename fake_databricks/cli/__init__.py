@@ -33,29 +33,47 @@ def main() -> None:
 @workspace_option
 @execute_option
 @click.option("--state", type=click.Path(file_okay=False, path_type=Path), help="Keep the workspace in this folder.")
-def serve(port: int, workspace: Path | None, execute: bool, state: Path | None) -> None:
+@click.option(
+    "--accept-loss", is_flag=True, help="Migrate an old --state folder without the changes that cannot be replayed."
+)
+def serve(port: int, workspace: Path | None, execute: bool, state: Path | None, accept_loss: bool) -> None:
     """Serve a workspace until stopped, and print the environment that clients need."""
-    if state:
-        from fake_databricks.persistence.folder import StoreFolder
-        from fake_databricks.persistence.header import header_for
-        from fake_databricks.persistence.store import Store
+    if state is None:
+        if accept_loss:
+            raise click.UsageError("--accept-loss needs --state.")
+        _serve_until_stopped(FakeDatabricks(workspace, port=port, execute=execute), notes=[])
+        return
 
-        store = Store(StoreFolder(state))
+    from fake_databricks.persistence.header import header_for
+    from fake_databricks.persistence.opening import open_store
+
+    with open_store(state, header_for(workspace, execute=execute), accept_loss=accept_loss) as stored:
         fake = FakeDatabricks(port=port)
-        fake.workspace = store.open_workspace(store.header or header_for(workspace, execute=execute))
-    else:
-        fake = FakeDatabricks(workspace, port=port, execute=execute)
+        fake.workspace = stored.workspace
+        _serve_until_stopped(fake, stored.notes)
+
+
+def _serve_until_stopped(fake: FakeDatabricks, notes: list[str]) -> None:
     try:
         with suppress(Interrupted):
-            fake.start()
-            click.echo("\n".join(f"export {name}={shlex.quote(value)}" for name, value in fake.env.items()))
-            click.echo(f"# Serving on {fake.url}; Ctrl-C stops it.", err=True)
+            _start(fake, notes)
             while True:
                 signal.pause()
     finally:
         fake.stop()
     for problem in fake.problems():
         click.echo(f"Warning: {problem}", err=True)
+
+
+def _start(fake: FakeDatabricks, notes: list[str]) -> None:
+    """A script may read the environment up to the first comment, so the notes come after it."""
+    try:
+        fake.start()
+        click.echo("\n".join(f"export {name}={shlex.quote(value)}" for name, value in fake.env.items()))
+    finally:
+        for note in notes:
+            click.echo(f"# {note}", err=True)
+    click.echo(f"# Serving on {fake.url}; Ctrl-C stops it.", err=True)
 
 
 @main.command("exec", context_settings={"allow_interspersed_args": False})

@@ -19,6 +19,8 @@ TimerId = int
 """A timer that was set later has a higher id, so timers that are due together fire as they were set."""
 
 _READING = "reading"
+_MAX_UNSAVED_REAL_MS = 10_000
+"""After a kill, the wall clock goes on from at most this much real time earlier."""
 
 
 class _Timer(NamedTuple):
@@ -97,10 +99,6 @@ class Clock:
         heapq.heappush(self._queue, (due, timer_id))
         return timer_id
 
-    def after(self, milliseconds: int, action: Callable[[], None]) -> "Timer":
-        self._handlers["closure"] = lambda function: function()
-        return Timer(self, self.set_timer(milliseconds, "closure", (action,)))
-
     def cancel(self, timer_id: TimerId | None) -> None:
         """Cancels a timer, unless there is none or it has fired already."""
         if timer_id is not None:
@@ -113,6 +111,8 @@ class Clock:
             real_time = _monotonic_milliseconds()
             target += (real_time - self._last_real_time) * self._speed
             self._last_real_time = real_time
+            if target - self._readings[_READING].now > _MAX_UNSAVED_REAL_MS * self._speed:
+                self.save_reading()
         self._run_to(min(target, END))
 
     def step(self) -> bool:
@@ -153,11 +153,6 @@ class Clock:
             if timer := self._timers.pop(timer_id, None):
                 self._handlers[timer.kind](*timer.subject)
         self.now = max(self.now, target)
-
-
-class Timer:
-    def __init__(self, clock: Clock, timer_id: TimerId) -> None:
-        self.cancel: Callable[[], None] = lambda: clock.cancel(timer_id)
 
 
 def _default_start(mode: ClockMode) -> int:

@@ -83,6 +83,7 @@ class NotStored(ApiError):
 
     def __init__(self, reason: str) -> None:
         super().__init__(f"fake-databricks could not store this change, so it was not made: {reason}")
+        self.reason = reason
 
 
 class SetupError(ValueError):

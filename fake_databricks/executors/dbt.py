@@ -15,7 +15,7 @@ from typing import IO, TypedDict
 
 from fake_databricks.core import documents
 from fake_databricks.core.errors import SetupError
-from fake_databricks.services.jobs.scheduling.task_runner import WorkResult
+from fake_databricks.services.jobs.scheduling.workers import WorkResult
 
 MAX_LOG_BYTES = 5 * 2**20
 _DEFAULT_PROFILE = "default"

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Protocol
 
+from fake_databricks.control.scripts import Parameters
 from fake_databricks.core.errors import InvalidParameter, NotServed
 from fake_databricks.core.json_objects import Json, required
 from fake_databricks.executors.dbt import DbtConnection, DbtRun
@@ -18,8 +19,9 @@ from fake_databricks.services.jobs.definition.fields import default_source, run_
 from fake_databricks.services.jobs.definition.parameters import task_type_of
 from fake_databricks.services.jobs.definition.saved_jobs import Jobs
 from fake_databricks.services.jobs.definition.task_types import TaskType
-from fake_databricks.services.jobs.scheduling.model import Attempt
-from fake_databricks.services.jobs.scheduling.task_runner import Work, parameters_of
+from fake_databricks.services.jobs.scheduling.model import Attempt, Run
+from fake_databricks.services.jobs.scheduling.task_runner import parameters_of
+from fake_databricks.services.jobs.scheduling.workers import PreparedWork
 from fake_databricks.services.sql.engine import Engine
 from fake_databricks.services.sql.warehouses import Warehouses, connection_settings
 
@@ -37,10 +39,11 @@ class TaskHost(Protocol):
     warehouses: Warehouses
 
 
-def prepare(workspace: TaskHost, attempt: Attempt) -> Work:
+def prepare(workspace: TaskHost, run: Run, attempt: Attempt) -> PreparedWork:
     """Returns the work of a dbt or SQL file task. It acts as its job's `run_as`, or else as the job's owner."""
-    run = attempt.run
-    principal = run_as_name(run.settings) or workspace.jobs.owner(run.job)
+    owner = run.creator if run.is_submitted else workspace.jobs.owner(run.job_id)
+    principal = run_as_name(run.settings) or owner
+    parameters = parameters_of(run, attempt)
     task_type = task_type_of(attempt.task)
     settings = attempt.task[task_type]
     # A SQL task names its source inside `file`, and a dbt task beside its other settings.
@@ -51,17 +54,17 @@ def prepare(workspace: TaskHost, attempt: Attempt) -> Work:
         workspace.warehouses.use(settings["warehouse_id"])
     with workspace.identity.acting_as(principal):
         if task_type == TaskType.DBT:
-            return _prepare_dbt(workspace, attempt, settings)
-        return _prepare_sql_file(workspace, attempt, settings)
+            return _prepare_dbt(workspace, parameters, settings)
+        return PreparedWork(_prepare_sql_file(workspace, parameters, settings))
 
 
-def _prepare_sql_file(workspace: TaskHost, attempt: Attempt, settings: Json) -> SqlFileRun:
+def _prepare_sql_file(workspace: TaskHost, parameters: Parameters, settings: Json) -> SqlFileRun:
     content = workspace.files.export(required(settings["file"], "path"), "AUTO")
     text = content.decode("utf-8-sig", errors="replace")
-    return SqlFileRun(workspace.engine, workspace.engine.session(), text, parameters_of(attempt))
+    return SqlFileRun(workspace.engine, workspace.engine.session(), text, parameters)
 
 
-def _prepare_dbt(workspace: TaskHost, attempt: Attempt, settings: Json) -> DbtRun:
+def _prepare_dbt(workspace: TaskHost, parameters: Parameters, settings: Json) -> PreparedWork:
     if not tls.is_available() or not workspace.url:
         raise NotServed("dbt without the thrift extra: install fake-databricks[thrift]")
     program = dbt_environment.command()
@@ -71,16 +74,18 @@ def _prepare_dbt(workspace: TaskHost, attempt: Attempt, settings: Json) -> DbtRu
         raise InvalidParameter("A dbt task needs a warehouse_id or a profiles_directory.")
     project_folder = required(settings, "project_directory")
     connection = _dbt_connection(workspace, settings)
+    profiles = _read_profiles(workspace.files, project_folder, settings.get("profiles_directory"))
+    project = workspace.files.tree(project_folder)
     token = workspace.credentials.for_task(workspace.identity.caller)
-    attempt.cleanups.append(partial(workspace.credentials.withdraw, token))
-    return DbtRun(
+    dbt_run = DbtRun(
         program=program,
-        commands=parameters_of(attempt).arguments,
-        profiles=_read_profiles(workspace.files, project_folder, settings.get("profiles_directory")),
-        project=workspace.files.tree(project_folder),
+        commands=parameters.arguments,
+        profiles=profiles,
+        project=project,
         connection=connection,
         environment=_dbt_variables(workspace.url, connection["host"], token),
     )
+    return PreparedWork(dbt_run, release=partial(workspace.credentials.withdraw, token))
 
 
 def _read_profiles(

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from fake_databricks.core.sql.tokens import split_statements
-from fake_databricks.services.jobs.scheduling.task_runner import WorkResult
+from fake_databricks.services.jobs.scheduling.workers import WorkResult
 from fake_databricks.services.sql.duck import cells
 from fake_databricks.services.sql.engine import Engine
 from fake_databricks.services.sql.session import Result, Session

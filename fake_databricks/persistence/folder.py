@@ -5,13 +5,14 @@ import os
 import sqlite3
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from fake_databricks.core.errors import SetupError
 
 FILE_NAME = "workspace.sqlite"
 OWNER_ONLY = 0o600
+_ROW_FILES = "workspace*.duckdb*"
 _OWNER_ONLY_FOLDER = 0o700
 _IN_USE = "is in use by another server"
 _READ_ONLY = "is read-only: make its folder and its files writable, or serve a copy"
@@ -48,17 +49,24 @@ class StoreFolder:
             raise self.refusal(f"cannot be opened: {error.strerror}") from None
 
     def connect(self) -> sqlite3.Connection:
-        """Opens the SQLite file, which is made if it is not there, and checks its structure."""
-        with self.reading():
-            if not self.database_path.exists():
+        """Opens and locks the SQLite file, which is made if the folder holds no store."""
+        with self.reading(), ExitStack() as on_refusal:
+            has_records = self.database_path.exists() and self.database_path.stat().st_size > 0
+            if not has_records:
+                if any(self.path.glob(_ROW_FILES)):
+                    raise self.refusal(f"is damaged: it has rows, but its {FILE_NAME} is missing or empty")
                 self.database_path.touch(OWNER_ONLY)  # SQLite gives its journal the same mode.
             database = sqlite3.connect(self.database_path, timeout=0, isolation_level=None, check_same_thread=False)
-        try:
-            self._lock_and_check(database)
-        except SetupError:
-            database.close()
-            raise
+            on_refusal.callback(database.close)
+            # A killed process loses nothing that it has handed to the system, so there is no wait for the disk.
+            database.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF; BEGIN EXCLUSIVE; COMMIT")
+            on_refusal.pop_all()
         return database
+
+    def check_structure(self, database: sqlite3.Connection) -> None:
+        with self.reading():
+            if database.execute("PRAGMA quick_check").fetchall() != [("ok",)]:
+                raise self.refusal("is damaged: it fails SQLite's own check")
 
     def format_of(self, database: sqlite3.Connection) -> int:
         """Gives the format of the store, or 0 for a file that has nothing in it yet."""
@@ -68,21 +76,23 @@ class StoreFolder:
                 raise self.refusal(f"is damaged: {FILE_NAME} is not a store")
         return max(int(store_format), 0)
 
+    def restrict_to_owner(self) -> None:
+        """A copy of a store may have lost the modes of its files."""
+        for path in self._files():
+            with suppress(PermissionError):  # Only a file's owner may change its mode.
+                path.chmod(OWNER_ONLY)
+
     def close(self) -> None:
         os.close(self._descriptor)
 
+    def _files(self) -> list[Path]:
+        return [*self.path.glob(f"{FILE_NAME}*"), *self.path.glob(_ROW_FILES)]
+
     def _check_writable(self) -> None:
         # The mode counts too, since the system would let root write to a store that its owner has protected.
-        for path in (self.path, *self.path.glob("workspace.duckdb*"), *self.path.glob(f"{FILE_NAME}*")):
+        for path in (self.path, *self._files()):
             if not os.access(path, os.W_OK) or not path.stat().st_mode & stat.S_IWUSR:
                 raise self.refusal(_READ_ONLY)
-
-    def _lock_and_check(self, database: sqlite3.Connection) -> None:
-        with self.reading():
-            # A killed process loses nothing that it has handed to the system, so there is no wait for the disk.
-            database.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF; BEGIN EXCLUSIVE; COMMIT")
-            if database.execute("PRAGMA quick_check").fetchall() != [("ok",)]:
-                raise self.refusal("is damaged: it fails SQLite's own check")
 
 
 def _problem_of(error: sqlite3.Error) -> str:

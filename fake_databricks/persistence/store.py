@@ -1,4 +1,4 @@
-"""This module opens the store of `serve --state`, which keeps a workspace in a folder."""
+"""This module holds a store of today's format, which keeps records in a folder."""
 
 from contextlib import ExitStack
 
@@ -7,7 +7,6 @@ from fake_databricks.persistence.folder import StoreFolder
 from fake_databricks.persistence.header import Header
 from fake_databricks.persistence.record_file import FORMAT, RecordFile
 from fake_databricks.persistence.stored_state import StoredState, Transaction
-from fake_databricks.workspace import Workspace
 
 _STORE_SCOPE = "store"
 _WORKSPACE_SCOPE = "workspace"
@@ -22,6 +21,7 @@ class Store:
         with ExitStack() as on_refusal:
             database = folder.connect()
             on_refusal.callback(database.close)
+            folder.check_structure(database)
             _check_format(folder, folder.format_of(database))
             self._transaction = Transaction(RecordFile(folder, database))
             self._check_sections()
@@ -37,10 +37,10 @@ class Store:
         """This says what the store was made with. A new store has none."""
         return self._headers.get(_HEADER)
 
-    def open_workspace(self, header: Header, workspace_class: type[Workspace] = Workspace) -> Workspace:
-        """Loads the workspace, or makes it in a new store. It runs none of the rules that a request must pass."""
-        self._headers[_HEADER] = header
-        return workspace_class(header.settings, execute=header.execute, state=self.state(_WORKSPACE_SCOPE))
+    def workspace_state(self, header: Header) -> StoredState:
+        """Opens the state of the workspace. A new store gets its header with the workspace's first commit."""
+        self._headers.setdefault(_HEADER, header)
+        return self.state(_WORKSPACE_SCOPE)
 
     def close(self) -> None:
         for state in list(self._transaction.states.values()):

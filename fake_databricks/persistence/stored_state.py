@@ -45,10 +45,7 @@ class Transaction:
             for write in state.commit_hooks:
                 write()
         batch = Batch(self.new_sections, list(self.upgraded_rows), list(self.outdated_row_ids))
-        try:
-            new_rows = [table.add_changes_to(batch) for table in self.changed_tables]
-        except TypeError as error:
-            raise NotStored(f"it is not plain data: {error}") from None
+        new_rows = [table.add_changes_to(batch) for table in self.changed_tables]
         if batch.sections or batch.rows or batch.deleted_row_ids:
             self.file.write(batch)
         for table, rows in zip(self.changed_tables, new_rows, strict=True):

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from fake_databricks.core.errors import NotStored
 from fake_databricks.core.state import Key, Record
 from fake_databricks.persistence.record_file import Batch, Row
 
@@ -13,8 +14,18 @@ from fake_databricks.persistence.record_file import Batch, Row
 _ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
-def encode(value: object) -> bytes:
-    return _ENCODER.encode(msgspec.to_builtins(value)).encode()
+def encode(json_value: object) -> bytes:
+    return _ENCODER.encode(json_value).encode()
+
+
+def _checked_json(value: object, value_type: Any) -> bytes:
+    """Refuses a value that could not be loaded again, since that would lock the user out of the whole store."""
+    try:
+        json_value = msgspec.to_builtins(value, str_keys=True)
+        msgspec.convert(json_value, value_type, str_keys=True)
+    except (TypeError, msgspec.ValidationError) as error:
+        raise NotStored(f"its {type(value).__name__} has a value that no record can hold ({error})") from None
+    return encode(json_value)
 
 
 def parse(texts: Sequence[bytes]) -> list[Any]:
@@ -95,8 +106,8 @@ class StoredTable(MutableMapping[Key, Record]):
                 batch.deleted_row_ids.append(old_row.id)
                 new_rows[key] = None
             if row_id is not None:
-                encoded_key = old_row.key if old_row else encode(key)
-                row = Row(row_id, self.section_id, encoded_key, encode(self._records[key]))
+                encoded_key = old_row.key if old_row else _checked_json(key, self.key_type)
+                row = Row(row_id, self.section_id, encoded_key, _checked_json(self._records[key], self.record_type))
                 if row != old_row:
                     batch.rows.append(row)
                     new_rows[key] = row

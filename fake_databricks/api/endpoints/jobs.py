@@ -45,7 +45,7 @@ def create(workspace: Workspace, arguments: Json, version: str) -> Json:
 @api.serves("GET get", "jobs.get")
 def get(workspace: Workspace, arguments: Json, version: str) -> Json:
     job = _find_job(workspace, arguments)
-    return job_view.show_job(job, workspace.jobs.owner(job), version, arguments.get("page_token"))
+    return job_view.show_job(job, workspace.jobs.owner(job.job_id), version, arguments.get("page_token"))
 
 
 @api.serves("GET list", "jobs.list")
@@ -55,7 +55,7 @@ def list_jobs(workspace: Workspace, arguments: Json, version: str) -> Json:
     oldest_first = workspace.jobs.named(name) if name else workspace.jobs.oldest_first
     jobs, token = paged(oldest_first, attrgetter("order"), arguments, limit, last_first=True, skip=offset)
     expand_tasks = arguments.get("expand_tasks", False)
-    entries = [job_view.list_entry(job, workspace.jobs.owner(job), version, expand_tasks) for job in jobs]
+    entries = [job_view.list_entry(job, workspace.jobs.owner(job.job_id), version, expand_tasks) for job in jobs]
     return listing_reply("jobs", entries, token, version)
 
 

@@ -10,6 +10,7 @@ from fake_databricks.api.http.paging import paged
 from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json
+from fake_databricks.services.jobs.scheduling.history import History
 from fake_databricks.services.jobs.scheduling.model import Attempt, Run
 from fake_databricks.services.jobs.views import output_view, run_view
 from fake_databricks.workspace import Workspace
@@ -59,7 +60,7 @@ def get_run(workspace: Workspace, arguments: Json, version: str) -> Json:
         include_history=_is_true(arguments, "include_history"),
         include_resolved_values=_is_true(arguments, "include_resolved_values"),
     )
-    result = run_view.show(run, options)
+    result = run_view.show(workspace.runs.history, run, options)
     # A poll moves the run on, but a further page is no poll, and nor is a reply that the client never sees.
     if not page_token and not exchange.is_reply_lost:
         workspace.runs.polled(run)
@@ -77,15 +78,18 @@ def list_runs(workspace: Workspace, arguments: Json, version: str) -> Json:
     active_only = arguments.get("active_only", False)
     if active_only and arguments.get("completed_only"):
         raise InvalidParameter("active_only and completed_only cannot both be true.")
-    history = workspace.runs.history.oldest_first(_job_id_filter(workspace, arguments), active_only=active_only)
+    history = workspace.runs.history
+    oldest_first = history.oldest_first(_job_id_filter(workspace, arguments), active_only=active_only)
     is_wanted = partial(_passes_filters, arguments)
-    runs, token = paged(history, attrgetter("order"), arguments, limit, last_first=True, where=is_wanted, skip=offset)
+    runs, token = paged(
+        oldest_first, attrgetter("order"), arguments, limit, last_first=True, where=is_wanted, skip=offset
+    )
 
     base_url = current_exchange().base_url
     if arguments.get("expand_tasks"):
-        entries = [_expanded_entry(run, base_url, version) for run in runs]
+        entries = [_expanded_entry(history, run, base_url, version) for run in runs]
     else:
-        entries = [run_view.summary(run, base_url) for run in runs]
+        entries = [run_view.summary(history, run, base_url) for run in runs]
     return listing_reply("runs", entries, token, version)
 
 
@@ -99,9 +103,9 @@ def _passes_filters(arguments: Json, run: Run) -> bool:
     return earliest <= run.start_time <= latest
 
 
-def _expanded_entry(run: Run, base_url: str, version: str) -> Json:
+def _expanded_entry(history: History, run: Run, base_url: str, version: str) -> Json:
     """A listing has only the first page of a run's tasks, and says so with `has_more`."""
-    entry = run_view.show(run, run_view.RunViewOptions(base_url, version))
+    entry = run_view.show(history, run, run_view.RunViewOptions(base_url, version))
     if entry.pop("next_page_token", None):
         entry["has_more"] = True
     return entry
@@ -111,7 +115,7 @@ def _expanded_entry(run: Run, base_url: str, version: str) -> Json:
 def get_output(workspace: Workspace, arguments: Json, version: str) -> Json:
     run = _find_run(workspace, arguments)
     options = run_view.RunViewOptions(current_exchange().base_url, version)
-    return output_view.output(run, options, partial(artifacts_link, workspace))
+    return output_view.output(workspace.runs.history, run, options, partial(artifacts_link, workspace))
 
 
 @api.serves("POST runs/cancel", "jobs.cancel_run")

@@ -1,6 +1,5 @@
 """This module sends the e-mails and webhooks that a job or a task asks for when it starts, ends or takes too long."""
 
-from functools import partial
 from typing import Literal
 
 from fake_databricks.control.endings import Ending
@@ -8,7 +7,8 @@ from fake_databricks.core.clock import Clock
 from fake_databricks.core.json_objects import Json
 from fake_databricks.iam.identity import WORKSPACE_ID
 from fake_databricks.services.jobs.definition.task_types import TaskType
-from fake_databricks.services.jobs.scheduling.model import Attempt, Run, run_of
+from fake_databricks.services.jobs.scheduling.history import History
+from fake_databricks.services.jobs.scheduling.model import Attempt, Run
 from fake_databricks.services.notifications import Email, Notifications
 
 AlertEvent = Literal["on_start", "on_success", "on_failure", "on_duration_warning_threshold_exceeded"]
@@ -17,55 +17,64 @@ AlertEvent = Literal["on_start", "on_success", "on_failure", "on_duration_warnin
 class Alerts:
     """This is the `ProgressObserver` that turns the progress of runs and attempts into notifications."""
 
-    def __init__(self, clock: Clock, notifications: Notifications) -> None:
+    def __init__(self, clock: Clock, history: History, notifications: Notifications) -> None:
         self._clock = clock
+        self._history = history
         self._notifications = notifications
+        self._duration_timer = clock.timer_kind("duration warning", self._warn_if_active)
+        self._ending_timer = clock.timer_kind("task ending alert", self._send_attempt_ending)
 
     def started(self, item: Run | Attempt) -> None:
         self._send(item, "on_start")
         for rule in _settings_of(item).get("health", {}).get("rules", ()):
             if rule.get("metric") == "RUN_DURATION_SECONDS":
-                self._clock.after(rule.get("value", 0) * 1000, partial(self._warn_if_active, item))
+                self._duration_timer.after(rule.get("value", 0) * 1000, item.run_id)
 
     def attempt_ended(self, attempt: Attempt) -> None:
         if attempt.task.get("email_notifications") or attempt.task.get("webhook_notifications"):
             # This is put off until it is known whether the attempt is retried.
-            self._clock.after(0, partial(self._send_ending, attempt))
+            self._ending_timer.after(0, attempt.run_id)
 
     def run_ended(self, run: Run) -> None:
         self._send_ending(run)
 
-    def _warn_if_active(self, item: Run | Attempt) -> None:
-        if not item.ending:
+    def _warn_if_active(self, run_id: int) -> None:
+        item = self._history.find(run_id)
+        if item and not item.ending:
             self._send(item, "on_duration_warning_threshold_exceeded")
 
+    def _send_attempt_ending(self, attempt_id: int) -> None:
+        if attempt := self._history.find(attempt_id):
+            self._send_ending(attempt)
+
     def _send_ending(self, item: Run | Attempt) -> None:
-        if item.ending and not _is_silenced(item, item.ending):
+        is_retried = isinstance(item, Attempt) and item.run_id != self._history.series_of(item)[-1]
+        if item.ending and not _is_silenced(item, item.ending, is_retried=is_retried):
             self._send(item, "on_failure" if item.ending.failed else "on_success")
 
     def _send(self, item: Run | Attempt, event: AlertEvent) -> None:
         if isinstance(item, Attempt) and TaskType.CONDITION in item.task:
             return
+        run = self._history.run_of(item)
         settings = _settings_of(item)
         task_key = item.key if isinstance(item, Attempt) else None
         for address in settings.get("email_notifications", {}).get(event, ()):
-            email = Email(address, event, run_of(item).job.job_id, item.run_id, task_key, self._clock.now)
+            email = Email(address, event, run.job_id, item.run_id, task_key, self._clock.now)
             self._notifications.record_email(email)
         for webhook in settings.get("webhook_notifications", {}).get(event, ()):
-            self._notifications.notify(webhook.get("id", ""), _webhook_body(item, event))
+            self._notifications.notify(webhook.get("id", ""), _webhook_body(run, item, event))
 
 
 def _settings_of(item: Run | Attempt) -> Json:
     return item.settings if isinstance(item, Run) else item.task
 
 
-def _webhook_body(item: Run | Attempt, event: AlertEvent) -> Json:
-    run = run_of(item)
+def _webhook_body(run: Run, item: Run | Attempt, event: AlertEvent) -> Json:
     body: Json = {
         "event_type": f"jobs.{event}",
         "workspace_id": WORKSPACE_ID,
         "run": {"run_id": item.run_id},
-        "job": {"job_id": run.job.job_id, "name": run.settings["name"]},
+        "job": {"job_id": run.job_id, "name": run.settings["name"]},
     }
     if isinstance(item, Attempt):
         body["run"]["parent_run_id"] = run.run_id
@@ -73,7 +82,7 @@ def _webhook_body(item: Run | Attempt, event: AlertEvent) -> Json:
     return body
 
 
-def _is_silenced(item: Run | Attempt, ending: Ending) -> bool:
+def _is_silenced(item: Run | Attempt, ending: Ending, *, is_retried: bool) -> bool:
     settings = _settings_of(item)
     options = settings.get("email_notifications", {}) | settings.get("notification_settings", {})
     if ending.result in ("EXCLUDED", "DISABLED"):
@@ -82,5 +91,4 @@ def _is_silenced(item: Run | Attempt, ending: Ending) -> bool:
         return True
     if ending.result == "CANCELED" and options.get("no_alert_for_canceled_runs"):
         return True
-    is_retried = isinstance(item, Attempt) and item is not item.series[-1]
     return is_retried and bool(options.get("alert_on_last_attempt"))

@@ -1,8 +1,6 @@
 """This module starts, repairs, cancels and deletes runs. It puts the parts of `scheduling` together."""
 
-import itertools
 from collections.abc import Callable
-from functools import partial
 from typing import Protocol
 
 from fake_databricks.control import endings
@@ -12,6 +10,7 @@ from fake_databricks.control.workspace_file import Settings
 from fake_databricks.core.clock import Clock
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, pick
+from fake_databricks.core.state import State
 from fake_databricks.iam.identity import Identity
 from fake_databricks.services.jobs.definition import graph
 from fake_databricks.services.jobs.definition.fields import tasks_by_key
@@ -26,16 +25,17 @@ from fake_databricks.services.jobs.scheduling.history import History
 from fake_databricks.services.jobs.scheduling.model import (
     Attempt,
     AttemptState,
+    Caller,
     ProgressObserver,
     Run,
     RunPass,
     RunTrigger,
-    run_of,
 )
 from fake_databricks.services.jobs.scheduling.run_request import check_run_request, select_for_repair, tasks_for_repair
 from fake_databricks.services.jobs.scheduling.scheduler import Scheduler
 from fake_databricks.services.jobs.scheduling.slots import Slots
-from fake_databricks.services.jobs.scheduling.task_runner import RealWork, TaskRunner
+from fake_databricks.services.jobs.scheduling.task_runner import TaskRunner
+from fake_databricks.services.jobs.scheduling.workers import Workers
 
 MAX_PARENT_TASKS = 750
 MAX_STEPS_A_POLL = 100_000
@@ -61,15 +61,17 @@ class Runs:
 
     def __init__(
         self,
+        state: State,
         settings: Settings,
         jobs: Jobs,
+        history: History,
         scripts: Scripts,
         identity: Identity,
         clock: Clock,
         ids: Ids,
         *,
         workspace_url: Callable[[], str],
-        real_work: RealWork,
+        workers: Workers,
         observer: ProgressObserver,
     ) -> None:
         self._jobs = jobs
@@ -78,28 +80,38 @@ class Runs:
         self._ids = ids
         self._observer = observer
         self._runs_expire = settings.run_expiry
-        self._order = itertools.count()
+        self._order = state.counter("run order")
         self._listeners: list[RunListener] = []
-        self.history = History()
-        self._compute_slots = Slots(clock, settings.task_limit, "active runs")
-        self._parent_slots = Slots(clock, MAX_PARENT_TASKS, "run job and for each tasks")
+        self.history = history
+        self._expiry_timer = clock.timer_kind("run expiry", self._expire)
+        self._deleted_job_timer = clock.timer_kind("runs of a deleted job", self._forget_runs_of)
+        compute = Slots(state, history, "compute", settings.task_limit, "active runs")
+        parents = Slots(state, history, "parent", MAX_PARENT_TASKS, "run job and for each tasks")
         self._attempts = Attempts(
             clock,
             ids,
-            self.history,
+            history,
             observer,
+            slots={"compute": compute, "parent": parents},
             workspace_url=workspace_url,
             serverless_retries=settings.serverless_retries,
             handler_for=self._handler_for,
             on_final=self._attempt_ended,
         )
         self._scheduler = Scheduler(
-            clock, self._attempts, self.history, self._compute_slots, on_admit=observer.started, on_end=self._run_ended
+            state, clock, jobs, self._attempts, history, compute, on_admit=observer.started, on_end=self._run_ended
         )
-        self.task_runner = TaskRunner(clock, self._attempts, scripts, real_work)
-        self._condition_tasks = ConditionTasks(self._attempts)
-        self._for_each_tasks = ForEachTasks(self._attempts)
-        self._run_job_tasks = RunJobTasks(self._attempts, start_child=self._start_child, cancel_child=self.cancel)
+        self.task_runner = TaskRunner(state, history, self._attempts, compute, scripts, workers)
+        self._for_each_tasks = ForEachTasks(state, history, self._attempts)
+        self._run_job_tasks = RunJobTasks(
+            history, self._attempts, start_child=self._start_child, cancel_child=self.cancel
+        )
+        self._compute_handler = TaskHandler(self.task_runner.begin, "compute", self.task_runner.stop)
+        self._other_handlers: dict[str, TaskHandler] = {
+            TaskType.CONDITION: TaskHandler(ConditionTasks(self._attempts).begin),
+            TaskType.FOR_EACH: TaskHandler(self._for_each_tasks.begin, "parent", self._for_each_tasks.stop),
+            TaskType.RUN_JOB: TaskHandler(self._run_job_tasks.begin, "parent", self._run_job_tasks.stop),
+        }
 
     def add_listener(self, listener: RunListener) -> None:
         self._listeners.append(listener)
@@ -131,19 +143,21 @@ class Runs:
         request: Json,
         trigger: RunTrigger,
         *,
-        caller: Attempt | None = None,
+        callers: tuple[Caller, ...] = (),
         selection: TaskSelection | None = None,
     ) -> Run:
         """Starts a run for a request that has been checked. The run may be queued, or skipped at once."""
         run = Run(
             run_id=self._ids.number("run", job.job_id),
-            order=next(self._order),
-            job=job,
+            order=self._order.take(),
+            job_id=job.job_id,
+            is_submitted=not job.saved,
+            is_single_task=job.single_task,
             settings=job.settings,
             request=request,
             trigger=trigger,
             creator=self._identity.caller if trigger == "ONE_TIME" else job.creator,
-            caller=caller,
+            callers=callers,
             start_time=self._clock.now,
             pass_start=self._clock.now,
             selection=selection,
@@ -158,27 +172,30 @@ class Runs:
         job = self._jobs.get(caller.task["run_job_task"]["job_id"])
         request = pick(caller.resolved, "job_parameters")
         check_run_request(request, job.settings)
-        return self.start(job, request, "RUN_JOB_TASK", caller=caller)
+        parent = self.history.run_of(caller)
+        callers = (Caller(parent.job_id, parent.run_id, caller.run_id), *parent.callers)
+        return self.start(job, request, "RUN_JOB_TASK", callers=callers)
 
     def repair(self, request: Json) -> int:
         """Runs some tasks of an ended run again, with the job's present settings, and returns the repair's id."""
         run = self.history.get_run(request.get("run_id", 0))
-        tasks = tasks_for_repair(run)
-        selection = select_for_repair(run, request, tasks)
+        job_settings = self._scheduler.job_settings(run)
+        tasks = tasks_for_repair(self.history, run, job_settings)
+        selection = select_for_repair(self.history, run, request, tasks)
         # Of the request that started the run, only `queue` holds for a repair. Its parameters do not.
         run_request = pick(request, "job_parameters", "performance_target", *LEGACY_PARAMETERS)
         run_request |= pick(run.request, "queue")
-        check_run_request(run_request, run.job.settings)
+        check_run_request(run_request, job_settings)
 
         assert run.ending
-        run.earlier_passes.append(RunPass(run.pass_start, run.end_time, run.ending, run.pass_attempts))
+        run.earlier_passes.append(RunPass(run.pass_start, run.end_time, run.ending, run.pass_attempt_ids))
         repair_id = self._ids.derived("repair", run.run_id, len(run.repair_ids))
         run.repair_ids.append(repair_id)
-        run.settings = run.job.settings
+        run.settings = job_settings
         run.request = run_request
         run.selection = selection
         run.pass_start = self._clock.now
-        run.pass_attempts = []
+        run.pass_attempt_ids = []
         run.scripts = set()
         self._scheduler.begin_pass(run, tasks, selection.keys)
         return repair_id
@@ -200,7 +217,7 @@ class Runs:
     def delete(self, run_id: int) -> None:
         run = self.history.get_run(run_id)
         refuse_if(not run.ending, f"Run {run_id} is active, and cannot be deleted.")
-        self.history.forget(run)
+        self._forget(run)
 
     def polled(self, target: Run | Attempt) -> None:
         """A client has read a run or an attempt. On the `polls` clock, that moves time on to its next change."""
@@ -210,48 +227,50 @@ class Runs:
         for _ in range(MAX_STEPS_A_POLL):
             if target.ending or _visible_progress(target) != progress_when_read:
                 return
-            if self.task_runner.is_waiting_for_real_work(run_of(target)):
+            if self.task_runner.is_waiting_for_real_work(self.history.run_of(target)):
                 return
             has_moved = self._clock.step()
             if not has_moved:
                 return
 
     def job_changed(self, job: Job) -> None:
-        self._scheduler.job_changed(job)
+        self._scheduler.job_changed(job.job_id)
 
     def job_deleted(self, job: Job) -> None:
         self.cancel_all(job.job_id)
-        newest_first = self.history.oldest_first(job.job_id)[::-1]
+        # This is put off, so that the alerts about the tasks that were just cancelled still find them.
+        self._deleted_job_timer.after(0, job.job_id)
+
+    def _forget_runs_of(self, job_id: int) -> None:
+        newest_first = self.history.oldest_first(job_id)[::-1]
         for run in newest_first:
-            self.history.forget(run)
+            self._forget(run)
+
+    def _forget(self, run: Run) -> None:
+        self._clock.cancel(run.deadline)
+        self.history.forget(run)
 
     def _handler_for(self, attempt: Attempt) -> TaskHandler:
-        match task_type_of(attempt.task):
-            case TaskType.CONDITION:
-                return TaskHandler(self._condition_tasks.begin)
-            case TaskType.FOR_EACH:
-                return TaskHandler(self._for_each_tasks.begin, self._parent_slots)
-            case TaskType.RUN_JOB:
-                return TaskHandler(self._run_job_tasks.begin, self._parent_slots)
-            case _:
-                return TaskHandler(self.task_runner.begin, self._compute_slots)
+        return self._other_handlers.get(task_type_of(attempt.task), self._compute_handler)
 
     def _attempt_ended(self, attempt: Attempt) -> None:
-        if attempt.loop:
-            self._for_each_tasks.iteration_ended(attempt.loop)
+        if attempt.iteration:
+            self._for_each_tasks.iteration_ended(attempt.iteration)
         else:
             self._scheduler.task_ended(attempt)
 
     def _run_ended(self, run: Run, ending: Ending) -> None:
         self._run_job_tasks.run_ended(run, ending)
         if self._runs_expire:
-            run.deadline = self._clock.after(_RUN_EXPIRY_MS, partial(self._expire, run))
+            run.deadline = self._expiry_timer.after(_RUN_EXPIRY_MS, run.run_id)
+            self.history.save(run)
         for listener in self._listeners:
             listener.run_ended(run, ending)
         self._observer.run_ended(run)
 
-    def _expire(self, run: Run) -> None:
-        if run.ending:
+    def _expire(self, run_id: int) -> None:
+        run = self.history.find(run_id)  # A full history may have forgotten it already.
+        if isinstance(run, Run):
             self.history.forget(run)
 
 

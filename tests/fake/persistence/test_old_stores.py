@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from kept import KeptFake, assert_all_is_stored
 from stores import probes
 from support import FIXTURES
 
@@ -15,12 +16,6 @@ def about(fixture):
 
 FIXTURE_FOLDERS = sorted(path.parent for path in FIXTURES.glob(f"stores/*/*/{probes.FILE_NAME}"))
 OPENABLE = [fixture for fixture in FIXTURE_FOLDERS if "release_cannot_open_it" not in about(fixture)]
-
-
-def open_store(folder):
-    from fake_databricks.persistence.log_v1 import Store
-
-    return Store(folder).open(None, port=0, execute=False)
 
 
 def assert_same_replies(url, fixture):
@@ -37,9 +32,6 @@ def assert_same_replies(url, fixture):
 @pytest.mark.parametrize("fixture", OPENABLE, ids=lambda fixture: f"{fixture.parent.name}/{fixture.name}")
 def test_an_old_store_gives_the_replies_of_its_release(fixture, tmp_path):
     shutil.copytree(fixture / "state", tmp_path / "state")
-    # A `with` block would fail on the faults and the calls that a history leaves unfired or unserved on purpose.
-    fake = open_store(tmp_path / "state").start()
-    try:
+    with KeptFake(tmp_path / "state") as fake:
         assert_same_replies(fake.url, fixture)
-    finally:
-        fake.stop()
+        assert_all_is_stored(fake.workspace)

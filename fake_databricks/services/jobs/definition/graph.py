@@ -81,7 +81,7 @@ def reason_to_skip(
     followed = _followed_dependencies(task, outcome_by_key)
     upstream = []
     for key, ending in ending_by_key.items():
-        if ending is not endings.NOT_SELECTED:
+        if ending != endings.NOT_SELECTED:
             upstream.append(ending if key in followed else endings.EXCLUDED)
     if not upstream:
         return None

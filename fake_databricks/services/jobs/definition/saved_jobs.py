@@ -1,10 +1,9 @@
 """This module creates, changes, finds and deletes the jobs of a workspace."""
 
-import itertools
 import re
 from bisect import bisect_left, insort
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Protocol
 
@@ -14,6 +13,7 @@ from fake_databricks.core.errors import ApiError, InvalidParameter, NotFound
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.shapes import conform
+from fake_databricks.core.state import State
 from fake_databricks.iam.identity import Identity
 from fake_databricks.iam.permissions import OWNER, ObjectType, Permissions
 from fake_databricks.services.jobs.definition.defaults import UNTITLED, merged, with_defaults
@@ -35,7 +35,7 @@ _ONLY_FOR_SAVED_JOBS = (
 )
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(frozen=True)
 class Job:
     """A job is a set of tasks that can be run, with the settings that say how and when."""
 
@@ -65,16 +65,21 @@ class JobListener(Protocol):
 class Jobs:
     """These are the saved jobs of a workspace."""
 
-    def __init__(self, identity: Identity, permissions: Permissions, clock: Clock, ids: Ids) -> None:
+    def __init__(self, state: State, identity: Identity, permissions: Permissions, clock: Clock, ids: Ids) -> None:
         self._identity = identity
         self._permissions = permissions
         self._clock = clock
         self._ids = ids
-        self._order = itertools.count()
-        self._by_id: dict[int, Job] = {}
-        self._by_name: dict[str, list[Job]] = {}
+        self._order = state.counter("job order")
+        self._by_id = state.table("jobs", int, Job)
         self._listeners: list[JobListener] = []
-        self.oldest_first: list[Job] = []
+        state.on_load(self._build_indexes)
+
+    def _build_indexes(self) -> None:
+        self.oldest_first = list(self._by_id.values())
+        self._by_name: dict[str, list[Job]] = {}
+        for job in self.oldest_first:
+            self._by_name.setdefault(job.settings["name"].lower(), []).append(job)
 
     def add_listener(self, listener: JobListener) -> None:
         self._listeners.append(listener)
@@ -97,8 +102,8 @@ class Jobs:
         """Returns the jobs that have this name in any letter case, the oldest first."""
         return self._by_name.get(name.lower(), [])
 
-    def owner(self, job: Job) -> str:
-        return self._permissions.owner("jobs", str(job.job_id)) if job.saved else job.creator
+    def owner(self, job_id: int) -> str:
+        return self._permissions.owner("jobs", str(job_id))
 
     def inventory(self) -> Iterator[tuple[str, str]]:
         return (("job", str(job_id)) for job_id in self._by_id)
@@ -121,15 +126,13 @@ class Jobs:
             raise ApiError("The quota for the number of jobs has been reached.", code="QUOTA_EXCEEDED")
         job = Job(
             job_id=job_id or self._ids.number("job", settings["name"], sorted(settings.get("tags", {}).items())),
-            order=next(self._order),
+            order=self._order.take(),
             created_time=self._clock.now,
             settings=settings,
             single_task=_is_legacy_shape(sent, version),
             creator=self._identity.caller,
         )
-        self._by_id[job.job_id] = job
-        self.oldest_first.append(job)
-        self._add_to_name_index(job)
+        self._write(job)
         self._permissions.change("jobs", str(job.job_id), acl, merge=True)
         self._announce_change(job)
         return job
@@ -150,38 +153,37 @@ class Jobs:
         )
 
     def reset(self, job: Job, sent: Json, version: str) -> None:
-        self._replace_settings(job, _checked_settings(sent, version))
-        job.single_task = _is_legacy_shape(sent, version)
+        changed = replace(job, settings=_checked_settings(sent, version), single_task=_is_legacy_shape(sent, version))
+        self._write(changed)
+        self._announce_change(changed)
 
     def update(self, job: Job, changes: Json, fields_to_remove: list[str]) -> None:
         # Only create and reset turn the queue on by default, so this takes the defaults of 2.1.
-        self._replace_settings(job, _checked_settings(merged(job.settings, changes, fields_to_remove), "2.1"))
-        if changes.get("tasks"):
-            job.single_task = False
+        settings = _checked_settings(merged(job.settings, changes, fields_to_remove), "2.1")
+        changed = replace(job, settings=settings, single_task=job.single_task and not changes.get("tasks"))
+        self._write(changed)
+        self._announce_change(changed)
 
     def delete(self, job: Job) -> None:
         for listener in self._listeners:
             listener.job_deleted(job)
         del self._by_id[job.job_id]
-        _remove_from_sorted(self.oldest_first, job)
-        self._remove_from_name_index(job)
+        self._remove_from_indexes(job)
         self._permissions.forget("jobs", str(job.job_id))
 
-    def _replace_settings(self, job: Job, settings: Json) -> None:
-        self._remove_from_name_index(job)
-        job.settings = settings
-        self._add_to_name_index(job)
-        self._announce_change(job)
+    def _write(self, job: Job) -> None:
+        if replaced := self._by_id.get(job.job_id):
+            self._remove_from_indexes(replaced)
+        self._by_id[job.job_id] = job
+        insort(self.oldest_first, job, key=_ORDER)
+        insort(self._by_name.setdefault(job.settings["name"].lower(), []), job, key=_ORDER)
 
     def _announce_change(self, job: Job) -> None:
         for listener in self._listeners:
             listener.job_changed(job)
 
-    def _add_to_name_index(self, job: Job) -> None:
-        namesakes = self._by_name.setdefault(job.settings["name"].lower(), [])
-        insort(namesakes, job, key=_ORDER)
-
-    def _remove_from_name_index(self, job: Job) -> None:
+    def _remove_from_indexes(self, job: Job) -> None:
+        _remove_from_sorted(self.oldest_first, job)
         name = job.settings["name"].lower()
         _remove_from_sorted(self._by_name[name], job)
         if not self._by_name[name]:

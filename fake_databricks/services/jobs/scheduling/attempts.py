@@ -3,18 +3,25 @@
 An attempt waits for a slot, resolves its parameters, is handed to the code for its type, ends, and may be retried.
 """
 
-from collections.abc import Callable
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Generic, NamedTuple
 
 from fake_databricks.control import endings
 from fake_databricks.control.endings import ActiveState, Ending
-from fake_databricks.core.clock import Clock
+from fake_databricks.core.clock import Clock, Subject
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json
 from fake_databricks.services.jobs.scheduling import retries
 from fake_databricks.services.jobs.scheduling.history import History
-from fake_databricks.services.jobs.scheduling.model import Attempt, AttemptAction, AttemptState, ProgressObserver, Run
+from fake_databricks.services.jobs.scheduling.model import (
+    Attempt,
+    AttemptAction,
+    AttemptState,
+    Iteration,
+    ProgressObserver,
+    Run,
+    SlotPool,
+)
 from fake_databricks.services.jobs.scheduling.resolution import UnresolvedReference, resolve
 from fake_databricks.services.jobs.scheduling.slots import Slots
 
@@ -27,8 +34,26 @@ class TaskHandler(NamedTuple):
 
     begin: AttemptAction
     """This starts the attempt's work, and sees to it that `Attempts.end` is called, at once or later."""
-    slots: Slots | None = None
-    """The attempt must hold one of these while it runs."""
+    pool: SlotPool | None = None
+    """The attempt must hold a slot of this pool while it runs."""
+    stop: AttemptAction | None = None
+    """This is called when an attempt that has begun ends, and stops whatever it still has going."""
+
+
+class AttemptStep(Generic[*Subject]):
+    """A step is a kind of timer that acts on one attempt, unless that has ended by then. `Attempts.step` makes one."""
+
+    def __init__(self, clock: Clock, history: History, name: str, act: Callable[[Attempt, *Subject], None]) -> None:
+        self._history = history
+        self._act = act
+        self._timer_kind = clock.timer_kind(name, self._fire)
+
+    def after(self, milliseconds: int, attempt: Attempt, *arguments: *Subject) -> None:
+        attempt.timers.append(self._timer_kind.after(milliseconds, attempt.run_id, *arguments))
+        self._history.save(attempt)
+
+    def _fire(self, attempt_id: int, *arguments: *Subject) -> None:
+        self._act(self._history.attempt(attempt_id), *arguments)
 
 
 class Attempts:
@@ -44,6 +69,7 @@ class Attempts:
         ids: Ids,
         history: History,
         observer: ProgressObserver,
+        slots: Mapping[SlotPool, Slots],
         *,
         workspace_url: Callable[[], str],
         serverless_retries: bool,
@@ -54,79 +80,97 @@ class Attempts:
         self._ids = ids
         self._history = history
         self._observer = observer
+        self._slots = slots
         self._workspace_url = workspace_url
         self._serverless_retries = serverless_retries
         self._handler_for = handler_for
         self._on_final = on_final
+        self.start_step = self.step("attempt start", self.start)
+        self._timeout_step = self.step("attempt timeout", self._time_out)
+        self._hand_out_timer = clock.timer_kind("slot hand-out", self._hand_out)
 
-    def create(
-        self, run: Run, task: Json, series: list[Attempt], loop: Attempt | None = None, loop_input: object = None
-    ) -> Attempt:
-        """Adds an attempt to `series`, the attempts of one task or iteration. It is BLOCKED until it is started."""
+    def step(self, name: str, act: Callable[[Attempt, *Subject], None]) -> AttemptStep[*Subject]:
+        """Registers a step. As with any kind of timer, stores hold its name."""
+        return AttemptStep(self._clock, self._history, name, act)
+
+    def create(self, run: Run, task: Json, iteration: Iteration | None = None) -> Attempt:
+        """Adds the next attempt of a task or of an iteration. It is BLOCKED until it is started."""
+        if iteration:
+            loop = self._history.attempt(iteration.loop_id)
+            series = loop.iterations[iteration.position]
+            self._history.save(loop)
+        else:
+            series = run.attempt_ids.setdefault(task["task_key"], [])
         attempt = Attempt(
-            run=run,
-            run_id=self._ids.derived("task", run.run_id, len(run.repair_ids), len(run.pass_attempts)),
+            run_id=self._ids.derived("task", run.run_id, len(run.repair_ids), len(run.pass_attempt_ids)),
+            job_run_id=run.run_id,
             task=task,
-            series=series,
             number=len(series),
-            loop=loop,
-            loop_input=loop_input,
+            iteration=iteration,
             state_since=self._clock.now,
             start_time=self._clock.now,
         )
-        series.append(attempt)
-        run.pass_attempts.append(attempt)
-        self._history.add_attempt(attempt)
+        series.append(attempt.run_id)
+        run.pass_attempt_ids.append(attempt.run_id)
+        self._history.save(attempt)
+        self._history.save(run)
         return attempt
-
-    def schedule(self, attempt: Attempt, milliseconds: int, action: AttemptAction) -> None:
-        """Calls `action` with the attempt after some time, unless the attempt has ended by then."""
-        timer = self._clock.after(milliseconds, partial(action, attempt))
-        attempt.cleanups.append(timer.cancel)
 
     def start(self, attempt: Attempt) -> None:
         """Begins an attempt, or queues it until a slot is free."""
-        slots = self._handler_for(attempt).slots
-        if slots is None or slots.acquire(attempt, when_free=self._begin):
+        pool = self._handler_for(attempt).pool
+        if pool is None or self._slots[pool].acquire(attempt):
             self._begin(attempt)
         else:
             self.enter(attempt, "QUEUED")
-            attempt.run.queue_reason = slots.queue_reason
+            self._set_queue_reason(attempt, self._slots[pool].queue_reason)
+
+    def _hand_out(self, pool: SlotPool) -> None:
+        while attempt := self._slots[pool].hand_out():
+            self._begin(attempt)
 
     def _begin(self, attempt: Attempt) -> None:
         attempt.started = True
         attempt.start_time = self._clock.now
-        attempt.run.queue_reason = None
+        self._set_queue_reason(attempt, None)
         try:
-            attempt.resolved = resolve(attempt, self._workspace_url())
+            attempt.resolved = resolve(self._history, attempt, self._workspace_url())
         except UnresolvedReference as error:
             self.fail_to_start(attempt, str(error))
             return
+        self._history.save(attempt)
         self._observer.started(attempt)
         self._handler_for(attempt).begin(attempt)
         timeout_seconds = attempt.task["timeout_seconds"]
         if timeout_seconds and not attempt.ending:
-            self.schedule(attempt, timeout_seconds * 1000, partial(self.end, ending=endings.TIMEDOUT))
+            self._timeout_step.after(timeout_seconds * 1000, attempt)
+
+    def _set_queue_reason(self, attempt: Attempt, reason: str | None) -> None:
+        run = self._history.run_of(attempt)
+        run.queue_reason = reason
+        self._history.save(run)
 
     def enter(self, attempt: Attempt, state: ActiveState, message: str | None = None) -> None:
         """Moves an attempt to a state, and its run to the state that follows from that."""
-        self._set_state(attempt, state, message)
-        run = attempt.run
-        if _is_mirrored_by_run(attempt):
-            run.mirrored_attempt = attempt
+        run = self._history.run_of(attempt)
+        self._set_state(run, attempt, state, message)
+        if _is_mirrored_by_run(run, attempt):
+            run.mirrored_attempt_id = attempt.run_id
             self._set_run_state(run, state)
         else:
-            run.mirrored_attempt = None
+            run.mirrored_attempt_id = None
             self._set_run_state(run, _later_early_state(run.state, state))
+        self._history.save(attempt)
+        self._history.save(run)
 
-    def _set_state(self, attempt: Attempt, state: AttemptState, message: str | None = None) -> None:
+    def _set_state(self, run: Run, attempt: Attempt, state: AttemptState, message: str | None = None) -> None:
         spent = attempt.milliseconds_by_state
         spent[attempt.state] = spent.get(attempt.state, 0) + self._clock.now - attempt.state_since
         attempt.state = state
         attempt.state_since = self._clock.now
         attempt.state_message = message
         if attempt.scripted:
-            attempt.run.visible_changes += 1
+            run.visible_changes += 1
 
     def _set_run_state(self, run: Run, state: ActiveState) -> None:
         if state == run.state:
@@ -138,41 +182,58 @@ class Attempts:
 
     def close(self, attempt: Attempt, ending: Ending) -> None:
         """Ends an attempt and no more: it is not retried, and no other task follows from it."""
-        self._set_state(attempt, "TERMINATED")
+        run = self._history.run_of(attempt)
+        self._set_state(run, attempt, "TERMINATED")
         attempt.ending = ending
         attempt.end_time = self._clock.now
         if not attempt.started:
             attempt.start_time = attempt.end_time
-        while attempt.cleanups:
-            cleanup = attempt.cleanups.pop()
-            cleanup()
+        self._clean_up(attempt)
+        self._history.save(attempt)
+        self._history.save(run)
         self._observer.attempt_ended(attempt)
+
+    def _clean_up(self, attempt: Attempt) -> None:
+        """Gives up all that the attempt's record says it has: its timers, its work and its slot."""
+        while attempt.timers:
+            self._clock.cancel(attempt.timers.pop())
+        stop = self._handler_for(attempt).stop
+        if stop and attempt.started:
+            stop(attempt)
+        if pool := attempt.pool:
+            self._slots[pool].release(attempt)
+            if self._slots[pool].has_line:
+                # This is put off, because the next in line may be a task of the run that is just being cancelled.
+                self._hand_out_timer.after(0, pool)
 
     def end(self, attempt: Attempt, ending: Ending) -> None:
         """Ends an attempt. Then it is retried, or its run or loop goes on."""
         self.close(attempt, ending)
-        if retries.is_retried(attempt, ending, serverless_retries=self._serverless_retries):
-            self._retry(attempt)
+        run = self._history.run_of(attempt)
+        if retries.is_retried(run, attempt, ending, serverless_retries=self._serverless_retries):
+            self._retry(run, attempt)
         else:
             self._on_final(attempt)
 
     def fail_to_start(self, attempt: Attempt, reason: str) -> None:
         self.end(attempt, endings.CANNOT_START.with_message(reason))
 
-    def _retry(self, failed: Attempt) -> None:
-        retry = self.create(failed.run, failed.task, failed.series, failed.loop, failed.loop_input)
+    def _time_out(self, attempt: Attempt) -> None:
+        self.end(attempt, endings.TIMEDOUT)
+
+    def _retry(self, run: Run, failed: Attempt) -> None:
+        retry = self.create(run, failed.task, failed.iteration)
         retry.retries = failed.retries + 1
         retry.scripted = failed.scripted
         self.enter(retry, "WAITING_FOR_RETRY")
         due = failed.start_time + retries.retry_interval(retry)
-        self.schedule(retry, due - self._clock.now, self.start)
+        self.start_step.after(due - self._clock.now, retry)
 
 
-def _is_mirrored_by_run(attempt: Attempt) -> bool:
+def _is_mirrored_by_run(run: Run, attempt: Attempt) -> bool:
     """A run shows every state of its only task. Of several tasks, it shows just the late states of the last one."""
-    run = attempt.run
-    is_last_task = attempt.play is not None and attempt.loop is None and len(run.unfinished) == 1
-    return is_last_task and (len(run.attempts) == 1 or attempt.state not in _EARLY_STATES)
+    is_last_task = attempt.play is not None and attempt.iteration is None and len(run.unfinished) == 1
+    return is_last_task and (len(run.attempt_ids) == 1 or attempt.state not in _EARLY_STATES)
 
 
 def _later_early_state(first: ActiveState, second: ActiveState) -> ActiveState:

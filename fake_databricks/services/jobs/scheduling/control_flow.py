@@ -3,17 +3,17 @@
 import json
 import math
 import operator
-from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 from fake_databricks.control import endings
 from fake_databricks.control.endings import Ending
 from fake_databricks.core.errors import ApiError, InvalidParameter
+from fake_databricks.core.state import State
 from fake_databricks.services.jobs.definition.task_validation import ConditionOperator, parse_loop_inputs
 from fake_databricks.services.jobs.scheduling.attempts import Attempts
-from fake_databricks.services.jobs.scheduling.model import Attempt, Run
+from fake_databricks.services.jobs.scheduling.history import History
+from fake_databricks.services.jobs.scheduling.model import Attempt, Iteration, Run
 
 MAX_INPUT_BYTES = 3000
 MAX_NESTING = 3
@@ -67,16 +67,26 @@ def _finite_number(text: str) -> float:
 
 @dataclass
 class _LoopProgress:
-    waiting_inputs: deque[object]
-    active_iterations: int = 0
+    """This follows from the records of a loop and its iterations. Working it out at each step would be slow."""
+
+    inputs: list[object]
+    active_iterations: int
 
 
 class ForEachTasks:
     """This class runs for-each tasks, or loops. A loop runs its inner task once for each input, some at a time."""
 
-    def __init__(self, attempts: Attempts) -> None:
+    def __init__(self, state: State, history: History, attempts: Attempts) -> None:
+        self._history = history
         self._attempts = attempts
-        self._progress: dict[Attempt, _LoopProgress] = {}
+        state.on_load(self._build_index)
+
+    def _build_index(self) -> None:
+        self._progress_by_loop: dict[int, _LoopProgress] = {}
+        for loop in self._history.active_attempts():
+            if loop.iterations:
+                active = [each for each in self._history.latest_iterations(loop) if not each.ending]
+                self._progress_by_loop[loop.run_id] = _LoopProgress(inputs_of(loop), len(active))
 
     def begin(self, loop: Attempt) -> None:
         try:
@@ -84,49 +94,41 @@ class ForEachTasks:
         except InvalidParameter as error:
             self._attempts.fail_to_start(loop, str(error))
             return
-        self._progress[loop] = _LoopProgress(deque(inputs))
-        loop.cleanups.append(partial(self._cancel_iterations, loop))
+        self._progress_by_loop[loop.run_id] = _LoopProgress(inputs, active_iterations=0)
         self._attempts.enter(loop, "RUNNING")
         self._go_on(loop)
 
-    def iteration_ended(self, loop: Attempt) -> None:
-        """One of this loop's iterations has ended, and is not retried."""
-        self._progress[loop].active_iterations -= 1
-        self._go_on(loop)
+    def iteration_ended(self, iteration: Iteration) -> None:
+        """An iteration has ended, and is not retried."""
+        self._progress_by_loop[iteration.loop_id].active_iterations -= 1
+        self._go_on(self._history.attempt(iteration.loop_id))
+
+    def stop(self, loop: Attempt) -> None:
+        self._progress_by_loop.pop(loop.run_id, None)
+        for attempt in self._history.latest_iterations(loop):
+            if not attempt.ending:
+                self._attempts.close(attempt, endings.CANCELED)
 
     def _go_on(self, loop: Attempt) -> None:
         """Starts as many iterations as the loop's concurrency allows, or ends the loop if none is left."""
         settings = loop.task["for_each_task"]
         concurrency = settings.get("concurrency") or _DEFAULT_CONCURRENCY
-        progress = self._progress[loop]
-        while progress.waiting_inputs and progress.active_iterations < concurrency:
-            series: list[Attempt] = []
-            loop.iterations.append(series)
+        progress = self._progress_by_loop[loop.run_id]
+        while len(loop.iterations) < len(progress.inputs) and progress.active_iterations < concurrency:
+            position = len(loop.iterations)
+            loop.iterations.append([])
             progress.active_iterations += 1
-            iteration = self._attempts.create(
-                loop.run, settings["task"], series, loop, progress.waiting_inputs.popleft()
-            )
-            self._attempts.schedule(iteration, 0, self._attempts.start)
+            iteration = Iteration(loop.run_id, position, progress.inputs[position])
+            attempt = self._attempts.create(self._history.run_of(loop), settings["task"], iteration)
+            self._attempts.start_step.after(0, attempt)
         if not progress.active_iterations:
-            self._attempts.end(loop, _loop_ending(loop))
+            self._attempts.end(loop, self._ending_of(loop))
 
-    def _cancel_iterations(self, loop: Attempt) -> None:
-        del self._progress[loop]
-        for iteration in latest_iterations(loop):
-            if not iteration.ending:
-                self._attempts.close(iteration, endings.CANCELED)
-
-
-def latest_iterations(loop: Attempt) -> list[Attempt]:
-    """Returns the latest attempt of each iteration that a loop has scheduled."""
-    return [series[-1] for series in loop.iterations]
-
-
-def _loop_ending(loop: Attempt) -> Ending:
-    for iteration in latest_iterations(loop):
-        if iteration.ending and iteration.ending.failed:
-            return _ITERATIONS_FAILED
-    return endings.SUCCESS
+    def _ending_of(self, loop: Attempt) -> Ending:
+        for attempt in self._history.latest_iterations(loop):
+            if attempt.ending and attempt.ending.failed:
+                return _ITERATIONS_FAILED
+        return endings.SUCCESS
 
 
 def inputs_of(loop: Attempt) -> list[object]:
@@ -145,36 +147,47 @@ class RunJobTasks:
     """This class runs run-job tasks. Each starts a run of another job, its child, and ends when the child does."""
 
     def __init__(
-        self, attempts: Attempts, *, start_child: Callable[[Attempt], Run], cancel_child: Callable[[Run], None]
+        self,
+        history: History,
+        attempts: Attempts,
+        *,
+        start_child: Callable[[Attempt], Run],
+        cancel_child: Callable[[Run], None],
     ) -> None:
+        self._history = history
         self._attempts = attempts
         self._start_child = start_child
         self._cancel_child = cancel_child
+        self._end_step = attempts.step("run-job task end", self._end)
 
     def begin(self, attempt: Attempt) -> None:
         try:
-            _check_nesting(attempt)
+            _check_nesting(self._history.run_of(attempt), attempt)
             child = self._start_child(attempt)
         except ApiError as error:
             self._attempts.fail_to_start(attempt, str(error))
             return
-        attempt.child = child
-        attempt.cleanups.append(partial(self._cancel_child, child))
+        attempt.child_run_id = child.run_id
         self._attempts.enter(attempt, "RUNNING")
+
+    def stop(self, attempt: Attempt) -> None:
+        child = self._history.find(attempt.child_run_id) if attempt.child_run_id else None
+        if isinstance(child, Run):
+            self._cancel_child(child)
 
     def run_ended(self, run: Run, ending: Ending) -> None:
         """Ends the task that waits for this run, if one does."""
-        if run.caller is None or run.caller.ending:
+        caller = self._history.find(run.callers[0].attempt_id) if run.callers else None
+        if not isinstance(caller, Attempt) or caller.ending:
             return
-        if ending.failed:
-            message = f"Run {run.run_id} of job {run.job.job_id} ended: {ending.message}"
-            callers_ending = endings.FAILED.with_message(message)
-        else:
-            callers_ending = endings.SUCCESS
-        self._attempts.schedule(run.caller, 0, partial(self._attempts.end, ending=callers_ending))
+        failure = f"Run {run.run_id} of job {run.job_id} ended: {ending.message}" if ending.failed else None
+        self._end_step.after(0, caller, failure)
+
+    def _end(self, attempt: Attempt, failure: str | None) -> None:
+        self._attempts.end(attempt, endings.FAILED.with_message(failure) if failure else endings.SUCCESS)
 
 
-def _check_nesting(attempt: Attempt) -> None:
-    calling_job_ids = [run.job.job_id for run in attempt.run.call_chain]
+def _check_nesting(run: Run, attempt: Attempt) -> None:
+    calling_job_ids = [run.job_id, *(caller.job_id for caller in run.callers)]
     if attempt.task["run_job_task"]["job_id"] in calling_job_ids or len(calling_job_ids) > MAX_NESTING:
         raise InvalidParameter(f"Jobs cannot run each other in a cycle, or nest more than {MAX_NESTING} deep.")

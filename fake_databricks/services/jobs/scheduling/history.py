@@ -4,6 +4,7 @@ from bisect import bisect_left
 from operator import attrgetter
 
 from fake_databricks.core.errors import InvalidParameter
+from fake_databricks.core.state import State
 from fake_databricks.services.jobs.scheduling.model import Attempt, Run
 
 MAX_RUNS = 50_000
@@ -14,20 +15,27 @@ _ORDER = attrgetter("order")
 class History:
     """The history holds every run and attempt. Past `MAX_RUNS` it forgets the oldest runs that have ended."""
 
-    def __init__(self) -> None:
-        self._by_id: dict[int, Run | Attempt] = {}
-        self._run_id_by_token: dict[str, int] = {}
+    def __init__(self, state: State) -> None:
+        self._runs = state.table("runs", int, Run)
+        self._attempts = state.table("attempts", int, Attempt)
+        self._run_id_by_token = state.table("run idempotency tokens", str, int)
+        state.on_load(self._build_indexes)
+
+    def _build_indexes(self) -> None:
+        self._oldest_first = list(self._runs.values())
+        self._active_ids = {run.run_id for run in self._oldest_first if not run.ending}
         self._by_job: dict[int, list[Run]] = {}
-        self._oldest_first: list[Run] = []
-        self._active: set[Run] = set()
+        for run in self._oldest_first:
+            self._by_job.setdefault(run.job_id, []).append(run)
 
     def find(self, run_id: int) -> Run | Attempt | None:
-        return self._by_id.get(run_id)
+        return self._runs.get(run_id) or self._attempts.get(run_id)
 
     def get(self, run_id: int) -> Run | Attempt:
-        if run_id not in self._by_id:
+        item = self.find(run_id)
+        if item is None:
             raise InvalidParameter(f"Run {run_id} does not exist.")
-        return self._by_id[run_id]
+        return item
 
     def get_run(self, run_id: int) -> Run:
         run = self.get(run_id)
@@ -37,61 +45,93 @@ class History:
 
     def run_for_token(self, token: str | None) -> Run | None:
         """Returns the run that an idempotency token started. If that run was deleted, it raises."""
-        if token not in self._run_id_by_token:
+        if token is None or token not in self._run_id_by_token:
             return None
         return self.get_run(self._run_id_by_token[token])
 
     def oldest_first(self, job_id: int | None = None, *, active_only: bool = False) -> list[Run]:
         """Returns the runs of one job, or of all. The list may be the history's own, so do not change it."""
         if active_only:
-            active = [run for run in self._active if job_id is None or run.job.job_id == job_id]
-            return sorted(active, key=_ORDER)
+            active = [self._runs[run_id] for run_id in self._active_ids]
+            return sorted((run for run in active if job_id is None or run.job_id == job_id), key=_ORDER)
         if job_id is None:
             return self._oldest_first
         return self._by_job.get(job_id, [])
 
+    def attempt(self, attempt_id: int) -> Attempt:
+        """Returns an attempt that a record names, and that therefore exists."""
+        return self._attempts[attempt_id]
+
+    def run_of(self, item: Run | Attempt) -> Run:
+        return item if isinstance(item, Run) else self._runs[item.job_run_id]
+
+    def latest(self, run: Run, key: str) -> Attempt:
+        """Returns the latest attempt of one of a run's tasks."""
+        return self._attempts[run.attempt_ids[key][-1]]
+
+    def latest_attempts(self, run: Run) -> list[Attempt]:
+        return [self._attempts[series[-1]] for series in run.attempt_ids.values()]
+
+    def latest_iterations(self, loop: Attempt) -> list[Attempt]:
+        """Returns the latest attempt of each iteration that a for-each task has scheduled."""
+        return [self._attempts[series[-1]] for series in loop.iterations]
+
+    def series_of(self, attempt: Attempt) -> list[int]:
+        """Returns the ids of all the attempts of the same task or iteration."""
+        if attempt.iteration:
+            return self._attempts[attempt.iteration.loop_id].iterations[attempt.iteration.position]
+        return self._runs[attempt.job_run_id].attempt_ids[attempt.key]
+
+    def active_attempts(self) -> list[Attempt]:
+        """Returns every attempt that has not ended."""
+        runs = self.oldest_first(active_only=True)
+        attempts = [self._attempts[attempt_id] for run in runs for attempt_id in run.pass_attempt_ids]
+        return [attempt for attempt in attempts if not attempt.ending]
+
+    def save(self, item: Run | Attempt) -> None:
+        """Writes a run or an attempt that has changed, or a new attempt."""
+        if isinstance(item, Run):
+            self._runs[item.run_id] = item
+        else:
+            self._attempts[item.run_id] = item
+
     def add(self, run: Run) -> None:
-        has_ended_runs = len(self._oldest_first) > len(self._active)
+        has_ended_runs = len(self._oldest_first) > len(self._active_ids)
         if len(self._oldest_first) >= MAX_RUNS and has_ended_runs:
             self._forget_oldest()
-        self._by_id[run.run_id] = run
+        self.save(run)
         self._oldest_first.append(run)
-        self._by_job.setdefault(run.job.job_id, []).append(run)
+        self._by_job.setdefault(run.job_id, []).append(run)
         if token := run.request.get("idempotency_token"):
             self._run_id_by_token[token] = run.run_id
 
-    def add_attempt(self, attempt: Attempt) -> None:
-        self._by_id[attempt.run_id] = attempt
-
     def mark_active(self, run: Run) -> None:
-        self._active.add(run)
+        self._active_ids.add(run.run_id)
 
     def mark_ended(self, run: Run) -> None:
-        self._active.discard(run)
+        self._active_ids.discard(run.run_id)
 
     def _forget_oldest(self) -> None:
         """Forgets the ended runs in the oldest batch of runs that has any. An active run is never forgotten."""
         for start in range(0, len(self._oldest_first), _FORGOTTEN_AT_ONCE):
             batch = self._oldest_first[start : start + _FORGOTTEN_AT_ONCE]
-            ended = [run for run in batch if run.ending]
+            ended = [run for run in batch if run.run_id not in self._active_ids]
             for run in ended:
                 self.forget(run)
             if ended:
                 return
 
     def forget(self, run: Run) -> None:
-        if run.run_id not in self._by_id:
-            return
-        del self._by_id[run.run_id]
-        attempts = list(run.pass_attempts)
+        del self._runs[run.run_id]
+        attempt_ids = list(run.pass_attempt_ids)
         for earlier_pass in run.earlier_passes:
-            attempts += earlier_pass.attempts
-        for attempt in attempts:
-            del self._by_id[attempt.run_id]
+            attempt_ids += earlier_pass.attempt_ids
+        for attempt_id in attempt_ids:
+            del self._attempts[attempt_id]
         _remove_from_sorted(self._oldest_first, run)
-        _remove_from_sorted(self._by_job[run.job.job_id], run)
-        if not self._by_job[run.job.job_id]:
-            del self._by_job[run.job.job_id]
+        _remove_from_sorted(self._by_job[run.job_id], run)
+        if not self._by_job[run.job_id]:
+            del self._by_job[run.job_id]
 
 
 def _remove_from_sorted(runs: list[Run], run: Run) -> None:

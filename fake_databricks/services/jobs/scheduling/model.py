@@ -1,39 +1,50 @@
-"""This module defines a run and the attempts of its tasks. The scheduler changes them, and the views show them."""
+"""This module defines the records of a run and of its tasks' attempts.
+
+The scheduler changes them, and the views show them. They change too often to be frozen, so whoever changes one
+gives it to `History.save`. They name each other by id.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from fake_databricks.control.endings import ActiveState, Ending
 from fake_databricks.control.scripts import Play
-from fake_databricks.core.clock import Timer
+from fake_databricks.core.clock import TimerId
 from fake_databricks.core.json_objects import Json
 from fake_databricks.services.jobs.definition.graph import ConditionOutcome, TaskSelection
-from fake_databricks.services.jobs.definition.saved_jobs import Job
 
 RunTrigger = Literal["ONE_TIME", "PERIODIC", "CONTINUOUS", "RUN_JOB_TASK"]
 """A run's trigger is what started it: a request, a schedule or period, a continuous job, or another job's task."""
 AttemptState = ActiveState | Literal["TERMINATED"]
+SlotPool = Literal["compute", "parent"]
+"""Tasks that take compute share one pool of slots, and for-each and run-job tasks share the other."""
 
 _DEFAULT_PLAY = Play()
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+class Iteration(NamedTuple):
+    """An iteration is the run of a for-each task's inner task for one input."""
+
+    loop_id: int
+    """The id of the for-each task's attempt."""
+    position: int
+    input: Any
+
+
+@dataclass(kw_only=True, slots=True)
 class Attempt:
     """An attempt is one try at a task, or at one iteration of a for-each task. The API calls it a task run."""
 
-    run: "Run"
     run_id: int
+    """Its own id, which the API calls a run id too."""
+    job_run_id: int
     task: Json
-    series: list["Attempt"]
-    """Every attempt of this task or iteration, this one too."""
     number: int
-    """Its place in `series`."""
+    """Its place in its series, which is all the attempts of its task or iteration."""
     retries: int = 0
     """How many attempts came before it since the run started, or was last repaired."""
-    loop: "Attempt | None" = None
-    """For an iteration, the attempt of the for-each task that it belongs to."""
-    loop_input: object = None
+    iteration: Iteration | None = None
 
     state: AttemptState = "BLOCKED"
     state_message: str | None = None
@@ -45,8 +56,12 @@ class Attempt:
     start_time: int
     end_time: int = 0
     ending: Ending | None = None
-    cleanups: list[Callable[[], None]] = field(default_factory=list)
-    """These are called when it ends, the last one first."""
+    timers: list[TimerId] = field(default_factory=list)
+    """The timers that were set for it. They are cancelled when it ends."""
+    pool: SlotPool | None = None
+    """The pool in which it holds a slot, or waits for one."""
+    place_in_line: int | None = None
+    """While it waits for a slot, an attempt with a lower number gets one first."""
 
     resolved: Json = field(default_factory=dict)
     """The task's parameter fields, with their references resolved."""
@@ -54,11 +69,13 @@ class Attempt:
     """What it does. Only a task that takes compute has a play, and only once it has started."""
     scripted: bool = False
     """Whether a script gave the play."""
+    working_stage: int | None = None
+    """While its task really runs, the stage of its play at which it will go on."""
     outcome: ConditionOutcome | None = None
     """What a condition task gave."""
-    iterations: list[list["Attempt"]] = field(default_factory=list)
-    """For a for-each task, the attempts of each iteration that has been scheduled."""
-    child: "Run | None" = None
+    iterations: list[list[int]] = field(default_factory=list)
+    """For a for-each task, the series of each iteration that has been scheduled."""
+    child_run_id: int | None = None
     """The run that a run-job task started."""
 
     @property
@@ -79,29 +96,41 @@ class RunPass(NamedTuple):
     start_time: int
     end_time: int
     ending: Ending
-    attempts: list[Attempt]
+    attempt_ids: list[int]
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
+class Caller(NamedTuple):
+    """A caller is a run-job task that has started a run. The run still shows it after the task's own run is deleted."""
+
+    job_id: int
+    job_run_id: int
+    attempt_id: int
+
+
+@dataclass(kw_only=True, slots=True)
 class Run:
     """A run is one execution of a job, with all its repairs."""
 
     run_id: int
     order: int
     """A run that was started later has a higher number. Lists are sorted and paged by it."""
-    job: Job
+    job_id: int
+    is_submitted: bool
+    """A submitted run has no saved job."""
+    is_single_task: bool
+    """Whether its job had the legacy shape, without `tasks`."""
     settings: Json
     """The job's settings as they were when the current pass began."""
     request: Json
     """The request that began the current pass."""
     trigger: RunTrigger
     creator: str
-    caller: Attempt | None = None
-    """The run-job task that started it."""
+    callers: tuple[Caller, ...] = ()
+    """The run-job task that started it, then the one that started that task's run, and so on."""
     start_time: int
 
-    attempts: dict[str, list[Attempt]] = field(default_factory=dict)
-    """Every attempt of each task, by the task's key."""
+    attempt_ids: dict[str, list[int]] = field(default_factory=dict)
+    """The series of each task, by the task's key."""
     downstream: dict[str, list[str]] = field(default_factory=dict)
     """The keys of the tasks that depend on each task."""
     earlier_passes: list[RunPass] = field(default_factory=list)
@@ -109,41 +138,30 @@ class Run:
 
     pass_start: int
     """When the current pass began."""
-    pass_attempts: list[Attempt] = field(default_factory=list)
+    pass_attempt_ids: list[int] = field(default_factory=list)
     """The attempts that the current pass has made, with those of its iterations."""
     selection: TaskSelection | None = None
     """The tasks that the current pass runs, or None if it runs all."""
     unfinished: dict[str, int] = field(default_factory=dict)
     """For each task that has not ended for good, how many of its dependencies have not either."""
     scripts: set[int] = field(default_factory=set)
-    """The scripts that the current pass has played."""
+    """The numbers of the scripts that the current pass has played."""
 
     state: ActiveState = "QUEUED"
-    mirrored_attempt: Attempt | None = None
+    mirrored_attempt_id: int | None = None
     """The attempt whose state and message the run shows as its own, if there is one."""
     admitted_at: int | None = None
     """When it got one of its job's `max_concurrent_runs` places."""
+    place_in_line: int = 0
+    """A run that was queued or admitted later has a higher number."""
     queue_duration: int = 0
     queue_reason: str | None = None
     ending: Ending | None = None
     end_time: int = 0
-    deadline: Timer | None = None
+    deadline: TimerId | None = None
     """The timer that ends its wait in the queue, times it out, or removes it from the history."""
     visible_changes: int = 0
     """How many changes there have been that a client who polls the run should get to see."""
-
-    def latest(self, key: str) -> Attempt:
-        return self.attempts[key][-1]
-
-    def latest_attempts(self) -> list[Attempt]:
-        return [series[-1] for series in self.attempts.values()]
-
-    def all_attempts(self) -> list[Attempt]:
-        return [attempt for series in self.attempts.values() for attempt in series]
-
-    def cancel_deadline(self) -> None:
-        if self.deadline:
-            self.deadline.cancel()
 
     @property
     def job_parameters(self) -> dict[str, str]:
@@ -151,12 +169,9 @@ class Run:
         defaults = {each["name"]: each.get("default", "") for each in self.settings.get("parameters", ())}
         return defaults | dict(self.request.get("job_parameters", {}))
 
-    @property
-    def call_chain(self) -> list["Run"]:
-        """This run, then the run whose run-job task started it, and so on."""
-        if self.caller is None:
-            return [self]
-        return [self, *self.caller.run.call_chain]
+    def is_part_of(self, other: "Run") -> bool:
+        """Says whether this is the other run, or was started by it through run-job tasks."""
+        return self.run_id == other.run_id or any(caller.job_run_id == other.run_id for caller in self.callers)
 
 
 class ProgressObserver(Protocol):
@@ -170,7 +185,3 @@ class ProgressObserver(Protocol):
 
     def run_ended(self, run: Run) -> None:
         """A run has ended, and so have all its attempts."""
-
-
-def run_of(item: Run | Attempt) -> Run:
-    return item if isinstance(item, Run) else item.run

@@ -9,7 +9,8 @@ from fake_databricks.core.json_objects import Json
 from fake_databricks.iam.identity import WORKSPACE_ID
 from fake_databricks.services.jobs.definition import parameters
 from fake_databricks.services.jobs.definition.references import TIME_PARTS, ReferencePath, substitute
-from fake_databricks.services.jobs.scheduling.model import Attempt
+from fake_databricks.services.jobs.scheduling.history import History
+from fake_databricks.services.jobs.scheduling.model import Attempt, Run
 
 
 class UnresolvedReference(Exception):
@@ -19,13 +20,13 @@ class UnresolvedReference(Exception):
         super().__init__(f"Failed to resolve references: {problem}")
 
 
-def resolve(attempt: Attempt, workspace_url: str) -> Json:
+def resolve(history: History, attempt: Attempt, workspace_url: str) -> Json:
     """Returns the parameter fields of an attempt's task, with each reference replaced by its value."""
-    run = attempt.run
+    run = history.run_of(attempt)
     # A job parameter may hold references, but none to another job parameter.
-    resolver = _Resolver(attempt, workspace_url, job_parameters={})
+    resolver = _Resolver(history, run, attempt, workspace_url, job_parameters={})
     job_parameters = {name: resolver.fill_in(text) for name, text in run.job_parameters.items()}
-    resolver = _Resolver(attempt, workspace_url, job_parameters)
+    resolver = _Resolver(history, run, attempt, workspace_url, job_parameters)
     return parameters.resolve(attempt.task, run.request, job_parameters, resolver.fill_in)
 
 
@@ -33,6 +34,8 @@ def resolve(attempt: Attempt, workspace_url: str) -> Json:
 class _Resolver:
     """This looks up references for one attempt. A look-up returns None if its path names nothing."""
 
+    history: History
+    run: Run
     attempt: Attempt
     workspace_url: str
     job_parameters: Mapping[str, str]
@@ -50,6 +53,7 @@ class _Resolver:
 
     def _value_of(self, path: ReferencePath) -> object:
         attempt = self.attempt
+        loop_input = attempt.iteration.input if attempt.iteration else None
         match path:
             case ("job", *rest):
                 return self._job_value(rest)
@@ -58,20 +62,20 @@ class _Resolver:
             case ("workspace", "url"):
                 return self.workspace_url
             case ("input",):
-                return attempt.loop_input
-            case ("input", name) if isinstance(attempt.loop_input, dict):
-                return attempt.loop_input.get(name)
+                return loop_input
+            case ("input", name) if isinstance(loop_input, dict):
+                return loop_input.get(name)
             case ("task", name):
                 return _attempt_values(attempt).get(name)
-            case ("tasks", key, *rest) if key in attempt.run.attempts:
-                return _other_task_value(attempt.run.latest(key), rest)
+            case ("tasks", key, *rest) if key in self.run.attempt_ids:
+                return _other_task_value(self.history.latest(self.run, key), rest)
         return None
 
     def _job_value(self, path: list[str]) -> object:
-        run = self.attempt.run
+        run = self.run
         match path:
             case ["id"]:
-                return run.job.job_id
+                return run.job_id
             case ["name"]:
                 return run.settings["name"]
             case ["run_id"]:

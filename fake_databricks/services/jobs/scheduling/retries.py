@@ -1,10 +1,11 @@
 """This module decides whether an attempt that has ended is tried again, and how soon."""
 
 from fake_databricks.control.endings import Ending
+from fake_databricks.core.json_objects import Json
 from fake_databricks.services.jobs.definition.fields import is_serverless
 from fake_databricks.services.jobs.definition.task_types import TaskType
 from fake_databricks.services.jobs.definition.task_validation import RETRY_FOREVER
-from fake_databricks.services.jobs.scheduling.model import Attempt
+from fake_databricks.services.jobs.scheduling.model import Attempt, Run
 
 MAX_RETRIES = 10_000
 """Even `max_retries: -1` gives up here, so that a long advance of the clock ends."""
@@ -14,7 +15,7 @@ _INSTANT_RETRIES = 10
 _SLOWED_RETRY_MS = 1000
 
 
-def is_retried(attempt: Attempt, ending: Ending, *, serverless_retries: bool) -> bool:
+def is_retried(run: Run, attempt: Attempt, ending: Ending, *, serverless_retries: bool) -> bool:
     task = attempt.task
     if TaskType.CONDITION in task or TaskType.FOR_EACH in task:
         return False
@@ -22,12 +23,10 @@ def is_retried(attempt: Attempt, ending: Ending, *, serverless_retries: bool) ->
     is_retried_timeout = ending.result == "TIMEDOUT" and task.get("retry_on_timeout")
     if not has_failed and not is_retried_timeout:
         return False
-    return attempt.retries < _allowed_retries(attempt, serverless_retries)
+    return attempt.retries < _allowed_retries(run, attempt.task, serverless_retries)
 
 
-def _allowed_retries(attempt: Attempt, serverless_retries: bool) -> int:
-    task = attempt.task
-    run = attempt.run
+def _allowed_retries(run: Run, task: Json, serverless_retries: bool) -> int:
     if "continuous" in run.settings:
         return _CONTINUOUS_RETRIES if run.settings["continuous"].get("task_retry_mode") == "ON_FAILURE" else 0
     max_retries: int = task.get("max_retries", 0)
@@ -35,7 +34,7 @@ def _allowed_retries(attempt: Attempt, serverless_retries: bool) -> int:
         return MAX_RETRIES
     if max_retries:
         return min(max_retries, MAX_RETRIES)
-    is_auto_optimized = run.job.saved and is_serverless(task) and not task.get("disable_auto_optimization")
+    is_auto_optimized = not run.is_submitted and is_serverless(task) and not task.get("disable_auto_optimization")
     return _SERVERLESS_RETRIES if serverless_retries and is_auto_optimized else 0
 
 

@@ -10,6 +10,7 @@ from fake_databricks.services.jobs.definition.parameters import legacy_parameter
 from fake_databricks.services.jobs.definition.refusals import refuse_if
 from fake_databricks.services.jobs.definition.task_validation import check_dbt_commands
 from fake_databricks.services.jobs.definition.validation import check_parameter_size
+from fake_databricks.services.jobs.scheduling.history import History
 from fake_databricks.services.jobs.scheduling.model import Run
 
 _MAX_TOKEN_LENGTH = 64
@@ -38,23 +39,23 @@ def check_run_request(request: Json, settings: Json) -> None:
         check_dbt_commands(legacy["dbt_commands"])
 
 
-def tasks_for_repair(run: Run) -> dict[str, Json]:
+def tasks_for_repair(history: History, run: Run, job_settings: Json) -> dict[str, Json]:
     """Returns the run's tasks as the job has them now. A task that was added to the job since is no part of the run."""
-    current = tasks_by_key(run.job.settings)
+    current = tasks_by_key(job_settings)
     tasks = {}
-    for key in run.attempts:
-        task = dict(current.get(key) or run.latest(key).task)
+    for key in run.attempt_ids:
+        task = dict(current.get(key) or history.latest(run, key).task)
         if "depends_on" in task:
-            task["depends_on"] = [each for each in task["depends_on"] if each["task_key"] in run.attempts]
+            task["depends_on"] = [each for each in task["depends_on"] if each["task_key"] in run.attempt_ids]
         tasks[key] = task
     return tasks
 
 
-def select_for_repair(run: Run, request: Json, tasks: Mapping[str, Json]) -> TaskSelection:
+def select_for_repair(history: History, run: Run, request: Json, tasks: Mapping[str, Json]) -> TaskSelection:
     """Returns the tasks that a request to repair a run asks to run again."""
     _check_repair_request(run, request)
     named = request.get("rerun_tasks", [])
-    keys = set(named) if named else _failed_task_keys(run)
+    keys = set(named) if named else _failed_task_keys(history, run)
     refuse_if(not keys, f"Run {run.run_id} has no failed task to repair.")
     if request.get("rerun_dependent_tasks"):
         keys |= set(graph.descendants(keys, tasks))
@@ -73,8 +74,8 @@ def _check_repair_request(run: Run, request: Json) -> None:
     given_ways = [name for name in ("rerun_tasks", "rerun_all_failed_tasks") if request.get(name)]
     refuse_if(len(given_ways) != 1, "Exactly one of rerun_tasks and rerun_all_failed_tasks must be given.")
     for key in named:
-        refuse_if(key not in run.attempts, f"Run {run.run_id} has no task '{key}'.")
+        refuse_if(key not in run.attempt_ids, f"Run {run.run_id} has no task '{key}'.")
 
 
-def _failed_task_keys(run: Run) -> set[str]:
-    return {attempt.key for attempt in run.latest_attempts() if attempt.ending and attempt.ending.failed}
+def _failed_task_keys(history: History, run: Run) -> set[str]:
+    return {attempt.key for attempt in history.latest_attempts(run) if attempt.ending and attempt.ending.failed}

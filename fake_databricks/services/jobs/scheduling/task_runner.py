@@ -5,95 +5,99 @@ or SQL file task really run. That real work takes real time, and no move of the 
 """
 
 import json
-import threading
 import traceback
-from collections.abc import Callable, Iterable, Mapping
-from functools import partial
-from typing import Literal, NamedTuple, Protocol
+from collections.abc import Iterable
 
 from fake_databricks.control import endings
 from fake_databricks.control.endings import Ending
 from fake_databricks.control.scripts import Parameters, Play, ScriptFunction, Scripts, ScriptSubject
-from fake_databricks.core.clock import Clock
 from fake_databricks.core.errors import ApiError
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.locking import run_unlocked
+from fake_databricks.core.state import State
 from fake_databricks.services.jobs.definition.task_types import TaskType
 from fake_databricks.services.jobs.scheduling.attempts import Attempts
-from fake_databricks.services.jobs.scheduling.model import Attempt, AttemptAction, Run
+from fake_databricks.services.jobs.scheduling.history import History
+from fake_databricks.services.jobs.scheduling.model import Attempt, Run
+from fake_databricks.services.jobs.scheduling.slots import Slots
+from fake_databricks.services.jobs.scheduling.workers import Workers, WorkResult
 
-
-class WorkResult(NamedTuple):
-    """This is what came of a task that really ran. A store keeps it under these field names."""
-
-    error: str | None = None
-    logs: str | None = None
-    rows: tuple[Mapping[str, str], ...] = ()
-
-
-class Work(Protocol):
-    """Work is a task that is ready to really run. It is called in a thread of its own, without the workspace's lock."""
-
-    def __call__(self, stop: threading.Event) -> WorkResult:
-        """Runs the task, and gives up once `stop` is set."""
-
-
-class WorkRecorder(Protocol):
-    """A work recorder tells the workspace's store, if it has one, what came of real work."""
-
-    def __call__(self, kind: Literal["work"], /, **details: object) -> None: ...
-
-
-class RealWork(NamedTuple):
-    """This is what the task runner needs from its workspace to really run a task."""
-
-    lock: "threading.RLock"
-    prepare: Callable[[Attempt], Work]
-    record_change: WorkRecorder
+_INTERRUPTED = WorkResult("The workspace was restarted while this task ran.")
 
 
 class TaskRunner:
-    """The task runner takes an attempt through the stages of its play, and does its real work if it has any."""
+    """The task runner takes an attempt through the stages of its play, and has its real work done if it has any."""
 
-    def __init__(self, clock: Clock, attempts: Attempts, scripts: Scripts, real_work: RealWork) -> None:
-        self._clock = clock
+    def __init__(
+        self,
+        state: State,
+        history: History,
+        attempts: Attempts,
+        compute: Slots,
+        scripts: Scripts,
+        workers: Workers,
+    ) -> None:
+        self._history = history
         self._attempts = attempts
+        self._compute = compute
         self._scripts = scripts
-        self._real_work = real_work
-        self._is_stopping = False
-        self.is_replaying = False
-        """While a store is replayed, no task is really run. The store calls `finish` with what came of it."""
-        self.working: dict[Attempt, AttemptAction | None] = {}
-        """The attempts whose real work is going on now, each with what `finish` has it do next."""
-        self._playing: set[Attempt] = set()
-        self._stop_by_worker: dict[threading.Thread, threading.Event] = {}
+        self._workers = workers
+        self._stage_step = attempts.step("task stage", self._enter_stage)
+        state.on_load(self._build_index)
+
+    def _build_index(self) -> None:
+        self.working_ids = {each.run_id for each in self._history.active_attempts() if each.working_stage is not None}
+        """The attempts whose task is really running now, or whose script's function is."""
 
     def is_waiting_for_real_work(self, run: Run) -> bool:
         """Says whether real work holds this run up, so that moving the clock would not bring it on."""
-        if not self.working:
+        if not self.working_ids:
             return False
-        # A run with no task in play is queued, perhaps behind the real work of another run.
-        return _any_is_part_of(run, self.working) or not _any_is_part_of(run, self._playing)
+        # A run with no task on compute is queued, perhaps behind the real work of another run.
+        has_task_on_compute = self._any_is_part_of(run, self._compute.holder_ids)
+        return self._any_is_part_of(run, self.working_ids) or not has_task_on_compute
+
+    def _any_is_part_of(self, run: Run, attempt_ids: Iterable[int]) -> bool:
+        # A function may still be running for an attempt whose run has been deleted.
+        attempts = filter(None, map(self._history.find, attempt_ids))
+        return any(self._history.run_of(attempt).is_part_of(run) for attempt in attempts)
 
     def begin(self, attempt: Attempt) -> None:
-        script = self._scripts.take(_subject_of(attempt), attempt.run.scripts)
+        run = self._history.run_of(attempt)
+        script = self._scripts.take(self._subject_of(run, attempt), run.scripts)
+        self._history.save(run)
         attempt.scripted = script is not None
         if script:
             attempt.play = script.play_for(attempt.number)
         else:
             attempt.play = Play(execute=self._scripts.executes_by_default)
-        self._playing.add(attempt)
-        attempt.cleanups.append(partial(self._playing.discard, attempt))
-        self._attempts.schedule(attempt, 0, partial(self._enter_stage, 0))
+        self._stage_step.after(0, attempt, 0)
 
-    def _enter_stage(self, index: int, attempt: Attempt) -> None:
+    def stop(self, attempt: Attempt) -> None:
+        if attempt.working_stage is not None:
+            self._workers.stop(attempt.run_id)
+            self._end_work(attempt)
+
+    def _subject_of(self, run: Run, attempt: Attempt) -> ScriptSubject:
+        task_keys = [attempt.key]
+        if attempt.iteration:
+            task_keys.append(self._history.attempt(attempt.iteration.loop_id).key)
+        return ScriptSubject(
+            job_id=run.job_id,
+            name=run.settings["name"],
+            tags=run.settings.get("tags", {}),
+            task_keys=tuple(task_keys),
+            parameters=parameters_of(run, attempt),
+        )
+
+    def _enter_stage(self, attempt: Attempt, index: int) -> None:
         """Moves an attempt to a stage of its play, or ends it after the last one."""
         play = attempt.play_or_default
         remaining = play.states[index:]
         # Real work must be done before the run is seen TERMINATING, as that state already carries the result.
         is_last_chance = all(stage.state == "TERMINATING" for stage in remaining)
         if play.execute and _is_executable(attempt.task) and (is_last_chance or remaining[0].state == "RUNNING"):
-            self._execute(attempt, then=partial(self._enter_stage, index))
+            self._execute(attempt, index)
             return
         if play.function and is_last_chance:
             self._call_function(play.function, attempt)
@@ -102,18 +106,22 @@ class TaskRunner:
         if remaining:
             stage = remaining[0]
             self._attempts.enter(attempt, stage.state, stage.message)
-            self._attempts.schedule(attempt, stage.milliseconds, partial(self._enter_stage, index + 1))
+            self._stage_step.after(stage.milliseconds, attempt, index + 1)
         else:
             self._attempts.end(attempt, attempt.play_or_default.ending)
 
     def _call_function(self, function: ScriptFunction, attempt: Attempt) -> None:
-        """Waits for a script's function with the lock released, and puts what came of it into the attempt's play."""
+        """Waits for a script's function with the lock released, and puts what came of it into the attempt's play.
+
+        No store can hold a function, so this never happens in a workspace that is stored.
+        """
         play = attempt.play_or_default._replace(function=None)
         if attempt.state != "RUNNING":
             self._attempts.enter(attempt, "RUNNING")
-        self.working[attempt] = None
-        call = run_unlocked(self._real_work.lock, lambda: _as_exit_value(function(parameters_of(attempt))))
-        self._forget_work(attempt)
+        parameters = parameters_of(self._history.run_of(attempt), attempt)
+        self.working_ids.add(attempt.run_id)
+        call = run_unlocked(self._workers.lock, lambda: _as_exit_value(function(parameters)))
+        self.working_ids.discard(attempt.run_id)
         if error := call.exception():
             play = play._replace(
                 ending=endings.FAILED,
@@ -125,48 +133,27 @@ class TaskRunner:
             play = play._replace(exit_value=call.result())
         attempt.play = play
 
-    def _execute(self, attempt: Attempt, then: AttemptAction) -> None:
+    def _execute(self, attempt: Attempt, stage_index: int) -> None:
         """Has the attempt's task really run in the background."""
-        if self._is_stopping:
-            self._attempts.fail_to_start(attempt, "The workspace has stopped.")
-            return
         try:
-            work = self._real_work.prepare(attempt)
+            self._workers.start(self._history.run_of(attempt), attempt, self.finish)
         except ApiError as error:
             self._attempts.fail_to_start(attempt, str(error))
             return
-        stop = threading.Event()
-        self.working[attempt] = then
-        attempt.cleanups.append(stop.set)
-        attempt.cleanups.append(partial(self._forget_work, attempt))
+        attempt.working_stage = stage_index
+        self.working_ids.add(attempt.run_id)
         self._attempts.enter(attempt, "RUNNING")
-        if not self.is_replaying:
-            arguments = (attempt, work, stop, _time_limit_seconds(attempt))
-            worker = threading.Thread(target=self._do_work, args=arguments, name="fake-databricks-task", daemon=True)
-            self._stop_by_worker[worker] = stop
-            worker.start()
 
-    def _do_work(self, attempt: Attempt, work: Work, stop: threading.Event, time_limit_seconds: float) -> None:
-        """This is the worker's thread. The clock may stand still meanwhile, so a time-out counts real seconds too."""
-        deadline = threading.Timer(time_limit_seconds, stop.set)
-        deadline.daemon = True
-        deadline.start()
-        try:
-            done = work(stop)
-        except (OSError, ValueError, ApiError) as error:
-            done = WorkResult(f"The task could not be run: {error}")
-        deadline.cancel()
-        with self._real_work.lock:
-            stopped = stop.is_set()
-            self._real_work.record_change("work", run_id=attempt.run_id, done=done._asdict(), stopped=stopped)
-            self.finish(attempt, done, stopped=stopped)
-            del self._stop_by_worker[threading.current_thread()]
+    def _end_work(self, attempt: Attempt) -> None:
+        attempt.working_stage = None
+        self.working_ids.discard(attempt.run_id)
+        self._history.save(attempt)
 
-    def _forget_work(self, attempt: Attempt) -> None:
-        self.working.pop(attempt, None)
-
-    def finish(self, attempt: Attempt, done: WorkResult, *, stopped: bool) -> None:
-        """Puts what came of real work into the attempt's play, and lets the play go on."""
+    def finish(self, attempt_id: int, done: WorkResult, *, stopped: bool) -> None:
+        """Puts what came of real work into the attempt's play, and lets the play go on unless the attempt has ended."""
+        attempt = self._history.find(attempt_id)
+        if not isinstance(attempt, Attempt):  # Its run was cancelled and deleted meanwhile.
+            return
         attempt.play = attempt.play_or_default._replace(
             execute=False,
             ending=_ending_of_work(done, stopped=stopped),
@@ -175,52 +162,27 @@ class TaskRunner:
             logs=done.logs,
             rows=done.rows,
         )
-        next_step = self.working.pop(attempt, None)
-        if next_step:
-            self._attempts.schedule(attempt, 0, next_step)
-            self._clock.settle()
+        stage_index = attempt.working_stage
+        self._end_work(attempt)
+        if stage_index is not None:
+            self._stage_step.after(0, attempt, stage_index)
 
-    def stop_all(self) -> None:
-        """Stops all real work, and returns once no process is left. No retry or later task starts one meanwhile."""
-        was_stopping = self._is_stopping
-        self._is_stopping = True
-        for worker, stop in list(self._stop_by_worker.items()):
-            stop.set()
-            run_unlocked(self._real_work.lock, worker.join)
-        self._is_stopping = was_stopping
+    def fail_interrupted_work(self) -> None:
+        """Fails each task that was really running when the process that stored this workspace ended."""
+        for attempt_id in sorted(self.working_ids):
+            self.finish(attempt_id, _INTERRUPTED, stopped=False)
 
 
-def parameters_of(attempt: Attempt) -> Parameters:
+def parameters_of(run: Run, attempt: Attempt) -> Parameters:
     """Returns the parameters of an attempt that has started. A run's `dbt_commands` replace a dbt task's own."""
     fields = attempt.resolved
-    if TaskType.DBT in attempt.task and attempt.run.request.get("dbt_commands"):
-        fields = {"commands": attempt.run.request["dbt_commands"]}
-    return Parameters(fields, attempt.key, attempt.number, attempt.run.run_id)
-
-
-def _subject_of(attempt: Attempt) -> ScriptSubject:
-    run = attempt.run
-    return ScriptSubject(
-        job_id=run.job.job_id,
-        name=run.settings["name"],
-        tags=run.settings.get("tags", {}),
-        task_keys=(attempt.key, attempt.loop.key) if attempt.loop else (attempt.key,),
-        parameters=parameters_of(attempt),
-    )
-
-
-def _any_is_part_of(run: Run, attempts: Iterable[Attempt]) -> bool:
-    """Says whether any of the attempts belongs to the run, or to a run that it started through run-job tasks."""
-    return any(run in attempt.run.call_chain for attempt in attempts)
+    if TaskType.DBT in attempt.task and run.request.get("dbt_commands"):
+        fields = {"commands": run.request["dbt_commands"]}
+    return Parameters(fields, attempt.key, attempt.number, run.run_id)
 
 
 def _is_executable(task: Json) -> bool:
     return TaskType.DBT in task or "file" in task.get("sql_task", {})
-
-
-def _time_limit_seconds(attempt: Attempt) -> float:
-    timeouts: list[float] = [attempt.task["timeout_seconds"], attempt.run.settings["timeout_seconds"]]
-    return min((seconds for seconds in timeouts if seconds > 0), default=threading.TIMEOUT_MAX)
 
 
 def _ending_of_work(done: WorkResult, *, stopped: bool) -> Ending:

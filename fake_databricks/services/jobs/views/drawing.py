@@ -57,7 +57,7 @@ def draw(run: Run) -> Drawing:
 
 
 def _upstream_map(run: Run) -> dict[str, list[str]]:
-    upstream: dict[str, list[str]] = {key: [] for key in run.attempts}
+    upstream: dict[str, list[str]] = {key: [] for key in run.attempt_ids}
     for key, dependants in run.downstream.items():
         for dependant in dependants:
             upstream[dependant].append(key)

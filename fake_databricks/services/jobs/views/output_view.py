@@ -11,6 +11,7 @@ from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, without_empty
 from fake_databricks.services.jobs.definition.parameters import task_type_of
 from fake_databricks.services.jobs.definition.task_types import TaskType
+from fake_databricks.services.jobs.scheduling.history import History
 from fake_databricks.services.jobs.scheduling.model import Attempt, Run
 from fake_databricks.services.jobs.views import run_view
 
@@ -21,37 +22,39 @@ _NOT_ALL_DEPENDENCIES = "The task was skipped because not all its dependencies w
 _SEE_PIPELINE_LOGS = "Please refer to the logs for this pipeline in the pipelines page."
 
 
-def output(item: Run | Attempt, options: run_view.RunViewOptions, artifacts_link: Callable[[Attempt], str]) -> Json:
+def output(
+    history: History, item: Run | Attempt, options: run_view.RunViewOptions, artifacts_link: Callable[[Attempt], str]
+) -> Json:
     """Returns the reply of `runs/get-output`. `artifacts_link` gives the URL of a dbt task's archive."""
-    attempt = _attempt_of_legacy_run(item, options.version) if isinstance(item, Run) else item
-    reply = {"metadata": run_view.show(attempt, options)} | _results(attempt)
+    attempt = _attempt_of_legacy_run(history, item, options.version) if isinstance(item, Run) else item
+    reply = {"metadata": run_view.show(history, attempt, options)} | _results(attempt)
     if TaskType.DBT in attempt.task and attempt.ending and attempt.play:
         reply["dbt_output"] = {"artifacts_link": artifacts_link(attempt)}
     return reply
 
 
-def _attempt_of_legacy_run(run: Run, version: str) -> Attempt:
+def _attempt_of_legacy_run(history: History, run: Run, version: str) -> Attempt:
     """A whole run has an output only if it has one task, and was submitted or is asked for in the legacy way."""
-    was_submitted_without_tasks = run.job.single_task and not run.job.saved
+    was_submitted_without_tasks = run.is_single_task and run.is_submitted
     is_legacy = version == "2.0" or was_submitted_without_tasks
-    if len(run.attempts) != 1 or not is_legacy:
+    if len(run.attempt_ids) != 1 or not is_legacy:
         raise InvalidParameter(
             "Retrieving the output of runs with multiple tasks is not supported. "
             "Please retrieve the output of each individual task run instead."
         )
-    [attempt] = run.latest_attempts()
+    [attempt] = history.latest_attempts(run)
     return attempt
 
 
 def _results(attempt: Attempt) -> Json:
     ending = attempt.ending
-    if ending is endings.UPSTREAM_FAILED:
+    if ending == endings.UPSTREAM_FAILED and not attempt.started:
         return {"error": f"Run result unavailable: {_NOT_ALL_DEPENDENCIES}"}
-    if ending is endings.NOT_SELECTED:
-        return {"info": ending.message}
+    if ending == endings.NOT_SELECTED:
+        return {"info": endings.NOT_SELECTED.message}
     results: Json = {}
-    if attempt.child:
-        results["run_job_output"] = {"run_id": attempt.child.run_id}
+    if attempt.child_run_id:
+        results["run_job_output"] = {"run_id": attempt.child_run_id}
     task_type = task_type_of(attempt.task)
     if not ending or not attempt.started or task_type == TaskType.FOR_EACH:
         return results

@@ -7,8 +7,9 @@ from fake_databricks.core.json_objects import Json, pick, without_empty
 from fake_databricks.services.jobs.definition.fields import all_tasks, has_cluster, is_serverless
 from fake_databricks.services.jobs.definition.parameters import legacy_parameters, task_type_of
 from fake_databricks.services.jobs.definition.task_types import TaskType
-from fake_databricks.services.jobs.scheduling.control_flow import inputs_of, latest_iterations
-from fake_databricks.services.jobs.scheduling.model import Attempt, AttemptState, Run, run_of
+from fake_databricks.services.jobs.scheduling.control_flow import inputs_of
+from fake_databricks.services.jobs.scheduling.history import History
+from fake_databricks.services.jobs.scheduling.model import Attempt, AttemptState, Run
 from fake_databricks.services.jobs.views.array_pages import page_arrays
 from fake_databricks.services.jobs.views.state_view import final_state_and_status, state_and_status
 
@@ -35,16 +36,17 @@ class RunViewOptions(NamedTuple):
     include_resolved_values: bool = False
 
 
-def show(item: Run | Attempt, options: RunViewOptions) -> Json:
+def show(history: History, item: Run | Attempt, options: RunViewOptions) -> Json:
     """Returns the reply of `runs/get`."""
-    reply = _whole_run(item, options) if isinstance(item, Run) else _task_run(item, options)
+    run = history.run_of(item)
+    reply = _whole_run(history, run, options) if isinstance(item, Run) else _task_run(history, run, item, options)
     next_token = None
     if options.version == "2.2":
         reply, next_token = page_arrays(reply, _PAGED_ARRAYS, options.page_token)
-    # These arrays have held attempts so far, so that only those on this page are turned into documents.
+    # These arrays have held ids so far, so that only the attempts on this page are turned into documents.
     for name in ("tasks", "iterations"):
         if name in reply:
-            reply[name] = [_task_entry(attempt, options.url) for attempt in reply[name]]
+            reply[name] = [_task_entry(history, run, history.attempt(each), options.url) for each in reply[name]]
     if options.include_resolved_values and isinstance(item, Attempt) and "tasks" in reply:
         [entry] = reply["tasks"]
         entry.update(_resolved_values(item))
@@ -53,7 +55,7 @@ def show(item: Run | Attempt, options: RunViewOptions) -> Json:
     return reply
 
 
-def summary(run: Run, url: str) -> Json:
+def summary(history: History, run: Run, url: str) -> Json:
     """Returns a run's entry in the reply of `runs/list`, which leaves out its tasks."""
     has_serverless_task = any(is_serverless(task) for task in all_tasks(run.settings))
     run_fields = without_empty(
@@ -64,50 +66,52 @@ def summary(run: Run, url: str) -> Json:
         queue_duration=run.queue_duration or None,
         effective_performance_target=_performance_target(run) if has_serverless_task else None,
     )
-    if len(run.attempts) == 1:
-        [only_task] = run.latest_attempts()
+    if len(run.attempt_ids) == 1:
+        [only_task] = history.latest_attempts(run)
         durations = _durations(only_task)
     else:
         durations = dict.fromkeys(_STATE_BY_DURATION_FIELD, 0)
-    return _origin(run) | run_fields | _progress(run, url) | durations
+    return _origin(run) | run_fields | _progress(history, run, run, url) | durations
 
 
 def run_type(run: Run) -> RunType:
-    return "JOB_RUN" if run.job.saved else "SUBMIT_RUN"
+    return "SUBMIT_RUN" if run.is_submitted else "JOB_RUN"
 
 
-def _whole_run(run: Run, options: RunViewOptions) -> Json:
+def _whole_run(history: History, run: Run, options: RunViewOptions) -> Json:
+    if options.only_latest:
+        attempt_ids = [series[-1] for series in run.attempt_ids.values()]
+    else:
+        attempt_ids = [attempt_id for series in run.attempt_ids.values() for attempt_id in series]
     arrays = without_empty(
-        tasks=run.latest_attempts() if options.only_latest else run.all_attempts(),
-        repair_history=_repair_history(run) if options.include_history else None,
+        tasks=attempt_ids, repair_history=_repair_history(history, run) if options.include_history else None
     )
-    return summary(run, options.url) | pick(run.settings, "job_clusters", "git_source") | arrays
+    return summary(history, run, options.url) | pick(run.settings, "job_clusters", "git_source") | arrays
 
 
-def _task_run(attempt: Attempt, options: RunViewOptions) -> Json:
-    parent = attempt.loop or attempt.run
+def _task_run(history: History, run: Run, attempt: Attempt, options: RunViewOptions) -> Json:
     task_fields = without_empty(
         run_name=attempt.key,
         task_key=attempt.key,
-        parent_run_id=parent.run_id,
+        parent_run_id=attempt.iteration.loop_id if attempt.iteration else run.run_id,
         number_in_job=attempt.run_id,
         attempt_number=attempt.number,
-        original_attempt_run_id=attempt.series[0].run_id,
+        original_attempt_run_id=history.series_of(attempt)[0],
         trigger="RETRY" if attempt.number > 0 else None,
-        tasks=[attempt],
-        iterations=[iteration for series in attempt.iterations for iteration in series],
+        tasks=[attempt.run_id],
+        iterations=[attempt_id for series in attempt.iterations for attempt_id in series],
     )
-    return _origin(attempt.run) | task_fields | _attempt_progress(attempt, options.url)
+    return _origin(run) | task_fields | _attempt_progress(history, run, attempt, options.url)
 
 
-def _task_entry(attempt: Attempt, url: str) -> Json:
+def _task_entry(history: History, run: Run, attempt: Attempt, url: str) -> Json:
     """Returns an entry of `tasks` or `iterations`: the task's settings, with what has become of this attempt."""
     task = {key: value for key, value in attempt.task.items() if key != "disabled"}
     if attempt.outcome:
         task["condition_task"] = task["condition_task"] | {"outcome": attempt.outcome}
     if attempt.started and TaskType.FOR_EACH in task:
-        task["for_each_task"] = task["for_each_task"] | {"stats": _loop_statistics(attempt)}
-    return task | _attempt_progress(attempt, url) | {"attempt_number": attempt.number}
+        task["for_each_task"] = task["for_each_task"] | {"stats": _loop_statistics(history, attempt)}
+    return task | _attempt_progress(history, run, attempt, url) | {"attempt_number": attempt.number}
 
 
 def _resolved_values(attempt: Attempt) -> Json:
@@ -124,12 +128,12 @@ def _origin(run: Run) -> Json:
         without_empty(name=name, default=defaults.get(name), value=values.get(name)) for name in defaults | values
     ]
     return without_empty(
-        job_id=run.job.job_id,
+        job_id=run.job_id,
         job_run_id=run.run_id,
         creator_user_name=run.creator,
         run_type=run_type(run),
         trigger=run.trigger,
-        trigger_info={"run_id": run.caller.run_id} if run.caller else None,
+        trigger_info={"run_id": run.callers[0].attempt_id} if run.callers else None,
         schedule=run.settings.get("schedule") if run.trigger == "PERIODIC" else None,
         format="MULTI_TASK",
         overriding_parameters=legacy_parameters(run.request) or None,
@@ -137,17 +141,17 @@ def _origin(run: Run) -> Json:
     )
 
 
-def _progress(item: Run | Attempt, url: str) -> Json:
-    return state_and_status(item) | {
+def _progress(history: History, run: Run, item: Run | Attempt, url: str) -> Json:
+    return state_and_status(history, item) | {
         "run_id": item.run_id,
-        "run_page_url": f"{url}/jobs/{run_of(item).job.job_id}/runs/{item.run_id}",
+        "run_page_url": f"{url}/jobs/{run.job_id}/runs/{item.run_id}",
         "start_time": item.start_time,
         "end_time": item.end_time,
     }
 
 
-def _attempt_progress(attempt: Attempt, url: str) -> Json:
-    return _progress(attempt, url) | _durations(attempt) | _compute(attempt)
+def _attempt_progress(history: History, run: Run, attempt: Attempt, url: str) -> Json:
+    return _progress(history, run, attempt, url) | _durations(attempt) | _compute(run, attempt)
 
 
 def _durations(attempt: Attempt) -> dict[str, int]:
@@ -164,14 +168,14 @@ def _performance_target(run: Run) -> str:
     return str(run.request.get("performance_target", jobs_target))
 
 
-def _compute(attempt: Attempt) -> Json:
+def _compute(run: Run, attempt: Attempt) -> Json:
     task = attempt.task
     if is_serverless(task):
-        return {"effective_performance_target": _performance_target(attempt.run)}
+        return {"effective_performance_target": _performance_target(run)}
     if not attempt.started or not has_cluster(task):
         return {}
     # A job cluster is shared by the tasks of a run. Any other new cluster belongs to one attempt.
-    owner_id = attempt.run.run_id if "job_cluster_key" in task else attempt.run_id
+    owner_id = run.run_id if "job_cluster_key" in task else attempt.run_id
     cluster_id = task.get("existing_cluster_id") or _new_cluster_id(owner_id)
     return {"cluster_instance": {"cluster_id": cluster_id, "spark_context_id": str(owner_id)}}
 
@@ -181,8 +185,8 @@ def _new_cluster_id(run_id: int) -> str:
     return f"0101-{run_id % 10**6:06}-{run_id:x}"[:_CLUSTER_ID_LENGTH]
 
 
-def _loop_statistics(loop: Attempt) -> Json:
-    iterations = latest_iterations(loop)
+def _loop_statistics(history: History, loop: Attempt) -> Json:
+    iterations = history.latest_iterations(loop)
     completed = 0
     failures: Counter[tuple[str, str]] = Counter()
     for iteration in iterations:
@@ -206,20 +210,22 @@ def _loop_statistics(loop: Attempt) -> Json:
     return without_empty(task_run_stats=counts, error_message_stats=errors)
 
 
-def _repair_history(run: Run) -> list[Json]:
+def _repair_history(history: History, run: Run) -> list[Json]:
     """Returns an entry for each pass of a run: the original one, and then each repair."""
     passes = [
-        _pass_entry(each.start_time, each.end_time, final_state_and_status(each.ending), each.attempts)
+        _pass_entry(history, each.start_time, each.end_time, final_state_and_status(each.ending), each.attempt_ids)
         for each in run.earlier_passes
     ]
-    passes.append(_pass_entry(run.pass_start, run.end_time, state_and_status(run), run.pass_attempts))
+    passes.append(
+        _pass_entry(history, run.pass_start, run.end_time, state_and_status(history, run), run.pass_attempt_ids)
+    )
     original, *repairs = passes
-    history = [{"type": "ORIGINAL"} | original]
+    entries = [{"type": "ORIGINAL"} | original]
     for repair_id, repair in zip(run.repair_ids, repairs, strict=True):
-        history.append({"type": "REPAIR", "id": repair_id} | repair)
-    return history
+        entries.append({"type": "REPAIR", "id": repair_id} | repair)
+    return entries
 
 
-def _pass_entry(start_time: int, end_time: int, states: Json, attempts: list[Attempt]) -> Json:
-    task_run_ids = [attempt.run_id for attempt in attempts if not attempt.loop]
+def _pass_entry(history: History, start_time: int, end_time: int, states: Json, attempt_ids: list[int]) -> Json:
+    task_run_ids = [attempt_id for attempt_id in attempt_ids if not history.attempt(attempt_id).iteration]
     return {"start_time": start_time, "end_time": end_time, **states, "task_run_ids": task_run_ids}

@@ -2,15 +2,16 @@
 
 from fake_databricks.control.endings import Ending
 from fake_databricks.core.json_objects import Json, without_empty
-from fake_databricks.services.jobs.scheduling.model import Attempt, AttemptState, Run, run_of
+from fake_databricks.services.jobs.scheduling.history import History
+from fake_databricks.services.jobs.scheduling.model import Attempt, AttemptState, Run
 
 _DEFAULT_MESSAGES: dict[AttemptState, str] = {"PENDING": "Waiting for cluster", "RUNNING": "In run"}
 
 
-def state_and_status(item: Run | Attempt) -> Json:
+def state_and_status(history: History, item: Run | Attempt) -> Json:
     if item.ending:
         return final_state_and_status(item.ending)
-    attempt = item.mirrored_attempt if isinstance(item, Run) else item
+    attempt = _attempt_shown_by(history, item)
     message = _DEFAULT_MESSAGES.get(item.state, "")
     result = None
     if attempt:
@@ -22,11 +23,17 @@ def state_and_status(item: Run | Attempt) -> Json:
         life_cycle_state=item.state,
         result_state=result,
         state_message=message,
-        queue_reason=run_of(item).queue_reason if item.state == "QUEUED" else None,
+        queue_reason=history.run_of(item).queue_reason if item.state == "QUEUED" else None,
         user_cancelled_or_timedout=False,
     )
     status = {"state": "WAITING" if item.state == "WAITING_FOR_RETRY" else item.state}
     return {"state": state, "status": status}
+
+
+def _attempt_shown_by(history: History, item: Run | Attempt) -> Attempt | None:
+    if isinstance(item, Attempt):
+        return item
+    return history.attempt(item.mirrored_attempt_id) if item.mirrored_attempt_id else None
 
 
 def final_state_and_status(ending: Ending) -> Json:

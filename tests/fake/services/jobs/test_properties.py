@@ -131,14 +131,15 @@ class JobsMachine(RuleBasedStateMachine):
 
     @invariant()
     def endings_are_final_and_limits_hold(self):
-        runs = self.twins[0].runs.history.oldest_first()
+        history = self.twins[0].runs.history
+        runs = history.oldest_first()
         for run in runs:
             if run.ending or run.run_id in self.ended:
                 assert self.ended.setdefault(run.run_id, (run.ending, run.end_time)) == (run.ending, run.end_time)
-                assert all(attempt.ending for attempt in run.pass_attempts)
-        going = Counter(run.job.job_id for run in runs if not run.ending and run.state != "QUEUED")
+                assert all(history.attempt(each).ending for each in run.pass_attempt_ids)
+        going = Counter(run.job_id for run in runs if not run.ending and run.state != "QUEUED")
         assert all(count <= self.limits[job_id] for job_id, count in going.items())
-        attempts = [attempt for run in runs for attempt in run.pass_attempts]
+        attempts = [history.attempt(each) for run in runs for each in run.pass_attempt_ids]
         playing = [attempt for attempt in attempts if attempt.play and not attempt.ending]
         assert len(playing) <= TASK_LIMIT
 

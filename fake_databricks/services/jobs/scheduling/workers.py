@@ -1,0 +1,136 @@
+"""This module does the real work of tasks, each in a thread of its own. Nothing here outlasts the process."""
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple, Protocol
+
+from fake_databricks.core.clock import Clock
+from fake_databricks.core.errors import ApiError, NotStored
+from fake_databricks.core.locking import run_unlocked
+from fake_databricks.core.state import State
+from fake_databricks.services.jobs.scheduling.model import Attempt, Run
+
+_STORE_RETRY_SECONDS = 1
+
+
+class WorkResult(NamedTuple):
+    """This is what came of a task that really ran."""
+
+    error: str | None = None
+    logs: str | None = None
+    rows: tuple[Mapping[str, str], ...] = ()
+
+
+class Work(Protocol):
+    """Work is a task that is ready to really run. It is called in a thread of its own, without the workspace's lock."""
+
+    def __call__(self, stop: threading.Event) -> WorkResult:
+        """Runs the task, and gives up once `stop` is set."""
+
+
+class PreparedWork(NamedTuple):
+    """This is a task's work, with the function that takes back what was lent to it, such as a token."""
+
+    work: Work
+    release: Callable[[], None] | None = None
+
+
+class WorkListener(Protocol):
+    """A work listener is told, under the workspace's lock, what came of an attempt's work."""
+
+    def __call__(self, attempt_id: int, done: WorkResult, *, stopped: bool) -> None: ...
+
+
+@dataclass
+class _Worker:
+    attempt_id: int
+    prepared: PreparedWork
+    time_limit_seconds: float
+    on_done: WorkListener
+    stop: threading.Event = field(default_factory=threading.Event)
+
+
+class Workers:
+    """These are the threads of the tasks that really run. `prepare` gathers what an attempt's task needs."""
+
+    def __init__(
+        self, state: State, lock: threading.RLock, clock: Clock, prepare: Callable[[Run, Attempt], PreparedWork]
+    ) -> None:
+        self.lock = lock
+        self._state = state
+        self._clock = clock
+        self._prepare = prepare
+        self._is_stopping = False
+        self._running: dict[int, tuple[_Worker, threading.Thread]] = {}
+
+    def start(self, run: Run, attempt: Attempt, on_done: WorkListener) -> None:
+        """Has an attempt's task really run, or raises the `ApiError` that says why it cannot."""
+        if self._is_stopping:
+            raise ApiError("The workspace has stopped.")
+        worker = _Worker(attempt.run_id, self._prepare(run, attempt), _time_limit_seconds(run, attempt), on_done)
+        self._state.after_commit(partial(self._start_thread, worker))
+
+    def stop(self, attempt_id: int) -> None:
+        """Tells an attempt's work to give up, if it has any. This does not wait for it."""
+        self._state.after_commit(partial(self._signal_stop, attempt_id))
+
+    def stop_all(self) -> None:
+        """Stops all real work, and returns once no process is left. No retry or later task starts one meanwhile."""
+        was_stopping = self._is_stopping
+        self._is_stopping = True
+        for worker, thread in list(self._running.values()):
+            worker.stop.set()
+            run_unlocked(self.lock, thread.join)
+        self._is_stopping = was_stopping
+
+    def _start_thread(self, worker: _Worker) -> None:
+        thread = threading.Thread(target=self._work, args=(worker,), name="fake-databricks-task", daemon=True)
+        self._running[worker.attempt_id] = (worker, thread)
+        thread.start()
+
+    def _signal_stop(self, attempt_id: int) -> None:
+        if attempt_id in self._running:
+            worker, _ = self._running[attempt_id]
+            worker.stop.set()
+            _release(worker)
+
+    def _work(self, worker: _Worker) -> None:
+        """This is the worker's thread. The clock may stand still meanwhile, so a time-out counts real seconds too."""
+        deadline = threading.Timer(worker.time_limit_seconds, worker.stop.set)
+        deadline.daemon = True
+        deadline.start()
+        try:
+            done = worker.prepared.work(worker.stop)
+        except (OSError, ValueError, ApiError) as error:
+            done = WorkResult(f"The task could not be run: {error}")
+        deadline.cancel()
+        # Nobody could ask for this result again, so it waits until the store has room.
+        while not self._report(worker, done):
+            if worker.stop.wait(_STORE_RETRY_SECONDS):
+                break
+        with self.lock:
+            del self._running[worker.attempt_id]
+
+    def _report(self, worker: _Worker, done: WorkResult) -> bool:
+        """Says whether the result was stored."""
+        with self.lock:
+            _release(worker)
+            try:
+                worker.on_done(worker.attempt_id, done, stopped=worker.stop.is_set())
+                self._clock.settle()
+                self._state.commit()
+            except NotStored:
+                return False
+        return True
+
+
+def _release(worker: _Worker) -> None:
+    if worker.prepared.release:
+        worker.prepared.release()
+
+
+def _time_limit_seconds(run: Run, attempt: Attempt) -> float:
+    timeouts: list[float] = [attempt.task["timeout_seconds"], run.settings["timeout_seconds"]]
+    return min((seconds for seconds in timeouts if seconds > 0), default=threading.TIMEOUT_MAX)
