@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
 from fake_databricks.services.sql.duck.errors import databricks_error
@@ -15,6 +15,8 @@ logger = logging.getLogger(__name__)
 
 ROWS = "stored"
 """All our tables are in this namespace. A user's names are never qualified in DuckDB, and so cannot reach it."""
+IDENTITY_SEQUENCE = f"{ROWS}.identity_values"
+"""Every identity column draws from this. Each insert first sets it to where its own table has come."""
 Settings = dict[str, str | bool | int | float | list[str]]
 LOCK_DOWN: Settings = {
     "enable_external_access": False,
@@ -61,7 +63,7 @@ class Database:
     def _connect(self) -> "Cursor":
         import duckdb
 
-        return duckdb.connect(config=LOCK_DOWN).execute(f"CREATE SCHEMA {ROWS}")
+        return duckdb.connect(config=LOCK_DOWN).execute(f"CREATE SCHEMA {ROWS}; CREATE SEQUENCE {IDENTITY_SEQUENCE}")
 
     @contextmanager
     def cursor(self) -> Iterator["Cursor"]:
@@ -73,18 +75,16 @@ class Database:
             try:
                 yield cursor
             except duckdb.Error as error:
-                raise self._error_for(error) from None
+                raise databricks_error(str(error)) from None
             finally:
                 self.open_cursors.remove(cursor)
 
-    def _error_for(self, error: Exception) -> Exception:
-        return databricks_error(str(error))
+    def cursor_to_write(self) -> AbstractContextManager["Cursor"]:
+        """Gives a cursor as `cursor` does. What a file cannot take raises `NotStored`."""
+        return self.cursor()
 
     def is_disk_error(self, error: Exception) -> bool:
         return False
-
-    def prepare_to_write(self) -> None:
-        """Call this before you open a cursor that will write. It may raise `NotStored`."""
 
     def commit(self, cursor: "Cursor", marks: Mapping[str, Mark | None]) -> None:
         """Commits a transaction. A file takes the new marks of the tables with it, where None is a dropped table's."""

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -10,24 +11,28 @@ from typing import TYPE_CHECKING, Literal
 
 from fake_databricks.core.errors import NotStored, SetupError
 from fake_databricks.core.sql.types import literal
-from fake_databricks.services.sql.duck.database import LOCK_DOWN, ROWS, Database, Mark, Settings
+from fake_databricks.services.sql.duck.database import IDENTITY_SEQUENCE, LOCK_DOWN, ROWS, Database, Mark, Settings
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Cursor
 
 logger = logging.getLogger(__name__)
 
+_AccessMode = Literal["READ_WRITE", "READ_ONLY"]
+
 STORAGE_VERSION = "v2.0.0"
 """The oldest DuckDB that we support reads this, whichever has written it."""
 _MARKS = f"{ROWS}.marks"
+_ERROR_CLASS = re.compile(r"^[\w ]+ Error: ")
 _OWNER_ONLY = 0o600
 _BLOCK_BYTES = 16384  # This is the least, and each table takes a block or more.
 _HEADER_BYTES = 12288
-_LOG_SUFFIXES = (".wal", ".wal.checkpoint", ".wal.recovery")
 # A start after a kill replays DuckDB's log, so the log is folded into the file when it reaches either size.
 _MAX_COMMITS_IN_LOG = 100
 _MAX_LOG_BYTES = 2**20
-_SETTINGS: Settings = {
+_SETTINGS: Settings = LOCK_DOWN | {
+    # `_connect` turns this off once it has allowed the file's own paths, which cannot be done afterwards.
+    "enable_external_access": True,
     # A killed process loses nothing that it has handed to the system, so there is no wait for the disk.
     "fsync_mode": "NONE",
     # A checkpoint that fails makes the database unusable, so `tidy` chooses a moment when nobody is using it.
@@ -47,9 +52,11 @@ class FileDatabase(Database):
         super().__init__()
         self._path = path.resolve()
         self._shown_folder = path.parent
-        self._logs = [Path(f"{self._path}{suffix}") for suffix in _LOG_SUFFIXES]
+        self._log = Path(f"{self._path}.wal")
+        self._all_paths = (self._log, Path(f"{self._log}.checkpoint"), Path(f"{self._log}.recovery"), self._path)
         self._has_file = False
-        self._attached: Literal["READ_WRITE", "READ_ONLY"] | None = None
+        self._attached: _AccessMode | None = None
+        self._cause_of_read_only = ""
         self._commits_in_log = 0
         self._is_checkpoint_due = False
         self._is_closed = False
@@ -72,7 +79,7 @@ class FileDatabase(Database):
         except duckdb.Error as error:
             raise self._refusal(f"cannot be read ({_reason(error)})") from None
         self._has_file = True
-        self._is_checkpoint_due = self._logs[0].exists()
+        self._is_checkpoint_due = self._log.exists()
         return marks
 
     def _refusal(self, problem: str) -> SetupError:
@@ -88,7 +95,7 @@ class FileDatabase(Database):
 
     def remove(self) -> None:
         """Removes a file that no record needs."""
-        for path in (*self._logs, self._path):
+        for path in self._all_paths:
             with suppress(OSError):
                 path.unlink()
 
@@ -102,9 +109,8 @@ class FileDatabase(Database):
     def _connect(self) -> "Cursor":
         import duckdb
 
-        # The file's own paths can be allowed only before all others are shut out.
-        connection = duckdb.connect(config=LOCK_DOWN | _SETTINGS | {"enable_external_access": True})
-        paths = ", ".join(literal(path) for path in (self._path, *self._logs))
+        connection = duckdb.connect(config=_SETTINGS)
+        paths = ", ".join(map(literal, self._all_paths))
         return connection.execute(f"SET allowed_paths = [{paths}]; SET enable_external_access = false")
 
     def _connected(self) -> "Cursor":
@@ -115,81 +121,78 @@ class FileDatabase(Database):
             self._attach_for_use(connection)
         return connection
 
-    def _attach(self, connection: "Cursor", mode: Literal["READ_WRITE", "READ_ONLY"]) -> None:
+    def _attach(self, connection: "Cursor", mode: _AccessMode) -> None:
         connection.execute(f"ATTACH {literal(self._path)} AS {ROWS} (TYPE DUCKDB, {mode})")
 
     def _attach_for_use(self, connection: "Cursor") -> None:
         """Recovering from a failed checkpoint may need room. Without any, the rows can still be read."""
+        import duckdb
+
         try:
-            with self._writing_to_disk():
-                self._attach(connection, "READ_WRITE")
+            self._attach(connection, "READ_WRITE")
             self._attached = "READ_WRITE"
-        except NotStored as error:
-            self._cause_of_read_only = error
-            with self._writing_to_disk():
+        except duckdb.Error as error:
+            self._cause_of_read_only = _reason(error)
+            with _errors_as_not_stored():
                 self._attach(connection, "READ_ONLY")
             self._attached = "READ_ONLY"
 
     def _detach(self) -> None:
-        with self._writing_to_disk():
+        with _errors_as_not_stored():
             self._connected().execute(f"DETACH {ROWS}")
         self._attached = None
 
     def is_disk_error(self, error: Exception) -> bool:
         import duckdb
 
-        return isinstance(error, duckdb.IOException | duckdb.FatalException)
-
-    def _error_for(self, error: Exception) -> Exception:
-        if self.is_disk_error(error):
-            return NotStored(_reason(error))
-        return super()._error_for(error)
+        # Writers take turns, so a commit cannot fail for a conflict.
+        return isinstance(error, OSError | duckdb.IOException | duckdb.TransactionException | duckdb.FatalException)
 
     @contextmanager
-    def _writing_to_disk(self) -> Iterator[None]:
-        import duckdb
+    def cursor_to_write(self) -> Iterator["Cursor"]:
+        self._prepare_to_write()
+        with self.cursor() as cursor:
+            try:
+                yield cursor
+            except Exception as error:
+                if not self.is_disk_error(error):
+                    raise
+                self._is_checkpoint_due = True  # That finds out whether the error has made the database unusable.
+                raise NotStored(_reason(error)) from None
 
-        try:
-            yield
-        except OSError as error:
-            raise NotStored(error.strerror or str(error)) from None
-        except duckdb.Error as error:
-            raise NotStored(_reason(error)) from None
-
-    def prepare_to_write(self) -> None:
+    def _prepare_to_write(self) -> None:
         if self._attached == "READ_ONLY" and not self.open_cursors:
             self._detach()
         if not self._has_file and not self._is_closed:
             self._create_file()
         self._connected()
         if self._attached == "READ_ONLY":
-            raise self._cause_of_read_only
+            raise NotStored(self._cause_of_read_only)
 
     def _create_file(self) -> None:
         """DuckDB would let others read a file that it makes, so it makes one in a private folder, which is copied."""
         import duckdb
 
         self.remove()
-        with self._writing_to_disk(), tempfile.TemporaryDirectory() as folder:
+        with _errors_as_not_stored(), tempfile.TemporaryDirectory() as folder:
             empty_file = Path(folder, "empty.duckdb")
-            with duckdb.connect(config=LOCK_DOWN | _SETTINGS | {"enable_external_access": True}) as connection:
+            with duckdb.connect(config=_SETTINGS) as connection:
                 options = f"STORAGE_VERSION '{STORAGE_VERSION}', BLOCK_SIZE {_BLOCK_BYTES}"
                 connection.execute(f"ATTACH {literal(empty_file)} AS {ROWS} ({options})")
                 connection.execute(f"CREATE TABLE {_MARKS} (name VARCHAR, version BIGINT, next_identity BIGINT)")
+                connection.execute(f"CREATE SEQUENCE {IDENTITY_SEQUENCE}")
                 connection.execute(f"CHECKPOINT {ROWS}")
             _create_private(self._path)
             self._path.write_bytes(empty_file.read_bytes())
         self._has_file = True
 
     def commit(self, cursor: "Cursor", marks: Mapping[str, Mark | None]) -> None:
-        with self._writing_to_disk():
-            for name, mark in marks.items():
-                _write_mark(cursor, name, mark)
-            log = self._logs[0]
-            _create_private(log)  # Each checkpoint removes it.
-            cursor.commit()
+        for name, mark in marks.items():
+            _write_mark(cursor, name, mark)
+        _create_private(self._log)  # Each checkpoint removes it.
+        cursor.commit()
         self._commits_in_log += 1
-        if self._commits_in_log >= _MAX_COMMITS_IN_LOG or log.stat().st_size >= _MAX_LOG_BYTES:
+        if self._commits_in_log >= _MAX_COMMITS_IN_LOG or self._log.stat().st_size >= _MAX_LOG_BYTES:
             self._is_checkpoint_due = True
 
     def tidy(self) -> None:
@@ -198,12 +201,22 @@ class FileDatabase(Database):
         self._is_checkpoint_due = False
         self._commits_in_log = 0
         try:
-            with self._writing_to_disk():
+            with _errors_as_not_stored():
                 self._connected().execute(f"CHECKPOINT {ROWS}")
         except NotStored:
             logger.info("DuckDB could not fold its log into %s, which is opened again", self._path.name)
             with suppress(NotStored):
                 self._detach()
+
+
+@contextmanager
+def _errors_as_not_stored() -> Iterator[None]:
+    import duckdb
+
+    try:
+        yield
+    except (OSError, duckdb.Error) as error:
+        raise NotStored(_reason(error)) from None
 
 
 def _create_private(path: Path) -> None:
@@ -228,4 +241,5 @@ def _write_mark(cursor: "Cursor", name: str, mark: Mark | None) -> None:
 
 
 def _reason(error: Exception) -> str:
-    return " ".join(str(error).split())
+    """Gives an error's message on one line, without DuckDB's name for its class."""
+    return _ERROR_CLASS.sub("", " ".join(str(error).split()))

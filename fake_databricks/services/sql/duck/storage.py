@@ -23,16 +23,15 @@ from fake_databricks.core.state import State
 from fake_databricks.services.catalog.history import History
 from fake_databricks.services.catalog.securables import Column, Securable
 from fake_databricks.services.sql.duck import cells
-from fake_databricks.services.sql.duck.database import ROWS, Database, Mark
+from fake_databricks.services.sql.duck.database import IDENTITY_SEQUENCE, ROWS, Database, Mark
 
 if TYPE_CHECKING:
     from pathlib import Path
 
     from duckdb import DuckDBPyConnection as Cursor
 
-_SEQUENCE = "identity_values"
-NEXT_IDENTITY = f"nextval('{_SEQUENCE}')"
-"""This is DuckDB's SQL for a generated value, inside `Storage.writing`."""
+_NEXT_IDENTITY = f"nextval('{IDENTITY_SEQUENCE}')"
+_OPERATIONS_THAT_INSERT = ("WRITE", "MERGE")
 _NAME_PREFIX = f"{ROWS}.t_"
 _UNWRITTEN = Mark()
 
@@ -118,8 +117,7 @@ class Storage:
         _require_columns(columns)
         self._last_number += 1
         name = f"{_NAME_PREFIX}{self._last_number}"
-        self._database.prepare_to_write()
-        with self.cursor() as cursor:
+        with self._database.cursor_to_write() as cursor:
             cursor.begin()
             cursor.execute(f"CREATE TABLE {name} ({', '.join(map(_column_definition, columns))})")
             yield cursor, name
@@ -154,16 +152,16 @@ class Storage:
             self._state.after_commit(partial(self._retire, rows.name))
 
     @contextmanager
-    def writing(self, table: Securable, operation: str, *, generates_identity: bool) -> Iterator["Cursor"]:
+    def writing(self, table: Securable, operation: str) -> Iterator["Cursor"]:
         """Gives a cursor to change the table's rows with. Unless the block raises, that is a new version of it."""
         rows = self._rows[table.id]
         next_identity = self._mark_of(rows).next_identity
-        self._database.prepare_to_write()
-        with self.cursor() as cursor:
-            if generates_identity:
-                # A stored sequence would forget on a restart what a failed insert has taken from it.
-                cursor.execute(f"CREATE TEMP SEQUENCE {_SEQUENCE} START {next_identity}")
+        generates_identity = operation in _OPERATIONS_THAT_INSERT and any(column.identity for column in table.columns)
+        with self._database.cursor_to_write() as cursor:
             cursor.begin()
+            if generates_identity:
+                # A sequence for each table would forget on a restart what a failed insert has taken from it.
+                cursor.execute(f"SELECT setval('{IDENTITY_SEQUENCE}', {next_identity}, false)").fetchall()
             try:
                 yield cursor
             except Exception as error:
@@ -177,6 +175,7 @@ class Storage:
     def _keep_identity_values_used(self, cursor: "Cursor", table: Securable) -> None:
         """As on Databricks, the values that a failed insert has taken leave a gap."""
         cursor.rollback()
+        cursor.begin()  # This is never committed, so that reading the sequence writes nothing.
         if rows := self._rows.get(table.id):
             self._rows[table.id] = replace(rows, next_identity=_next_identity(cursor))
 
@@ -212,8 +211,7 @@ class Storage:
         self._database.tidy()
 
     def _drop(self, names: Sequence[str]) -> None:
-        self._database.prepare_to_write()
-        with self.cursor() as cursor:
+        with self._database.cursor_to_write() as cursor:
             cursor.begin()
             for name in names:
                 cursor.execute(f"DROP TABLE {name}")
@@ -230,11 +228,13 @@ def _require_columns(columns: Sequence[Column]) -> None:
 
 def _column_definition(column: Column) -> str:
     definition = f"{quoted(column.name)} {column.type.storage}"
+    if column.identity:
+        definition += f" DEFAULT {_NEXT_IDENTITY}"
     if not column.nullable:
         definition += " NOT NULL"
     return definition
 
 
 def _next_identity(cursor: "Cursor") -> int:
-    [(value,)] = cursor.execute(f"SELECT {NEXT_IDENTITY}").fetchall()
+    [(value,)] = cursor.execute(f"SELECT {_NEXT_IDENTITY}").fetchall()
     return int(value)

@@ -18,6 +18,7 @@ from fake_databricks.services.sql.statements.write_target import (
     ColumnValue,
     WriteTarget,
     check_arity,
+    insert_lists,
     refuse_other_clauses,
     set_clause,
 )
@@ -114,16 +115,16 @@ def _action(target: WriteTarget, then: exp.Expr, source_columns: Mapping[str, st
         case exp.Update():
             return f"UPDATE {set_clause(target.assigned_values(then.expressions))}"
         case exp.Insert(this=exp.Star()):
-            return _insert_action(target, _values_by_name(target, source_columns))
+            return _insert_action(_values_by_name(target, source_columns))
         case exp.Insert(this=exp.Tuple(expressions=columns), expression=exp.Tuple(expressions=values)):
-            return _insert_action(target, _values_by_position(target, columns, values))
+            return _insert_action(_values_by_position(target, columns, values))
         case exp.Var() if then.name.upper() == "DELETE":
             return "DELETE"
     raise SqlError("PARSE_SYNTAX_ERROR", "Syntax error at or near 'THEN'.")
 
 
-def _insert_action(target: WriteTarget, values: list[ColumnValue]) -> str:
-    names, expressions = target.insert_lists(values)
+def _insert_action(values: list[ColumnValue]) -> str:
+    names, expressions = insert_lists(values)
     return f"INSERT ({names}) VALUES ({expressions})"
 
 

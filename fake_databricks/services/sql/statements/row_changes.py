@@ -12,11 +12,9 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def changing_rows(
-    session: Session, table: Securable, operation: str, *, generates_identity: bool = False
-) -> Iterator["Cursor"]:
+def changing_rows(session: Session, table: Securable, operation: str) -> Iterator["Cursor"]:
     """Gives a cursor, with the workspace's lock released. What it writes is a new version, unless the block raises."""
-    with session.storage.writing(table, operation, generates_identity=generates_identity) as cursor:
+    with session.storage.writing(table, operation) as cursor:
         with session.unlocked(cursor):
             yield cursor
         session.find_again(table)

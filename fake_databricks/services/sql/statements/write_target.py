@@ -11,7 +11,6 @@ from fake_databricks.core.errors import NotServed
 from fake_databricks.core.sql.errors import SqlError, backticked
 from fake_databricks.core.sql.types import quoted, stored_as
 from fake_databricks.services.catalog.securables import Column, Securable
-from fake_databricks.services.sql.duck.storage import NEXT_IDENTITY
 from fake_databricks.services.sql.query.binding import Binder
 from fake_databricks.services.sql.query.translate import name_parts, parse_read_only, select_all_from
 from fake_databricks.services.sql.session import Session
@@ -71,7 +70,6 @@ class WriteTarget:
     def __init__(self, session: Session, table_node: exp.Expr, statement: exp.Expr, *, reads_rows: bool) -> None:
         self._session = session
         self._ctes = statement.args.get("with_")
-        self._generates_identity = False
         verb = statement.key.upper()
         self._operation_in_history = "WRITE" if verb == "INSERT" else verb
         self.table = session.find(name_parts(table_node))
@@ -105,23 +103,11 @@ class WriteTarget:
             raise SqlError("PARSE_SYNTAX_ERROR", "Syntax error at or near 'SET': it needs column = value.")
         return [ColumnValue(self.column(node.this), self.translate(node.expression)) for node in assignments]
 
-    def insert_lists(self, values: Sequence[ColumnValue]) -> tuple[str, str]:
-        """Returns the two lists of an INSERT: the names of the columns, and their values, with generated ones."""
-        check_writable(values)
-        expressions = {value.quoted_name: value.stored_sql for value in values}
-        for column in self.table.columns:
-            if column.identity and quoted(column.name) not in expressions:
-                expressions[quoted(column.name)] = NEXT_IDENTITY
-                self._generates_identity = True
-        return ", ".join(expressions), ", ".join(expressions.values())
-
     @contextmanager
     def transaction(self) -> Iterator["Cursor"]:
         """Gives a cursor to write with. What the block writes is undone if it breaks one of the table's rules."""
         rules = RowRules(self._session, self.table)
-        with changing_rows(
-            self._session, self.table, self._operation_in_history, generates_identity=self._generates_identity
-        ) as cursor:
+        with changing_rows(self._session, self.table, self._operation_in_history) as cursor:
             yield cursor
             rules.check(cursor, self.stored_name)
 
@@ -142,6 +128,14 @@ def check_writable(values: Sequence[ColumnValue]) -> None:
 def set_clause(values: Sequence[ColumnValue]) -> str:
     check_writable(values)
     return "SET " + ", ".join(f"{value.quoted_name} = {value.stored_sql}" for value in values)
+
+
+def insert_lists(values: Sequence[ColumnValue]) -> tuple[str, str]:
+    """Returns the two lists of an INSERT: the names of the columns, and their values."""
+    check_writable(values)
+    names = ", ".join(value.quoted_name for value in values)
+    expressions = ", ".join(value.stored_sql for value in values)
+    return names, expressions
 
 
 def positional_aliases(columns: Sized) -> list[str]:

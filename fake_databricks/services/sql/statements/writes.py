@@ -13,6 +13,7 @@ from fake_databricks.services.sql.statements.write_target import (
     ColumnValue,
     WriteTarget,
     check_arity,
+    insert_lists,
     positional_aliases,
     refuse_other_clauses,
     set_clause,
@@ -43,8 +44,7 @@ def _insert(session: Session, insert: exp.Insert) -> Result:
     rows_sql = target.translate_query(insert.expression)
     columns = _columns_to_fill(target, insert, listed_columns, session.storage.describe(rows_sql))
     aliases = positional_aliases(columns)
-    given_values = [ColumnValue(column, alias) for column, alias in zip(columns, aliases, strict=True)]
-    names, values = target.insert_lists(given_values)
+    names, values = insert_lists([ColumnValue(column, alias) for column, alias in zip(columns, aliases, strict=True)])
     replaced_rows = _condition_of_replaced_rows(target, insert)
 
     with target.transaction() as cursor:
