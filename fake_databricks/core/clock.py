@@ -65,7 +65,8 @@ class Clock:
         """How many milliseconds went by only because somebody polled a run."""
         self._speed = speed
         self._next_timer_id = 0
-        self._handlers: dict[str, Callable[..., object]] = {}
+        self.handlers: dict[str, Callable[..., object]] = {}
+        """The handler of each kind of timer."""
         self._timers = state.table("timers", TimerId, _Timer)
         self._readings = state.table("clock", str, _Reading)
         state.once("clock", self.save_reading)
@@ -86,8 +87,8 @@ class Clock:
 
     def timer_kind(self, name: str, handler: Callable[[*Subject], object]) -> TimerKind[*Subject]:
         """Registers a handler. A service does so in its constructor. Stores hold the name, so it must never change."""
-        assert name not in self._handlers, name
-        self._handlers[name] = handler
+        assert name not in self.handlers, name
+        self.handlers[name] = handler
         return TimerKind(self, name)
 
     def set_timer(self, milliseconds: int, kind: str, subject: tuple[Any, ...]) -> TimerId:
@@ -151,7 +152,7 @@ class Clock:
             heapq.heappop(self._queue)
             self.now = due
             if timer := self._timers.pop(timer_id, None):
-                self._handlers[timer.kind](*timer.subject)
+                self.handlers[timer.kind](*timer.subject)
         self.now = max(self.now, target)
 
 

@@ -1,6 +1,7 @@
 """`serve --state`, as a process that is killed."""
 
 import itertools
+import resource
 import shlex
 import shutil
 import socket
@@ -11,7 +12,9 @@ from contextlib import closing, contextmanager, suppress
 from types import SimpleNamespace
 
 import pytest
-from fake_databricks.persistence.entry_file import FILE_NAME, FORMAT
+import urllib3
+from fake_databricks.persistence.folder import FILE_NAME
+from fake_databricks.persistence.record_file import FORMAT
 from urllib3.exceptions import HTTPError
 
 from fake_databricks.control.journal import Journal
@@ -56,22 +59,78 @@ def test_rows_and_an_active_run_outlive_a_kill(state, tmp_path):
         assert api.run(run["run_id"])["state"] == ended["state"] and ended["state"]["result_state"] == "FAILED"
 
 
-def test_every_acknowledged_write_outlives_a_kill_in_the_midst_of_writes(state):
-    acknowledged = {}
+def test_every_acknowledged_write_outlives_a_kill_under_nine_writers(state):
+    acknowledged = {"jobs": set(), "secrets": set(), "rows": set()}
+    numbers = itertools.count()
+    writes = {
+        "jobs": lambda api, name: api.job(name=name),
+        "secrets": lambda api, name: api("POST 2.0/secrets/put", {"scope": "s", "key": name, "string_value": "x"}),
+        "rows": lambda api, name: api.sql(f"INSERT INTO main.default.t VALUES ('{name}')"),
+    }
 
-    def create_jobs(api, kill_at):
+    def write_until_killed(api, kind, kill_at):
         with suppress(HTTPError):
-            for number in itertools.count():
-                acknowledged.update({api.job(name=str(number)): str(number)})
-                if number == kill_at:
+            for count in itertools.count():
+                name = str(next(numbers))
+                writes[kind](api, name)
+                acknowledged[kind].add(name)
+                if count == kill_at:
                     api.fake.process.kill()
 
-    for kill_at in (0, 3, 11):
-        with serving(state) as api, ThreadPoolExecutor(4) as threads:
-            list(threads.map(create_jobs, [api] * 4, [kill_at, None, None, None]))
     with serving(state) as api:
-        stored = {job_id: api(f"GET 2.2/jobs/get?job_id={job_id}")["settings"]["name"] for job_id in acknowledged}
-    assert stored == acknowledged and len(stored) >= 17
+        api("POST 2.0/secrets/scopes/create", {"scope": "s"})
+        api.sql("CREATE TABLE main.default.t (name STRING)")
+    for kill_at in (0, 1, 3):
+        with serving(state) as api, ThreadPoolExecutor(9) as threads:
+            list(threads.map(write_until_killed, [api] * 9, [*writes] * 3, [None] * 8 + [kill_at]))
+    with serving(state) as api:
+        assert all(api(f"GET 2.2/jobs/list?name={name}").get("jobs") for name in acknowledged["jobs"])
+        assert acknowledged["secrets"] <= {each["key"] for each in api("GET 2.0/secrets/list?scope=s")["secrets"]}
+        assert acknowledged["rows"] <= {name for [name] in api.sql("SELECT * FROM main.default.t")}
+    assert all(len(names) >= 7 for names in acknowledged.values())
+
+
+def test_a_write_that_the_disk_refuses_has_no_effect_and_says_why(state):
+    def limit_file_size(api, limit):
+        resource.prlimit(api.fake.process.pid, resource.RLIMIT_FSIZE, (limit, resource.RLIM_INFINITY))
+
+    def job_names(api):
+        return [job["settings"]["name"] for job in api("GET 2.2/jobs/list")["jobs"]]
+
+    with serving(state) as api:
+        api.job(name="before")
+        api.sql("CREATE TABLE main.default.t AS SELECT 1 AS id")
+        # The first limit lets the file be changed but not grow, and the second allows no write at all.
+        for limit in ((state / FILE_NAME).stat().st_size, 0):
+            limit_file_size(api, limit)
+            refusal = api.refusal("POST 2.2/jobs/create", {"name": "refused", "tasks": [task("a", x="x" * 200_000)]})
+            assert refusal.startswith("507 INSUFFICIENT_STORAGE: fake-databricks could not store this change")
+            assert job_names(api) == ["before"]
+        assert "could not store this change" in api.sql_error("INSERT INTO main.default.t VALUES (2)")
+        assert api.sql("SELECT * FROM main.default.t") == [["1"]]
+        limit_file_size(api, resource.RLIM_INFINITY)
+        api.job(name="after")
+        api.sql("INSERT INTO main.default.t VALUES (3)")
+    with serving(state) as api:
+        assert job_names(api) == ["after", "before"]
+        assert api.sql("SELECT * FROM main.default.t") == [["1"], ["3"]]
+
+
+def test_only_the_owner_can_read_the_files_even_in_a_folder_that_others_can(state):
+    state.mkdir(mode=0o755)
+    with serving(state) as api:
+        api.sql("CREATE TABLE main.default.t AS SELECT 1 AS id")
+        modes = {path.name: path.stat().st_mode & 0o777 for path in state.iterdir()}
+    assert set(modes.values()) == {0o600} and {FILE_NAME, "workspace.duckdb"} <= modes.keys()
+
+
+def test_a_server_that_took_a_free_port_can_be_restarted_on_it_while_a_client_is_connected(state):
+    with urllib3.PoolManager() as client:
+        with serving(state) as api:
+            url = api.fake.url
+            assert client.request("GET", f"{url}/_fake/health").status == 200
+        with serving(state, "--port", url.rpartition(":")[2]) as api:
+            assert api.fake.url == url
 
 
 @pytest.mark.parametrize("name", ["access", "lakehouse", "team"])
@@ -110,41 +169,61 @@ def execute(state, statement):
 def assert_refused(state, reason, *flags):
     before = {path: path.read_bytes() for path in state.iterdir()}
     done = command("fake-databricks", "serve", "--state", state, *flags)
-    assert done.returncode != 0 and reason in done.output, done.output
+    assert done.returncode == 2 and reason in done.output, done.output
     assert {path: path.read_bytes() for path in state.iterdir()} == before
+
+
+@pytest.fixture(params=range(1, FORMAT + 1), ids="format-{}".format)
+def any_store(request, state):
+    return shutil.copytree(FIXTURES / f"stores/format-{request.param}/smallest/state", state)
+
+
+def change_a_letter(state):
+    content = (state / FILE_NAME).read_bytes()
+    (state / FILE_NAME).write_bytes(content.replace(b"kept", b"kapt"))
+
+
+def delete_every_row(state):
+    with closing(sqlite3.connect(state / FILE_NAME, isolation_level=None)) as database:
+        [(table,)] = database.execute("SELECT name FROM sqlite_master WHERE name IN ('entries', 'records')")
+        database.execute(f"DELETE FROM {table}")
 
 
 @pytest.mark.parametrize(
     ("spoil", "reason"),
     [
-        (lambda state: execute(state, f"PRAGMA user_version = {FORMAT + 1}"), "newer"),
-        (lambda state: execute(state, "UPDATE entries SET entry = replace(entry, 'job', 'jab')"), "damaged"),
-        (lambda state: execute(state, "DELETE FROM entries"), "damaged"),
-        (lambda state: (state / FILE_NAME).write_bytes((state / FILE_NAME).read_bytes()[:5000]), "damaged"),
-        (lambda state: (state / FILE_NAME).write_text("not a database, but long enough to pass for one"), "damaged"),
+        (lambda state: execute(state, f"PRAGMA user_version = {FORMAT + 1}"), "comes from a later release"),
+        (change_a_letter, "is damaged"),
+        (delete_every_row, "is damaged"),
+        (lambda state: execute(state, "PRAGMA user_version = 0"), "is damaged"),
+        (lambda state: (state / FILE_NAME).write_bytes((state / FILE_NAME).read_bytes()[:5000]), "is damaged"),
+        (lambda state: (state / FILE_NAME).write_text("not a database, but long enough to pass for one"), "is damaged"),
+        (lambda state: (state / FILE_NAME).chmod(0o400), "is read-only"),
+        (lambda state: state.chmod(0o500), "is read-only"),
     ],
 )
-def test_a_newer_or_damaged_store_is_left_as_it_is(state, spoil, reason):
-    with serving(state) as api:
-        api.job()
-    execute(state, "VACUUM")
-    spoil(state)
-    assert_refused(state, reason)
+def test_a_newer_damaged_or_read_only_store_is_left_as_it_is(any_store, spoil, reason):
+    spoil(any_store)
+    assert_refused(any_store, reason)
 
 
-def test_a_second_server_and_another_workspace_file_are_refused(state, tmp_path):
-    with serving(state) as api:
-        assert_refused(state, "in use by another server")
-        api.job()
-    execute(state, "VACUUM")
+def test_a_second_server_and_another_workspace_file_are_refused(any_store, tmp_path):
     file = write(tmp_path, {"w.yaml": "region: eu-west-1"}) / "w.yaml"
-    assert_refused(state, "another workspace file", "--workspace", file)
+    assert_refused(any_store, "another workspace file", "--workspace", file)
+    with serving(any_store):
+        assert_refused(any_store, "in use by another server")
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT + 1))
-def test_every_format_still_opens(state, version):
+def test_a_loss_must_be_accepted_and_is_then_listed(state):
+    shutil.copytree(FIXTURES / "stores/format-1/unopenable-deleted-table/state", state)
+    assert_refused(state, "Add --accept-loss to migrate all the rest")
+    with serving(state, "--accept-loss") as api:
+        # The first comment, which tells of the migration, has ended the environment.
+        assert api.fake.process.stdout.readline().startswith("# Left out entry 10, INSERT INTO")
+
+
+def test_every_format_still_opens(any_store, state):
     """Each fixture is what the release that wrote that format kept. None is ever made again."""
-    shutil.copytree(FIXTURES / f"stores/format-{version}/smallest/state", state)
     with serving(state) as api:
         assert api.sql("SELECT * FROM main.default.kept ORDER BY id") == [["1", "one"], ["2", "two"]]
         [run] = api("GET 2.2/jobs/runs/list")["runs"]

@@ -13,9 +13,10 @@ from fake_databricks.api.routes import find_route
 from fake_databricks.core import masking
 from fake_databricks.core.errors import ApiError, NotServed, NotStored
 from fake_databricks.core.json_objects import Json
-from fake_databricks.core.sql.errors import backticked
+from fake_databricks.core.sql.errors import SqlError, backticked
 from fake_databricks.persistence.format_1.log import FIRST_CHANGE_NUMBER
 from fake_databricks.services.jobs.scheduling.workers import WorkResult
+from fake_databricks.services.sql.engine import SEED
 from fake_databricks.services.sql.execution import Execution
 from fake_databricks.services.sql.session import Session
 from fake_databricks.workspace import Workspace
@@ -118,6 +119,8 @@ class Replay:
             return
         try:
             self._perform(entry)
+        except NotStored:
+            raise
         except Exception:  # The log records a bug as a refusal too.
             return
         self._workspace.state.undo()
@@ -148,10 +151,13 @@ class Replay:
         return self._execute(session, text, entry).state == "SUCCEEDED"
 
     def _execute(self, session: Session, text: str, entry: Json) -> Execution:
-        self._workspace.state.counters["sql seed"] = entry["seed"] - 1  # The engine adds one.
+        self._workspace.state.counters[SEED] = entry["seed"] - 1  # The engine adds one.
         self._workspace.state.commit()
         execution = self._workspace.engine.start(session, text, entry["parameters"])
         execution.wait(None)
+        # A statement gives a refused write as its own error.
+        if isinstance(execution.error, SqlError) and isinstance(execution.error.__cause__, NotStored):
+            raise execution.error.__cause__
         return execution
 
     def _shown(self, text: str) -> str:

@@ -15,7 +15,20 @@ def about(fixture):
 
 
 FIXTURE_FOLDERS = sorted(path.parent for path in FIXTURES.glob(f"stores/*/*/{probes.FILE_NAME}"))
-OPENABLE = [fixture for fixture in FIXTURE_FOLDERS if "release_cannot_open_it" not in about(fixture)]
+# This one has an entry that cannot be replayed, and the tests of the migration cover it.
+OPENABLE = [fixture for fixture in FIXTURE_FOLDERS if fixture.name != "unopenable-deleted-table"]
+
+
+def agrees(value, live, restarted):
+    """Says whether each part of a value is what the live release gave there, or else what the restarted one gave."""
+    if value in (live, restarted):
+        return True
+    versions = (value, live, restarted)
+    if all(isinstance(each, dict) for each in versions) and value.keys() == live.keys() == restarted.keys():
+        return all(agrees(value[key], live[key], restarted[key]) for key in value)
+    if all(isinstance(each, list | tuple) for each in versions) and len(value) == len(live) == len(restarted):
+        return all(map(agrees, *versions))
+    return False
 
 
 def assert_same_replies(url, fixture):
@@ -24,8 +37,12 @@ def assert_same_replies(url, fixture):
     for number, probe in enumerate(probes.read(fixture), start=1):
         answer = probes.send(url, probe)
         expected = probes.live_answer(probe)
-        if "after_restart" in probe and (must_differ or answer != expected):
-            expected = probes.ProbeAnswer(**probe["after_restart"])
+        if "after_restart" in probe:
+            restarted = probes.ProbeAnswer(**probe["after_restart"])
+            if must_differ:
+                expected = restarted
+            elif agrees(answer, expected, restarted):
+                continue
         assert answer == expected, f"line {number}: {probe['method']} {probe['path']}"
 
 

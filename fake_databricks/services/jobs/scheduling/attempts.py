@@ -4,6 +4,7 @@ An attempt waits for a slot, resolves its parameters, is handed to the code for 
 """
 
 from collections.abc import Callable, Mapping
+from functools import wraps
 from typing import Generic, NamedTuple
 
 from fake_databricks.control import endings
@@ -45,15 +46,16 @@ class AttemptStep(Generic[*Subject]):
 
     def __init__(self, clock: Clock, history: History, name: str, act: Callable[[Attempt, *Subject], None]) -> None:
         self._history = history
-        self._act = act
-        self._timer_kind = clock.timer_kind(name, self._fire)
+
+        @wraps(act)
+        def fire(attempt_id: int, *arguments: *Subject) -> None:
+            act(history.attempt(attempt_id), *arguments)
+
+        self._timer_kind = clock.timer_kind(name, fire)
 
     def after(self, milliseconds: int, attempt: Attempt, *arguments: *Subject) -> None:
         attempt.timers.append(self._timer_kind.after(milliseconds, attempt.run_id, *arguments))
         self._history.save(attempt)
-
-    def _fire(self, attempt_id: int, *arguments: *Subject) -> None:
-        self._act(self._history.attempt(attempt_id), *arguments)
 
 
 class Attempts:

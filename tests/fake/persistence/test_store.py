@@ -1,0 +1,205 @@
+"""These tests cover the tables of a store, apart from any service."""
+
+import sqlite3
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import record_shapes
+from fake_databricks import SetupError, Workspace
+from fake_databricks.core.errors import NotStored
+from fake_databricks.core.json_objects import Json
+from fake_databricks.core.state import State
+from fake_databricks.persistence import upgrades
+from fake_databricks.persistence.folder import FILE_NAME, StoreFolder
+from fake_databricks.persistence.header import Header
+from fake_databricks.persistence.store import Store
+from kept import KeptFake, no_room_for_records
+from support import Api
+
+HEADER = Header(None, execute=False, tokens={})
+
+
+@dataclass(frozen=True)
+class Pet:
+    name: str
+    legs: int
+
+
+@contextmanager
+def opened(path):
+    with closing(StoreFolder(path)) as folder, closing(Store(folder)) as store:
+        yield store
+
+
+@contextmanager
+def state_in(path):
+    with opened(path) as store:
+        state = store.workspace_state(HEADER)
+        yield state
+        state.commit()
+
+
+def test_a_new_service_is_stored_by_its_table_alone(tmp_path):
+    with state_in(tmp_path) as state:
+        state.table("pets", tuple[str, int], Pet)["cat", 1] = Pet("Tom", 4)
+        state.counter("pets").take()
+    with state_in(tmp_path) as state:
+        assert state.table("pets", tuple[str, int], Pet) == {("cat", 1): Pet("Tom", 4)}
+        assert state.counter("pets").take() == 1
+
+
+def test_a_table_in_memory_is_a_plain_dict():
+    assert type(State().table("pets", str, Pet)) is dict
+
+
+steps = st.lists(
+    st.tuples(st.sampled_from(["put", "put", "delete", "commit", "refused"]), st.sampled_from("abcd"), st.integers())
+)
+
+
+@given(steps)
+def test_a_table_keeps_the_content_and_order_of_a_dict_through_commits_and_refusals(tmp_path_factory, steps):
+    path = tmp_path_factory.mktemp("store")
+    model = {}
+    committed = {}
+    with state_in(path) as state:
+        table = state.table("numbers", str, int)
+        for action, key, value in steps:
+            match action:
+                case "put":
+                    table[key] = value
+                    model[key] = value
+                case "delete":
+                    assert table.pop(key, None) == model.pop(key, None)
+                case "commit":
+                    state.commit()
+                    committed = dict(model)
+                case "refused":
+                    table["refused"] = value
+                    with no_room_for_records(), pytest.raises(NotStored):
+                        state.commit()
+                    model = dict(committed)
+            assert list(table.items()) == list(model.items())
+    with state_in(path) as state:
+        assert list(state.table("numbers", str, int).items()) == list(model.items())
+
+
+def test_any_document_that_a_client_can_send_comes_back(tmp_path):
+    document = {"z": "\ud800 \0 é 😀", "\udfff": [10**40, 1e308, -0.0, None, {"": True}], "a": 1.0}
+    with state_in(tmp_path) as state:
+        state.table("documents", str, Json)["\ud800"] = document
+    with state_in(tmp_path) as state:
+        assert ascii(state.table("documents", str, Json)["\ud800"]) == ascii(document)
+
+
+@pytest.mark.parametrize(("key", "pet"), [("a", Pet("Tom", "four")), (1, Pet("Tom", 4)), ("a", Pet(print, 4))])
+def test_a_record_that_could_not_be_loaded_is_never_stored(tmp_path, key, pet):
+    with state_in(tmp_path) as state:
+        pets = state.table("pets", str, Pet)
+        pets[key] = pet
+        with pytest.raises(NotStored, match="no record can hold"):
+            state.commit()
+        assert pets == {}
+    with state_in(tmp_path) as state:
+        assert state.table("pets", str, Pet) == {}
+
+
+def test_an_effect_waits_for_its_commit_and_is_dropped_with_it(tmp_path):
+    effects = []
+    with state_in(tmp_path) as state:
+        state.after_commit(lambda: effects.append("refused"))
+        with no_room_for_records(), pytest.raises(NotStored):
+            state.commit()
+        state.after_commit(lambda: effects.append("stored"))
+        assert effects == []
+    assert effects == ["stored"]
+
+
+def test_two_workspaces_share_a_store_and_are_reset_apart(tmp_path):
+    with opened(tmp_path) as store:
+        first = Workspace(state=store.workspace_state(HEADER))
+        second = Workspace(state=store.state("second"))
+        first.clock.advance("1h")
+        second.clock.advance("2h")
+        first.reset()
+    with opened(tmp_path) as store:
+        assert Workspace(state=store.workspace_state(HEADER)).clock.timestamp() == "2026-01-01T00:00:00Z"
+        assert Workspace(state=store.state("second")).clock.timestamp() == "2026-01-01T02:00:00Z"
+
+
+def test_a_section_is_upgraded_once_and_an_earlier_release_then_refuses_it(tmp_path, monkeypatch):
+    def add_legs(entries):
+        return [(key, {"name": name, "legs": 2}) for key, name in entries]
+
+    def double_legs(entries):
+        return [(key, pet | {"legs": pet["legs"] * 2}) for key, pet in entries]
+
+    with state_in(tmp_path) as state:
+        state.table("pets", str, str).update(b="Tom", a="Rex")
+    with monkeypatch.context() as later_release:
+        later_release.setitem(upgrades.UPGRADES, "pets", [add_legs, double_legs])
+        for _ in range(2):
+            with state_in(tmp_path) as state:
+                assert list(state.table("pets", str, Pet).items()) == [("b", Pet("Tom", 4)), ("a", Pet("Rex", 4))]
+    with pytest.raises(SetupError, match="later release, with a newer form of its pets"), opened(tmp_path):
+        pass
+
+
+def test_no_record_changes_its_shape_without_a_new_version():
+    current = record_shapes.current_shapes()
+    pinned = record_shapes.pinned_shapes()
+    assert current == {title: pinned.get(title) for title in current}, "see 'Keeping state' in CONTRIBUTING.md"
+    for title in pinned.keys() - current.keys():
+        name, _, version = title.partition(",")[0].rpartition(" v")
+        assert int(version) < upgrades.current_version(name), f"stores still hold {title}"
+
+
+def test_loading_runs_no_rule(tmp_path, monkeypatch):
+    def refuse_all(*arguments):
+        raise AssertionError("a rule ran")
+
+    with KeptFake(tmp_path, {"jobs": [{"settings": {"name": "listed"}}]}) as fake:
+        api = Api(fake)
+        api.job(name="created")
+        monkeypatch.setattr("fake_databricks.services.jobs.definition.saved_jobs.check_settings", refuse_all)
+        monkeypatch.setattr("fake_databricks.services.catalog.metastore.name_problem", refuse_all)
+        fake.restart()
+        assert [job["settings"]["name"] for job in api("GET 2.2/jobs/list")["jobs"]] == ["created", "listed"]
+
+
+@pytest.mark.parametrize("clock", ["polls", "wall"])
+def test_a_read_writes_nothing(tmp_path, clock, monkeypatch):
+    monkeypatch.setattr("fake_databricks.core.clock._MAX_UNSAVED_REAL_MS", 10**9)
+    with KeptFake(tmp_path, {"clock": clock}) as fake:
+        api = Api(fake)
+        job_id = api.job()
+        with no_room_for_records() as write:
+            for _ in range(20):
+                api(f"GET 2.2/jobs/get?job_id={job_id}")
+                api("GET 2.1/unity-catalog/catalogs")
+        assert write.call_count == 0
+
+
+def test_deleted_objects_and_a_reset_leave_no_record(tmp_path):
+    def stored_text():
+        with closing(sqlite3.connect(tmp_path / FILE_NAME)) as database:
+            return str(database.execute("SELECT record FROM records").fetchall())
+
+    with KeptFake(tmp_path) as fake:
+        api = Api(fake)
+        job_id = api.job(name="deleted job")
+        api.finish(api.start(job_id))
+        api("POST 2.2/jobs/delete", {"job_id": job_id})
+        api.job(name="kept job")
+    assert "deleted job" not in stored_text() and "kept job" in stored_text()
+    with KeptFake(tmp_path) as fake:
+        api = Api(fake)
+        with no_room_for_records():
+            assert api.refusal("POST /_fake/reset").startswith("507")
+        assert len(api("GET 2.2/jobs/list")["jobs"]) == 1
+        api("POST /_fake/reset")
+    assert "kept job" not in stored_text()
