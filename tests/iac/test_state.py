@@ -13,11 +13,11 @@ from types import SimpleNamespace
 
 import pytest
 import urllib3
-from fake_databricks.persistence.folder import FILE_NAME
-from fake_databricks.persistence.record_file import FORMAT
 from urllib3.exceptions import HTTPError
 
 from fake_databricks.control.journal import Journal
+from fake_databricks.persistence.folder import FILE_NAME
+from fake_databricks.persistence.record_file import FORMAT
 from recording.exchanges import send
 from recording.scenario import FOLDER, load
 from support import FIXTURES, Api, command, shell_environment, task, write

@@ -1,6 +1,7 @@
 """These tests cover what can go wrong while a store of format 1 is migrated."""
 
 import json
+import math
 import shutil
 import sqlite3
 import zlib
@@ -129,27 +130,23 @@ def test_a_kill_at_any_step_of_a_migration_loses_nothing(tmp_path, monkeypatch):
 
 
 def test_a_full_disk_ends_a_migration_and_is_no_loss_to_accept(tmp_path, monkeypatch):
-    """The disk is full for one write only, and each write has its turn."""
+    """The disk is full from some write on, and each write of the migration has its turn."""
     original = RecordFile.write
     writes = []
 
     def write(file, batch):
         writes.append(batch)
-        if len(writes) == failing_write:
+        if len(writes) >= failing_write:
             raise NotStored("database or disk is full")
         original(file, batch)
 
     monkeypatch.setattr(RecordFile, "write", write)
-    failing_write = None
+    failing_write = math.inf
     notes_of_opening(copy_of("smallest", tmp_path))
     for failing_write in range(1, len(writes) + 1):
         folder = copy_of("smallest", tmp_path / str(failing_write))
         before = contents(folder)
         writes.clear()
-        try:
-            notes = notes_of_opening(folder, accept_loss=True)
-        except SetupError as error:
-            assert "cannot be migrated to format 2: database or disk is full" in str(error)
-            assert contents(folder) == before
-        else:  # What was refused could be stored with the next write.
-            assert len(notes) == 1
+        with pytest.raises(SetupError, match=r"cannot be migrated to format 2: .*disk is full"):
+            notes_of_opening(folder, accept_loss=True)
+        assert contents(folder) == before

@@ -139,6 +139,18 @@ def _wall_clock(caller: HistoryCaller) -> None:
     caller.sql("SELECT id FROM kept ORDER BY id")
 
 
+def _smallest(caller: HistoryCaller) -> None:
+    """A table has two rows, and a job has run once."""
+    caller.sql("CREATE TABLE kept (id INT, name STRING)")
+    caller.sql("INSERT INTO kept VALUES (1, 'one'), (2, 'two')")
+    start_run(caller, create_job(caller, "kept", task("a")))
+    caller.advance("1m")
+
+    caller.copy_store()
+    read_runs(caller)
+    caller.sql("SELECT * FROM kept ORDER BY id")
+
+
 def _executed(caller: HistoryCaller) -> None:
     """SQL file tasks really ran, and succeeded, failed or were cancelled. One still runs, so a restart fails it."""
     succeeds = _sql_file_job(
