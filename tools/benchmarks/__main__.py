@@ -7,7 +7,7 @@ import click
 
 import fake_databricks
 import tofu_harness
-from benchmarks import checks, cores, large_module, pages, reads, runs, sql, start
+from benchmarks import checks, cores, large_module, pages, reads, runs, sql, start, store
 from benchmarks.measuring import Row
 
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
@@ -16,6 +16,7 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     "pages": pages.rows,
     "runs": runs.rows,
     "sql": sql.rows,
+    "store": store.rows,
     "checks": checks.rows,
     "large_module": large_module.rows,
     "cores": cores.rows,

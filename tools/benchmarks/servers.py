@@ -88,6 +88,12 @@ def running(program: Program) -> Iterator[Server]:
                 process.kill()
 
 
+def start_seconds(program: Program) -> float:
+    """Return the time from a program's start to its first reply."""
+    with running(program) as server:
+        return server.start_seconds
+
+
 def _await_reply(server: Server, program: Program, process: subprocess.Popen[bytes]) -> None:
     while process.poll() is None:
         with suppress(ConnectionError):

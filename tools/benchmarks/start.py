@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.measuring import Row, at_most, duration, faster, medians, seconds
-from benchmarks.servers import BARE_FLASK, MINILAKE, OURS, Program, running
+from benchmarks.servers import BARE_FLASK, MINILAKE, OURS, Program, running, start_seconds
 from fake_databricks import FakeDatabricks
 from fake_databricks.api.routes import PREFIXES_BY_MODULE
 
@@ -29,7 +29,7 @@ main()
 def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         programs = (OURS, _with_three_times_the_routes(Path(folder)), BARE_FLASK, MINILAKE)
-        ours, tripled, bare, peer = medians(15, *(partial(_start_seconds, program) for program in programs))
+        ours, tripled, bare, peer = medians(15, *(partial(start_seconds, program) for program in programs))
     yield faster("Process start to first reply, against minilake", ours, peer, 3)
     yield at_most("The same, against bare Flask", ours, bare, _MAX_AGAINST_FLASK)
     yield at_most("The same with three times the routes, against bare Flask", tripled, bare, _MAX_AGAINST_FLASK)
@@ -61,11 +61,6 @@ def _with_three_times_the_routes(folder: Path) -> Program:
     with running(program) as server:
         server.call(f"GET /{_COPIES[-1]}/api/2.2/jobs/list")  # This raises unless the copies are really served.
     return program
-
-
-def _start_seconds(program: Program) -> float:
-    with running(program) as server:
-        return server.start_seconds
 
 
 def _start_and_stop() -> None:
