@@ -21,11 +21,11 @@ class KeptFake:
         self.path = path
         tokens = FakeDatabricks(workspace_file, execute=execute).workspace.settings.tokens
         self._header = Header(json.loads(json.dumps(workspace_file)), execute, dict(tokens))
-        self._open(port=0)
+        self._fake = FakeDatabricks()
+        self._open()
 
-    def _open(self, port):
+    def _open(self):
         self._open_store = ExitStack()
-        self._fake = FakeDatabricks(port=port)
         self._fake.workspace = self._open_store.enter_context(open_store(self.path, self._header)).workspace
         self._fake.start()
 
@@ -44,9 +44,8 @@ class KeptFake:
 
     def restart(self):
         assert_all_is_stored(self.workspace)
-        port = int(self.url.rpartition(":")[2])
         self.close()
-        self._open(port)
+        self._open()
 
 
 def assert_all_is_stored(workspace):

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 import sqlite3
 import stat
 from collections.abc import Iterator
@@ -24,6 +25,8 @@ class StoreFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.database_path = path / FILE_NAME
+        self.migration_path = path / "workspace.migrating"
+        """A migration builds the new store in this folder."""
         with self.reading():
             path.mkdir(mode=_OWNER_ONLY_FOLDER, parents=True, exist_ok=True)
             self._check_writable()
@@ -81,6 +84,10 @@ class StoreFolder:
         for path in self._files():
             with suppress(PermissionError):  # Only a file's owner may change its mode.
                 path.chmod(OWNER_ONLY)
+
+    def remove_migration(self) -> None:
+        """Removes what a migration has left, whether it ended or was killed."""
+        shutil.rmtree(self.migration_path, ignore_errors=True)
 
     def close(self) -> None:
         os.close(self._descriptor)

@@ -32,6 +32,7 @@ def open_store(path: Path, asked: Header, *, accept_loss: bool = False) -> Itera
                 workspace = _load(store, header)
             except NotStored as error:
                 raise folder.refusal(f"cannot be written: {error.reason}") from None
+            folder.remove_migration()
             folder.restrict_to_owner()
             try:
                 yield StoredWorkspace(workspace, notes)

@@ -136,7 +136,7 @@ def test_a_server_that_took_a_free_port_can_be_restarted_on_it_while_a_client_is
 @pytest.mark.parametrize("name", ["access", "lakehouse", "team"])
 def test_every_service_outlives_a_kill(state, name):
     created = load(FOLDER / f"{name}.yaml").recorded()[0]["requests"]
-    # A command's context and result last only as long as the process.
+    # A command's result lasts only as long as the process.
     reads = [each for each in created if each["method"] == "GET" and "/1.2/" not in each["path"]]
     with serving(state) as api:
         for exchange in created:

@@ -21,14 +21,13 @@ from fake_databricks.persistence.store import Store
 logger = logging.getLogger(__name__)
 
 KEPT_FILE_NAME = "workspace.format-1.sqlite"
-_BUILD_FOLDER_NAME = "workspace.migrating"
 
 
 def migrate(folder: StoreFolder, log: Log, *, accept_loss: bool) -> list[str]:
     """Migrates the store, and returns the lines that tell the user so."""
     logger.info("migrating the store's %d changes", len(log.changes))
-    build_path = folder.path / _BUILD_FOLDER_NAME
-    shutil.rmtree(build_path, ignore_errors=True)  # A migration that was killed has left it.
+    build_path = folder.migration_path
+    folder.remove_migration()
     try:
         losses = _build(build_path, log)
         if losses and not accept_loss:
@@ -38,7 +37,7 @@ def migrate(folder: StoreFolder, log: Log, *, accept_loss: bool) -> list[str]:
         reason = error.reason if isinstance(error, NotStored) else error.strerror
         raise folder.refusal(f"cannot be migrated to format {FORMAT}: {reason}") from None
     finally:
-        shutil.rmtree(build_path, ignore_errors=True)
+        folder.remove_migration()
     return [
         f"Migrated the state in {folder.path} from format 1 to {FORMAT}. The old file is kept as {KEPT_FILE_NAME}.",
         *(f"Left out {loss}" for loss in losses),

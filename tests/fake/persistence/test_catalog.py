@@ -272,21 +272,38 @@ def test_thrift_reads_but_does_not_write_on_a_full_disk(fake):
         assert [row[0] for row in second.fetchall()] == [0, -1, -2, -3, -4]
 
 
+class CommandContext:
+    def __init__(self, api):
+        self._api = api
+        cluster = {"spark_version": "15.4.x-scala2.12", "node_type_id": "i3.xlarge", "num_workers": 1}
+        cluster_id = api("POST 2.1/clusters/create", cluster)["cluster_id"]
+        self.id = api("POST 1.2/contexts/create", {"clusterId": cluster_id})["id"]
+
+    def request(self, command):
+        return "POST 1.2/commands/execute", {"contextId": self.id, "language": "sql", "command": command}
+
+    def run(self, command):
+        command_id = self._api(*self.request(command))["id"]
+        return self._api(f"GET 1.2/commands/status?contextId={self.id}&commandId={command_id}")["results"]
+
+
+def test_a_context_keeps_its_schema_and_temporary_views_until_it_is_closed(fake):
+    api = Api(fake)
+    context = CommandContext(api)
+    for command in ("CREATE SCHEMA work", "USE SCHEMA work", "CREATE TEMPORARY VIEW few (n) AS SELECT 7"):
+        context.run(command)
+    fake.restart()
+    assert context.run("SELECT current_schema(), n FROM few")["data"] == [["work", "7"]]
+    api("POST 1.2/contexts/destroy", {"contextId": context.id})
+    fake.restart()
+    assert api.refusal(*context.request("SELECT 1")).endswith("does not exist.")
+
+
 def test_commands_read_but_do_not_write_on_a_full_disk(fake):
     api = Api(fake)
-    cluster = {"cluster_name": "c", "spark_version": "15.4.x-scala2.12", "node_type_id": "i3.xlarge", "num_workers": 1}
-    cluster_id = api("POST 2.1/clusters/create", cluster)["cluster_id"]
+    context = CommandContext(api)
     api.sql("CREATE TABLE t AS SELECT 1 AS id")
     with no_room_for_records():
-        context_id, other_id = (api("POST 1.2/contexts/create", {"clusterId": cluster_id})["id"] for _ in range(2))
-        assert context_id != other_id
-        request = {"contextId": context_id, "language": "sql"}
-        started = [
-            api("POST 1.2/commands/execute", request | {"command": text})
-            for text in ("DROP TABLE t", "SELECT * FROM t")
-        ]
-        drop, query = (
-            api(f"GET 1.2/commands/status?contextId={context_id}&commandId={each['id']}") for each in started
-        )
-    assert NOT_STORED in drop["results"]["summary"]
-    assert query["results"]["data"] == [["1"]]
+        assert NOT_STORED in context.run("DROP TABLE t")["summary"]
+        assert api.refusal(*context.request("CREATE TEMPORARY VIEW t AS SELECT 2 AS id")).startswith("507")
+        assert context.run("SELECT * FROM t")["data"] == [["1"]]

@@ -20,7 +20,7 @@ def route_of(exchange):
 
 
 def is_lasting_read(exchange):
-    """A command's context and its result last only as long as the process."""
+    """A command's result lasts only as long as the process."""
     return exchange["method"] == "GET" and not exchange["path"].startswith("/api/1.2/")
 
 

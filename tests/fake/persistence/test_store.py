@@ -39,6 +39,7 @@ def opened(path):
 def state_in(path):
     with opened(path) as store:
         state = store.workspace_state(HEADER)
+        state.commit()
         yield state
         state.commit()
 
@@ -111,6 +112,7 @@ def test_a_record_that_could_not_be_loaded_is_never_stored(tmp_path, key, pet):
 def test_an_effect_waits_for_its_commit_and_is_dropped_with_it(tmp_path):
     effects = []
     with state_in(tmp_path) as state:
+        state.counter("effects").take()
         state.after_commit(lambda: effects.append("refused"))
         with no_room_for_records(), pytest.raises(NotStored):
             state.commit()

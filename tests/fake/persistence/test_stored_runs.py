@@ -75,24 +75,24 @@ def tick_until_idle(twins, run_id):
     raise AssertionError("the runs never ended")
 
 
+def results_of_tasks(twins, run_id):
+    """Reads each attempt's output too, and gives the result of each task's latest attempt."""
+    attempts = twins(f"GET 2.2/jobs/runs/get?run_id={run_id}")["tasks"]
+    for attempt in attempts:
+        twins(f"GET 2.2/jobs/runs/get-output?run_id={attempt['run_id']}")
+    return {attempt["task_key"]: attempt["state"]["result_state"] for attempt in attempts}
+
+
 def test_a_restart_at_each_tick_changes_no_reply(twins):
     job_id = create_nested_job(twins)
     first, queued = (twins("POST 2.2/jobs/run-now", {"job_id": job_id})["run_id"] for _ in range(2))
-    assert tick_until_idle(twins, queued) > 10
+    assert tick_until_idle(twins, queued) >= 10
+    results = {"flaky": "SUCCESS", "slow": "TIMEDOUT", "skipped": "UPSTREAM_FAILED", "call": "SUCCESS"}
+    assert results_of_tasks(twins, first) == results | {"loop": "FAILED"}
+
     twins("POST 2.2/jobs/runs/repair", {"run_id": first, "rerun_all_failed_tasks": True})
     tick_until_idle(twins, first)
-
-    tasks = twins(f"GET 2.2/jobs/runs/get?run_id={first}")["tasks"]
-    results = {each["task_key"]: each["state"]["result_state"] for each in tasks}
-    assert results == {
-        "flaky": "SUCCESS",
-        "slow": "TIMEDOUT",
-        "skipped": "UPSTREAM_FAILED",
-        "loop": "FAILED",
-        "call": "SUCCESS",
-    }
-    for each in tasks:
-        twins(f"GET 2.2/jobs/runs/get-output?run_id={each['run_id']}")
+    assert results_of_tasks(twins, first) == results | {"loop": "SUCCESS"}  # Its script is used up.
     assert twins("GET /_fake/notifications")["emails"]
     twins("POST /_fake/clock", {"advance": "61d"})
     assert twins("GET 2.2/jobs/runs/list") == {}

@@ -33,6 +33,7 @@ _SECONDS_TO_STOP_WORK = 1
 
 def recipes() -> dict[str, StoreRecipe]:
     return {
+        "smallest": StoreRecipe(_smallest),
         "faults-and-scripts": StoreRecipe(_faults_and_scripts, _WITH_FAULTS_AND_SCRIPTS),
         "reset": StoreRecipe(_reset, _WITH_FAULTS_AND_SCRIPTS | {"page_size": 100, "empty_pages": False}),
         "wall-clock": StoreRecipe(_wall_clock, {"clock": "wall", "speed": 2, "rate_limits": True}),
