@@ -13,9 +13,10 @@ INSTALLS := $(CLIENTS) floor
 WHEEL_FOLDER := .venv/wheel
 LOCK := $(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate
 
-# `make test-quick` must stay under a minute on two cores. It leaves out dbt, the long property tests, and most of tofu.
+# `make test-quick` must stay under a minute on two cores. It leaves out dbt, the long property tests, stores, and most of tofu.
 QUICK := tests/fake tests/harness/contract tests/harness/runs tests/test_dependencies.py tests/test_released.py
-TOO_SLOW_FOR_QUICK := tests/fake/executors tests/fake/services/jobs/test_properties.py tests/fake/services/sql/test_connector.py
+TOO_SLOW_FOR_QUICK := tests/fake/executors tests/fake/services/jobs/test_properties.py tests/fake/services/sql/test_connector.py \
+	tests/fake/persistence
 
 .PHONY: demo test test-quick test-core test-installed $(INSTALLS:%=test-%) test-browser test-official stress
 .PHONY: lint stubs wheel wheel-check record bench lock
@@ -51,10 +52,10 @@ $(INSTALLS:%=test-%): test-%: .venv-%/.created wheel
 	.venv-$*/bin/pytest tests/clients/everywhere tests/clients/with_$*
 	$(MORE_TESTS)
 
-# These tests of the main suite depend most on how the SDK, Flask, DuckDB and sqlglot behave, so they run on the floor too.
+# These tests of the main suite depend most on how the SDK, Flask, DuckDB, sqlglot and msgspec behave, so they run on the floor too.
 # The one that is left out calls a service that the oldest SDK lacks.
 test-floor: MORE_TESTS = .venv-floor/bin/pytest tests/harness/runs tests/iac/test_capture.py tests/fake/api \
-	tests/fake/services/sql --ignore tests/fake/services/sql/test_metadata.py
+	tests/fake/persistence tests/fake/services/sql --ignore tests/fake/services/sql/test_metadata.py
 
 test-browser: $(READY)
 	$(BIN)/pytest tests/browser

@@ -13,7 +13,7 @@ from fake_databricks.api.routes import find_route
 from fake_databricks.core import masking
 from fake_databricks.core.errors import ApiError, NotServed, NotStored
 from fake_databricks.core.json_objects import Json
-from fake_databricks.core.sql.errors import backticked
+from fake_databricks.core.sql.errors import SqlError, backticked
 from fake_databricks.persistence.format_1.log import FIRST_CHANGE_NUMBER
 from fake_databricks.services.jobs.scheduling.workers import WorkResult
 from fake_databricks.services.sql.engine import SEED
@@ -177,4 +177,4 @@ def _describe(entry: Json) -> str:
 
 
 def _reason(error: Exception) -> str:
-    return str(error) if isinstance(error, ApiError) else f"{type(error).__name__}: {error}"
+    return str(error) if isinstance(error, ApiError | SqlError) else f"{type(error).__name__}: {error}"
