@@ -11,7 +11,7 @@ from fake_databricks.control.faults import Faults
 from fake_databricks.control.journal import Journal
 from fake_databricks.control.rate_limits import RateLimits
 from fake_databricks.control.scripts import Scripts
-from fake_databricks.control.workspace_file import WorkspaceFile, read_settings
+from fake_databricks.control.workspace_file import Settings, WorkspaceFile, read_settings
 from fake_databricks.core.errors import NotServed, NotStored
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json
@@ -51,12 +51,14 @@ class Workspace:
     """A workspace holds all the state of one fake, and knows no HTTP. `FakeDatabricks` and `create_app` serve one.
 
     `source` is the path of a workspace file, or a mapping of the same shape. An invalid one raises `SetupError`.
-    With `execute`, dbt and SQL file tasks that no script matches really run. `state` is for `serve --state`, and
-    by default the state lives in memory.
+    With `execute`, dbt and SQL file tasks that no script matches really run. A store gives the `Settings` that it
+    has kept as `source`, and a `state` that it then commits. By default the state lives in memory.
     """
 
-    def __init__(self, source: WorkspaceFile = None, *, execute: bool = False, state: State | None = None) -> None:
-        self.settings = read_settings(source, execute=execute)
+    def __init__(
+        self, source: WorkspaceFile | Settings = None, *, execute: bool = False, state: State | None = None
+    ) -> None:
+        self.settings = source if isinstance(source, Settings) else read_settings(source, execute=execute)
         """The workspace file's content, with its defaults."""
         self.lock = threading.RLock()
         """Hold this while you use a service directly. `clock.advance`, `scripts.add` and `faults.add` take it."""
@@ -87,8 +89,14 @@ class Workspace:
         self.stop_work()
         with self.lock:
             self.engine.cancel_all()  # A statement may have started since, and it uses the file of rows.
-            self.state = self.state.erase()
-            self._build(start)
+            old_parts = dict(vars(self))
+            try:
+                with self.state.erasing() as empty_state:
+                    self.state = empty_state
+                    self._build(start)
+            except BaseException:
+                vars(self).update(old_parts)
+                raise
 
     def stop_work(self) -> None:
         """Ends every task that is really running and every SQL statement, and waits until they are gone."""
@@ -132,7 +140,6 @@ class Workspace:
             self._build_resources(ids)
             self._build_compute(ids)
             self._build_jobs(ids)
-            self.state.commit()
 
     def _build_controls(self, start: int | None) -> None:
         settings = self.settings

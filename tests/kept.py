@@ -1,6 +1,5 @@
 """This module serves a stored workspace inside the test's own process, and checks that all of it is stored."""
 
-import json
 from contextlib import ExitStack
 from unittest import mock
 
@@ -8,7 +7,7 @@ import msgspec
 
 from fake_databricks import FakeDatabricks
 from fake_databricks.core.errors import NotStored
-from fake_databricks.persistence.header import Header
+from fake_databricks.persistence.header import header_for
 from fake_databricks.persistence.opening import open_store
 from fake_databricks.persistence.record_file import RecordFile
 from fake_databricks.persistence.stored_table import decode
@@ -19,8 +18,7 @@ class KeptFake:
 
     def __init__(self, path, workspace_file=None, *, execute=False):
         self.path = path
-        tokens = FakeDatabricks(workspace_file, execute=execute).workspace.settings.tokens
-        self._header = Header(json.loads(json.dumps(workspace_file)), execute, dict(tokens))
+        self._header = header_for(workspace_file, execute=execute)
         self._fake = FakeDatabricks()
         self._open()
 

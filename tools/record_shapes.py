@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec.inspect as types
 
-from fake_databricks.persistence.header import Header
+from fake_databricks.persistence.header import Header, header_for
 from fake_databricks.persistence.opening import open_store
 from fake_databricks.persistence.stored_state import StoredState
 from fake_databricks.persistence.upgrades import current_version
@@ -26,10 +26,9 @@ def current_shapes() -> dict[str, str]:
     """Return the shape of each table and kind of timer, under a title that has its name and its version."""
     with (
         tempfile.TemporaryDirectory() as folder,
-        open_store(Path(folder), Header(None, execute=False, tokens={})) as stored,
+        open_store(Path(folder), header_for(None, execute=False)) as stored,
     ):
         workspace = stored.workspace
-        workspace.thrift()
         assert isinstance(workspace.state, StoredState)
         shapes = {_title("header"): f"str -> {_shape(types.type_info(Header))}"}
         for name, table in workspace.state.tables.items():

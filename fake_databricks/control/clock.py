@@ -21,7 +21,6 @@ class ControlledClock(clock.Clock):
 
     def __init__(self, state: State, lock: threading.RLock, mode: ClockMode, speed: int, start: int | None) -> None:
         super().__init__(state, mode, speed, start)
-        self._state = state
         self._lock = lock
         self._advance_checks: list[AdvanceCheck] = []
 

@@ -63,6 +63,7 @@ class Clock:
         """The time, in milliseconds since the epoch."""
         self.skipped = 0
         """How many milliseconds went by only because somebody polled a run."""
+        self._state = state
         self._speed = speed
         self._next_timer_id = 0
         self.handlers: dict[str, Callable[..., object]] = {}
@@ -70,15 +71,30 @@ class Clock:
         self._timers = state.table("timers", TimerId, _Timer)
         self._readings = state.table("clock", str, _Reading)
         state.once("clock", self.save_reading)
+        self._wall_lead = self._readings[_READING].now - self._real_time()
+        """How far the wall clock is ahead of real time. Only an advance that was stored adds to this."""
         state.on_load(self._load)
         # The wall clock moves with every call, and a read is not worth a write.
         state.before_each_commit(self.save_reading)
 
     def _load(self) -> None:
+        time_before = self.now
         self.now, self.skipped, self._next_timer_id = self._readings[_READING]
-        self._last_real_time = _monotonic_milliseconds()
         # This is a heap. A timer that is cancelled stays in it until its turn.
         self._queue = sorted((timer.due, timer_id) for timer_id, timer in self._timers.items())
+        if self.mode == "wall":
+            # A refused write must not take back the time that has passed since the reading was stored.
+            self._take_wall_clock_along()
+            self.now = max(self.now, min(time_before, self._wall_time(), self._next_due() or END))
+
+    def _real_time(self) -> int:
+        return _monotonic_milliseconds() * self._speed
+
+    def _wall_time(self) -> int:
+        return self._real_time() + self._wall_lead
+
+    def _take_wall_clock_along(self) -> None:
+        self._wall_lead = max(self._wall_lead, self.now - self._real_time())
 
     def save_reading(self) -> None:
         reading = _Reading(self.now, self.skipped, self._next_timer_id)
@@ -90,6 +106,9 @@ class Clock:
         assert name not in self.handlers, name
         self.handlers[name] = handler
         return TimerKind(self, name)
+
+    def unknown_timer_kinds(self) -> set[str]:
+        return {timer.kind for timer in self._timers.values()} - self.handlers.keys()
 
     def set_timer(self, milliseconds: int, kind: str, subject: tuple[Any, ...]) -> TimerId:
         """Services call this through a `TimerKind`, which has the types of its subject checked."""
@@ -109,9 +128,7 @@ class Clock:
         """Fires every timer that is due. On the wall clock, time first catches up with real time."""
         target = self.now
         if self.mode == "wall":
-            real_time = _monotonic_milliseconds()
-            target += (real_time - self._last_real_time) * self._speed
-            self._last_real_time = real_time
+            target = max(target, self._wall_time())
             if target - self._readings[_READING].now > _MAX_UNSAVED_REAL_MS * self._speed:
                 self.save_reading()
         self._run_to(min(target, END))
@@ -129,6 +146,7 @@ class Clock:
         """Moves on to a time, which is stored even if no timer fires on the way."""
         self._run_to(target)
         self.save_reading()
+        self._state.after_commit(self._take_wall_clock_along)
 
     def timestamp(self) -> str:
         """Gives the time as text in UTC, such as `2026-01-01T00:00:00Z`."""

@@ -6,6 +6,7 @@ Scalars are kept as written (`1.10`, `no`, `007`); the reader of each field says
 import json
 import re
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar, cast
 
@@ -59,16 +60,16 @@ def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return mapping
 
 
+@dataclass(eq=False)
 class Field:
     """A field is one place in a document, with a method to read it as each type.
 
     A field may be absent. It is then false, and each method takes it as empty or gives the default.
     """
 
-    def __init__(self, value: object, path: str = "", source: str = "") -> None:
-        self.value = value
-        self.path = path
-        self.source = source
+    value: object
+    path: str = ""
+    source: str = ""
 
     def fail(self, problem: str) -> NoReturn:
         """Raises a SetupError that names the file and this place in it."""

@@ -8,7 +8,7 @@ import hashlib
 import uuid
 from collections.abc import Iterator
 
-from fake_databricks.core.state import Table
+from fake_databricks.core.state import State, Table
 
 _SMALLEST_NUMBER = 10**14
 _COUNT_OF_NUMBERS = 9 * 10**14
@@ -70,17 +70,21 @@ class Ids:
 class ShortLivedIds(Ids):
     """These are the ids of things that are soon forgotten, such as statements. They leave no history behind.
 
-    Only the `remembered` latest purposes are counted, so an older one starts again with its first id.
+    Only the `remembered` latest purposes are counted, so any other goes on from the highest count that was
+    forgotten. No id is given twice.
     """
 
-    def __init__(self, draws_by_seed: Table[str, int], remembered: int) -> None:
-        super().__init__(draws_by_seed)
+    def __init__(self, state: State, name: str, remembered: int) -> None:
+        super().__init__(state.table(name, str, int))
+        self._name = name
+        self._counters = state.counters
         self._remembered = remembered
 
     def _count_draw(self, key: str) -> int:
-        count = self._draws_by_seed.pop(key, 0) + 1
+        highest_forgotten = self._counters.get(self._name, 0)
+        count = self._draws_by_seed.pop(key, highest_forgotten) + 1
         self._draws_by_seed[key] = count
         if len(self._draws_by_seed) > self._remembered:
             oldest_key = next(iter(self._draws_by_seed))
-            del self._draws_by_seed[oldest_key]
+            self._counters[self._name] = max(highest_forgotten, self._draws_by_seed.pop(oldest_key))
         return count

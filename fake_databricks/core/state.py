@@ -7,7 +7,8 @@ A key is a text, a number, or a tuple of those. A record is plain data: a datacl
 bytes, or a collection of such things. It names other records by their ids, and never holds them.
 """
 
-from collections.abc import Callable, Hashable, MutableMapping
+from collections.abc import Callable, Hashable, Iterator, MutableMapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -91,6 +92,10 @@ class State:
     def on_close(self, release: Action) -> None:
         """Calls `release` when the store stops using this state, so that a service can close its `file`."""
 
-    def erase(self) -> "State":
-        """Removes all that is stored, and gives the empty state that takes this one's place."""
-        return State()
+    @contextmanager
+    def erasing(self) -> Iterator["State"]:
+        """Gives the empty state that takes this one's place, and commits it after the block.
+
+        If the block raises or that commit is refused, this state stays as it was.
+        """
+        yield State()

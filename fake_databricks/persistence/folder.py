@@ -12,6 +12,7 @@ from pathlib import Path
 from fake_databricks.core.errors import SetupError
 
 FILE_NAME = "workspace.sqlite"
+KEPT_FILE_NAME = "workspace.format-1.sqlite"
 OWNER_ONLY = 0o600
 _ROW_FILES = "workspace*.duckdb*"
 _OWNER_ONLY_FOLDER = 0o700
@@ -81,13 +82,17 @@ class StoreFolder:
 
     def restrict_to_owner(self) -> None:
         """A copy of a store may have lost the modes of its files."""
-        for path in self._files():
+        for path in (*self._files(), *self.path.glob(KEPT_FILE_NAME)):
             with suppress(PermissionError):  # Only a file's owner may change its mode.
                 path.chmod(OWNER_ONLY)
 
     def remove_migration(self) -> None:
         """Removes what a migration has left, whether it ended or was killed."""
         shutil.rmtree(self.migration_path, ignore_errors=True)
+
+    def remove_rows(self) -> None:
+        for path in list(self.path.glob(_ROW_FILES)):
+            path.unlink()
 
     def close(self) -> None:
         os.close(self._descriptor)

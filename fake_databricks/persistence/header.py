@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from fake_databricks.control.workspace_file import read_settings
+from fake_databricks.control.workspace_file import Settings, read_settings
 from fake_databricks.core import documents
 from fake_databricks.core.json_objects import Json
 
@@ -16,12 +16,8 @@ class Header:
     workspace: Json | None
     """The workspace file's content, or None if there was no file."""
     execute: bool
-    tokens: dict[str, str]
-    """The tokens that the workspace accepts. These may include a random one that the file does not have."""
-
-    @property
-    def settings(self) -> Json:
-        return (self.workspace or {}) | {"tokens": self.tokens}
+    settings: Settings
+    """These are kept as they were read, so that no later rule about the file can lock the user out."""
 
     def allows(self, asked: "Header") -> bool:
         """Says whether a store with this header gives what a command line asks for."""
@@ -30,9 +26,9 @@ class Header:
         return not has_other_file and not lacks_execute
 
 
-def header_for(file: Path | None, *, execute: bool) -> Header:
+def header_for(file: Path | Json | None, *, execute: bool) -> Header:
     """Makes the header of a new store, or raises `SetupError` for a mistake in the workspace file."""
-    tokens = dict(read_settings(file, execute=execute).tokens)
-    document = documents.load(file).value if file else None
+    settings = read_settings(file, execute=execute)
+    document = documents.load(file).value if isinstance(file, Path) else file
     # YAML may have a number as a key, which comes back from the store as a text.
-    return Header(json.loads(json.dumps(document)), execute, tokens)
+    return Header(json.loads(json.dumps(document)), execute, settings)

@@ -29,7 +29,7 @@ def open_store(path: Path, asked: Header, *, accept_loss: bool = False) -> Itera
             header = store.header or asked
             _check_header(folder, header, asked)
             try:
-                workspace = _load(store, header)
+                workspace = _load(folder, store, header)
             except NotStored as error:
                 raise folder.refusal(f"cannot be written: {error.reason}") from None
             folder.remove_migration()
@@ -43,7 +43,7 @@ def open_store(path: Path, asked: Header, *, accept_loss: bool = False) -> Itera
 
 
 def _migrate_if_old(folder: StoreFolder, asked: Header, *, accept_loss: bool) -> list[str]:
-    # The connection also keeps a server of the old release out, until the migration is over.
+    # The connection also keeps a server of the old release out while the log is replayed.
     with closing(folder.connect()) as database:
         if folder.format_of(database) != log.FORMAT:
             return []
@@ -60,8 +60,14 @@ def _check_header(folder: StoreFolder, stored: Header, asked: Header) -> None:
         raise folder.refusal("was made with another workspace file, or without --execute")
 
 
-def _load(store: Store, header: Header) -> Workspace:
-    workspace = Workspace(header.settings, execute=header.execute, state=store.workspace_state(header))
+def _load(folder: StoreFolder, store: Store, header: Header) -> Workspace:
+    workspace = Workspace(header.settings, state=store.workspace_state(header))
+    # A release can add a table or a kind of timer without raising any version.
+    if unknown := store.unopened_tables() | workspace.clock.unknown_timer_kinds():
+        raise folder.refusal(
+            f"comes from a later release, with things that this one does not know ({', '.join(sorted(unknown))}): "
+            "upgrade fake-databricks"
+        )
     with workspace.lock:
         workspace.runs.task_runner.fail_interrupted_work()
         workspace.state.commit()

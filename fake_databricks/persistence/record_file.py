@@ -62,6 +62,7 @@ class RecordFile:
             self.sections = [Section(*fields) for fields in database.execute(query)]
             """The sections that the file had when it was opened."""
             self.rows_by_section = self._read_rows(folder)
+            """A table takes its rows from here when it is opened."""
         last_row_ids = [rows[-1].id for rows in self.rows_by_section.values()]
         self._last_id = max([*last_row_ids, *(section.id for section in self.sections)], default=0)
 

@@ -42,8 +42,13 @@ class Store:
         self._headers.setdefault(_HEADER, header)
         return self.state(_WORKSPACE_SCOPE)
 
+    def unopened_tables(self) -> set[str]:
+        """Names the tables that have records, and that no service has asked for."""
+        file = self._transaction.file
+        return {section.name for section in file.sections if section.id in file.rows_by_section}
+
     def close(self) -> None:
-        for state in list(self._transaction.states.values()):
+        for state in self._transaction.states.values():
             state.close()
         self._transaction.file.close()
 

@@ -1,5 +1,7 @@
 """This module holds state whose every commit is written to a store."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -118,23 +120,25 @@ class StoredState(State):
     def on_close(self, release: Action) -> None:
         self._close_hooks.append(release)
 
-    def erase(self) -> "StoredState":
+    @contextmanager
+    def erasing(self) -> Iterator["StoredState"]:
         self.commit()
-        file = self._transaction.file
-        section_ids = [section.id for section in self._sections().values()]
-        rows = [row for table in self.tables.values() for row in table.committed_rows.values()]
-        for section_id in section_ids:  # These are the rows of tables that nobody has opened.
-            rows += file.rows_by_section.get(section_id, ())
-        file.write(Batch(sections=[], rows=[], deleted_row_ids=[row.id for row in rows]))
-        for section_id in section_ids:
-            file.rows_by_section.pop(section_id, None)
-        self.close()
-        return StoredState(self._folder, self._transaction, self._scope)
+        transaction = self._transaction
+        transaction.outdated_row_ids = [row.id for each in self.tables.values() for row in each.committed_rows.values()]
+        self.after_commit(self.close)
+        successor = StoredState(self._folder, transaction, self._scope)
+        try:
+            yield successor
+            successor.commit()
+        except BaseException:
+            transaction.outdated_row_ids = []
+            transaction.states[self._scope] = self
+            transaction.undo()
+            raise
 
     def close(self) -> None:
         """From now on, nothing that is written to these tables is stored."""
         self._is_closed = True
-        del self._transaction.states[self._scope]
         for release in self._close_hooks:
             release()
 

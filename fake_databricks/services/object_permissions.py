@@ -3,7 +3,7 @@
 from functools import partial
 
 from fake_databricks.iam.permissions import ObjectType, Permissions
-from fake_databricks.services.files.workspace_tree import EntryKind, WorkspaceTree
+from fake_databricks.services.files.workspace_tree import EntryKind, TreeEntry, WorkspaceTree
 from fake_databricks.services.registry import Services
 from fake_databricks.services.resource_types import FILE_PERMISSION_LEVELS
 
@@ -24,8 +24,15 @@ def register_object_types(permissions: Permissions, services: Services, files: W
     for type_name, entry_kind in _ENTRY_KINDS.items():
         creator_of = partial(_creator_of_entry, files, entry_kind)
         permissions.register(type_name, ObjectType(entry_kind.lower(), FILE_PERMISSION_LEVELS, creator_of))
+    files.on_delete.append(partial(_forget_entry, permissions))
 
     permissions.register("authorization", ObjectType("tokens", ("CAN_USE", "CAN_MANAGE"), lambda object_id: None))
+
+
+def _forget_entry(permissions: Permissions, entry: TreeEntry) -> None:
+    for type_name, entry_kind in _ENTRY_KINDS.items():
+        if entry_kind == entry.kind:
+            permissions.forget(type_name, str(entry.object_id))
 
 
 def _creator_of_entry(files: WorkspaceTree, kind: EntryKind, object_id: str) -> None:

@@ -5,6 +5,7 @@ import sqlite3
 import zlib
 from typing import NamedTuple
 
+from fake_databricks.control.workspace_file import read_settings
 from fake_databricks.core.json_objects import Json
 from fake_databricks.persistence.folder import StoreFolder
 from fake_databricks.persistence.header import Header
@@ -32,4 +33,6 @@ def read_log(folder: StoreFolder, database: sqlite3.Connection) -> Log:
     if len(entries) < FIRST_CHANGE_NUMBER or "kind" in entries[0]:
         raise folder.refusal("is damaged: its first entries are missing")
     header, *changes = entries
-    return Log(Header(header["workspace"], header["execute"], header["tokens"]), changes)
+    # The tokens may include a random one that the workspace file does not have.
+    settings = read_settings((header["workspace"] or {}) | {"tokens": header["tokens"]}, execute=header["execute"])
+    return Log(Header(header["workspace"], header["execute"], settings), changes)

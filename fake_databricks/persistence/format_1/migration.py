@@ -11,7 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 from fake_databricks.core.errors import NotStored, SetupError
-from fake_databricks.persistence.folder import FILE_NAME, OWNER_ONLY, StoreFolder
+from fake_databricks.persistence.folder import FILE_NAME, KEPT_FILE_NAME, OWNER_ONLY, StoreFolder
 from fake_databricks.persistence.format_1.log import Log
 from fake_databricks.persistence.format_1.offline import OfflineWorkspace
 from fake_databricks.persistence.format_1.replay import Loss, Replay
@@ -19,8 +19,6 @@ from fake_databricks.persistence.record_file import FORMAT
 from fake_databricks.persistence.store import Store
 
 logger = logging.getLogger(__name__)
-
-KEPT_FILE_NAME = "workspace.format-1.sqlite"
 
 
 def migrate(folder: StoreFolder, log: Log, *, accept_loss: bool) -> list[str]:
@@ -48,10 +46,12 @@ def _build(build_path: Path, log: Log) -> list[Loss]:
     finished_work_ids = {entry["run_id"] for entry in log.changes if entry["kind"] == "work"}
     with closing(StoreFolder(build_path)) as folder, closing(Store(folder)) as store:
         state = store.workspace_state(log.header)
-        workspace = OfflineWorkspace(
-            log.header.settings, execute=log.header.execute, state=state, finished_work_ids=finished_work_ids
-        )
-        return Replay(workspace).run(log.changes)
+        workspace = OfflineWorkspace(log.header.settings, state=state, finished_work_ids=finished_work_ids)
+        with workspace.lock:
+            try:
+                return Replay(workspace).run(log.changes)
+            finally:
+                workspace.stop_work()  # Ctrl-C may come in the middle of a statement.
 
 
 def _refusal_for(folder: StoreFolder, losses: list[Loss]) -> SetupError:
@@ -67,6 +67,7 @@ def _put_in_place(build_path: Path, folder: StoreFolder) -> None:
     kept_copy = build_path / KEPT_FILE_NAME
     kept_copy.touch(OWNER_ONLY)
     shutil.copyfile(folder.database_path, kept_copy)
+    folder.remove_rows()  # These are from an earlier migration.
     for path in list(build_path.iterdir()):
         _flush(path)
         if path.name != FILE_NAME:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 
+from fake_databricks.control.workspace_file import Settings
 from fake_databricks.core.errors import NotServed
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.state import State
@@ -10,15 +11,15 @@ from fake_databricks.services.jobs.scheduling.workers import PreparedWork, Worke
 from fake_databricks.workspace import Workspace
 
 # A statement that succeeded once must not fail only because this machine is slower.
-_NO_TIME_LIMIT = {"sql_time_limit": "24h"}
+_SQL_TIME_LIMIT_MS = 24 * 3_600_000
 
 
 class OfflineWorkspace(Workspace):
     """`finished_work_ids` are the attempts for which the log has the result of real work."""
 
-    def __init__(self, settings: Json, *, execute: bool, state: State, finished_work_ids: Collection[int]) -> None:
+    def __init__(self, settings: Settings, *, state: State, finished_work_ids: Collection[int]) -> None:
         self._finished_work_ids = finished_work_ids
-        super().__init__(settings | _NO_TIME_LIMIT, execute=execute, state=state)
+        super().__init__(settings._replace(sql_time_limit=_SQL_TIME_LIMIT_MS), state=state)
 
     def _call_webhook(self, webhook: Json, body: Json) -> str:
         return "sent before the restart"  # The log does not have the receiver's answer.

@@ -156,8 +156,8 @@ class Replay:
         execution = self._workspace.engine.start(session, text, entry["parameters"])
         execution.wait(None)
         # A statement gives a refused write as its own error.
-        if str(execution.error).startswith(f"[{NotStored.code}]"):
-            raise NotStored("the disk is full, or cannot be written")
+        if execution.error and isinstance(execution.error.__cause__, NotStored):
+            raise execution.error.__cause__
         return execution
 
     def _shown(self, text: str) -> str:

@@ -34,7 +34,7 @@ class ClusterCommands:
         self._clusters = clusters
         self._engine = engine
         self._ids = ids
-        self._command_ids = ShortLivedIds(state.table("command id draws", str, int), _MAX_KEPT_COMMANDS)
+        self._command_ids = ShortLivedIds(state, "command id draws", _MAX_KEPT_COMMANDS)
         self._contexts = state.table("command contexts", str, _Context)
         self._sessions: dict[str, Session] = {}
         """The session of each context that is in use, which commands that overlap must share."""

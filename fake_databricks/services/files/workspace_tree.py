@@ -1,7 +1,7 @@
 """This module holds the workspace's tree of folders, files and notebooks."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Literal
@@ -55,6 +55,7 @@ class WorkspaceTree:
         self._clock = clock
         self._ids = ids
         self._entries = state.table("workspace tree", tuple[str, ...], TreeEntry)
+        self.on_delete: list[Callable[[TreeEntry], None]] = []
         state.on_load(self._load)
         state.once("workspace tree", self._add_built_in_folders)
 
@@ -168,8 +169,10 @@ class WorkspaceTree:
         if descendants and not recursive:
             raise ApiError(f"Folder ({path}) is not empty", code="DIRECTORY_NOT_EMPTY")
         for each in (parts, *descendants):
-            del self._entries[each]
+            entry = self._entries.pop(each)
             self._names_by_folder.pop(each, None)
+            for listener in self.on_delete:
+                listener(entry)
         self._names_by_folder[parts[:-1]].remove(name)
 
     def inventory(self) -> Iterator[tuple[str, str]]:

@@ -225,9 +225,11 @@ class Runs:
             return
         progress_when_read = _visible_progress(target)
         for _ in range(MAX_STEPS_A_POLL):
-            if target.ending or _visible_progress(target) != progress_when_read:
+            # A step may call a webhook, which releases the lock.
+            current = self.history.find(target.run_id)
+            if not current or current.ending or _visible_progress(current) != progress_when_read:
                 return
-            if self.task_runner.is_waiting_for_real_work(self.history.run_of(target)):
+            if self.task_runner.is_waiting_for_real_work(self.history.run_of(current)):
                 return
             has_moved = self._clock.step()
             if not has_moved:

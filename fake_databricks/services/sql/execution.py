@@ -136,6 +136,7 @@ class Execution:
             self._settings.report_problem(str(error))
         except NotStored as error:
             self.error = SqlError(error.code, str(error))
+            self.error.__cause__ = error
             self._settings.report_problem(str(error))
         except PermissionDenied as error:
             self.error = SqlError("INSUFFICIENT_PERMISSIONS", f"Insufficient privileges:\n{error}")

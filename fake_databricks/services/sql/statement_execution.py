@@ -108,7 +108,7 @@ class Statements:
         self._engine = engine
         self._warehouses = warehouses
         self._identity = identity
-        self._ids = ShortLivedIds(state.table("statement id draws", str, int), KEPT_RESULTS)
+        self._ids = ShortLivedIds(state, "statement id draws", KEPT_RESULTS)
         self._statements: dict[str, Statement] = {}
 
     def submit(self, request: Json) -> Json:

@@ -12,16 +12,16 @@ import pytest
 
 from fake_databricks import SetupError
 from fake_databricks.core.errors import InvalidParameter, NotStored
-from fake_databricks.persistence.folder import FILE_NAME
-from fake_databricks.persistence.format_1.migration import KEPT_FILE_NAME
-from fake_databricks.persistence.header import Header
+from fake_databricks.persistence.folder import FILE_NAME, KEPT_FILE_NAME
+from fake_databricks.persistence.header import header_for
 from fake_databricks.persistence.opening import open_store
 from fake_databricks.persistence.record_file import RecordFile
+from fake_databricks.services.sql.execution import Execution
 from kept import KeptFake
 from stores import probes
 from support import FIXTURES, Api
 
-HEADER = Header(None, execute=False, tokens={})
+HEADER = header_for(None, execute=False)
 STORES = FIXTURES / "stores/format-1"
 
 
@@ -52,6 +52,8 @@ def test_a_store_is_migrated_once_and_its_old_file_is_kept(tmp_path):
     old = (folder / FILE_NAME).read_bytes()
     [note] = notes_of_opening(folder)
     assert note == f"Migrated the state in {folder} from format 1 to 2. The old file is kept as {KEPT_FILE_NAME}."
+    for path in folder.iterdir():
+        path.chmod(0o644)  # A copy may have such modes.
     assert notes_of_opening(folder) == []
     assert (folder / KEPT_FILE_NAME).read_bytes() == old
     assert {path.stat().st_mode & 0o777 for path in folder.iterdir()} == {0o600}
@@ -150,3 +152,28 @@ def test_a_full_disk_ends_a_migration_and_is_no_loss_to_accept(tmp_path, monkeyp
         with pytest.raises(SetupError, match=r"cannot be migrated to format 2: .*disk is full"):
             notes_of_opening(folder, accept_loss=True)
         assert contents(folder) == before
+
+
+def test_the_kept_file_can_be_put_back_and_migrated_again(tmp_path):
+    with KeptFake(copy_of("smallest", tmp_path)) as fake:
+        Api(fake).sql("INSERT INTO main.default.kept VALUES (3, 'three')")
+        killed = shutil.copytree(fake.path, tmp_path / "killed")
+    shutil.copyfile(killed / KEPT_FILE_NAME, killed / FILE_NAME)
+    with KeptFake(killed) as fake:
+        assert Api(fake).sql("SELECT count(*) FROM main.default.kept") == [["2"]]
+
+
+def test_ctrl_c_in_a_statement_ends_it_and_changes_nothing(tmp_path, monkeypatch):
+    folder = copy_of("smallest", tmp_path)
+    before = contents(folder)
+    interrupted = []
+
+    def interrupt(execution, seconds):
+        interrupted.append(execution)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Execution, "wait", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        notes_of_opening(folder)
+    assert [execution.state for execution in interrupted] == ["CANCELED"]
+    assert contents(folder) == before

@@ -1,5 +1,6 @@
 """These tests cover rows that a full disk cannot take, and a file of rows that is damaged."""
 
+import hashlib
 import os
 import resource
 import shutil
@@ -15,7 +16,7 @@ import pytest
 from fake_databricks import SetupError
 from fake_databricks.services.sql.duck.file_database import FileDatabase
 from kept import KeptFake, assert_all_is_stored, no_room_for_records
-from support import ROOT, Api, command
+from support import FIXTURES, ROOT, Api, command
 
 FILE = "workspace.duckdb"
 LOG = "workspace.duckdb.wal"
@@ -196,6 +197,12 @@ def cut_the_file_short(folder):
     os.truncate(folder / FILE, (folder / FILE).stat().st_size - 100_000)
 
 
+def spoil_some_rows(folder):
+    content = (folder / FILE).read_bytes()
+    cell = hashlib.md5(b"20000").hexdigest().encode()
+    (folder / FILE).write_bytes(content.replace(cell, cell[::-1]))
+
+
 def write_text_into_the_file(folder):
     (folder / FILE).write_text("This is no database.\n" * 1000)
 
@@ -242,6 +249,7 @@ def killed_store(tmp_path_factory):
         (remove_the_file, "is missing"),
         (empty_the_file, "cannot be read"),
         (cut_the_file_short, "cannot be read"),
+        (spoil_some_rows, "cannot be read"),
         (write_text_into_the_file, "cannot be read"),
         (put_another_database_there, "cannot be read"),
         (claim_a_later_version, "cannot be read .*newer"),
@@ -256,6 +264,24 @@ def test_a_damaged_file_is_refused_and_nothing_is_touched(killed_store, tmp_path
     with pytest.raises(SetupError, match=f"^the state in {path} is damaged: {FILE} {problem}.*; it was left as it is$"):
         KeptFake(path)
     assert {each.name: each.read_bytes() for each in path.iterdir() if not each.name.endswith("-journal")} == before
+
+
+def test_a_file_that_another_program_has_open_is_in_use(killed_store, tmp_path):
+    path = shutil.copytree(killed_store, tmp_path / "state")
+    with duckdb.connect(path / FILE):
+        done = command(sys.executable, "-m", "fake_databricks", "serve", "--state", path)
+    assert done.returncode == 2 and f"is in use by another program, which has {FILE} open" in done.output
+
+
+@pytest.mark.parametrize("name", ["a?b", "a\\b", "a\udcffb"], ids=ascii)
+def test_a_path_that_duckdb_would_misread_is_named_as_the_cause(killed_store, tmp_path, name):
+    with KeptFake(tmp_path / name / "new") as fake:
+        error = Api(fake).sql_error("CREATE TABLE t AS SELECT 1 AS a")
+    assert error.startswith(f"{NOT_STORED}rows cannot be kept under a path")
+    for store in (killed_store, FIXTURES / "stores/format-1/smallest/state"):
+        with pytest.raises(SetupError, match=r"rows cannot be kept under a path .* move the folder"):
+            KeptFake(shutil.copytree(store, tmp_path / name / store.parent.name))
+    assert [each.name for each in tmp_path.iterdir()] == [name]
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from unittest import mock
 
 import pytest
 from hypothesis import given
@@ -15,12 +16,13 @@ from fake_databricks.core.json_objects import Json
 from fake_databricks.core.state import State
 from fake_databricks.persistence import upgrades
 from fake_databricks.persistence.folder import FILE_NAME, StoreFolder
-from fake_databricks.persistence.header import Header
+from fake_databricks.persistence.header import header_for
+from fake_databricks.persistence.record_file import RecordFile
 from fake_databricks.persistence.store import Store
 from kept import KeptFake, no_room_for_records
 from support import Api
 
-HEADER = Header(None, execute=False, tokens={})
+HEADER = header_for(None, execute=False)
 
 
 @dataclass(frozen=True)
@@ -164,11 +166,18 @@ def test_loading_runs_no_rule(tmp_path, monkeypatch):
     def refuse_all(*arguments):
         raise AssertionError("a rule ran")
 
-    with KeptFake(tmp_path, {"jobs": [{"settings": {"name": "listed"}}]}) as fake:
+    file = {
+        "catalogs": ["listed"],
+        "jobs": [{"settings": {"name": "listed"}}],
+        "scripts": [{"result": "FAILED"}],
+        "faults": [{"route": "GET clusters/list", "status": 503}],
+    }
+    with KeptFake(tmp_path, file) as fake:
         api = Api(fake)
         api.job(name="created")
         monkeypatch.setattr("fake_databricks.services.jobs.definition.saved_jobs.check_settings", refuse_all)
         monkeypatch.setattr("fake_databricks.services.catalog.metastore.name_problem", refuse_all)
+        monkeypatch.setattr("fake_databricks.control.workspace_file._read_file", refuse_all)
         fake.restart()
         assert [job["settings"]["name"] for job in api("GET 2.2/jobs/list")["jobs"]] == ["created", "listed"]
 
@@ -197,11 +206,78 @@ def test_deleted_objects_and_a_reset_leave_no_record(tmp_path):
         api.finish(api.start(job_id))
         api("POST 2.2/jobs/delete", {"job_id": job_id})
         api.job(name="kept job")
+        api("POST 2.0/workspace/mkdirs", {"path": "/folder"})
+        folder_id = api("GET 2.0/workspace/get-status?path=/folder")["object_id"]
+        acl = [{"group_name": "users", "permission_level": "CAN_READ"}]
+        api(f"PUT 2.0/permissions/directories/{folder_id}", {"access_control_list": acl})
+        api("POST 2.0/workspace/delete", {"path": "/folder"})
     assert "deleted job" not in stored_text() and "kept job" in stored_text()
+    assert "CAN_READ" not in stored_text()
     with KeptFake(tmp_path) as fake:
         api = Api(fake)
-        with no_room_for_records():
-            assert api.refusal("POST /_fake/reset").startswith("507")
-        assert len(api("GET 2.2/jobs/list")["jobs"]) == 1
         api("POST /_fake/reset")
     assert "kept job" not in stored_text()
+
+
+def test_a_reset_is_one_write_and_a_refused_one_changes_nothing(tmp_path):
+    with KeptFake(tmp_path, {"jobs": [{"settings": {"name": "listed"}}]}) as fake:
+        api = Api(fake)
+        api.job(name="created")
+        api.sql("CREATE TABLE t AS SELECT 1 AS a")
+        with no_room_for_records():
+            assert api.refusal("POST /_fake/reset").startswith("507")
+            assert len(api("GET 2.2/jobs/list")["jobs"]) == 2
+        api.sql("INSERT INTO t VALUES (2)")
+        fake.restart()
+        assert len(api("GET 2.2/jobs/list")["jobs"]) == 2
+        assert api.sql("SELECT sum(a) FROM t") == [["3"]]
+
+        with mock.patch.object(RecordFile, "write", autospec=True, side_effect=RecordFile.write) as write:
+            api("POST /_fake/reset")
+        assert write.call_count == 1
+        api.sql("CREATE TABLE t AS SELECT 5 AS a")
+        fake.restart()
+        assert [job["settings"]["name"] for job in api("GET 2.2/jobs/list")["jobs"]] == ["listed"]
+        assert api.sql("SELECT a FROM t") == [["5"]]
+
+
+def add_table(workspace):
+    workspace.state.table("pets", str, Pet)["cat"] = Pet("Tom", 4)
+
+
+def add_timer(workspace):
+    workspace.clock.timer_kind("pets", print).after(1000)
+
+
+@pytest.mark.parametrize("add_as_later_release", [add_table, add_timer])
+def test_a_table_or_a_timer_of_a_later_release_is_refused(tmp_path, add_as_later_release):
+    with KeptFake(tmp_path) as fake, fake.workspace.lock:
+        add_as_later_release(fake.workspace)
+        fake.workspace.state.commit()
+    before = (tmp_path / FILE_NAME).read_bytes()
+    with pytest.raises(SetupError, match=r"comes from a later release, .*\(pets\)"):
+        KeptFake(tmp_path)
+    assert (tmp_path / FILE_NAME).read_bytes() == before
+
+
+def test_a_refused_write_takes_back_its_advance_and_no_real_time(tmp_path, monkeypatch):
+    real_time = mock.Mock(return_value=0)
+    monkeypatch.setattr("fake_databricks.core.clock._monotonic_milliseconds", real_time)
+    with KeptFake(tmp_path, {"clock": "wall", "speed": 2}) as fake:
+        api = Api(fake)
+        start = fake.clock.now
+
+        def passed():
+            api("GET 2.2/jobs/list")
+            with fake.workspace.lock:
+                return fake.clock.now - start
+
+        with no_room_for_records():
+            real_time.return_value = 3000
+            api.refusal("POST /_fake/clock", {"advance": "1h"})
+            assert passed() == 6000
+            real_time.return_value = 60_000
+            assert passed() == 120_000
+        fake.clock.advance("10s")
+        real_time.return_value = 61_000
+        assert passed() == 132_000

@@ -3,10 +3,12 @@
 import base64
 import json
 import threading
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
 from fake_databricks import FakeDatabricks
+from fake_databricks.core.errors import NotStored
 from fake_databricks.executors.sql_file import SqlFileRun
 from fake_databricks.services.jobs.scheduling.workers import WorkResult
 from kept import KeptFake, no_room_for_records
@@ -149,32 +151,103 @@ class SlowWork:
         return WorkResult(logs="done")
 
 
-def test_real_work_is_neither_started_nor_stopped_by_a_call_that_is_refused(tmp_path, monkeypatch):
+@pytest.fixture
+def work(monkeypatch):
     work = SlowWork()
     monkeypatch.setattr(SqlFileRun, "__call__", work)
+    return work
+
+
+@pytest.fixture
+def fake(tmp_path):
     with KeptFake(tmp_path, {"clock": "manual", "scripts": [{"execute": True, "states": STAGES}]}) as fake:
-        api = Api(fake)
-        api("POST 2.0/workspace/import", {"path": "/q.sql", "format": "RAW", "content": base64.b64encode(b"").decode()})
-        run_id = api.start(api.job(task("a", sql_task={"warehouse_id": fake.warehouse_id, "file": {"path": "/q.sql"}})))
-        with no_room_for_records():
-            api.refusal("POST /_fake/clock", {"advance": "1s"})
-        assert not fake.workspace.is_working
-        fake.clock.advance("1s")
-        assert work.has_started.wait(60)
+        yield fake
 
-        refused_result = threading.Event()
-        with no_room_for_records() as write:
-            api.refusal("POST 2.2/jobs/runs/cancel", {"run_id": run_id})
-            full_disk = write.side_effect
 
-            def refuse_result(batch):
-                refused_result.set()
-                raise full_disk
+def start_sql_file(fake, **fields):
+    """Its work begins once the clock has moved on by a second."""
+    api = Api(fake)
+    api("POST 2.0/workspace/import", {"path": "/q.sql", "format": "RAW", "content": base64.b64encode(b"").decode()})
+    sql_task = {"warehouse_id": fake.warehouse_id, "file": {"path": "/q.sql"}}
+    return api.start(api.job(task("a", sql_task=sql_task, **fields)))
 
-            write.side_effect = refuse_result
-            work.may_end.set()
-            assert refused_result.wait(60)
-        while fake.workspace.is_working or not api.run(run_id)["end_time"]:
+
+@contextmanager
+def refusals_counted(count):
+    """Fills the disk, and gives an event that is set once this many writes were refused."""
+    enough = threading.Event()
+
+    def refuse(batch):
+        if write.call_count >= count:
+            enough.set()
+        raise NotStored("database or disk is full")
+
+    with no_room_for_records() as write:
+        write.side_effect = refuse
+        yield enough
+
+
+def advance_until_ended(fake, run_id):
+    while fake.workspace.is_working or not Api(fake).run(run_id)["end_time"]:
+        fake.clock.advance("0s" if fake.workspace.is_working else "1s")
+    return Api(fake).run(run_id)
+
+
+def test_real_work_is_neither_started_nor_stopped_by_a_call_that_is_refused(fake, work):
+    api = Api(fake)
+    run_id = start_sql_file(fake)
+    with no_room_for_records():
+        api.refusal("POST /_fake/clock", {"advance": "1s"})
+    assert not fake.workspace.is_working
+    fake.clock.advance("1s")
+    assert work.has_started.wait(60)
+
+    with refusals_counted(2) as refused_twice:
+        api.refusal("POST 2.2/jobs/runs/cancel", {"run_id": run_id})
+        work.may_end.set()
+        assert refused_twice.wait(60)
+    assert advance_until_ended(fake, run_id)["state"]["result_state"] == "SUCCESS"
+    assert [stop.is_set() for stop in work.stops] == [False]
+
+
+def test_real_work_that_times_out_on_a_full_disk_ends_once_there_is_room(fake, work):
+    run_id = start_sql_file(fake, timeout_seconds=2)
+    with ExitStack() as full_disk:
+        with fake.workspace.lock:  # The work cannot report before the disk is full.
             fake.clock.advance("1s")
-        assert api.run(run_id)["state"]["result_state"] == "SUCCESS"
-        assert [stop.is_set() for stop in work.stops] == [False]
+            refused_twice = full_disk.enter_context(refusals_counted(2))
+        assert refused_twice.wait(60)
+    assert advance_until_ended(fake, run_id)["tasks"][0]["state"]["result_state"] == "TIMEDOUT"
+
+
+def test_real_work_that_a_stop_interrupts_says_so_and_is_retried_after_the_restart(fake, work):
+    api = Api(fake)
+    run_id = start_sql_file(fake, max_retries=1)
+    fake.clock.advance("1s")
+    assert work.has_started.wait(60)
+    fake.restart()
+    work.may_end.set()
+    attempts = advance_until_ended(fake, run_id)["tasks"]
+    assert [each["state"]["result_state"] for each in attempts] == ["FAILED", "SUCCESS"]
+    output = api(f"GET 2.2/jobs/runs/get-output?run_id={attempts[0]['run_id']}")
+    assert output["error"] == "The workspace was stopped while this task ran."
+
+
+def test_a_write_that_is_refused_during_a_polls_webhook_does_not_let_the_clock_run_away(tmp_path, monkeypatch):
+    def refuse_a_cancel(lock, webhook, body):
+        fake.workspace.runs.cancel(fake.workspace.runs.history.get_run(run_id))
+        with no_room_for_records(), pytest.raises(NotStored):
+            fake.workspace.state.commit()
+        return "200"
+
+    monkeypatch.setattr("fake_databricks.workspace.call_webhook", refuse_a_cancel)
+    file = {"webhooks": {"hook": "http://127.0.0.1/hook"}, "scripts": [{"states": [{"RUNNING": "5s"}]}]}
+    with KeptFake(tmp_path, file) as fake:
+        api = Api(fake)
+        api.job(name="yearly", schedule={"quartz_cron_expression": "0 0 0 1 6 ?", "timezone_id": "UTC"})
+        health = {"rules": [{"metric": "RUN_DURATION_SECONDS", "op": "GREATER_THAN", "value": 2}]}
+        webhooks = {"on_duration_warning_threshold_exceeded": [{"id": "hook"}]}
+        run_id = api.start(api.job(health=health, webhook_notifications=webhooks))
+        assert api.finish(run_id)["state"]["result_state"] == "SUCCESS"
+        assert len(fake.notifications.webhooks) == 1
+        assert fake.clock.timestamp() == "2026-01-01T00:00:05Z"

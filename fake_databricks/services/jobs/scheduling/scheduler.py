@@ -163,7 +163,8 @@ class Scheduler:
         for key in run.downstream[attempt.key]:
             if key in run.unfinished:
                 run.unfinished[key] -= 1
-                if run.unfinished[key] == 0:
+                # A task of a queued run can be cancelled. Those after it wait until the run is admitted.
+                if run.unfinished[key] == 0 and run.admitted_at is not None:
                     self._ready_step.after(0, self._history.latest(run, key))
         self._history.save(run)
         if not run.unfinished:

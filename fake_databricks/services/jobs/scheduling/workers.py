@@ -13,6 +13,7 @@ from fake_databricks.core.state import State
 from fake_databricks.services.jobs.scheduling.model import Attempt, Run
 
 _STORE_RETRY_SECONDS = 1
+_INTERRUPTED = "The workspace was stopped while this task ran."
 
 
 class WorkResult(NamedTuple):
@@ -50,6 +51,8 @@ class _Worker:
     time_limit_seconds: float
     on_done: WorkListener
     stop: threading.Event = field(default_factory=threading.Event)
+    workspace_stop: threading.Event = field(default_factory=threading.Event)
+    """This is set, beside `stop`, when the whole workspace stops."""
 
 
 class Workers:
@@ -81,6 +84,7 @@ class Workers:
         was_stopping = self._is_stopping
         self._is_stopping = True
         for worker, thread in list(self._running.values()):
+            worker.workspace_stop.set()
             worker.stop.set()
             run_unlocked(self.lock, thread.join)
         self._is_stopping = was_stopping
@@ -106,20 +110,25 @@ class Workers:
         except (OSError, ValueError, ApiError) as error:
             done = WorkResult(f"The task could not be run: {error}")
         deadline.cancel()
+        stopped = worker.stop.is_set()
+        if stopped and worker.workspace_stop.is_set():
+            done = WorkResult(_INTERRUPTED, done.logs)
+            stopped = False
         # Nobody could ask for this result again, so it waits until the store has room.
-        while not self._report(worker, done):
-            if worker.stop.wait(_STORE_RETRY_SECONDS):
+        while not self._report(worker, done, stopped=stopped):
+            if worker.workspace_stop.wait(_STORE_RETRY_SECONDS):
                 break
         with self.lock:
             del self._running[worker.attempt_id]
 
-    def _report(self, worker: _Worker, done: WorkResult) -> bool:
+    def _report(self, worker: _Worker, done: WorkResult, *, stopped: bool) -> bool:
         """Says whether the result was stored."""
         with self.lock:
             _release(worker)
             try:
-                worker.on_done(worker.attempt_id, done, stopped=worker.stop.is_set())
-                self._clock.settle()
+                worker.on_done(worker.attempt_id, done, stopped=stopped)
+                if not self._is_stopping:  # A retry must wait until the workspace is served again.
+                    self._clock.settle()
                 self._state.commit()
             except NotStored:
                 return False

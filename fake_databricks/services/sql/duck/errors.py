@@ -43,7 +43,6 @@ _CONDITIONS = (
         "MISSING_AGGREGATION",
         "`{}` is neither grouped by nor aggregated.",
     ),
-    (r"Table with name \"?(t_)", "TABLE_OR_VIEW_NOT_FOUND", "A table was dropped while the statement ran."),
     (r"(Out of Memory)", "OUT_OF_MEMORY", "The statement needs more memory than the warehouse has."),
     (r"(?:[\w ]+ Error: )?(.*)", "ANALYSIS_ERROR", "{}"),
 )

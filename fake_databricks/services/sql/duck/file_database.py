@@ -24,9 +24,12 @@ STORAGE_VERSION = "v2.0.0"
 """The oldest DuckDB that we support reads this, whichever has written it."""
 _MARKS = f"{ROWS}.marks"
 _ERROR_CLASS = re.compile(r"^[\w ]+ Error: ")
+_LOCKED = "Could not set lock on file"
+# DuckDB takes `?` for the start of a URL's query and `\` for `/`. A surrogate stands for a byte that is not UTF-8.
+_UNUSABLE_IN_PATH = re.compile(r"[?\\\ud800-\udfff]")
+_PATH_ADVICE = "rows cannot be kept under a path that has ? or \\, or that is not UTF-8: move the folder"
 _OWNER_ONLY = 0o600
 _BLOCK_BYTES = 16384  # This is the least, and each table takes a block or more.
-_HEADER_BYTES = 12288
 # A start after a kill replays DuckDB's log, so the log is folded into the file when it reaches either size.
 _MAX_COMMITS_IN_LOG = 100
 _MAX_LOG_BYTES = 2**20
@@ -51,6 +54,7 @@ class FileDatabase(Database):
     def __init__(self, path: Path) -> None:
         super().__init__()
         self._path = path.resolve()
+        self._is_path_usable = not _UNUSABLE_IN_PATH.search(str(self._path))
         self._shown_folder = path.parent
         self._log = Path(f"{self._path}.wal")
         self._all_paths = (self._log, Path(f"{self._log}.checkpoint"), Path(f"{self._log}.recovery"), self._path)
@@ -66,32 +70,31 @@ class FileDatabase(Database):
         import duckdb
 
         if not self._path.is_file():
-            raise self._refusal("is missing")
+            raise self._damage("is missing")
+        if not self._is_path_usable:
+            raise self._refusal(f"cannot be opened: {_PATH_ADVICE}")
         try:
             with self._connect() as connection:
                 self._attach(connection, "READ_ONLY")
                 marks = _read_marks(connection)
-                if any(name not in marks or marks[name].version < least for name, least in least_versions.items()):
-                    raise self._refusal("lacks rows that were stored in it")
-                if self._may_be_cut_short(connection):
-                    for name in least_versions:
-                        connection.execute(f"SELECT max(hash(COLUMNS(*))) FROM {name}").fetchall()
+                for name, least_version in least_versions.items():
+                    if name not in marks or marks[name].version < least_version:
+                        raise self._damage("lacks rows that were stored in it")
+                    # DuckDB checks a block only when it reads it.
+                    connection.execute(f"SELECT max(hash(COLUMNS(*))) FROM {name}").fetchall()
         except duckdb.Error as error:
-            raise self._refusal(f"cannot be read ({_reason(error)})") from None
+            if _LOCKED in str(error):
+                raise self._refusal(f"is in use by another program, which has {self._path.name} open") from None
+            raise self._damage(f"cannot be read ({_reason(error)})") from None
         self._has_file = True
         self._is_checkpoint_due = self._log.exists()
         return marks
 
     def _refusal(self, problem: str) -> SetupError:
-        return SetupError(
-            f"the state in {self._shown_folder} is damaged: {self._path.name} {problem}; it was left as it is"
-        )
+        return SetupError(f"the state in {self._shown_folder} {problem}; it was left as it is")
 
-    def _may_be_cut_short(self, connection: "Cursor") -> bool:
-        """Only reading every row can tell for certain, since the blocks that are not there may be free ones."""
-        query = f"SELECT total_blocks * block_size FROM pragma_database_size() WHERE database_name = '{ROWS}'"
-        [(bytes_in_blocks,)] = connection.execute(query).fetchall()
-        return self._path.stat().st_size < _HEADER_BYTES + int(bytes_in_blocks)
+    def _damage(self, problem: str) -> SetupError:
+        return self._refusal(f"is damaged: {self._path.name} {problem}")
 
     def remove(self) -> None:
         """Removes a file that no record needs."""
@@ -110,7 +113,7 @@ class FileDatabase(Database):
         import duckdb
 
         connection = duckdb.connect(config=_SETTINGS)
-        paths = ", ".join(map(literal, self._all_paths))
+        paths = ", ".join(map(literal, self._all_paths)) if self._is_path_usable else ""
         return connection.execute(f"SET allowed_paths = [{paths}]; SET enable_external_access = false")
 
     def _connected(self) -> "Cursor":
@@ -173,6 +176,8 @@ class FileDatabase(Database):
         """DuckDB would let others read a file that it makes, so it makes one in a private folder, which is copied."""
         import duckdb
 
+        if not self._is_path_usable:
+            raise NotStored(_PATH_ADVICE)
         self.remove()
         with _errors_as_not_stored(), tempfile.TemporaryDirectory() as folder:
             empty_file = Path(folder, "empty.duckdb")

@@ -80,3 +80,22 @@ def test_the_same_calls_give_the_same_ids_and_times():
             return str(run).replace(fake.url, "")
 
     assert history() == history()
+
+
+def test_cancelling_a_task_of_a_queued_run_starts_no_later_task_before_its_turn(fake_workspace, api):
+    fake_workspace.scripts.add(states=[{"RUNNING": "1h"}])
+    child_id = api.job(name="child", max_concurrent_runs=2)
+    job_id = api.job(task("a"), task("b", "a", run_if="ALL_DONE", run_job_task={"job_id": child_id}))
+    first = api.start(job_id)
+    queued = api.start(job_id)
+
+    def children():
+        return api(f"GET 2.2/jobs/runs/list?job_id={child_id}").get("runs", [])
+
+    [queued_run] = [run for run in api("GET 2.2/jobs/runs/list?expand_tasks=true")["runs"] if run["run_id"] == queued]
+    api("POST 2.2/jobs/runs/cancel", {"run_id": queued_run["tasks"][0]["run_id"]})
+    fake_workspace.clock.advance("1s")
+    assert children() == []
+    api("POST 2.2/jobs/runs/cancel", {"run_id": first})
+    fake_workspace.clock.advance("1s")
+    assert len(children()) == 1
