@@ -2,8 +2,8 @@
 
 import os
 import shlex
-import signal
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
@@ -20,6 +20,8 @@ from fake_databricks.host.commands import (
     workspace_option,
 )
 from fake_databricks.server import FakeDatabricks
+
+_SIGNAL_CHECK_SECONDS = 0.2
 
 
 @click.group(cls=Commands)
@@ -58,7 +60,8 @@ def _serve_until_stopped(fake: FakeDatabricks, notes: list[str]) -> None:
         with suppress(Interrupted):
             _start(fake, notes)
             while True:
-                signal.pause()
+                # A signal that lands on another thread wakes nobody, and is handled only when this one next runs.
+                time.sleep(_SIGNAL_CHECK_SECONDS)
     finally:
         fake.stop()
     for problem in fake.problems():

@@ -19,12 +19,6 @@ class Header:
     settings: Settings
     """These are kept as they were read, so that no later rule about the file can lock the user out."""
 
-    def allows(self, asked: "Header") -> bool:
-        """Says whether a store with this header gives what a command line asks for."""
-        has_other_file = asked.workspace is not None and asked.workspace != self.workspace
-        lacks_execute = asked.execute and not self.execute
-        return not has_other_file and not lacks_execute
-
 
 def header_for(file: Path | Json | None, *, execute: bool) -> Header:
     """Makes the header of a new store, or raises `SetupError` for a mistake in the workspace file."""

@@ -56,8 +56,10 @@ def _migrate_if_old(folder: StoreFolder, asked: Header, *, accept_loss: bool) ->
 
 
 def _check_header(folder: StoreFolder, stored: Header, asked: Header) -> None:
-    if not stored.allows(asked):
-        raise folder.refusal("was made with another workspace file, or without --execute")
+    if asked.workspace is not None and asked.workspace != stored.workspace:
+        raise folder.refusal("was made with another workspace file")
+    if asked.execute and not stored.execute:
+        raise folder.refusal("was made without --execute")
 
 
 def _load(folder: StoreFolder, store: Store, header: Header) -> Workspace:

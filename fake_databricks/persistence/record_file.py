@@ -55,6 +55,7 @@ class RecordFile:
 
     def __init__(self, folder: StoreFolder, database: sqlite3.Connection) -> None:
         self._database = database
+        self._path = folder.database_path.absolute()
         with folder.reading():
             if folder.format_of(database) == 0:
                 database.executescript(_SCHEMA)
@@ -88,6 +89,8 @@ class RecordFile:
 
     def write(self, batch: Batch) -> None:
         """Writes all of a batch, or none of it and raises `NotStored`."""
+        if not self._path.exists():  # SQLite would go on writing to the open file.
+            raise NotStored(f"{self._path} has been moved or deleted")
         database = self._database
         try:
             database.execute("BEGIN")

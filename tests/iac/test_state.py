@@ -1,9 +1,11 @@
 """`serve --state`, as a process that is killed."""
 
 import itertools
+import os
 import resource
 import shlex
 import shutil
+import signal
 import socket
 import sqlite3
 import subprocess
@@ -229,3 +231,12 @@ def test_every_format_still_opens(any_store, state):
         [run] = api("GET 2.2/jobs/runs/list")["runs"]
         assert (run["run_name"], run["state"]["result_state"]) == ("kept", "SUCCESS")
         assert api(f"GET 2.2/jobs/get?job_id={run['job_id']}")["settings"]["name"] == "kept"
+
+
+def test_a_signal_that_lands_on_another_thread_stops_the_server(state):
+    with serving(state) as api:
+        api.job()
+        process = api.fake.process
+        thread_ids = {int(name) for name in os.listdir(f"/proc/{process.pid}/task")} - {process.pid}
+        os.kill(min(thread_ids), signal.SIGTERM)  # Linux gives the signal to the thread that is named.
+        assert process.wait(60) == 0

@@ -266,6 +266,16 @@ def test_a_damaged_file_is_refused_and_nothing_is_touched(killed_store, tmp_path
     assert {each.name: each.read_bytes() for each in path.iterdir() if not each.name.endswith("-journal")} == before
 
 
+def test_a_backup_that_is_copied_over_a_killed_store_is_refused(fake, tmp_path):
+    fake.restart()
+    backup = shutil.copytree(fake.path, tmp_path / "backup")
+    Api(fake).sql("DELETE FROM t WHERE id = 1")
+    mixed = shutil.copytree(fake.path, tmp_path / "mixed")
+    shutil.copytree(backup, mixed, dirs_exist_ok=True)
+    with pytest.raises(SetupError, match=f"is damaged: {FILE} has rows from a later time than its records"):
+        KeptFake(mixed)
+
+
 def test_a_file_that_another_program_has_open_is_in_use(killed_store, tmp_path):
     path = shutil.copytree(killed_store, tmp_path / "state")
     with duckdb.connect(path / FILE):

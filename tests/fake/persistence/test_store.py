@@ -1,5 +1,6 @@
 """These tests cover the tables of a store, apart from any service."""
 
+import shutil
 import sqlite3
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -281,3 +282,9 @@ def test_a_refused_write_takes_back_its_advance_and_no_real_time(tmp_path, monke
         fake.clock.advance("10s")
         real_time.return_value = 61_000
         assert passed() == 132_000
+
+
+def test_a_write_to_a_store_that_was_deleted_is_refused(tmp_path):
+    with KeptFake(tmp_path / "state") as fake:
+        shutil.rmtree(fake.path)
+        assert Api(fake).refusal("POST 2.2/jobs/create", {"name": "lost"}).endswith("has been moved or deleted")

@@ -234,13 +234,15 @@ def test_real_work_that_a_stop_interrupts_says_so_and_is_retried_after_the_resta
 
 
 def test_a_write_that_is_refused_during_a_polls_webhook_does_not_let_the_clock_run_away(tmp_path, monkeypatch):
-    def refuse_a_cancel(lock, webhook, body):
-        fake.workspace.runs.cancel(fake.workspace.runs.history.get_run(run_id))
+    def refuse_a_write(lock, webhook, body):
+        history = fake.workspace.runs.history
+        history.save(history.get_run(run_id))
+        fake.workspace.state.counter("writes").take()
         with no_room_for_records(), pytest.raises(NotStored):
             fake.workspace.state.commit()
         return "200"
 
-    monkeypatch.setattr("fake_databricks.workspace.call_webhook", refuse_a_cancel)
+    monkeypatch.setattr("fake_databricks.workspace.call_webhook", refuse_a_write)
     file = {"webhooks": {"hook": "http://127.0.0.1/hook"}, "scripts": [{"states": [{"RUNNING": "5s"}]}]}
     with KeptFake(tmp_path, file) as fake:
         api = Api(fake)

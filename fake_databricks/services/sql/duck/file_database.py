@@ -70,7 +70,7 @@ class FileDatabase(Database):
         import duckdb
 
         if not self._path.is_file():
-            raise self._damage("is missing")
+            raise self.damage("is missing")
         if not self._is_path_usable:
             raise self._refusal(f"cannot be opened: {_PATH_ADVICE}")
         try:
@@ -79,13 +79,13 @@ class FileDatabase(Database):
                 marks = _read_marks(connection)
                 for name, least_version in least_versions.items():
                     if name not in marks or marks[name].version < least_version:
-                        raise self._damage("lacks rows that were stored in it")
+                        raise self.damage("lacks rows that were stored in it")
                     # DuckDB checks a block only when it reads it.
                     connection.execute(f"SELECT max(hash(COLUMNS(*))) FROM {name}").fetchall()
         except duckdb.Error as error:
             if _LOCKED in str(error):
                 raise self._refusal(f"is in use by another program, which has {self._path.name} open") from None
-            raise self._damage(f"cannot be read ({_reason(error)})") from None
+            raise self.damage(f"cannot be read ({_reason(error)})") from None
         self._has_file = True
         self._is_checkpoint_due = self._log.exists()
         return marks
@@ -93,7 +93,7 @@ class FileDatabase(Database):
     def _refusal(self, problem: str) -> SetupError:
         return SetupError(f"the state in {self._shown_folder} {problem}; it was left as it is")
 
-    def _damage(self, problem: str) -> SetupError:
+    def damage(self, problem: str) -> SetupError:
         return self._refusal(f"is damaged: {self._path.name} {problem}")
 
     def remove(self) -> None:

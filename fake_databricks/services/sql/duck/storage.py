@@ -79,7 +79,11 @@ class Storage:
         self._marks = database.check(least_versions)
         self._last_number = max(int(name.removeprefix(_NAME_PREFIX)) for name in self._marks)
         for table_id, rows in self._rows.items():
-            self._history.note_version_of_rows(table_id, self._marks[rows.name].version)
+            version = self._marks[rows.name].version
+            latest = self._history.latest(table_id)
+            if latest is None or version > latest.version:
+                raise database.damage("has rows from a later time than its records, as when two copies are mixed")
+            self._history.note_version_of_rows(table_id, version)
         for name in self._marks.keys() - least_versions.keys():
             self._readers_of_unused[name] = set()
         self._state.after_commit(self.tidy)
