@@ -70,7 +70,8 @@ class FakeDatabricks:
     def _tick(self) -> None:
         """On the wall clock, runs move on and webhooks are sent even while no client is calling."""
         with self.workspace.lock:
-            self.workspace.settle()
+            if self._server:  # A retry that fell due while the fake stops could not start.
+                self.workspace.settle()
 
     def stop(self) -> None:
         """Stops serving, and ends every running task and statement. The state stays, and `start` serves it again."""

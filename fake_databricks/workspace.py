@@ -51,8 +51,8 @@ class Workspace:
     """A workspace holds all the state of one fake, and knows no HTTP. `FakeDatabricks` and `create_app` serve one.
 
     `source` is the path of a workspace file, or a mapping of the same shape. An invalid one raises `SetupError`.
-    With `execute`, dbt and SQL file tasks that no script matches really run. A store gives the `Settings` that it
-    has kept as `source`, and a `state` that it then commits. By default the state lives in memory.
+    With `execute`, dbt and SQL file tasks that no script matches really run. `Settings` and `state` are for
+    `serve --state`, whose store has both. By default the state lives in memory.
     """
 
     def __init__(

@@ -4,6 +4,7 @@ import heapq
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, Generic, Literal, NamedTuple, TypeVarTuple, get_args
 
 from fake_databricks.core.state import State
@@ -84,7 +85,7 @@ class Clock:
         self._queue = sorted((timer.due, timer_id) for timer_id, timer in self._timers.items())
         if self.mode == "wall":
             # A refused write must not take back the time that has passed since the reading was stored.
-            self._take_wall_clock_along()
+            self._raise_wall_lead(self.now - self._real_time())
             self.now = max(self.now, min(time_before, self._wall_time(), self._next_due() or END))
 
     def _real_time(self) -> int:
@@ -93,8 +94,8 @@ class Clock:
     def _wall_time(self) -> int:
         return self._real_time() + self._wall_lead
 
-    def _take_wall_clock_along(self) -> None:
-        self._wall_lead = max(self._wall_lead, self.now - self._real_time())
+    def _raise_wall_lead(self, least: int) -> None:
+        self._wall_lead = max(self._wall_lead, least)
 
     def save_reading(self) -> None:
         reading = _Reading(self.now, self.skipped, self._next_timer_id)
@@ -144,9 +145,10 @@ class Clock:
 
     def move_to(self, target: int) -> None:
         """Moves on to a time, which is stored even if no timer fires on the way."""
+        wall_lead = self._wall_lead + target - self.now
         self._run_to(target)
         self.save_reading()
-        self._state.after_commit(self._take_wall_clock_along)
+        self._state.after_commit(partial(self._raise_wall_lead, wall_lead))
 
     def timestamp(self) -> str:
         """Gives the time as text in UTC, such as `2026-01-01T00:00:00Z`."""

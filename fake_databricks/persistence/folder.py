@@ -14,7 +14,8 @@ from fake_databricks.core.errors import SetupError
 FILE_NAME = "workspace.sqlite"
 KEPT_FILE_NAME = "workspace.format-1.sqlite"
 OWNER_ONLY = 0o600
-_ROW_FILES = "workspace*.duckdb*"
+_RECORD_FILES = (FILE_NAME, f"{FILE_NAME}-journal")
+_ROW_FILES = tuple(f"workspace.duckdb{suffix}" for suffix in ("", ".wal", ".wal.checkpoint", ".wal.recovery"))
 _OWNER_ONLY_FOLDER = 0o700
 _IN_USE = "is in use by another server"
 _READ_ONLY = "is read-only: make its folder and its files writable, or serve a copy"
@@ -57,7 +58,7 @@ class StoreFolder:
         with self.reading(), ExitStack() as on_refusal:
             has_records = self.database_path.exists() and self.database_path.stat().st_size > 0
             if not has_records:
-                if any(self.path.glob(_ROW_FILES)):
+                if self.row_files():
                     raise self.refusal(f"is damaged: it has rows, but its {FILE_NAME} is missing or empty")
                 self.database_path.touch(OWNER_ONLY)  # SQLite gives its journal the same mode.
             database = sqlite3.connect(self.database_path, timeout=0, isolation_level=None, check_same_thread=False)
@@ -82,7 +83,7 @@ class StoreFolder:
 
     def restrict_to_owner(self) -> None:
         """A copy of a store may have lost the modes of its files."""
-        for path in (*self._files(), *self.path.glob(KEPT_FILE_NAME)):
+        for path in self._existing(*_RECORD_FILES, *_ROW_FILES, KEPT_FILE_NAME):
             with suppress(PermissionError):  # Only a file's owner may change its mode.
                 path.chmod(OWNER_ONLY)
 
@@ -90,19 +91,19 @@ class StoreFolder:
         """Removes what a migration has left, whether it ended or was killed."""
         shutil.rmtree(self.migration_path, ignore_errors=True)
 
-    def remove_rows(self) -> None:
-        for path in list(self.path.glob(_ROW_FILES)):
-            path.unlink()
+    def row_files(self) -> list[Path]:
+        return self._existing(*_ROW_FILES)
 
     def close(self) -> None:
         os.close(self._descriptor)
 
-    def _files(self) -> list[Path]:
-        return [*self.path.glob(f"{FILE_NAME}*"), *self.path.glob(_ROW_FILES)]
+    def _existing(self, *names: str) -> list[Path]:
+        """The folder may hold the user's own files too, so ours are known by their exact names."""
+        return [self.path / name for name in names if (self.path / name).exists()]
 
     def _check_writable(self) -> None:
         # The mode counts too, since the system would let root write to a store that its owner has protected.
-        for path in (self.path, *self._files()):
+        for path in (self.path, *self._existing(*_RECORD_FILES, *_ROW_FILES)):
             if not os.access(path, os.W_OK) or not path.stat().st_mode & stat.S_IWUSR:
                 raise self.refusal(_READ_ONLY)
 

@@ -24,5 +24,5 @@ def header_for(file: Path | Json | None, *, execute: bool) -> Header:
     """Makes the header of a new store, or raises `SetupError` for a mistake in the workspace file."""
     settings = read_settings(file, execute=execute)
     document = documents.load(file).value if isinstance(file, Path) else file
-    # YAML may have a number as a key, which comes back from the store as a text.
+    # It is compared with what comes back from a store, which holds only JSON.
     return Header(json.loads(json.dumps(document)), execute, settings)

@@ -23,6 +23,8 @@ logger = logging.getLogger(__name__)
 
 def migrate(folder: StoreFolder, log: Log, *, accept_loss: bool) -> list[str]:
     """Migrates the store, and returns the lines that tell the user so."""
+    if (row_files := folder.row_files()) and not (folder.path / KEPT_FILE_NAME).exists():
+        raise folder.refusal(f"cannot be migrated to format {FORMAT}: move {row_files[0].name}, whose name it needs")
     logger.info("migrating the store's %d changes", len(log.changes))
     build_path = folder.migration_path
     folder.remove_migration()
@@ -67,7 +69,10 @@ def _put_in_place(build_path: Path, folder: StoreFolder) -> None:
     kept_copy = build_path / KEPT_FILE_NAME
     kept_copy.touch(OWNER_ONLY)
     shutil.copyfile(folder.database_path, kept_copy)
-    folder.remove_rows()  # These are from an earlier migration.
+    _flush(kept_copy)
+    kept_copy.replace(folder.path / KEPT_FILE_NAME)  # From now on, any file of rows is taken for a migration's own.
+    for path in folder.row_files():
+        path.unlink()
     for path in list(build_path.iterdir()):
         _flush(path)
         if path.name != FILE_NAME:

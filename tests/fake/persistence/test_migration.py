@@ -177,3 +177,20 @@ def test_ctrl_c_in_a_statement_ends_it_and_changes_nothing(tmp_path, monkeypatch
         notes_of_opening(folder)
     assert [execution.state for execution in interrupted] == ["CANCELED"]
     assert contents(folder) == before
+
+
+def test_the_users_own_files_in_the_folder_are_left_alone(tmp_path):
+    folder = copy_of("smallest", tmp_path)
+    own_files = [folder / name for name in ("workspace-dbt.duckdb", "workspace.duckdb.bak", "workspace.sqlite.bak")]
+    for path in (*own_files, folder / "workspace.duckdb"):
+        path.write_text("mine")
+    before = contents(folder)
+    with pytest.raises(SetupError, match=r"move workspace\.duckdb, whose name it needs"):
+        notes_of_opening(folder)
+    assert contents(folder) == before
+
+    (folder / "workspace.duckdb").unlink()
+    for path in own_files:
+        path.chmod(0o444)
+    notes_of_opening(folder)
+    assert {(path.read_text(), path.stat().st_mode & 0o777) for path in own_files} == {("mine", 0o444)}

@@ -3,6 +3,7 @@
 import base64
 import json
 import threading
+import time
 from contextlib import ExitStack, contextmanager
 
 import pytest
@@ -188,7 +189,9 @@ def refusals_counted(count):
 
 
 def advance_until_ended(fake, run_id):
+    deadline = time.monotonic() + 60
     while fake.workspace.is_working or not Api(fake).run(run_id)["end_time"]:
+        assert time.monotonic() < deadline
         fake.clock.advance("0s" if fake.workspace.is_working else "1s")
     return Api(fake).run(run_id)
 
@@ -253,3 +256,12 @@ def test_a_write_that_is_refused_during_a_polls_webhook_does_not_let_the_clock_r
         assert api.finish(run_id)["state"]["result_state"] == "SUCCESS"
         assert len(fake.notifications.webhooks) == 1
         assert fake.clock.timestamp() == "2026-01-01T00:00:05Z"
+
+
+def test_real_work_that_a_refused_reset_interrupts_ends_once_there_is_room(fake, work):
+    run_id = start_sql_file(fake)
+    fake.clock.advance("1s")
+    assert work.has_started.wait(60)
+    with no_room_for_records():
+        assert Api(fake).refusal("POST /_fake/reset").startswith("507")
+    assert advance_until_ended(fake, run_id)["state"]["result_state"] == "FAILED"

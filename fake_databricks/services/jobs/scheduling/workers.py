@@ -13,7 +13,7 @@ from fake_databricks.core.state import State
 from fake_databricks.services.jobs.scheduling.model import Attempt, Run
 
 _STORE_RETRY_SECONDS = 1
-_INTERRUPTED = "The workspace was stopped while this task ran."
+_WORKSPACE_STOPPED = "The workspace was stopped while this task ran."
 
 
 class WorkResult(NamedTuple):
@@ -51,8 +51,8 @@ class _Worker:
     time_limit_seconds: float
     on_done: WorkListener
     stop: threading.Event = field(default_factory=threading.Event)
-    workspace_stop: threading.Event = field(default_factory=threading.Event)
-    """This is set, beside `stop`, when the whole workspace stops."""
+    is_interrupted: bool = False
+    """Whether `stop` was set because the whole workspace stops."""
 
 
 class Workers:
@@ -67,6 +67,8 @@ class Workers:
         self._prepare = prepare
         self._is_stopping = False
         self._running: dict[int, tuple[_Worker, threading.Thread]] = {}
+        self._store_closed = threading.Event()
+        state.on_close(self._store_closed.set)
 
     def start(self, run: Run, attempt: Attempt, on_done: WorkListener) -> None:
         """Has an attempt's task really run, or raises the `ApiError` that says why it cannot."""
@@ -84,7 +86,7 @@ class Workers:
         was_stopping = self._is_stopping
         self._is_stopping = True
         for worker, thread in list(self._running.values()):
-            worker.workspace_stop.set()
+            worker.is_interrupted = True
             worker.stop.set()
             run_unlocked(self.lock, thread.join)
         self._is_stopping = was_stopping
@@ -110,29 +112,28 @@ class Workers:
         except (OSError, ValueError, ApiError) as error:
             done = WorkResult(f"The task could not be run: {error}")
         deadline.cancel()
-        stopped = worker.stop.is_set()
-        if stopped and worker.workspace_stop.is_set():
-            done = WorkResult(_INTERRUPTED, done.logs)
-            stopped = False
-        # Nobody could ask for this result again, so it waits until the store has room.
-        while not self._report(worker, done, stopped=stopped):
-            if worker.workspace_stop.wait(_STORE_RETRY_SECONDS):
-                break
-        with self.lock:
-            del self._running[worker.attempt_id]
-
-    def _report(self, worker: _Worker, done: WorkResult, *, stopped: bool) -> bool:
-        """Says whether the result was stored."""
         with self.lock:
             _release(worker)
+            if worker.is_interrupted:
+                self._report(worker, WorkResult(_WORKSPACE_STOPPED, done.logs), stopped=False)
+            else:
+                self._report(worker, done, stopped=worker.stop.is_set())
+            del self._running[worker.attempt_id]
+
+    def _report(self, worker: _Worker, done: WorkResult, *, stopped: bool) -> None:
+        """Nobody could ask for a result again, so one that cannot be stored is tried until the store has room."""
+        with self.lock:
+            if self._store_closed.is_set():
+                return
             try:
                 worker.on_done(worker.attempt_id, done, stopped=stopped)
-                if not self._is_stopping:  # A retry must wait until the workspace is served again.
+                if not self._is_stopping:  # A retry of the task must wait until the workspace is served again.
                     self._clock.settle()
                 self._state.commit()
             except NotStored:
-                return False
-        return True
+                next_try = threading.Timer(_STORE_RETRY_SECONDS, partial(self._report, worker, done, stopped=stopped))
+                next_try.daemon = True
+                next_try.start()
 
 
 def _release(worker: _Worker) -> None:
