@@ -70,7 +70,8 @@ class FakeDatabricks:
     def _tick(self) -> None:
         """On the wall clock, runs move on and webhooks are sent even while no client is calling."""
         with self.workspace.lock:
-            if self._server:  # A retry that fell due while the fake stops could not start.
+            # While the fake stops, no task can start. A retry that fired then would fail, and be used up.
+            if self._server:
                 self.workspace.settle()
 
     def stop(self) -> None:

@@ -89,7 +89,7 @@ class Workspace:
         self.stop_work()
         with self.lock:
             self.engine.cancel_all()  # A statement may have started since, and it uses the file of rows.
-            old_parts = dict(vars(self))
+            old_parts = dict(vars(self))  # If the reset cannot be stored, the old state and services go on.
             try:
                 with self.state.erasing() as empty_state:
                     self.state = empty_state

@@ -72,7 +72,12 @@ class Settings(NamedTuple):
 
 def read_settings(source: WorkspaceFile, *, execute: bool = False) -> Settings:
     """Reads a workspace file, or raises `SetupError` with the place of its first mistake."""
-    settings = _read_file(_load(source), execute=execute)
+    return settings_of(load_file(source), execute=execute)
+
+
+def settings_of(file: Field, *, execute: bool) -> Settings:
+    """Does what `read_settings` does, for a file that is already loaded."""
+    settings = _read_file(file, execute=execute)
     if settings.is_open and settings.runs_code:
         # A workspace that runs the caller's code must not accept just any token, so it gets a random one.
         token = f"fake-{os.urandom(_RANDOM_TOKEN_BYTES).hex()}"
@@ -80,7 +85,7 @@ def read_settings(source: WorkspaceFile, *, execute: bool = False) -> Settings:
     return settings
 
 
-def _load(source: WorkspaceFile) -> Field:
+def load_file(source: WorkspaceFile) -> Field:
     if isinstance(source, str | os.PathLike):
         return documents.load(Path(source))
     return Field(source, source="workspace")

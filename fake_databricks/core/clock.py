@@ -84,9 +84,15 @@ class Clock:
         # This is a heap. A timer that is cancelled stays in it until its turn.
         self._queue = sorted((timer.due, timer_id) for timer_id, timer in self._timers.items())
         if self.mode == "wall":
-            # A refused write must not take back the time that has passed since the reading was stored.
-            self._raise_wall_lead(self.now - self._real_time())
-            self.now = max(self.now, min(time_before, self._wall_time(), self._next_due() or END))
+            self._catch_up_after_undo(time_before)
+
+    def _catch_up_after_undo(self, time_before: int) -> None:
+        """Keeps the real time that has passed since the reading was stored, but not an advance that was refused."""
+        # The part of a refused advance that came before a webhook is stored, and so counts.
+        self._raise_wall_lead(self.now - self._real_time())
+        next_due = self._next_due() or END  # No timer fires here, so none may be passed.
+        reached = min(time_before, self._wall_time(), next_due)
+        self.now = max(self.now, reached)
 
     def _real_time(self) -> int:
         return _monotonic_milliseconds() * self._speed

@@ -64,7 +64,8 @@ def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 class Field:
     """A field is one place in a document, with a method to read it as each type.
 
-    A field may be absent. It is then false, and each method takes it as empty or gives the default.
+    A field may be absent. It is then false, and each method takes it as empty or gives the default. It is a dataclass
+    so that a store can keep the fields of a workspace file's jobs.
     """
 
     value: object

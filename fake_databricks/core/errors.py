@@ -1,5 +1,7 @@
 """This module holds the errors that the fake raises, to its HTTP clients and to its Python callers."""
 
+from pathlib import Path
+
 
 class ApiError(Exception):
     """A service raises this to refuse a call. One handler turns it into the reply that Databricks would give."""
@@ -88,6 +90,11 @@ class NotStored(ApiError):
 
 class SetupError(ValueError):
     """A call was wrong, or an input could not be read. The commands exit with 2 on this error."""
+
+
+def store_refusal(folder: Path, problem: str) -> SetupError:
+    """Makes the error for a store that cannot be opened. `problem` goes on from its name, as "is damaged" does."""
+    return SetupError(f"the state in {folder} {problem}; it was left as it is")
 
 
 class UnmetExpectation(AssertionError):

@@ -70,8 +70,8 @@ class Ids:
 class ShortLivedIds(Ids):
     """These are the ids of things that are soon forgotten, such as statements. They leave no history behind.
 
-    Only the `remembered` latest purposes are counted, so any other goes on from the highest count that was
-    forgotten. No id is given twice.
+    Only the `remembered` latest purposes keep their count of draws. Any other purpose starts above the highest count
+    that was forgotten, so that no id is given twice.
     """
 
     def __init__(self, state: State, name: str, remembered: int) -> None:

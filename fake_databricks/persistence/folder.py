@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from fake_databricks.core.errors import SetupError
+from fake_databricks.core.errors import SetupError, store_refusal
 
 FILE_NAME = "workspace.sqlite"
 KEPT_FILE_NAME = "workspace.format-1.sqlite"
@@ -41,7 +41,7 @@ class StoreFolder:
             raise self.refusal(_IN_USE) from None
 
     def refusal(self, problem: str) -> SetupError:
-        return SetupError(f"the state in {self.path} {problem}; it was left as it is")
+        return store_refusal(self.path, problem)
 
     @contextmanager
     def reading(self) -> Iterator[None]:

@@ -2,10 +2,8 @@
 
 import json
 from dataclasses import dataclass
-from pathlib import Path
 
-from fake_databricks.control.workspace_file import Settings, read_settings
-from fake_databricks.core import documents
+from fake_databricks.control.workspace_file import Settings, WorkspaceFile, load_file, settings_of
 from fake_databricks.core.json_objects import Json
 
 
@@ -20,9 +18,10 @@ class Header:
     """These are kept as they were read, so that no later rule about the file can lock the user out."""
 
 
-def header_for(file: Path | Json | None, *, execute: bool) -> Header:
+def header_for(source: WorkspaceFile, *, execute: bool) -> Header:
     """Makes the header of a new store, or raises `SetupError` for a mistake in the workspace file."""
-    settings = read_settings(file, execute=execute)
-    document = documents.load(file).value if isinstance(file, Path) else file
-    # It is compared with what comes back from a store, which holds only JSON.
-    return Header(json.loads(json.dumps(document)), execute, settings)
+    file = load_file(source)
+    settings = settings_of(file, execute=execute)
+    # The content is compared with what comes back from a store, which holds only JSON.
+    content = json.loads(json.dumps(file.value))
+    return Header(content, execute, settings)

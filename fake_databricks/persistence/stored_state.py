@@ -29,7 +29,7 @@ class Transaction:
         self.new_sections: list[Section] = []
         self.outdated_row_ids: list[int] = []
         self.upgraded_rows: list[Row] = []
-        """Opening a table writes nothing, so these three go with the next commit."""
+        """Opening a table or erasing a state writes nothing by itself, so these three go with the next commit."""
 
     def commit(self) -> None:
         if self.changed_tables or self.new_sections:

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from fake_databricks.core.errors import NotStored, SetupError
+from fake_databricks.core.errors import NotStored, SetupError, store_refusal
 from fake_databricks.core.sql.types import literal
 from fake_databricks.services.sql.duck.database import IDENTITY_SEQUENCE, LOCK_DOWN, ROWS, Database, Mark, Settings
 
@@ -72,7 +72,7 @@ class FileDatabase(Database):
         if not self._path.is_file():
             raise self.damage("is missing")
         if not self._is_path_usable:
-            raise self._refusal(f"cannot be opened: {_PATH_ADVICE}")
+            raise store_refusal(self._shown_folder, f"cannot be opened: {_PATH_ADVICE}")
         try:
             with self._connect() as connection:
                 self._attach(connection, "READ_ONLY")
@@ -84,17 +84,15 @@ class FileDatabase(Database):
                     connection.execute(f"SELECT max(hash(COLUMNS(*))) FROM {name}").fetchall()
         except duckdb.Error as error:
             if _LOCKED in str(error):
-                raise self._refusal(f"is in use by another program, which has {self._path.name} open") from None
+                problem = f"is in use by another program, which has {self._path.name} open"
+                raise store_refusal(self._shown_folder, problem) from None
             raise self.damage(f"cannot be read ({_reason(error)})") from None
         self._has_file = True
         self._is_checkpoint_due = self._log.exists()
         return marks
 
-    def _refusal(self, problem: str) -> SetupError:
-        return SetupError(f"the state in {self._shown_folder} {problem}; it was left as it is")
-
     def damage(self, problem: str) -> SetupError:
-        return self._refusal(f"is damaged: {self._path.name} {problem}")
+        return store_refusal(self._shown_folder, f"is damaged: {self._path.name} {problem}")
 
     def remove(self) -> None:
         """Removes a file that no record needs."""
