@@ -40,6 +40,8 @@ class State:
     """
 
     def __init__(self) -> None:
+        self.is_migrating = False
+        """Whether a store of format 1 is being replayed. A refusal that is newer than that format must not apply."""
         self.counters = self.table("counters", str, int)
         """The next value of each counter."""
         self._done_once = self.table("done once", str, bool)
@@ -47,6 +49,10 @@ class State:
     def table(self, name: str, key_type: type[Key], record_type: type[Record]) -> Table[Key, Record]:
         """Opens a table. A service does so once, in its constructor. The name and the types are part of the format."""
         return {}
+
+    def has_records(self, name: str) -> bool:
+        """Says whether a store holds records of a table that is not open yet. It must then be opened at the start."""
+        return False
 
     def counter(self, name: str) -> Counter:
         return Counter(self.counters, name)

@@ -98,6 +98,10 @@ class StoredState(State):
         self.tables[name] = table
         return table
 
+    def has_records(self, name: str) -> bool:
+        section = self._sections().get(name)
+        return section is not None and section.id in self._transaction.file.rows_by_section
+
     def file(self, suffix: str) -> Path:
         return self._folder.path / f"{self._scope}{suffix}"
 
@@ -127,6 +131,7 @@ class StoredState(State):
         transaction.outdated_row_ids = [row.id for each in self.tables.values() for row in each.committed_rows.values()]
         self.after_commit(self.close)
         successor = StoredState(self._folder, transaction, self._scope)
+        successor.is_migrating = self.is_migrating
         try:
             yield successor
             successor.commit()

@@ -48,6 +48,7 @@ def _build(build_path: Path, log: Log) -> list[Loss]:
     finished_work_ids = {entry["run_id"] for entry in log.changes if entry["kind"] == "work"}
     with closing(StoreFolder(build_path)) as folder, closing(Store(folder)) as store:
         state = store.workspace_state(log.header)
+        state.is_migrating = True
         workspace = OfflineWorkspace(log.header.settings, state=state, finished_work_ids=finished_work_ids)
         with workspace.lock:
             try:
