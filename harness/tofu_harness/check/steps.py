@@ -71,7 +71,7 @@ class _Check:
                     module = cleanup.enter_context(self._open(version))
                 self._report.provider = str(module.provider)
                 step.summary = str(module.provider)
-                self._warn(step, module.warnings)
+                self._warn(step, module)
             self._deploy(module, version)
             if self._options.build:
                 self._build(module)
@@ -117,15 +117,15 @@ class _Check:
         if not step.ok:
             raise CheckFailed(step.summary)
 
-    def _warn(self, step: Step, warnings: list[str]) -> None:
+    def _warn(self, step: Step, module: Tofu) -> None:
+        warnings = module.new_warnings()
         step.details += [f"Warning: {warning}" for warning in warnings]
         self._report.warnings += warnings
 
     def _deploy(self, module: Tofu, version: Version) -> None:
         with self._step("plan") as step:
-            warnings_before = len(module.warnings)
             plan = module.plan()
-            self._warn(step, module.warnings[warnings_before:])
+            self._warn(step, module)
             step.summary = plan.summary
             step.data = plan.to_json() | {"expected": version.expect}
             if version.expect:
@@ -134,9 +134,8 @@ class _Check:
             step.details += [change.describe() for change in plan.changes if change.action != "create"]
         with self._step("apply") as step:
             self._applied_module = module
-            warnings_before = len(module.warnings)
             step.summary = module.apply(plan, verify=False).counts
-            self._warn(step, module.warnings[warnings_before:])
+            self._warn(step, module)
         with self._step("re-plan") as step:
             module.verify()
             step.summary = "no changes"

@@ -15,7 +15,7 @@ from tofu_harness.cli.check import check
 from tofu_harness.cli.deploy import apply, plan
 from tofu_harness.cli.options import tool_options
 from tofu_harness.driver.fake_launcher import fake_for
-from tofu_harness.provider.choice import choose_provider
+from tofu_harness.provider.choice import choose_provider, provider_setting
 from tofu_harness.shell.environment import tofu_on_path
 from tofu_harness.tofu.toolchain import find_tofu
 
@@ -68,5 +68,8 @@ def run(
     tool = find_tofu(tofu)
     chosen = choose_provider(provider, tool)
     click.echo(f"Running with {tool} and {chosen}.", err=True)
-    with tofu_on_path(fake.start(), tool, chosen, Path.cwd(), os.environ.get("PATH", os.defpath)) as extra:
+    path = os.environ.get("PATH", os.defpath)
+    with tofu_on_path(
+        fake.start(), tool, chosen, Path.cwd(), path, is_auto=provider_setting(provider) == "auto"
+    ) as extra:
         sys.exit(run_against(fake, command, extra))

@@ -18,6 +18,7 @@ from tofu_harness.deploy.state_dir import StateDir, StateOwner, default_folder
 from tofu_harness.driver.progress import Progress
 from tofu_harness.driver.tofu import Tofu
 from tofu_harness.errors import CheckFailed
+from tofu_harness.provider.choice import provider_setting
 from tofu_harness.runs.outcome import Outcome
 from tofu_harness.runs.selection import MissingJob, SelectedBuild, select_builds
 from tofu_harness.tofu import process
@@ -73,9 +74,8 @@ class Deployment:
                 return Provisioned(plan, _planned_builds(plan, options.build_id))
             self._on_progress("tofu apply", 0)  # A signal that came during the plan stops us before any change.
             self._state_dir.write_owner(self._state_owner(module))
-            warnings_before = len(module.warnings)
             module.apply(plan, verify=False)
-            self._print_warnings(module.warnings[warnings_before:])
+            self._print_new_warnings(module)
             self.print(f"Applied: {plan.counts}")
             if not options.mode.runs_builds:
                 return Provisioned(plan, [])
@@ -125,7 +125,8 @@ class Deployment:
                 **self._options.tofu_options,
             ) as module,
         ):
-            self._state_dir.check_owner(self._state_owner(module))
+            is_auto = provider_setting(self._options.tofu_options.get("provider")) == "auto"
+            self._state_dir.check_owner(self._state_owner(module), may_outgrow_builtin=is_auto)
             yield module
 
     def _state_owner(self, module: Tofu) -> StateOwner:
@@ -139,15 +140,14 @@ class Deployment:
     def _plan_and_print(self, module: Tofu) -> Plan:
         self.print(f"Planning {self._name} on {self._options.target.url}, with {module.tool} and {module.provider}")
         self.print(f"State: {self._state_dir.folder}")
-        self._print_warnings(module.warnings)
-        warnings_before = len(module.warnings)
+        self._print_new_warnings(module)
         plan = module.plan()
-        self._print_warnings(module.warnings[warnings_before:])
+        self._print_new_warnings(module)
         self.print(f"{plan.describe()}\nPlan: {plan.summary}")
         return plan
 
-    def _print_warnings(self, warnings: list[str]) -> None:
-        for warning in warnings:
+    def _print_new_warnings(self, module: Tofu) -> None:
+        for warning in module.new_warnings():
             self.print(f"Warning: {warning}")
 
     def _on_progress(self, command: str, seconds: float) -> None:

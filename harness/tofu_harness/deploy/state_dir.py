@@ -74,8 +74,11 @@ class StateDir:
         finally:
             lock.release()
 
-    def check_owner(self, owner: StateOwner) -> None:
-        """Raises `SetupError` if the folder holds the state of another deployment, or one that we did not make."""
+    def check_owner(self, owner: StateOwner, *, may_outgrow_builtin: bool) -> None:
+        """Raises `SetupError` if the folder holds the state of another deployment, or one that we did not make.
+
+        With `may_outgrow_builtin`, the official provider may take over a state that the built-in one made.
+        """
         if not self._owner_file.exists():
             if self.state_file.exists():
                 raise SetupError(f"{self.folder} holds a state that tofu-harness did not make: use another --state-dir")
@@ -85,6 +88,8 @@ class StateDir:
             stored["format"].fail("was written by a later tofu-harness: upgrade it")
         for key, value in owner.items():
             stored_value = stored[key].text()
+            if key == "provider" and stored_value == "builtin" and may_outgrow_builtin:
+                continue
             if stored_value != value:
                 raise SetupError(
                     f"the state in {self.folder} was made for another {key} ('{stored_value}', and this is '{value}'): "

@@ -18,7 +18,7 @@ from tofu_harness.module.requirements import LOCK_FILE
 from tofu_harness.module.shadow import Shadow
 from tofu_harness.module.stable_path import StablePath
 from tofu_harness.module.working_copy import WorkingCopy
-from tofu_harness.provider.wiring.selection import providers_for
+from tofu_harness.provider.wiring.selection import provider_to_serve, providers_for
 from tofu_harness.provider.wiring.working_copy import Wiring
 from tofu_harness.tofu import capabilities, process, quoted_values
 from tofu_harness.tofu.state_file import StateFile
@@ -79,12 +79,20 @@ class PreparedVersion:
             self._get_child_modules(environment)
         # What this version drops must still be destroyed by its provider.
         requirements = self.copy.requirements(also=settings.state.providers())
-        providers = providers_for(requirements, settings.provider, installer=settings.tool)
+        choice = provider_to_serve(
+            self.copy.modules.values(),
+            requirements,
+            settings.provider,
+            settings.tool,
+            settings.state.databricks_types(),
+        )
+        providers = providers_for(requirements, choice.provider, installer=settings.tool)
         wants_logs = any(name.startswith("TF_LOG") for name in environment)
         relay = not settings.target.real and not wants_logs
         self.wiring = Wiring(
             providers, self.copy, settings.state, scratch / "mirror", environment, cleanup, relay=relay
         )
+        self.warnings = [choice.notice, *self.wiring.warnings] if choice.notice else self.wiring.warnings
         self._environment = {**environment, **self.wiring.environment}
 
     def _make_copy(self, source: Contract | Path, scratch: Path) -> WorkingCopy:

@@ -146,9 +146,16 @@ class Tofu:
         """This is the contract in use, or None for a module."""
         self.provider = version.wiring.provider
         """This is the Databricks provider that runs."""
-        self.warnings = list(version.wiring.warnings)
+        self.warnings = list(version.warnings)
         """These say what the harness has worked around in this version, and which given values tofu has ignored."""
+        self._reported_warnings = 0
         return self
+
+    def new_warnings(self) -> list[str]:
+        """Returns the `warnings` of this version that no earlier call has returned."""
+        new = self.warnings[self._reported_warnings :]
+        self._reported_warnings = len(self.warnings)
+        return new
 
     @property
     def declared_variables(self) -> set[str]:
@@ -192,16 +199,15 @@ class Tofu:
 
     def verify(self) -> None:
         """Plans again, and raises `CheckFailed` unless that plan is empty."""
+        not_empty = f"the plan after the apply is not empty on {self.provider}"
         if self._hidden_changes:
             changes = "\n".join(change.describe() for change in self._hidden_changes)
-            raise CheckFailed(f"the plan after the apply is not empty on {self.provider}:\n{changes}")
+            raise CheckFailed(f"{not_empty}:\n{changes}")
         saved = self._save_plan()
         if saved.has_changes:
             plan = self._show(saved)
             if not plan.empty:
-                raise CheckFailed(
-                    f"the plan after the apply is not empty on {self.provider}, {plan.summary}:\n{plan.describe()}"
-                )
+                raise CheckFailed(f"{not_empty}, {plan.summary}:\n{plan.describe()}")
 
     def import_resource(self, address: str, resource_id: str) -> None:
         """Takes an object that exists already into the state."""

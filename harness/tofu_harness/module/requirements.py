@@ -1,6 +1,6 @@
 """This module gathers the providers that a module and its children ask for."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -39,7 +39,7 @@ def requirements_of(root: Configuration, children: Iterable[Configuration], also
     return {source: Requirement(tuple(wanted), locked.get(source)) for source, wanted in constraints.items()}
 
 
-def requirements_in_place(folder: Path) -> Requirements:
+def modules_in_place(folder: Path) -> list[Configuration]:
     """Reads a module and its local children where they are. What cannot be read is left for tofu to complain about."""
     modules = []
     folders = [folder.resolve()]
@@ -49,6 +49,11 @@ def requirements_in_place(folder: Path) -> Requirements:
             modules.append(module)
             children = {(each / source).resolve() for source in module.child_sources() if source.startswith(".")}
             folders.extend(children - set(folders))
+    return modules
+
+
+def requirements_in_place(modules: Sequence[Configuration]) -> Requirements:
+    """`modules` are what `modules_in_place` has read."""
     if modules:
         with suppress(SetupError, OSError):
             return requirements_of(modules[0], modules[1:])

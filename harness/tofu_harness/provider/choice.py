@@ -70,7 +70,7 @@ def choose_provider(
     if setting == "auto":
         return _official_if_installed(constraints)
     if setting == "official":
-        return _official(tool, constraints)
+        return official_provider(tool, constraints)
     if not shutil.which(Path(setting).absolute()):
         raise SetupError(
             f"--provider takes auto, official, builtin or a provider's program; '{setting}' is none of them"
@@ -85,7 +85,8 @@ def _official_if_installed(constraints: Sequence[str]) -> Provider:
     return BUILTIN
 
 
-def _official(tool: Tool | None, constraints: Sequence[str]) -> Provider:
+def official_provider(tool: Tool | None, constraints: Sequence[str]) -> Provider:
+    """Returns the official provider from this machine, or else has `tool` install it."""
     package = packages.on_this_machine(DATABRICKS, constraints or [_RECORDED_OR_LATER])
     if not package:
         if not tool:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from fake_databricks import FakeDatabricks
-from tofu_harness.provider.choice import Provider
+from tofu_harness.provider.choice import BUILTIN, Provider
 from tofu_harness.provider.wiring.in_place import wired
 from tofu_harness.tofu.toolchain import Tool
 
@@ -19,14 +19,15 @@ _SHIM_MODULE = "tofu_harness.shell.shim"
 
 @contextmanager
 def tofu_on_path(
-    fake: FakeDatabricks, tool: Tool, provider: Provider, folder: Path, path: str
+    fake: FakeDatabricks, tool: Tool, provider: Provider, folder: Path, path: str, *, is_auto: bool
 ) -> Iterator[dict[str, str]]:
     """Yields the variables to add to a command's environment. Their PATH is `path`, with our `tofu` in front.
 
     That `tofu` is a shim, which wires the provider for whichever folder it runs in. A command may also run the real
-    tofu by its full path, so the variables wire the provider for `folder` too.
+    tofu by its full path, so the variables wire the provider for `folder` too. `is_auto` says that the user left the
+    choice to us, so that a module may still turn the built-in provider into the official one.
     """
-    setting = str(provider.binary or provider.kind)
+    setting = "auto" if is_auto and provider == BUILTIN else str(provider.binary or provider.kind)
     with (
         tempfile.TemporaryDirectory(prefix="tofu-harness-") as shim_folder,
         wired(provider, folder, fake.env, init=True) as wiring,

@@ -18,7 +18,7 @@ from fake_databricks import Call, FakeDatabricks, SetupError
 from fake_databricks.host.environment import without_credentials
 from tofu_harness.driver.tofu import StrPath
 from tofu_harness.errors import CheckFailed
-from tofu_harness.provider.choice import choose_provider
+from tofu_harness.provider.choice import choose_provider, provider_setting
 from tofu_harness.shell.environment import tofu_on_path
 from tofu_harness.tofu import process
 from tofu_harness.tofu.toolchain import find_tofu
@@ -148,6 +148,7 @@ class Cli:
         """This is the tofu or terraform that a command finds on its PATH."""
         self.provider = choose_provider(provider, self.tool)
         """This is the Databricks provider that runs."""
+        self._is_auto = provider_setting(provider) == "auto"
 
     def run(self, *command: StrPath, environment: Mapping[str, str] | None = None) -> Finished:
         """Runs a command to its end, and returns its result whatever the exit code. `environment` adds variables."""
@@ -159,7 +160,9 @@ class Cli:
         """Starts a command, for use in a `with` block. Whatever still runs when the block ends is stopped."""
         path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)])
         with ExitStack() as cleanup:
-            wiring = cleanup.enter_context(tofu_on_path(self._fake, self.tool, self.provider, self.cwd, path))
+            wiring = cleanup.enter_context(
+                tofu_on_path(self._fake, self.tool, self.provider, self.cwd, path, is_auto=self._is_auto)
+            )
             child_environment = {
                 **without_credentials(os.environ),
                 **self._fake.env,

@@ -8,8 +8,13 @@ from pathlib import Path
 import click
 
 from fake_databricks.host.commands import exit_codes, run_command
-from tofu_harness.provider.choice import choose_provider
+from tofu_harness.module.requirements import modules_in_place, requirements_in_place
+from tofu_harness.provider.choice import BUILTIN, Provider, choose_provider
 from tofu_harness.provider.wiring.in_place import wired
+from tofu_harness.provider.wiring.selection import provider_to_serve
+from tofu_harness.tofu.toolchain import find_tofu
+
+_SUBCOMMANDS_WITH_PROVIDERS = ("init", "validate", "plan", "apply", "destroy", "refresh", "import", "test")
 
 
 @click.command(
@@ -20,10 +25,25 @@ from tofu_harness.provider.wiring.in_place import wired
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
 def main(tofu: str, provider_setting: str, arguments: tuple[str, ...]) -> None:
     with exit_codes():
-        provider = choose_provider(provider_setting, None)
-        is_init = _subcommand(arguments) == "init"
-        with wired(provider, _module_folder(arguments), os.environ, init=is_init) as wiring:
-            sys.exit(run_command([tofu, *arguments], os.environ | wiring))
+        folder = _module_folder(arguments)
+        subcommand = _subcommand(arguments)
+        environment = dict(os.environ)
+        if provider_setting == "auto" and subcommand in _SUBCOMMANDS_WITH_PROVIDERS:
+            provider = _provider_for_module(folder, tofu)
+            if provider != BUILTIN:
+                environment.pop("TF_REATTACH_PROVIDERS", None)  # It leads to the built-in provider.
+        else:
+            provider = choose_provider(provider_setting, None)
+        with wired(provider, folder, environment, init=subcommand == "init") as wiring:
+            sys.exit(run_command([tofu, *arguments], environment | wiring))
+
+
+def _provider_for_module(folder: Path, tofu: str) -> Provider:
+    modules = modules_in_place(folder)
+    choice = provider_to_serve(modules, requirements_in_place(modules), "auto", find_tofu(tofu))
+    if choice.notice:
+        click.echo(f"Warning: {choice.notice}", err=True)
+    return choice.provider
 
 
 def _module_folder(arguments: Sequence[str]) -> Path:

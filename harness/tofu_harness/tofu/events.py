@@ -27,18 +27,20 @@ def read_events(output: str) -> list[Json]:
     return events
 
 
+def _diagnostics_in(events: list[Json]) -> list[Json]:
+    return [event["diagnostic"] for event in events if "diagnostic" in event]
+
+
 def errors_in(events: list[Json]) -> list[Json]:
     """Returns the diagnostics that are errors."""
-    diagnostics = [event["diagnostic"] for event in events if "diagnostic" in event]
-    return [diagnostic for diagnostic in diagnostics if diagnostic.get("severity") == "error"]
+    return [diagnostic for diagnostic in _diagnostics_in(events) if diagnostic.get("severity") == "error"]
 
 
 def ignored_variables_in(events: list[Json]) -> list[str]:
     """Returns tofu's warnings that a variables file sets a name which the module does not declare."""
-    diagnostics = [event["diagnostic"] for event in events if "diagnostic" in event]
     return [
         diagnostic["detail"].partition("\n")[0].partition(". If you")[0]
-        for diagnostic in diagnostics
+        for diagnostic in _diagnostics_in(events)
         if diagnostic["summary"] in _IGNORED_VARIABLE_WARNINGS
     ]
 

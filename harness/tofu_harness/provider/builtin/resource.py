@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple
 
 from fake_databricks.core.json_objects import Json
+from tofu_harness.module.configuration import Declaration
 from tofu_harness.provider.builtin import schema, validation, values
 from tofu_harness.provider.builtin.client import Client
 from tofu_harness.provider.builtin.errors import ProviderError, Unsupported
@@ -112,6 +113,10 @@ class ManagedResource(ProviderType):
 
     def amend_plan(self, client: Client, draft: DraftPlan) -> None:
         """Change or refuse a plan in ways that the rules cannot express."""
+
+    def unsupported_in(self, declaration: Declaration) -> Iterator[str]:
+        """Yield what a block visibly asks for, and this type refuses beyond its rules. Each follows the type's name."""
+        yield from ()
 
     def is_read_after_write(self, data: ResourceData) -> bool:
         return True

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fake_databricks.host.cache import cached, digest
 from tofu_harness.module.configuration import DATABRICKS
-from tofu_harness.module.requirements import requirements_in_place
+from tofu_harness.module.requirements import modules_in_place, requirements_in_place
 from tofu_harness.provider import packages
 from tofu_harness.provider.choice import Provider
 from tofu_harness.provider.packages import Package
@@ -19,7 +19,7 @@ from tofu_harness.provider.wiring.selection import providers_for
 def wired(provider: Provider, folder: Path, environment: Mapping[str, str], *, init: bool) -> Iterator[dict[str, str]]:
     """Yields what tofu needs in its environment. Its CLI configuration is ours only if a package is offered."""
     # Only `tofu init` installs providers, so no other command needs the module read.
-    requirements = requirements_in_place(folder) if init else {}
+    requirements = requirements_in_place(modules_in_place(folder)) if init else {}
     providers = providers_for(requirements, provider, installer=None)
     official = providers.databricks.installable()
     offered = [official, *providers.others] if official else providers.others

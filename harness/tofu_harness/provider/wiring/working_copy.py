@@ -5,10 +5,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from tofu_harness.errors import CheckFailed
 from tofu_harness.module.configuration import DATABRICKS, TypeName
 from tofu_harness.module.working_copy import WorkingCopy
-from tofu_harness.provider.choice import HOW_TO_GET_OFFICIAL
 from tofu_harness.provider.wiring.selection import Providers
 from tofu_harness.tofu.state_file import StateFile
 
@@ -75,7 +73,6 @@ class Wiring:
         if not package:
             from tofu_harness.provider.builtin.server import serving
 
-            self._refuse_missing_types()
             return _Attachment(cleanup.enter_context(serving(folder, environment, lambda: self._offered_types)))
         if relay and (program := package.program()):
             from tofu_harness.provider.official.relay import relaying
@@ -94,17 +91,3 @@ class Wiring:
             yield
         finally:
             self._attachment.end_command()
-
-    def _refuse_missing_types(self) -> None:
-        from tofu_harness.provider.builtin.resources import DATA_SOURCES, RESOURCES
-
-        missing = []
-        for mode, name in self._types:
-            if mode == "data" and name not in DATA_SOURCES:
-                missing.append(f"data.{name}")
-            elif mode != "data" and name not in RESOURCES:
-                missing.append(name)
-        if missing:
-            raise CheckFailed(
-                f"the built-in provider does not have {', '.join(sorted(missing))}. {HOW_TO_GET_OFFICIAL}"
-            )

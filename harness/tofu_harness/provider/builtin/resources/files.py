@@ -3,10 +3,12 @@
 import base64
 import hashlib
 import posixpath
+from collections.abc import Iterator
 from pathlib import Path
 from typing import ClassVar
 
 from fake_databricks.core.json_objects import Json
+from tofu_harness.module.configuration import Declaration
 from tofu_harness.provider.builtin.client import Client
 from tofu_harness.provider.builtin.errors import ProviderError, Unsupported
 from tofu_harness.provider.builtin.planner import DraftPlan
@@ -184,6 +186,12 @@ class NotebookResource(_UploadedResource):
         if not data["object_type"]:
             data["object_type"] = "NOTEBOOK"
         super().create(client, data)
+
+    def unsupported_in(self, declaration: Declaration) -> Iterator[str]:
+        # The last quote is there if the path is an expression, such as "${path.module}/all.dbc".
+        is_archive = str(declaration.value("source")).rstrip('"}').lower().endswith(".dbc")
+        if is_archive or declaration.value("format") == "DBC":
+            yield " in the format DBC"
 
     def upload(self, client: Client, data: ResourceData, content: bytes) -> None:
         if data["format"] == "DBC":

@@ -1,8 +1,10 @@
 """This module has the resource for the access control list of a cluster, cluster policy, job or SQL warehouse."""
 
+from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 from fake_databricks.core.json_objects import Json, pick, without_empty
+from tofu_harness.module.configuration import Declaration
 from tofu_harness.provider.builtin.client import Client
 from tofu_harness.provider.builtin.errors import ProviderError, Unsupported
 from tofu_harness.provider.builtin.planner import DraftPlan
@@ -51,6 +53,11 @@ class PermissionsResource(ManagedResource):
 
     name = "databricks_permissions"
     rules = (SchemaRule(*_ID_ATTRIBUTES, forces_replacement=True, conflicts_with=_ID_ATTRIBUTES),)
+
+    def unsupported_in(self, declaration: Declaration) -> Iterator[str]:
+        for name in self.root.children:
+            if name not in _SUPPORTED_ATTRIBUTES and declaration.value(name):
+                yield f".{name}"
 
     def amend_plan(self, client: Client, draft: DraftPlan) -> None:
         for name, value in draft.values.items():

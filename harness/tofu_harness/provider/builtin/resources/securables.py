@@ -1,8 +1,10 @@
 """This module has the resources for Unity Catalog's catalogs, schemas and volumes."""
 
+from collections.abc import Iterator
 from typing import ClassVar
 
 from fake_databricks.core.json_objects import Json
+from tofu_harness.module.configuration import Declaration
 from tofu_harness.provider.builtin.client import UNITY_CATALOG, Client
 from tofu_harness.provider.builtin.errors import ProviderError, Unsupported
 from tofu_harness.provider.builtin.planner import DraftPlan
@@ -113,6 +115,10 @@ class CatalogResource(_SecurableResource):
             "connection_name", "provider_name", "share_name", "options", "managed_encryption_settings", unsupported=True
         ),
     )
+
+    def unsupported_in(self, declaration: Declaration) -> Iterator[str]:
+        if declaration.value("isolation_mode") not in (None, "OPEN"):
+            yield ".isolation_mode other than OPEN"
 
     def amend_plan(self, client: Client, draft: DraftPlan) -> None:
         if draft.values["isolation_mode"] not in (None, UNKNOWN, "OPEN"):

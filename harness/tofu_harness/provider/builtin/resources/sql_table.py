@@ -1,9 +1,11 @@
 """This module has the resource for a table or a view. It writes through SQL, and reads through Unity Catalog."""
 
 import json
+from collections.abc import Iterator
 from typing import Literal
 
 from fake_databricks.core.json_objects import Json
+from tofu_harness.module.configuration import Declaration
 from tofu_harness.provider.builtin.client import UNITY_CATALOG, Client
 from tofu_harness.provider.builtin.errors import ProviderError, Unsupported
 from tofu_harness.provider.builtin.planner import DraftPlan
@@ -71,6 +73,10 @@ class SqlTableResource(ManagedResource):
         SchemaRule("properties", "storage_credential_name", local_only=True),
         SchemaRule("cluster_id", unsupported=True),
     )
+
+    def unsupported_in(self, declaration: Declaration) -> Iterator[str]:
+        if not declaration.value("warehouse_id"):
+            yield " without a warehouse_id"
 
     def amend_plan(self, client: Client, draft: DraftPlan) -> None:
         if not draft.values["warehouse_id"]:
