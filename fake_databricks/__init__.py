@@ -3,6 +3,7 @@
 `FakeDatabricks` serves one on loopback. `Workspace` holds its state, and `create_app` makes a WSGI app of that.
 """
 
+from fake_databricks.account import Account
 from fake_databricks.api.app import create_app
 from fake_databricks.control.journal import Call
 from fake_databricks.core.errors import SetupError, UnmetExpectation
@@ -10,7 +11,7 @@ from fake_databricks.core.old_paths import keep_importable as _keep_importable
 from fake_databricks.server import FakeDatabricks
 from fake_databricks.workspace import Workspace
 
-__all__ = ["Call", "FakeDatabricks", "SetupError", "UnmetExpectation", "Workspace", "create_app"]
+__all__ = ["Account", "Call", "FakeDatabricks", "SetupError", "UnmetExpectation", "Workspace", "create_app"]
 
 
 _keep_importable(

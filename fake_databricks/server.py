@@ -1,10 +1,12 @@
-"""This module serves a workspace on loopback, for as long as a `with` block lasts."""
+"""This module serves an account and its workspaces on loopback, for as long as a `with` block lasts."""
 
 import logging
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
 
+from fake_databricks.account import Account
 from fake_databricks.api.app import create_app
+from fake_databricks.api.http.ports import Ports
 from fake_databricks.api.http.server import HOST, HttpServer
 from fake_databricks.control.clock import ControlledClock
 from fake_databricks.control.faults import Faults
@@ -19,7 +21,7 @@ from fake_databricks.services.sql.warehouses import connection_settings
 from fake_databricks.workspace import Workspace
 
 if TYPE_CHECKING:
-    from databricks.sdk import WorkspaceClient
+    from databricks.sdk import AccountClient, WorkspaceClient
 
 logger = logging.getLogger(__name__)
 
@@ -33,23 +35,37 @@ class FakeDatabricks:
     Use it in a `with` block, which starts it, stops it and then calls `verify`.
 
     `workspace` is a workspace file's path, or a mapping of the same shape. Port 0 takes a free port. With `execute`,
-    dbt and SQL file tasks that no script matches really run.
+    dbt and SQL file tasks that no script matches really run. `default_cloud` counts as the file's `cloud`, unless the
+    file has that key.
+
+    The workspace is the first of an account. The account and each further workspace have a port of their own.
     """
 
-    def __init__(self, workspace: WorkspaceFile = None, *, port: int = 0, execute: bool = False) -> None:
-        self.app = create_app(Workspace(workspace, execute=execute))
+    def __init__(
+        self, workspace: WorkspaceFile = None, *, port: int = 0, execute: bool = False, default_cloud: str | None = None
+    ) -> None:
+        self.app = create_app(Workspace(workspace, execute=execute, default_cloud=default_cloud))
         """The Flask app that is served. You can add routes and hooks to it until it has answered a request."""
         self._port = port
         self._server: HttpServer | None = None
+        self._ports: Ports | None = None
 
     @property
     def workspace(self) -> Workspace:
-        """All the state that the fake holds."""
+        """The first workspace, which `url`, `env` and `client` lead to."""
         return self.app.workspace
 
     @workspace.setter
     def workspace(self, workspace: Workspace) -> None:
+        self._close_ports()
         self.app.workspace = workspace
+        if self._server:
+            self._open_ports()
+
+    @property
+    def account(self) -> Account:
+        """The account, which owns the principals, the metastores and the workspaces."""
+        return self.workspace.account
 
     def start(self) -> Self:
         """Starts to serve, unless it is serving already, and returns the fake. A busy port raises `SetupError`."""
@@ -61,11 +77,26 @@ class FakeDatabricks:
         except OSError as error:
             raise SetupError(f"cannot listen on {HOST}:{self._port}: {_reason_for(error)}") from None
         self._server = server
-        self.workspace.url = self.url
+        self._open_ports()
         if self.clock.mode == "wall":
             server.every(_TICK_SECONDS, self._tick)
         logger.info("serving on %s", self.url)
         return self
+
+    def _open_ports(self) -> None:
+        """A host that has had a URL is served again at once. Any other waits until somebody asks for its URL."""
+        account = self.account
+        self.workspace.url = self.url
+        self._ports = Ports(self.app, account)
+        account.hosting = self._ports
+        for host_id in list(account.ports):
+            self._ports.url_of(host_id)
+
+    def _close_ports(self) -> None:
+        if self._ports:
+            self._ports.close()
+            self._ports = None
+            self.account.hosting = None
 
     def _tick(self) -> None:
         """On the wall clock, runs move on and webhooks are sent even while no client is calling."""
@@ -80,9 +111,10 @@ class FakeDatabricks:
         if server is None:
             return
         self._server = None
-        self.workspace.stop_work()
+        self.account.stop_work()
         server.close()
-        self.workspace.stop_work()  # A last call may have started more.
+        self._close_ports()
+        self.account.stop_work()  # A last call may have started more.
 
     def __enter__(self) -> Self:
         return self.start()
@@ -112,6 +144,13 @@ class FakeDatabricks:
         return f"http://{HOST}:{self._port}"
 
     @property
+    def account_url(self) -> str:
+        """The account's address, which is another port than the workspace's."""
+        if not self._server:
+            raise SetupError("the account has no URL unless the fake is started: use it in a 'with' block")
+        return self.account.url
+
+    @property
     def warehouse_id(self) -> str:
         """The id of the SQL warehouse that every workspace starts with."""
         return self.workspace.warehouses.default_id
@@ -134,15 +173,38 @@ class FakeDatabricks:
         if tls.is_available():
             values |= connection_settings(self.url, self.warehouse_id) | {"ca_file": str(tls.certificate())}
             trust = dict.fromkeys(("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"), str(tls.trust_bundle()))
-        variables = {f"DATABRICKS_{name.upper()}": value for name, value in values.items()}
-        return variables | CLIENT_SETTINGS | trust
+        return _variables(values) | trust
+
+    @property
+    def account_env(self) -> dict[str, str]:
+        """The environment variables that lead a client to the account, with the same credential as `env`."""
+        return _variables({"host": self.account_url, "account_id": self.account.id, **self._credentials})
 
     def client(self, **options: Any) -> "WorkspaceClient":
-        """Returns a `databricks-sdk` client for this fake. `options` go to its `Config`."""
+        """Returns a `databricks-sdk` client for this fake. `options` go to its `Config`.
+
+        With `host=workspace.url`, it is a client for another of the account's workspaces.
+        """
         from fake_databricks.host.sdk import client_for
 
-        credentials = {} if "auth_type" in options else self._credentials
-        return client_for({"host": self.url, "warehouse_id": self.warehouse_id, **credentials, **options})
+        host = options.get("host", self.url)
+        return client_for({"host": host, "warehouse_id": self._warehouse_id_at(host), **self._sign_in(options)})
+
+    def account_client(self, **options: Any) -> "AccountClient":
+        """Returns a `databricks-sdk` client for the account. `options` go to its `Config`."""
+        from fake_databricks.host.sdk import account_client_for
+
+        return account_client_for({"host": self.account_url, "account_id": self.account.id, **self._sign_in(options)})
+
+    def _sign_in(self, options: dict[str, Any]) -> dict[str, Any]:
+        """Adds the fake's own credential to a client's options, unless they choose a way to sign in."""
+        return options if "auth_type" in options else self._credentials | options
+
+    def _warehouse_id_at(self, url: str) -> str:
+        for workspace in self.account.workspaces.values():
+            if workspace.url == url:
+                return workspace.warehouses.default_id
+        return self.warehouse_id
 
     @property
     def clock(self) -> ControlledClock:
@@ -166,8 +228,12 @@ class FakeDatabricks:
 
     @property
     def journal(self) -> Journal:
-        """The calls that the workspace has answered."""
+        """The calls that the account and its workspaces have answered."""
         return self.workspace.journal
+
+
+def _variables(values: dict[str, str]) -> dict[str, str]:
+    return {f"DATABRICKS_{name.upper()}": value for name, value in values.items()} | CLIENT_SETTINGS
 
 
 def _reason_for(error: OSError) -> str:

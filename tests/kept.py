@@ -49,7 +49,7 @@ class KeptFake:
 def assert_all_is_stored(workspace):
     """Fails if a record was changed but not written again, or would not come back from the store as it is."""
     with workspace.lock:
-        for name, table in workspace.state.tables.items():
+        for name, table in [each for state in workspace.state.family() for each in state.tables.items()]:
             rows = sorted(table.committed_rows.values())
             keys = decode([row.key for row in rows], table.key_type)
             assert keys == list(table), f"the keys of {name} are not those that are stored"

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec.inspect as types
 
+from fake_databricks.core.clock import SCOPE_SEPARATOR
 from fake_databricks.persistence.header import Header, header_for
 from fake_databricks.persistence.opening import open_store
 from fake_databricks.persistence.stored_state import StoredState
@@ -31,10 +32,11 @@ def current_shapes() -> dict[str, str]:
         workspace = stored.workspace
         assert isinstance(workspace.state, StoredState)
         shapes = {_title("header"): f"str -> {_shape(types.type_info(Header))}"}
-        for name, table in workspace.state.tables.items():
+        for name, table in [each for state in workspace.state.family() for each in state.tables.items()]:
             key, record = types.multi_type_info([table.key_type, table.record_type])
             shapes[_title(name)] = f"{_shape(key)} -> {_shape(record)}"
-        for kind, handler in workspace.clock.handlers.items():
+        for scoped_kind, handler in workspace.clock.timeline.handlers.items():
+            _, _, kind = scoped_kind.rpartition(SCOPE_SEPARATOR)
             shapes[f"{_title('timers')}, {kind}"] = f"({', '.join(inspect.signature(handler).parameters)})"
     return shapes
 

@@ -1,4 +1,4 @@
-"""This module makes the Flask app that serves one workspace."""
+"""This module makes the Flask app that serves an account and its workspaces."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -6,9 +6,11 @@ from typing import Any
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from flask import Flask, Request, Response
+from flask.typing import ResponseReturnValue
 from werkzeug import exceptions
 from werkzeug.routing import Map, MapAdapter, RequestRedirect, Rule, RuleFactory
 
+from fake_databricks.account import Account
 from fake_databricks.api.http.error_handlers import register_error_handlers, report_bug
 from fake_databricks.api.http.exchange import (
     MAX_REQUEST_BYTES,
@@ -19,6 +21,7 @@ from fake_databricks.api.http.exchange import (
     exchange_of,
 )
 from fake_databricks.api.http.hooks import begin_request, finish_request
+from fake_databricks.api.http.hosts import Host
 from fake_databricks.api.http.server import CONNECTION_KEY
 from fake_databricks.api.http.service import OperationView
 from fake_databricks.api.routes import find_route
@@ -30,13 +33,13 @@ _CONNECTOR_PREFIXES = (f"{HOSTNAME_SUFFIX}/", f"{HOSTNAME_SUFFIX}:443/")
 _OWN_HOOKS = (begin_request, finish_request)
 
 
-def create_app(workspace: Workspace) -> "WorkspaceApp":
-    """Makes a Flask app that serves the workspace. Each call gives a new app.
+def create_app(workspace: Workspace | Account) -> "WorkspaceApp":
+    """Makes a Flask app that serves the workspace. Each call gives a new app. Given an account, it serves that.
 
     Until its first request you can add routes, hooks and error handlers to it, and they apply to this app alone. An
     added route takes the place of ours for the same path and method. One under `/api/` is treated as part of the
     API: it needs a token, faults apply to it, and the journal lists its calls. Views and hooks find the workspace in
-    `flask.g.workspace`.
+    `flask.g.workspace`, and a view calls its services as the request's caller.
 
     Faults that drop or delay a reply need the server of `FakeDatabricks`.
     """
@@ -64,10 +67,19 @@ class WorkspaceApp(Flask):
     request_class = ApiRequest
     url_map_class = _AddedRoutes
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, host: Host) -> None:
         # Flask would search the disk for both paths, each time that an app is made.
         super().__init__(__name__, static_folder=None, root_path=_FOLDER, instance_path=_FOLDER)
-        self.workspace = workspace
+        self.host = host
+        """What a request is for, unless the server says that it came to another host's port."""
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.host if isinstance(self.host, Workspace) else self.host.first_workspace
+
+    @workspace.setter
+    def workspace(self, workspace: Workspace) -> None:
+        self.host = workspace
 
     def create_url_adapter(self, request: Request | None) -> MapAdapter | None:
         if request is not None:
@@ -79,6 +91,13 @@ class WorkspaceApp(Flask):
         if func in _OWN_HOOKS or isinstance(func, OperationView):
             return func
         return super().ensure_sync(func)
+
+    def dispatch_request(self) -> ResponseReturnValue:
+        exchange = current_exchange()
+        if exchange.is_added_route and exchange.caller:
+            with exchange.host.identity.acting_as(exchange.caller):
+                return super().dispatch_request()
+        return super().dispatch_request()
 
     def full_dispatch_request(self) -> Response:
         try:
@@ -124,7 +143,7 @@ class _ServiceAdapter(MapAdapter):
             query_args=request.query_string.decode(errors="replace"),
         )
         self._view_functions = app.view_functions
-        self._exchange = exchange_of(request, app.workspace)
+        self._exchange = exchange_of(request, app.host)
 
     def match(self, *args: Any, **options: Any) -> Any:
         if args or not options.get("return_rule") or options.get("path_info") or options.get("method"):

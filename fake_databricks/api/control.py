@@ -3,6 +3,7 @@
 from flask import Response
 
 from fake_databricks.api.http.exchange import RouteKind, current_exchange
+from fake_databricks.api.http.hosts import Host
 from fake_databricks.api.http.replies import json_reply
 from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.documents import Field
@@ -19,32 +20,51 @@ def health() -> Response:
 
 
 @api.serves("GET journal")
-def journal(workspace: Workspace, arguments: Json) -> Json:
-    return workspace.journal.to_json()
+def journal(host: Host, arguments: Json) -> Json:
+    return host.journal.to_json()
 
 
 @api.serves("GET notifications")
-def notifications(workspace: Workspace, arguments: Json) -> Json:
-    return workspace.notifications.to_json()
+def notifications(host: Host, arguments: Json) -> Json:
+    return current_exchange().workspace.notifications.to_json()
+
+
+@api.serves("GET account")
+def account(host: Host, arguments: Json) -> Json:
+    account = host.account
+    workspaces = [_describe(workspace) for workspace in account.workspaces.values()]
+    return {"url": account.url, "account_id": account.id, "workspaces": workspaces}
+
+
+@api.serves("POST workspaces")
+def add_workspace(host: Host, arguments: Json) -> Json:
+    name = Field(arguments).allow("name")["name"]
+    if not name.text():
+        name.fail("must not be empty")
+    return _describe(host.account.existing_workspace(name.text()))
+
+
+def _describe(workspace: Workspace) -> Json:
+    return {"workspace_id": workspace.id, "name": workspace.name, "url": workspace.url}
 
 
 @api.serves("POST scripts")
-def add_script(workspace: Workspace, arguments: Json) -> None:
-    workspace.scripts.add(current_exchange().body)
+def add_script(host: Host, arguments: Json) -> None:
+    host.scripts.add(current_exchange().body)
 
 
 @api.serves("POST faults")
-def add_fault(workspace: Workspace, arguments: Json) -> None:
-    workspace.faults.add(current_exchange().body)
+def add_fault(host: Host, arguments: Json) -> None:
+    host.faults.add(current_exchange().body)
 
 
 @api.serves("POST clock")
-def advance(workspace: Workspace, arguments: Json) -> Json:
+def advance(host: Host, arguments: Json) -> Json:
     duration = Field(arguments).allow("advance")["advance"].text()
-    workspace.clock.advance(duration)
-    return {"now": workspace.clock.now}
+    host.clock.advance(duration)
+    return {"now": host.clock.now}
 
 
 @api.serves("POST reset")
-def reset(workspace: Workspace, arguments: Json) -> None:
-    workspace.reset()
+def reset(host: Host, arguments: Json) -> None:
+    host.reset()

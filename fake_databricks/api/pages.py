@@ -60,7 +60,11 @@ def run_page(job_id: int, run_id: int) -> Response:
 def catalog_page() -> Response:
     workspace: Workspace = g.workspace
     with workspace.lock:
-        return _page("catalog.html", tree=workspace.metastore.tree)
+        try:
+            tree = workspace.metastore.tree
+        except ApiError as error:
+            return _page("base.html", HTTPStatus.NOT_FOUND, problem=error)
+        return _page("catalog.html", tree=tree)
 
 
 @api.route("/journal", methods=_METHODS)

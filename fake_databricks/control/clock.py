@@ -4,7 +4,7 @@ import threading
 from typing import Protocol
 
 from fake_databricks.core import clock
-from fake_databricks.core.clock import END, ClockMode
+from fake_databricks.core.clock import END, Timeline
 from fake_databricks.core.documents import Field
 from fake_databricks.core.state import State
 
@@ -19,14 +19,16 @@ class AdvanceCheck(Protocol):
 class ControlledClock(clock.Clock):
     """This is the clock that a test sees. It may be advanced from any thread."""
 
-    def __init__(self, state: State, lock: threading.RLock, mode: ClockMode, speed: int, start: int | None) -> None:
-        super().__init__(state, mode, speed, start)
+    def __init__(
+        self, timeline: Timeline, state: State, lock: threading.RLock, check: AdvanceCheck, scope: str = ""
+    ) -> None:
+        super().__init__(timeline, scope)
+        self._state = state
         self._lock = lock
-        self._advance_checks: list[AdvanceCheck] = []
+        self._check = check
 
-    def add_advance_check(self, check: AdvanceCheck) -> None:
-        """Has `advance` ask this check before it moves the clock."""
-        self._advance_checks.append(check)
+    def within(self, scope: str) -> "ControlledClock":
+        return ControlledClock(self.timeline, self._state, self._lock, self._check, scope)
 
     def advance(self, duration: str) -> None:
         """Moves time on by a duration such as `"90s"`. All that falls due on the way happens at its own time.
@@ -38,10 +40,9 @@ class ControlledClock(clock.Clock):
             target = self.now + field.milliseconds()
             if target > END:
                 field.fail("would pass the year 2200")
-            for check in self._advance_checks:
-                if problem := check(target):
-                    field.fail(problem)
-            self.move_to(target)
+            if problem := self._check(target):
+                field.fail(problem)
+            self.timeline.move_to(target)
             self._state.commit()
 
 

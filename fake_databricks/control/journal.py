@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from fake_databricks.control.faults import read_route, route_of
+from fake_databricks.control.workspace_file import FIRST_WORKSPACE_NAME
 from fake_databricks.core import masking
 from fake_databricks.core.documents import Field
 from fake_databricks.core.json_objects import Json
@@ -49,6 +50,19 @@ class Call(NamedTuple):
     """The fields of the request that the API does not have. They were kept, but the real service would ignore them."""
 
     @property
+    def host(self) -> str:
+        """Where the call went: `"account"`, or a workspace's name. The first workspace's is `"default"`."""
+        return FIRST_WORKSPACE_NAME
+
+    def on_host(self, host: str) -> "Call":
+        """Gives the same call, as one that went to this host."""
+        if host == self.host:
+            return self
+        call = _CallElsewhere(*self)
+        call.host_name = host
+        return call
+
+    @property
     def route(self) -> str:
         """The method and the path without `/api/<version>/`, such as `"POST jobs/run-now"`."""
         return route_of(self.method, self.path)
@@ -59,6 +73,8 @@ class Call(NamedTuple):
 
     def __str__(self) -> str:
         text = f"{self.method} {self.path} -> {self.status or 'dropped'}"
+        if self.host != FIRST_WORKSPACE_NAME:
+            text = f"[{self.host}] {text}"
         if self.error:
             text += f" {self.error}"
         if self.unknown_fields:
@@ -66,8 +82,18 @@ class Call(NamedTuple):
         return text
 
 
+class _CallElsewhere(Call):
+    """The host is no field of the tuple, since programs unpack a call into its seven fields."""
+
+    host_name: str
+
+    @property
+    def host(self) -> str:
+        return self.host_name
+
+
 class Journal:
-    """The journal lists the calls that a workspace has answered, the oldest first.
+    """The journal lists the calls that the account and its workspaces have answered, the oldest first.
 
     Iterate over it, or ask for the calls to one route. It forgets its oldest calls once it holds 100,000 calls or
     128 MiB of requests. Each call is also logged at INFO, without its body.
@@ -106,7 +132,7 @@ class Journal:
 
     def record(self, call: Call, reply: bytes, request_bytes: int = 0) -> None:
         """Masks a call and adds it. `request_bytes` is what the call counts towards the journal's size limit."""
-        call = Call(*map(self.mask, call))
+        call = Call(*map(self.mask, call)).on_host(call.host)
         if logger.isEnabledFor(logging.INFO):
             logger.info("%s", self._log_line(call))
         with self._changed:
@@ -126,6 +152,8 @@ class Journal:
         if call.query:
             address += "?" + "&".join(f"{name}={value}" for name, value in call.query.items())
         # The call's values are masked already, but a credential may also stand in a parameter's name.
+        if call.host != FIRST_WORKSPACE_NAME:
+            address = f"[{call.host}] {address}"
         address = self.mask(address)
         line = _escape_unprintable(f"{call.method} {address} -> {call.status or 'dropped'}")
         return masking.clean(line, {})  # This finds real tokens too, by their form.
@@ -198,6 +226,8 @@ def _escape_unprintable(text: str) -> str:
 
 def _call_to_json(call: Call) -> Json:
     document = call._asdict()
+    if call.host != FIRST_WORKSPACE_NAME:
+        document["host"] = call.host
     if not call.error:
         del document["error"]
     if not call.unknown_fields:

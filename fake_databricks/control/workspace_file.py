@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from fake_databricks.control.faults import Fault, read_fault
 from fake_databricks.control.scripts import Script, read_script
@@ -12,7 +12,12 @@ from fake_databricks.core.clock import MODES, ClockMode
 from fake_databricks.core.documents import Field
 from fake_databricks.core.names import name_problem
 
+Cloud = Literal["aws", "azure", "gcp"]
+
 ADMIN = "admin@example.com"
+FIRST_WORKSPACE_NAME = "default"
+CLOUDS: tuple[Cloud, ...] = get_args(Cloud)
+_DEFAULT_REGIONS: dict[Cloud, str] = {"aws": "eu-central-1", "azure": "westeurope", "gcp": "europe-west3"}
 _MAX_SPEED = 100_000
 _DEFAULT_TASK_LIMIT = 2000
 _UNLIMITED_PAGE_SIZE = 2**31
@@ -23,7 +28,7 @@ WorkspaceFile = str | os.PathLike[str] | Mapping[str, object] | None
 
 
 class Settings(NamedTuple):
-    """The settings are a workspace file's content, checked and with its defaults. Each field is a key of the file."""
+    """The settings are a workspace file's content, checked and with its defaults."""
 
     region: str
     catalogs: tuple[str, ...]
@@ -58,6 +63,9 @@ class Settings(NamedTuple):
     """The URL of each notification destination, by its id."""
     scripts: tuple[Script, ...]
     faults: tuple[Fault, ...]
+    cloud: Cloud
+    is_furnished: bool
+    """Whether a workspace starts with all that a real one has. This is no key of the file: setting `cloud` does it."""
 
     @property
     def is_open(self) -> bool:
@@ -70,14 +78,17 @@ class Settings(NamedTuple):
         return self.execute or any(script.executes for script in self.scripts)
 
 
-def read_settings(source: WorkspaceFile, *, execute: bool = False) -> Settings:
-    """Reads a workspace file, or raises `SetupError` with the place of its first mistake."""
-    return settings_of(load_file(source), execute=execute)
+def read_settings(source: WorkspaceFile, *, execute: bool = False, default_cloud: str | None = None) -> Settings:
+    """Reads a workspace file, or raises `SetupError` with the place of its first mistake.
+
+    A `default_cloud` counts as the file's `cloud`, unless the file has that key.
+    """
+    return settings_of(load_file(source), execute=execute, default_cloud=default_cloud)
 
 
-def settings_of(file: Field, *, execute: bool) -> Settings:
+def settings_of(file: Field, *, execute: bool, default_cloud: str | None = None) -> Settings:
     """Does what `read_settings` does, for a file that is already loaded."""
-    settings = _read_file(file, execute=execute)
+    settings = _read_file(file, execute=execute, default_cloud=default_cloud)
     if settings.is_open and settings.runs_code:
         # A workspace that runs the caller's code must not accept just any token, so it gets a random one.
         token = f"fake-{os.urandom(_RANDOM_TOKEN_BYTES).hex()}"
@@ -91,15 +102,17 @@ def load_file(source: WorkspaceFile) -> Field:
     return Field(source, source="workspace")
 
 
-def _read_file(file: Field, *, execute: bool) -> Settings:
-    file.allow(*Settings._fields)
+def _read_file(file: Field, *, execute: bool, default_cloud: str | None) -> Settings:
+    file.allow(*(key for key in Settings._fields if key != "is_furnished"))
+    cloud_field = file["cloud"] or Field(default_cloud, "default_cloud")
+    cloud = cloud_field.choice(CLOUDS, "aws")
     if file["speed"] and file["clock"].text("") != "wall":
         file["speed"].fail("needs 'clock: wall'")
     users = tuple(user.lower() for user in file["users"].texts())
     service_principals = file["service_principals"].texts()
     principals = {ADMIN, *users, *service_principals}
     return Settings(
-        region=file["region"].text("eu-central-1"),
+        region=file["region"].text(_DEFAULT_REGIONS[cloud]),
         catalogs=_read_catalogs(file["catalogs"]),
         users=users,
         groups=_read_groups(file["groups"], principals),
@@ -120,6 +133,8 @@ def _read_file(file: Field, *, execute: bool) -> Settings:
         webhooks=file["webhooks"].text_map(),
         scripts=tuple(map(read_script, file["scripts"])),
         faults=tuple(map(read_fault, file["faults"])),
+        cloud=cloud,
+        is_furnished=bool(cloud_field),
     )
 
 

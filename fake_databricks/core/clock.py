@@ -1,8 +1,9 @@
-"""This module is the one source of time in a workspace. Everything that happens later is a timer on its clock."""
+"""This module is the one source of time in an account. Everything that happens later is a timer on its clock."""
 
 import heapq
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any, Generic, Literal, NamedTuple, TypeVarTuple, get_args
@@ -19,6 +20,7 @@ Subject = TypeVarTuple("Subject")
 TimerId = int
 """A timer that was set later has a higher id, so timers that are due together fire as they were set."""
 
+SCOPE_SEPARATOR = ": "
 _READING = "reading"
 _MAX_UNSAVED_REAL_MS = 10_000
 """After a kill, the wall clock goes on from at most this much real time earlier."""
@@ -39,8 +41,8 @@ class _Reading(NamedTuple):
 class TimerKind(Generic[*Subject]):
     """A kind of timer stands for one handler. `Clock.timer_kind` makes it."""
 
-    def __init__(self, clock: "Clock", name: str) -> None:
-        self._clock = clock
+    def __init__(self, timeline: "Timeline", name: str) -> None:
+        self._timeline = timeline
         self._name = name
 
     def after(self, milliseconds: int, *subject: *Subject) -> TimerId:
@@ -48,16 +50,99 @@ class TimerKind(Generic[*Subject]):
 
         Even a timer that is due now fires only when the clock next settles or moves.
         """
-        return self._clock.set_timer(milliseconds, self._name, subject)
+        return self._timeline.set_timer(milliseconds, self._name, subject)
 
 
 class Clock:
-    """A clock holds a workspace's time, and fires each timer when that time reaches it.
+    """A clock is how one workspace, metastore or account uses the time that they all share.
 
-    The caller holds the workspace's lock, and commits afterwards.
+    Each has a `scope`, which keeps its kinds of timer apart from those of the others. The caller holds the lock, and
+    commits afterwards.
     """
 
-    def __init__(self, state: State, mode: ClockMode, speed: int, start: int | None) -> None:
+    def __init__(self, timeline: "Timeline", scope: str = "") -> None:
+        self.timeline = timeline
+        self._prefix = f"{scope}{SCOPE_SEPARATOR}" if scope else ""
+
+    def within(self, scope: str) -> "Clock":
+        """Gives the clock of another scope."""
+        return Clock(self.timeline, scope)
+
+    @property
+    def now(self) -> int:
+        """The time, in milliseconds since the epoch."""
+        return self.timeline.now
+
+    @now.setter
+    def now(self, now: int) -> None:
+        self.timeline.now = now
+
+    @property
+    def mode(self) -> ClockMode:
+        """What moves time on: `polls`, `manual` or `wall`."""
+        return self.timeline.mode
+
+    @mode.setter
+    def mode(self, mode: ClockMode) -> None:
+        self.timeline.mode = mode
+
+    @property
+    def skipped(self) -> int:
+        """How many milliseconds went by only because somebody polled a run."""
+        return self.timeline.skipped
+
+    def timestamp(self) -> str:
+        """Gives the time as text in UTC, such as `2026-01-01T00:00:00Z`."""
+        return timestamp_of(self.now)
+
+    def timer_kind(self, name: str, handler: Callable[[*Subject], object]) -> TimerKind[*Subject]:
+        """Registers a handler. A service does so in its constructor. Stores hold the name, so it must never change.
+
+        The handler has no caller. If it needs one, the timer's subject or the record that it names must say who.
+        """
+        kind = self._prefix + name
+        assert kind not in self.timeline.handlers, kind
+        self.timeline.handlers[kind] = handler
+        return TimerKind(self.timeline, kind)
+
+    def cancel(self, timer_id: TimerId | None) -> None:
+        """Cancels a timer, unless there is none or it has fired already."""
+        if timer_id is not None:
+            self.timeline.timers.pop(timer_id, None)
+
+    def cancel_all(self) -> None:
+        """Cancels every timer of this scope, whose owner is being deleted."""
+        for timer_id, timer in list(self.timeline.timers.items()):
+            if timer.kind.startswith(self._prefix):
+                self.cancel(timer_id)
+
+    def forget_timer_kinds(self) -> None:
+        """Lets go of the handlers of this scope, whose owner is gone."""
+        for kind in list(self.timeline.handlers):
+            if kind.startswith(self._prefix):
+                del self.timeline.handlers[kind]
+
+    def settle(self) -> None:
+        """Fires every timer that is due, in any scope."""
+        self.timeline.settle()
+
+    def step(self) -> bool:
+        """Moves to the time of the next timer, and says whether there was one."""
+        return self.timeline.step()
+
+
+class Timeline:
+    """A timeline holds an account's time, and fires each timer when that time reaches it, inside `around_timer`."""
+
+    def __init__(
+        self,
+        state: State,
+        mode: ClockMode,
+        speed: int,
+        start: int | None,
+        around_timer: Callable[[], AbstractContextManager[object]],
+    ) -> None:
+        self._around_timer = around_timer
         self.mode = mode
         """What moves time on: `polls`, `manual` or `wall`."""
         self.now = start or _default_start(mode)
@@ -69,7 +154,7 @@ class Clock:
         self._next_timer_id = 0
         self.handlers: dict[str, Callable[..., object]] = {}
         """The handler of each kind of timer."""
-        self._timers = state.table("timers", TimerId, _Timer)
+        self.timers = state.table("timers", TimerId, _Timer)
         self._readings = state.table("clock", str, _Reading)
         state.once("clock", self.save_reading)
         self._wall_lead = self._readings[_READING].now - self._real_time()
@@ -82,7 +167,7 @@ class Clock:
         time_before = self.now
         self.now, self.skipped, self._next_timer_id = self._readings[_READING]
         # This is a heap. A timer that is cancelled stays in it until its turn.
-        self._queue = sorted((timer.due, timer_id) for timer_id, timer in self._timers.items())
+        self._queue = sorted((timer.due, timer_id) for timer_id, timer in self.timers.items())
         if self.mode == "wall":
             self._catch_up_after_undo(time_before)
 
@@ -108,28 +193,17 @@ class Clock:
         if reading != self._readings.get(_READING):
             self._readings[_READING] = reading
 
-    def timer_kind(self, name: str, handler: Callable[[*Subject], object]) -> TimerKind[*Subject]:
-        """Registers a handler. A service does so in its constructor. Stores hold the name, so it must never change."""
-        assert name not in self.handlers, name
-        self.handlers[name] = handler
-        return TimerKind(self, name)
-
     def unknown_timer_kinds(self) -> set[str]:
-        return {timer.kind for timer in self._timers.values()} - self.handlers.keys()
+        return {timer.kind for timer in self.timers.values()} - self.handlers.keys()
 
     def set_timer(self, milliseconds: int, kind: str, subject: tuple[Any, ...]) -> TimerId:
         """Services call this through a `TimerKind`, which has the types of its subject checked."""
         timer_id = self._next_timer_id
         self._next_timer_id += 1
         due = self.now + max(milliseconds, 0)
-        self._timers[timer_id] = _Timer(due, kind, subject)
+        self.timers[timer_id] = _Timer(due, kind, subject)
         heapq.heappush(self._queue, (due, timer_id))
         return timer_id
-
-    def cancel(self, timer_id: TimerId | None) -> None:
-        """Cancels a timer, unless there is none or it has fired already."""
-        if timer_id is not None:
-            self._timers.pop(timer_id, None)
 
     def settle(self) -> None:
         """Fires every timer that is due. On the wall clock, time first catches up with real time."""
@@ -156,15 +230,11 @@ class Clock:
         self.save_reading()
         self._state.after_commit(partial(self._raise_wall_lead, wall_lead))
 
-    def timestamp(self) -> str:
-        """Gives the time as text in UTC, such as `2026-01-01T00:00:00Z`."""
-        return datetime.fromtimestamp(self.now // 1000, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-
     def _next_due(self) -> int | None:
         """Gives the time of the next timer, and discards the cancelled ones before it."""
         while self._queue:
             due, timer_id = self._queue[0]
-            if timer_id in self._timers:
+            if timer_id in self.timers:
                 return due
             heapq.heappop(self._queue)
         return None
@@ -177,9 +247,14 @@ class Clock:
                 break
             heapq.heappop(self._queue)
             self.now = due
-            if timer := self._timers.pop(timer_id, None):
-                self.handlers[timer.kind](*timer.subject)
+            if timer := self.timers.pop(timer_id, None):
+                with self._around_timer():
+                    self.handlers[timer.kind](*timer.subject)
         self.now = max(self.now, target)
+
+
+def timestamp_of(milliseconds: int) -> str:
+    return datetime.fromtimestamp(milliseconds // 1000, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def _default_start(mode: ClockMode) -> int:

@@ -16,10 +16,6 @@ _UUID_BYTES = 16
 _KEY_BYTES = 16
 
 
-def _seed(purpose: tuple[object, ...]) -> bytes:
-    return hashlib.sha256(ascii(purpose).encode()).digest()
-
-
 def _digest(seed: bytes, count: int) -> bytes:
     return hashlib.sha256(seed + count.to_bytes(8)).digest()
 
@@ -33,13 +29,20 @@ def _as_uuid(digest: bytes) -> str:
 
 
 class Ids:
-    """This gives out a workspace's ids. Each follows from its purpose, so racing clients always get the same ones."""
+    """This gives out a workspace's ids. Each follows from its purpose, so racing clients always get the same ones.
 
-    def __init__(self, draws_by_seed: Table[str, int]) -> None:
+    Each workspace but the first has a `salt`, so that the same purpose gives it other ids.
+    """
+
+    def __init__(self, draws_by_seed: Table[str, int], salt: str = "") -> None:
         self._draws_by_seed = draws_by_seed
+        self._salt = salt
+
+    def _seed(self, purpose: tuple[object, ...]) -> bytes:
+        return hashlib.sha256((self._salt + ascii(purpose)).encode()).digest()
 
     def _draw(self, purpose: tuple[object, ...]) -> bytes:
-        seed = _seed(purpose)
+        seed = self._seed(purpose)
         return _digest(seed, self._count_draw(seed[:_KEY_BYTES].hex()))
 
     def _count_draw(self, key: str) -> int:
@@ -53,7 +56,7 @@ class Ids:
 
     def derived(self, *purpose: object) -> int:
         """Gives the first number that `number` would give, on every call. It suits a purpose that is unique."""
-        return _fifteen_digits(_digest(_seed(purpose), 1))
+        return _fifteen_digits(_digest(self._seed(purpose), 1))
 
     def uuid(self, *purpose: object) -> str:
         """Gives a UUID. Each call gives another."""
@@ -61,7 +64,7 @@ class Ids:
 
     def past_uuids(self, *purpose: object) -> Iterator[str]:
         """Gives every UUID that `uuid` has given for a purpose, the latest first."""
-        seed = _seed(purpose)
+        seed = self._seed(purpose)
         draws = self._draws_by_seed.get(seed[:_KEY_BYTES].hex(), 0)
         for count in range(draws, 0, -1):
             yield _as_uuid(_digest(seed, count))
@@ -75,7 +78,7 @@ class ShortLivedIds(Ids):
     """
 
     def __init__(self, state: State, name: str, remembered: int) -> None:
-        super().__init__(state.table(name, str, int))
+        super().__init__(state.table(name, str, int), state.scope_name)
         self._name = name
         self._counters = state.counters
         self._remembered = remembered

@@ -39,7 +39,9 @@ class State:
     The store has a subclass that writes each commit to disk. The caller of every method holds the workspace's lock.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, scope_name: str = "") -> None:
+        self.scope_name = scope_name
+        """The name that `scope` was given for this state. The first workspace's is empty."""
         self.is_migrating = False
         """Whether a store of format 1 is being replayed. A refusal that is newer than that format must not apply."""
         self.counters = self.table("counters", str, int)
@@ -53,6 +55,13 @@ class State:
     def has_records(self, name: str) -> bool:
         """Says whether a store holds records of a table that is not open yet. It must then be opened at the start."""
         return False
+
+    def scope(self, name: str) -> "State":
+        """Opens the state of another owner, such as a second workspace. One commit covers this state and that one."""
+        return State(name)
+
+    def discard(self) -> None:
+        """Deletes all the records and files of a state that `scope` gave, with the next commit."""
 
     def counter(self, name: str) -> Counter:
         return Counter(self.counters, name)
@@ -98,9 +107,12 @@ class State:
     def on_close(self, release: Action) -> None:
         """Calls `release` when the store stops using this state, so that a service can close its `file`."""
 
+    def on_discard(self, remove: Action) -> None:
+        """Calls `remove` once a discarded state is closed, so that a service can remove its `file`."""
+
     @contextmanager
     def erasing(self) -> Iterator["State"]:
-        """Gives the empty state that takes this one's place, and commits it after the block.
+        """Gives the empty state that takes the place of this one and of its scopes, and commits it after the block.
 
         If the block raises or that commit is refused, this state stays as it was.
         """

@@ -12,8 +12,7 @@ from fake_databricks.executors.dbt import DbtConnection, DbtRun
 from fake_databricks.executors.sql_file import SqlFileRun
 from fake_databricks.host import dbt_environment, tls
 from fake_databricks.iam.credentials import Credentials
-from fake_databricks.iam.identity import Identity
-from fake_databricks.services.catalog.metastore import Metastore
+from fake_databricks.iam.workspace_identity import WorkspaceIdentity
 from fake_databricks.services.files.workspace_tree import WorkspaceTree
 from fake_databricks.services.jobs.definition.fields import default_source, run_as_name
 from fake_databricks.services.jobs.definition.parameters import task_type_of
@@ -29,14 +28,18 @@ from fake_databricks.services.sql.warehouses import Warehouses, connection_setti
 class TaskHost(Protocol):
     """These are the parts of a workspace that a task needs."""
 
-    url: str
     credentials: Credentials
     engine: Engine
     files: WorkspaceTree
-    identity: Identity
+    identity: WorkspaceIdentity
     jobs: Jobs
-    metastore: Metastore
     warehouses: Warehouses
+
+    @property
+    def url(self) -> str: ...
+
+    @property
+    def default_catalog(self) -> str: ...
 
 
 def prepare(workspace: TaskHost, run: Run, attempt: Attempt) -> PreparedWork:
@@ -50,9 +53,9 @@ def prepare(workspace: TaskHost, run: Run, attempt: Attempt) -> PreparedWork:
     location = settings.get("file", settings)
     if location.get("source", default_source(run.settings)) == "GIT":
         raise NotServed("the execution of a task whose source is Git")
-    if "warehouse_id" in settings:
-        workspace.warehouses.use(settings["warehouse_id"])
     with workspace.identity.acting_as(principal):
+        if "warehouse_id" in settings:
+            workspace.warehouses.use(settings["warehouse_id"])
         if task_type == TaskType.DBT:
             return _prepare_dbt(workspace, parameters, settings)
         return PreparedWork(_prepare_sql_file(workspace, parameters, settings))
@@ -103,7 +106,7 @@ def _dbt_connection(workspace: TaskHost, settings: Json) -> DbtConnection:
     return DbtConnection(
         host=warehouse["server_hostname"],
         http_path=warehouse["http_path"],
-        catalog=settings.get("catalog") or workspace.metastore.default_catalog,
+        catalog=settings.get("catalog") or workspace.default_catalog,
         schema=settings.get("schema") or "default",
     )
 

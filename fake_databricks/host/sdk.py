@@ -8,13 +8,15 @@ are used here. `tests/clients` runs this on the oldest SDK that we allow, on dbt
 
 import inspect
 import os
-from typing import Any
+from typing import Any, TypeVar
 
-from databricks.sdk import WorkspaceClient
+from databricks.sdk import AccountClient, WorkspaceClient
 from databricks.sdk.config import Config
 from requests import PreparedRequest, Response
 from requests.adapters import HTTPAdapter
 from requests.utils import get_environ_proxies, select_proxy
+
+Client = TypeVar("Client", WorkspaceClient, AccountClient)
 
 RETRY_TIMEOUT_SECONDS = 30
 _KEPT_CONNECTIONS = 64
@@ -54,13 +56,21 @@ def _has_proxy(url: str | None) -> bool:
 
 def client_for(options: dict[str, Any]) -> WorkspaceClient:
     """Makes a client from `options` alone, which are arguments of the SDK's `Config`."""
+    return _new_client(WorkspaceClient, options)
+
+
+def account_client_for(options: dict[str, Any]) -> AccountClient:
+    return _new_client(AccountClient, options)
+
+
+def _new_client(client_class: type[Client], options: dict[str, Any]) -> Client:
     options = {"config_file": os.devnull, "retry_timeout_seconds": RETRY_TIMEOUT_SECONDS, **options}
     adapter = _DirectAdapter(pool_maxsize=_KEPT_CONNECTIONS)
     if _SDK_TAKES_AN_ADAPTER:
-        return WorkspaceClient(config=_ExplicitConfig(http_adapter=adapter, **options))
+        return client_class(config=_ExplicitConfig(http_adapter=adapter, **options))
 
     # An older SDK offers no public way to its session.
-    client = WorkspaceClient(config=_ExplicitConfig(**options))
+    client = client_class(config=_ExplicitConfig(**options))
     session = client.api_client._api_client._session
     session.mount("http://", adapter)
     session.mount("https://", adapter)

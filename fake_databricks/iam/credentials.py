@@ -1,4 +1,4 @@
-"""This module knows which tokens the workspace accepts, and for whom each stands."""
+"""This module knows which tokens a host accepts, and for whom each stands."""
 
 import hashlib
 import time
@@ -11,10 +11,10 @@ from fake_databricks.core.errors import InvalidParameter, NotFound, Unauthentica
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, without_empty
 from fake_databricks.core.state import State
+from fake_databricks.iam.oauth import OAuth
+from fake_databricks.iam.token_texts import EXPIRED, TokenTexts
 
-_OAUTH_SECONDS = 3600
-_OAUTH_PREFIX = "fake-oauth-"
-_EXPIRED = "Token is expired."
+_PERSONAL_PREFIX = "fake-pat-"
 _NEVER = -1
 """The Token API gives this as the expiry of a token that has none."""
 
@@ -36,86 +36,60 @@ class _PersonalToken:
         return self.expires_at is None or now < self.expires_at
 
 
-@dataclass(frozen=True)
-class _OAuthToken:
-    principal: str
-    expires_at: int
-    """A client renews by its own watch, so this counts no time that passed only because somebody polled a run."""
-
-
 class Credentials:
-    """This issues and checks tokens. `hide` is given the tokens that must stay out of the journal."""
+    """This issues and checks the tokens of one host. A personal token works only in the workspace that made it.
 
-    def __init__(self, state: State, settings: Settings, clock: Clock, ids: Ids, hide: Callable[..., None]) -> None:
+    `hide` is given the tokens that must stay out of the journal. `is_issued_anywhere` asks all the workspaces.
+    """
+
+    def __init__(
+        self,
+        state: State,
+        settings: Settings,
+        clock: Clock,
+        ids: Ids,
+        oauth: OAuth,
+        hide: Callable[..., None],
+        is_issued_anywhere: Callable[[str], bool],
+    ) -> None:
         self._settings = settings
         self._clock = clock
         self._ids = ids
+        self._texts = TokenTexts(settings, ids)
+        self._oauth = oauth
         self._hide = hide
+        self._is_issued_anywhere = is_issued_anywhere
         self._personal_tokens = state.table("personal tokens", str, _PersonalToken)
-        self._oauth_tokens = state.table("oauth tokens", str, _OAuthToken)
         # This is no table, since a task that really runs ends with the process.
         self._principal_by_task_token: dict[str, str] = {}
         hide(*self._personal_tokens)
 
     def authenticate(self, text: str | None) -> str:
-        """Returns the principal that a token stands for. It is called without the workspace's lock."""
+        """Returns the principal that a token stands for. It is called without the lock."""
         if not text:
             raise Unauthenticated("Credential was not sent or was of an unsupported type for this API.")
         if principal := self._settings.tokens.get(text) or self._principal_by_task_token.get(text):
             return principal
         if personal_token := self._personal_tokens.get(text):
             if not personal_token.works_at(self._clock.now):
-                raise Unauthenticated(_EXPIRED)
+                raise Unauthenticated(EXPIRED)
             return personal_token.principal
-        if oauth_token := self._oauth_tokens.get(text):
-            if self._has_expired(oauth_token):
-                raise Unauthenticated(_EXPIRED)
-            return oauth_token.principal
-        if text.startswith(_OAUTH_PREFIX) and self._was_issued(_OAUTH_PREFIX, text):
-            raise Unauthenticated(_EXPIRED)  # Only an expired one is forgotten.
-        if self._settings.is_open:
-            return ADMIN
+        if principal := self._oauth.principal_of(text):
+            return principal
+        is_of_another_host = text.startswith(_PERSONAL_PREFIX) and self._is_issued_anywhere(text)
+        if self._settings.is_open and not is_of_another_host:
+            return ADMIN  # A workspace file that lists no credential says that any token is the admin's.
         raise Unauthenticated("Invalid access token.")
 
-    def _has_expired(self, token: _OAuthToken) -> bool:
-        return self._now_without_polls() >= token.expires_at
-
-    def _now_without_polls(self) -> int:
-        return self._clock.now - self._clock.skipped
-
-    def _purpose(self, prefix: str) -> tuple[object, ...]:
-        """A token follows from the workspace file's secrets, so it is as hard to guess as they are."""
-        return prefix, sorted(self._settings.tokens), sorted(self._settings.oauth_clients.items())
-
-    def _new_text(self, prefix: str) -> str:
-        return _token_text(prefix, self._ids.uuid(*self._purpose(prefix)))
-
-    def _was_issued(self, prefix: str, text: str) -> bool:
-        return any(_token_text(prefix, uuid) == text for uuid in self._ids.past_uuids(*self._purpose(prefix)))
+    def has_issued(self, text: str) -> bool:
+        return text in self._personal_tokens
 
     def oauth_token(self, client_id: str, secret: str) -> Json:
-        is_accepted = self._settings.is_open or self._settings.oauth_clients.get(client_id) == secret
-        if not client_id or not secret or not is_accepted:
-            raise Unauthenticated("Client authentication failed")
-        principal = client_id if client_id in self._settings.service_principals else ADMIN
-        self._forget_expired_oauth_tokens()
-        text = self._new_text(_OAUTH_PREFIX)
-        self._oauth_tokens[text] = _OAuthToken(principal, self._now_without_polls() + _OAUTH_SECONDS * 1000)
-        return {"access_token": text, "token_type": "Bearer", "expires_in": _OAUTH_SECONDS, "scope": "all-apis"}
-
-    def _forget_expired_oauth_tokens(self) -> None:
-        """They all last equally long, so the expired ones come first."""
-        expired_texts = []
-        for text, token in self._oauth_tokens.items():
-            if not self._has_expired(token):
-                break
-            expired_texts.append(text)
-        for text in expired_texts:
-            del self._oauth_tokens[text]
+        return self._oauth.sign_in(client_id, secret)
 
     def for_task(self, principal: str) -> str:
         """Returns a token for a task that really runs. It works until it is withdrawn, or the process ends."""
-        text = self._new_text("fake-task-")
+        text = self._texts.new("fake-task-")
         self._principal_by_task_token[text] = principal
         self._hide(text)
         return text
@@ -139,7 +113,7 @@ class Credentials:
             expires_at=now + lifetime_seconds * 1000 if lifetime_seconds > 0 else None,
             behind_real_time=max(int(time.time() * 1000) - now, 0),
         )
-        text = self._new_text("fake-pat-")
+        text = self._texts.new(_PERSONAL_PREFIX)
         self._personal_tokens[text] = token
         self._hide(text)
         return {"token_value": text, "token_info": _token_info(token, in_real_time=in_real_time)}
@@ -162,10 +136,6 @@ class Credentials:
                 self._personal_tokens[text] = replace(token, is_revoked=True)
                 return
         raise NotFound(f"Token {token_id} does not exist.")
-
-
-def _token_text(prefix: str, uuid: str) -> str:
-    return prefix + uuid.replace("-", "")
 
 
 def _token_info(token: _PersonalToken, *, in_real_time: bool) -> Json:

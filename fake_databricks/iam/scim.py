@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from fake_databricks.core.errors import ApiError
 from fake_databricks.core.json_objects import Json, omit, without_empty
-from fake_databricks.iam.identity import NAME_FIELDS, Identity, PrincipalKind
+from fake_databricks.iam.account_identity import AccountIdentity
+from fake_databricks.iam.identity import NAME_FIELDS, PrincipalKind
+from fake_databricks.iam.workspace_identity import WorkspaceIdentity
 
 ENTITLEMENTS = (
     "allow-cluster-create",
@@ -59,7 +61,7 @@ class _FilterClause(NamedTuple):
 class Scim:
     """This serves the SCIM API. Anybody may read, and only an admin may change anything."""
 
-    def __init__(self, identity: Identity) -> None:
+    def __init__(self, identity: AccountIdentity | WorkspaceIdentity) -> None:
         self._identity = identity
 
     def show(self, kind: PrincipalKind, principal_id: str) -> Json:

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import shutil
 import sqlite3
 import stat
@@ -10,12 +11,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from fake_databricks.core.errors import SetupError, store_refusal
+from fake_databricks.services.sql.duck.file_names import ALL_SUFFIXES
 
 FILE_NAME = "workspace.sqlite"
 KEPT_FILE_NAME = "workspace.format-1.sqlite"
 OWNER_ONLY = 0o600
 _RECORD_FILES = (FILE_NAME, f"{FILE_NAME}-journal")
-_ROW_FILES = tuple(f"workspace.duckdb{suffix}" for suffix in ("", ".wal", ".wal.checkpoint", ".wal.recovery"))
+_ROW_FILE = re.compile(rf"workspace(\.metastore-[0-9a-f-]{{36}})?({'|'.join(map(re.escape, ALL_SUFFIXES))})")
 _OWNER_ONLY_FOLDER = 0o700
 _IN_USE = "is in use by another server"
 _READ_ONLY = "is read-only: make its folder and its files writable, or serve a copy"
@@ -83,7 +85,7 @@ class StoreFolder:
 
     def restrict_to_owner(self) -> None:
         """A copy of a store may have lost the modes of its files."""
-        for path in self._existing(*_RECORD_FILES, *_ROW_FILES, KEPT_FILE_NAME):
+        for path in (*self._existing(*_RECORD_FILES, KEPT_FILE_NAME), *self.row_files()):
             with suppress(PermissionError):  # Only a file's owner may change its mode.
                 path.chmod(OWNER_ONLY)
 
@@ -92,7 +94,8 @@ class StoreFolder:
         shutil.rmtree(self.migration_path, ignore_errors=True)
 
     def row_files(self) -> list[Path]:
-        return self._existing(*_ROW_FILES)
+        """Each metastore has a file of rows, beside which DuckDB may keep others."""
+        return sorted(path for path in self.path.iterdir() if _ROW_FILE.fullmatch(path.name))
 
     def close(self) -> None:
         os.close(self._descriptor)
@@ -103,7 +106,7 @@ class StoreFolder:
 
     def _check_writable(self) -> None:
         # The mode counts too, since the system would let root write to a store that its owner has protected.
-        for path in (self.path, *self._existing(*_RECORD_FILES, *_ROW_FILES)):
+        for path in (self.path, *self._existing(*_RECORD_FILES), *self.row_files()):
             if not os.access(path, os.W_OK) or not path.stat().st_mode & stat.S_IWUSR:
                 raise self.refusal(_READ_ONLY)
 

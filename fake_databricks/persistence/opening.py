@@ -38,7 +38,7 @@ def open_store(path: Path, asked: Header, *, accept_loss: bool = False) -> Itera
                 yield StoredWorkspace(workspace, notes)
             finally:
                 with workspace.lock, suppress(NotStored):
-                    workspace.clock.save_reading()
+                    workspace.clock.timeline.save_reading()
                     workspace.state.commit()
 
 
@@ -65,12 +65,14 @@ def _check_header(folder: StoreFolder, stored: Header, asked: Header) -> None:
 def _load(folder: StoreFolder, store: Store, header: Header) -> Workspace:
     workspace = Workspace(header.settings, state=store.workspace_state(header))
     # A release can add a table or a kind of timer without raising any version.
-    if unknown := store.unopened_tables() | workspace.clock.unknown_timer_kinds():
+    if unknown := store.unopened_tables() | workspace.clock.timeline.unknown_timer_kinds():
         raise folder.refusal(
             f"comes from a later release, with things that this one does not know ({', '.join(sorted(unknown))}): "
             "upgrade fake-databricks"
         )
     with workspace.lock:
-        workspace.runs.task_runner.fail_interrupted_work()
+        for each in workspace.account.workspaces.values():
+            with each.identity.acting_as(None):
+                each.runs.task_runner.fail_interrupted_work()
         workspace.state.commit()
     return workspace

@@ -14,7 +14,7 @@ _HEADER = "header"
 
 
 class Store:
-    """A store holds the records of each of its scopes. Today those are its own header and one workspace."""
+    """A store holds the records of each of its scopes. Those are its header, the account, and what that owns."""
 
     def __init__(self, folder: StoreFolder) -> None:
         self._folder = folder

@@ -24,6 +24,8 @@ class Transaction:
         self.file = file
         self.states: dict[str, StoredState] = {}
         """The state of each scope that is open."""
+        self.new_scopes: list[str] = []
+        """The scopes that were opened since the last commit. If that is undone, nothing owns them."""
         self.changed_tables: list[_AnyTable] = []
         self.after_commit: list[Action] = []
         self.new_sections: list[Section] = []
@@ -38,6 +40,7 @@ class Transaction:
             except NotStored:
                 self.undo()
                 raise
+        self.new_scopes.clear()
         while self.after_commit:
             action = self.after_commit.pop(0)
             action()
@@ -62,7 +65,9 @@ class Transaction:
             table.undo()
         self.changed_tables = []
         self.after_commit = []
-        for state in self.states.values():
+        while self.new_scopes:
+            self.states.pop(self.new_scopes.pop()).close()
+        for state in list(self.states.values()):
             for rebuild in state.load_hooks:
                 rebuild()
 
@@ -70,22 +75,24 @@ class Transaction:
 class StoredState(State):
     """This is the state of one scope of a store, such as one workspace."""
 
-    def __init__(self, folder: StoreFolder, transaction: Transaction, scope: str) -> None:
+    def __init__(self, folder: StoreFolder, transaction: Transaction, scope: str, scope_name: str = "") -> None:
         self._folder = folder
         self._transaction = transaction
         self._scope = scope
         self._is_closed = False
         self._close_hooks: list[Action] = []
+        self._discard_hooks: list[Action] = []
         self.load_hooks: list[Action] = []
         self.commit_hooks: list[Action] = []
         self.tables: dict[str, _AnyTable] = {}
+        self._sections = {section.name: section for section in transaction.file.sections if section.scope == scope}
         transaction.states[scope] = self
-        super().__init__()
+        super().__init__(scope_name)
 
     def table(self, name: str, key_type: type[Key], record_type: type[Record]) -> Table[Key, Record]:
         assert name not in self.tables, name
         file = self._transaction.file
-        section = self._sections().get(name) or self._add_section(name)
+        section = self._sections.get(name) or self._add_section(name)
         rows = file.rows_by_section.pop(section.id, [])
         if section.version < upgrades.current_version(name):
             rows = self._upgrade(section, rows)
@@ -99,8 +106,32 @@ class StoredState(State):
         return table
 
     def has_records(self, name: str) -> bool:
-        section = self._sections().get(name)
+        section = self._sections.get(name)
         return section is not None and section.id in self._transaction.file.rows_by_section
+
+    def scope(self, name: str) -> "StoredState":
+        scope = f"{self._scope}.{name}"
+        state = StoredState(self._folder, self._transaction, scope, name)
+        state.is_migrating = self.is_migrating
+        self._transaction.new_scopes.append(scope)
+        return state
+
+    def family(self) -> list["StoredState"]:
+        """Lists this state and the scopes that hang from it."""
+        states = self._transaction.states
+        return [self, *(state for scope, state in states.items() if scope.startswith(f"{self._scope}."))]
+
+    def discard(self) -> None:
+        for table in self.tables.values():
+            table.clear()
+        self.after_commit(self._leave_store)
+
+    def _leave_store(self) -> None:
+        if self._transaction.states.get(self._scope) is self:
+            del self._transaction.states[self._scope]
+        self.close()
+        for remove in self._discard_hooks:
+            remove()
 
     def file(self, suffix: str) -> Path:
         return self._folder.path / f"{self._scope}{suffix}"
@@ -124,12 +155,19 @@ class StoredState(State):
     def on_close(self, release: Action) -> None:
         self._close_hooks.append(release)
 
+    def on_discard(self, remove: Action) -> None:
+        self._discard_hooks.append(remove)
+
     @contextmanager
     def erasing(self) -> Iterator["StoredState"]:
         self.commit()
         transaction = self._transaction
-        transaction.outdated_row_ids = [row.id for each in self.tables.values() for row in each.committed_rows.values()]
-        self.after_commit(self.close)
+        states_before = dict(transaction.states)
+        for state in self.family():
+            for table in state.tables.values():
+                transaction.outdated_row_ids += [row.id for row in table.committed_rows.values()]
+            del transaction.states[state._scope]
+            self.after_commit(state._leave_store)
         successor = StoredState(self._folder, transaction, self._scope)
         successor.is_migrating = self.is_migrating
         try:
@@ -137,7 +175,8 @@ class StoredState(State):
             successor.commit()
         except BaseException:
             transaction.outdated_row_ids = []
-            transaction.states[self._scope] = self
+            transaction.new_scopes = []
+            transaction.states = states_before
             transaction.undo()
             raise
 
@@ -152,13 +191,11 @@ class StoredState(State):
         if not self._is_closed:
             self._transaction.changed_tables.append(table)
 
-    def _sections(self) -> dict[str, Section]:
-        return {section.name: section for section in self._transaction.file.sections if section.scope == self._scope}
-
     def _add_section(self, name: str) -> Section:
         file = self._transaction.file
         section = Section(file.new_id(), self._scope, name, upgrades.current_version(name))
         file.sections.append(section)
+        self._sections[name] = section
         self._transaction.new_sections.append(section)
         return section
 
@@ -172,6 +209,7 @@ class StoredState(State):
         ]
         new_section = section._replace(version=upgrades.current_version(section.name))
         file.sections[file.sections.index(section)] = new_section
+        self._sections[section.name] = new_section
         transaction.new_sections.append(new_section)
         transaction.outdated_row_ids += [row.id for row in rows]
         transaction.upgraded_rows += new_rows

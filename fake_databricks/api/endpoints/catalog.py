@@ -25,7 +25,11 @@ _KINDS_BY_PLURAL: dict[str, SecurableKind] = {
 
 @api.serves("GET current-metastore-assignment")
 def assignment(workspace: Workspace, arguments: Json) -> Json:
-    return workspace.metastore.assignment()
+    return {
+        "metastore_id": workspace.metastore.root.id,
+        "workspace_id": workspace.id,
+        "default_catalog_name": workspace.default_catalog,
+    }
 
 
 @api.serves("GET metastore_summary")

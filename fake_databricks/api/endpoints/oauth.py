@@ -1,31 +1,36 @@
 """These routes serve what a client asks before it has a token: discovery, and OAuth."""
 
+from urllib.parse import quote
+
 from flask import Response, request
 
 from fake_databricks.api.http.exchange import BodyFormat, RouteKind, current_exchange
+from fake_databricks.api.http.hosts import Host
 from fake_databricks.api.http.replies import json_reply
 from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.errors import Unauthenticated
 from fake_databricks.core.json_objects import Json
-from fake_databricks.iam.identity import WORKSPACE_ID
 from fake_databricks.workspace import Workspace
 
 api = ServiceBlueprint("oauth", "", route_kind=RouteKind.PUBLIC_API, body_format=BodyFormat.OAUTH_FORM)
 
 
 @api.serves("GET .well-known/databricks-config")
-def host_metadata(workspace: Workspace, arguments: Json) -> Json:
-    return {
-        "workspace_id": str(WORKSPACE_ID),
-        "cloud": "AWS",
-        "host_type": "workspace",
-        "oidc_endpoint": f"{current_exchange().base_url}/oidc",
-    }
+def host_metadata(host: Host, arguments: Json) -> Json:
+    metadata = {"account_id": host.account.id, "cloud": host.settings.cloud.upper()}
+    issuer = f"{current_exchange().base_url}/oidc"
+    if isinstance(host, Workspace):
+        return metadata | {"workspace_id": str(host.id), "host_type": "workspace", "oidc_endpoint": issuer}
+    # A client puts its own account id in the place of the braces.
+    return metadata | {"host_type": "account", "oidc_endpoint": f"{issuer}/accounts/{{account_id}}"}
 
 
 @api.serves("GET oidc/.well-known/oauth-authorization-server")
-def authorization_server(workspace: Workspace, arguments: Json) -> Json:
+@api.serves("GET oidc/accounts/<account_id>/.well-known/oauth-authorization-server", endpoint="account_server")
+def authorization_server(host: Host, arguments: Json, account_id: str | None = None) -> Json:
     issuer = f"{current_exchange().base_url}/oidc"
+    if account_id:
+        issuer += f"/accounts/{quote(account_id, safe='')}"
     return {
         "issuer": issuer,
         "authorization_endpoint": f"{issuer}/v1/authorize",
@@ -34,7 +39,8 @@ def authorization_server(workspace: Workspace, arguments: Json) -> Json:
 
 
 @api.serves("POST oidc/v1/token")
-def token(workspace: Workspace, arguments: Json) -> Response:
+@api.serves("POST oidc/accounts/<account_id>/v1/token", endpoint="account_token")
+def token(host: Host, arguments: Json, account_id: str | None = None) -> Response:
     """OAuth's errors have a body of their own, so this raises none."""
     if arguments.get("grant_type") != "client_credentials":
         reason = "Only client_credentials is supported."
@@ -46,7 +52,7 @@ def token(workspace: Workspace, arguments: Json) -> Response:
         client_id = arguments.get("client_id")
         secret = arguments.get("client_secret")
     try:
-        return json_reply(workspace.credentials.oauth_token(str(client_id or ""), str(secret or "")))
+        return json_reply(host.credentials.oauth_token(str(client_id or ""), str(secret or "")))
     except Unauthenticated as error:
         current_exchange().error = str(error)
         return json_reply({"error": "invalid_client", "error_description": str(error)}, 401)

@@ -50,26 +50,26 @@ def delete_tag(workspace: Workspace, arguments: Json, entity_type: str, name: st
 
 @api.serves("POST tag-policies", "tags.TagPolicy")
 def create_policy(workspace: Workspace, arguments: Json) -> Json:
-    return workspace.metastore.tag_policies.create(arguments)
+    return workspace.account.metastores.tag_policies.create(arguments)
 
 
 @api.serves("GET tag-policies", "tag_policies.list_tag_policies")
 def list_policies(workspace: Workspace, arguments: Json) -> Json:
-    policies = workspace.metastore.tag_policies
+    policies = workspace.account.metastores.tag_policies
     keys, token = paged(policies.names(), str, arguments, page_size(arguments, "page_size", _MAX_PAGE, _MAX_PAGE))
     return without_empty(tag_policies=[policies.get(key) for key in keys], next_page_token=token)
 
 
 @api.serves("GET tag-policies/<key>")
 def get_policy(workspace: Workspace, arguments: Json, key: str) -> Json:
-    return workspace.metastore.tag_policies.get(key)
+    return workspace.account.metastores.tag_policies.get(key)
 
 
 @api.serves("PATCH tag-policies/<key>", "tags.TagPolicy")
 def update_policy(workspace: Workspace, arguments: Json, key: str) -> Json:
-    return workspace.metastore.tag_policies.update(key, arguments, str(required(arguments, "update_mask")))
+    return workspace.account.metastores.tag_policies.update(key, arguments, str(required(arguments, "update_mask")))
 
 
 @api.serves("DELETE tag-policies/<key>")
 def delete_policy(workspace: Workspace, arguments: Json, key: str) -> None:
-    workspace.metastore.tag_policies.delete(key)
+    workspace.account.metastores.tag_policies.delete(key)

@@ -7,9 +7,10 @@ from wsgiref.types import WSGIEnvironment
 
 from flask import Request, request
 
+from fake_databricks.api.http.hosts import Host, host_of
 from fake_databricks.control.faults import Fault
+from fake_databricks.core.errors import ApiError
 from fake_databricks.core.json_objects import Json
-from fake_databricks.iam.identity import ADMIN
 from fake_databricks.workspace import Workspace
 
 MAX_REQUEST_BYTES = 32 * 2**20
@@ -50,23 +51,33 @@ class BodyFormat(Enum):
 class Exchange:
     """An exchange is our record of one request. The journal's entry is made from it."""
 
-    workspace: Workspace
+    host: Host
+    """The account or the workspace that the request is for."""
     method: str
     path: str
     query: dict[str, str]
     """A name that is repeated has its first value."""
     environ: WSGIEnvironment
+    wrong_host: ApiError | None = None
+    """The refusal to give, if the request's path is not one of its host's."""
     route_kind: RouteKind = RouteKind.API
     body_format: BodyFormat = BodyFormat.JSON
     is_added_route: bool = False
     """Whether a user added the route to the app."""
-    caller: str = ADMIN
+    caller: str | None = None
+    """Nobody calls a route that needs no credential."""
     body: Json | None = None
     unknown_fields: list[str] = field(default_factory=list)
     late_fault: Fault | None = None
     """A fault that fires after the view has done its work."""
     error: str | None = None
     is_dropped: bool = False
+
+    @property
+    def workspace(self) -> Workspace:
+        """The request's workspace. On the account's host, that is the first."""
+        host = self.host
+        return host if isinstance(host, Workspace) else host.first_workspace
 
     @property
     def is_api_call(self) -> bool:
@@ -95,7 +106,7 @@ class ApiRequest(Request):
             super().close()
 
 
-def exchange_of(request: Request, workspace: Workspace) -> Exchange:
+def exchange_of(request: Request, own_host: Host) -> Exchange:
     """Returns the request's exchange, which the first call makes.
 
     It is kept on the request and not in `g`, because a request that a view sends to its own app shares `g` with it.
@@ -103,7 +114,8 @@ def exchange_of(request: Request, workspace: Workspace) -> Exchange:
     exchange: Exchange | None = getattr(request, "exchange", None)
     if exchange is None:
         query = _parse_query(request.query_string)
-        exchange = Exchange(workspace, request.method, request.path, query, request.environ)
+        host, wrong_host = host_of(own_host, request.environ, request.path)
+        exchange = Exchange(host, request.method, request.path, query, request.environ, wrong_host)
         request.exchange = exchange  # type: ignore[attr-defined]
     return exchange
 

@@ -34,7 +34,7 @@ class _IdleWorkers(Workers):
     def __init__(
         self, workspace: Workspace, prepare: Callable[[Run, Attempt], PreparedWork], finished_work_ids: Collection[int]
     ) -> None:
-        super().__init__(workspace.state, workspace.lock, workspace.clock, prepare)
+        super().__init__(workspace.state, workspace.lock, workspace.clock, workspace.identity, prepare)
         self._finished_work_ids = finished_work_ids
 
     def start(self, run: Run, attempt: Attempt, on_done: WorkListener) -> None:

@@ -73,7 +73,7 @@ class Replay:
         if entry["kind"] in ("start", "reset"):
             workspace.reset(entry["now"])
         workspace.url = entry["url"]
-        clock = workspace.clock
+        clock = workspace.clock.timeline
         clock.mode = "manual"
         clock.move_to(entry["now"])
         clock.skipped = entry["skipped"]

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, omit, pick, required
-from fake_databricks.iam.identity import WORKSPACE_ID
 from fake_databricks.services.catalog.metastore import Metastore
 from fake_databricks.services.catalog.securables import Securable, SecurableKind
 
@@ -71,11 +70,11 @@ def bindings(target: Securable) -> list[Json]:
 
 
 def change_bindings(metastore: Metastore, target: Securable, request: Json) -> Securable:
-    """Bindings are stored but not enforced: there is no other workspace, and this one is never shut out."""
+    """Bindings are stored but not enforced: no workspace is shut out."""
     metastore.access.require_owner(target)
     types = dict(target.bindings)
     for binding in request.get("remove", ()):
-        types.pop(binding.get("workspace_id", WORKSPACE_ID), None)
+        types.pop(binding.get("workspace_id", metastore.identity.workspace_id), None)
     for binding in request.get("add", ()):
         types[required(binding, "workspace_id")] = binding.get("binding_type", "BINDING_TYPE_READ_WRITE")
     changed = replace(target, bindings=types)

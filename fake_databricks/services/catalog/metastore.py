@@ -4,18 +4,17 @@ Both the REST API and SQL statements come here, so they follow the same rules.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
-from functools import partial
 
 from fake_databricks.control.workspace_file import Settings
 from fake_databricks.core.clock import Clock
 from fake_databricks.core.errors import AlreadyExists, ApiError, InvalidParameter, NotFound, NotServed
 from fake_databricks.core.ids import Ids
-from fake_databricks.core.json_objects import Json, pick, required
+from fake_databricks.core.json_objects import Json, pick, required, without_empty
 from fake_databricks.core.names import name_problem
 from fake_databricks.core.state import State
-from fake_databricks.iam.identity import WORKSPACE_ID, Identity
+from fake_databricks.iam.identity import Identity
 from fake_databricks.services.catalog.access import Access
 from fake_databricks.services.catalog.history import History
 from fake_databricks.services.catalog.securables import Securable, SecurableKind, kind_title
@@ -24,7 +23,7 @@ from fake_databricks.services.catalog.tree import Tree
 
 INFORMATION_SCHEMA = "information_schema"
 SYSTEM_CATALOG = "system"
-_STORAGE_ROOT = "s3://fake-databricks-metastore"
+_DEFAULT_STORAGE_ROOT = "s3://fake-databricks-metastore"
 _KINDS_IN_FULL_NAME: dict[SecurableKind, tuple[SecurableKind, ...]] = {
     "catalog": ("catalog",),
     "schema": ("catalog", "schema"),
@@ -56,26 +55,36 @@ _CHOICES = {
 
 
 class Metastore:
-    """The metastore holds a workspace's tree of securables, and checks the caller's right to each change."""
+    """A metastore holds a tree of securables, and checks the caller's right to each change.
 
-    def __init__(self, state: State, settings: Settings, identity: Identity, clock: Clock, ids: Ids) -> None:
+    All the workspaces that are assigned to it share it. `identity.workspace_id` says from which of them a call came.
+    `storage_root` is that of the account's first metastore. A later one has its own among its fields, or has none.
+    """
+
+    def __init__(
+        self,
+        state: State,
+        settings: Settings,
+        identity: Identity,
+        clock: Clock,
+        ids: Ids,
+        tag_policies: TagPolicies,
+        storage_root: str | None,
+    ) -> None:
         self.identity = identity
         self.clock = clock
         self.tree = Tree(state)
         self.history = History(state, identity, clock)
         self.access = Access(identity, self.tree)
-        self.tag_policies = TagPolicies(state, identity, clock, ids)
+        self.tag_policies = tag_policies
         self._ids = ids
-        self._region = settings.region
-        self.default_catalog = settings.catalogs[0] if settings.catalogs else "main"
+        self._settings = settings
+        self._storage_root = storage_root
         self.on_drop: list[Callable[[Securable], None]] = []
         """Each listener is given every object that is dropped, those inside a dropped one too."""
-        state.once("metastore", partial(self._create_root, settings))
 
-    def _create_root(self, settings: Settings) -> None:
-        self.tree.add(Securable("metastore", "metastore", self._ids.uuid("metastore"), None, self._creation_fields()))
-        for name in settings.catalogs:
-            self.create_catalog({"name": name})
+    def create_root(self, metastore_id: str, name: str, fields: Json) -> None:
+        self.tree.add(Securable("metastore", name, metastore_id, None, self._creation_fields() | fields))
 
     @property
     def root(self) -> Securable:
@@ -86,25 +95,22 @@ class Metastore:
         caller = self.identity.caller
         return {"owner": caller, "created_at": now, "created_by": caller, "updated_at": now, "updated_by": caller}
 
-    def assignment(self) -> Json:
-        return {
-            "metastore_id": self.root.id,
-            "workspace_id": WORKSPACE_ID,
-            "default_catalog_name": self.default_catalog,
-        }
-
     def summary(self) -> Json:
-        return self.root.info | {
-            "metastore_id": self.root.id,
-            "name": self.root.name,
-            "cloud": "aws",
-            "region": self._region,
-            "global_metastore_id": f"aws:{self._region}:{self.root.id}",
-            "privilege_model_version": "1.0",
-            "storage_root": _STORAGE_ROOT,
-            "delta_sharing_scope": "INTERNAL",
-            "external_access_enabled": False,
-        }
+        root = self.root
+        cloud = self._settings.cloud
+        region = root.info.get("region", self._settings.region)
+        defaults = without_empty(
+            metastore_id=root.id,
+            name=root.name,
+            cloud=cloud,
+            region=region,
+            global_metastore_id=f"{cloud}:{region}:{root.id}",
+            privilege_model_version="1.0",
+            storage_root=self._storage_root,
+            delta_sharing_scope="INTERNAL",
+            external_access_enabled=False,
+        )
+        return defaults | root.info
 
     def describe(self, securable: Securable) -> Json:
         """Gives an object as the REST API shows it."""
@@ -159,7 +165,8 @@ class Metastore:
         if kind in _KINDS_THAT_SHOW_THEIR_ID:
             defaults[f"{kind}_id"] = object_id
         if info.get(f"{kind}_type") == "MANAGED":
-            defaults["storage_location"] = f"{_STORAGE_ROOT}/{kind}s/{object_id}"
+            storage_root = self.summary().get("storage_root", _DEFAULT_STORAGE_ROOT)
+            defaults["storage_location"] = f"{storage_root}/{kind}s/{object_id}"
         created = Securable(kind, name, object_id, parent.id, defaults | info)
         self.tree.add(created)
         return created
@@ -236,6 +243,24 @@ class Metastore:
         self.access.require_owner(target)
         if not force:
             self._check_empty(target)
+        self._remove(target)
+
+    def drop_all(self) -> None:
+        """Drops the metastore itself with all that it holds, and checks nothing."""
+        self._remove(self.root)
+
+    def drop_listed(self, items: Collection[tuple[str, str]]) -> list[str]:
+        """Drops the objects among these items of the inventory, and names the outermost of them."""
+        tree = self.tree
+        listed = {each.id: each for each in tree.descendants(tree.root) if (each.kind, tree.full_name(each)) in items}
+        outermost = [each for each in listed.values() if each.parent_id not in listed]
+        names = sorted(f"{each.kind} {tree.full_name(each)}" for each in outermost)
+        # The innermost go first, since a catalog may be listed with a table but without that table's schema.
+        for securable in reversed(outermost):
+            self.drop(securable, force=True)
+        return names
+
+    def _remove(self, target: Securable) -> None:
         for dropped in reversed([target, *self.tree.descendants(target)]):
             self.tree.remove(dropped)
             self.history.discard(dropped.id)

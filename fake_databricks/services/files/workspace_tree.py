@@ -13,14 +13,14 @@ from fake_databricks.core.json_objects import Json, without_empty
 from fake_databricks.core.limits import MAX_IMPORT_BYTES
 from fake_databricks.core.names import path_parts
 from fake_databricks.core.state import State
-from fake_databricks.iam.identity import ADMIN
+from fake_databricks.iam.identity import ADMIN, Identity
 from fake_databricks.services.files.notebooks import NotebookLanguage, StoredFormat, classify_import, with_header
 
 EntryKind = Literal["DIRECTORY", "FILE", "NOTEBOOK"]
 _PathParts = tuple[str, ...]
 
 _ROOT: _PathParts = ()
-_BUILT_IN_FOLDERS: tuple[_PathParts, ...] = (("Repos",), ("Shared",), ("Users",), ("Users", ADMIN))
+_BUILT_IN_FOLDERS: tuple[_PathParts, ...] = (("Repos",), ("Shared",), ("Users",))
 _ROOT_ID_ALIAS = "0"
 """The Permissions API takes this for the id of the root folder."""
 _EXPORT_FORMATS: dict[StoredFormat, tuple[str, ...]] = {
@@ -51,7 +51,9 @@ class TreeEntry:
 class WorkspaceTree:
     """This serves the Workspace API, from one tree."""
 
-    def __init__(self, state: State, clock: Clock, ids: Ids) -> None:
+    def __init__(self, state: State, identity: Identity, clock: Clock, ids: Ids) -> None:
+        self._state = state
+        self._identity = identity
         self._clock = clock
         self._ids = ids
         self._entries = state.table("workspace tree", tuple[str, ...], TreeEntry)
@@ -68,8 +70,29 @@ class WorkspaceTree:
         for parts in (_ROOT, *_BUILT_IN_FOLDERS):
             self._add_entry(parts, "DIRECTORY")
 
+    def add_home(self, name: str) -> None:
+        """Makes the home folder of a user or a service principal, unless it is there or no path can hold the name."""
+        if self._state.is_migrating and name != ADMIN:  # The others had none in format 1.
+            return
+        if ("Users", name) not in self._entries and _is_one_part(name):
+            self._add_entry(("Users", name), "DIRECTORY")
+
+    def _parts(self, path: str) -> _PathParts:
+        """A principal of an older store has no home folder, and gets it when a path first leads there."""
+        parts = path_parts(path)
+        if parts[:2] not in self._entries and self._is_home(parts[:2]):
+            self.add_home(parts[1])
+        return parts
+
+    def _is_home(self, parts: _PathParts) -> bool:
+        match parts:
+            case ("Users", name):
+                principal = self._identity.directory.named(name)
+                return principal is not None and principal.kind != "Groups"
+        return False
+
     def find(self, path: str) -> TreeEntry:
-        entry = self._entries.get(path_parts(path))
+        entry = self._entries.get(self._parts(path))
         if entry is None:
             raise NotFound(f"Path ({path}) doesn't exist.")
         return entry
@@ -97,7 +120,7 @@ class WorkspaceTree:
 
     def mkdirs(self, path: str) -> None:
         """Makes a folder, and the folders on the way to it."""
-        parts = path_parts(path)
+        parts = self._parts(path)
         for depth in range(1, len(parts) + 1):
             parts_so_far = parts[:depth]
             if parts_so_far not in self._entries:
@@ -112,7 +135,7 @@ class WorkspaceTree:
             raise ApiError(f"File size imported exceeds {MAX_IMPORT_BYTES} bytes.", code="MAX_NOTEBOOK_SIZE_EXCEEDED")
         imported = classify_import(path, content, form, language)
         kind: EntryKind = "FILE" if imported.format == "RAW" else "NOTEBOOK"
-        parts = path_parts(imported.path)
+        parts = self._parts(imported.path)
         folder = self._entries.get(parts[:-1])
         if folder is None or not folder.is_folder:
             raise NotFound(f"The parent folder ({PurePosixPath(imported.path).parent}) does not exist.")
@@ -162,7 +185,7 @@ class WorkspaceTree:
         if not parts:
             raise _protected("/")
         name = parts[-1]
-        if parts in _BUILT_IN_FOLDERS:
+        if parts in _BUILT_IN_FOLDERS or self._is_home(parts):
             raise _protected(name)
         self.find(path)
         descendants = self._descendants(parts)
@@ -176,8 +199,9 @@ class WorkspaceTree:
         self._names_by_folder[parts[:-1]].remove(name)
 
     def inventory(self) -> Iterator[tuple[str, str]]:
+        """No client makes a home folder, and it outlasts its principal."""
         for parts, entry in self._entries.items():
-            if parts != _ROOT:
+            if parts != _ROOT and parts[:-1] != ("Users",):
                 yield entry.kind.lower(), "/" + "/".join(parts)
 
     def _names_in(self, folder: _PathParts) -> list[str]:
@@ -204,6 +228,13 @@ class WorkspaceTree:
     def _add_to_index(self, parts: _PathParts) -> None:
         if parts != _ROOT:
             self._names_by_folder.setdefault(parts[:-1], set()).add(parts[-1])
+
+
+def _is_one_part(name: str) -> bool:
+    try:
+        return path_parts(f"/Users/{name}") == ("Users", name)
+    except ApiError:
+        return False
 
 
 def _check_parent_is_writable(parts: _PathParts) -> None:

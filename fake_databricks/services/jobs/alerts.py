@@ -5,7 +5,6 @@ from typing import Literal
 from fake_databricks.control.endings import Ending
 from fake_databricks.core.clock import Clock
 from fake_databricks.core.json_objects import Json
-from fake_databricks.iam.identity import WORKSPACE_ID
 from fake_databricks.services.jobs.definition.task_types import TaskType
 from fake_databricks.services.jobs.scheduling.history import History
 from fake_databricks.services.jobs.scheduling.model import Attempt, Run
@@ -17,7 +16,8 @@ AlertEvent = Literal["on_start", "on_success", "on_failure", "on_duration_warnin
 class Alerts:
     """This is the `ProgressObserver` that turns the progress of runs and attempts into notifications."""
 
-    def __init__(self, clock: Clock, history: History, notifications: Notifications) -> None:
+    def __init__(self, clock: Clock, history: History, notifications: Notifications, workspace_id: int) -> None:
+        self._workspace_id = workspace_id
         self._clock = clock
         self._history = history
         self._notifications = notifications
@@ -62,17 +62,17 @@ class Alerts:
             email = Email(address, event, run.job_id, item.run_id, task_key, self._clock.now)
             self._notifications.record_email(email)
         for webhook in settings.get("webhook_notifications", {}).get(event, ()):
-            self._notifications.notify(webhook.get("id", ""), _webhook_body(run, item, event))
+            self._notifications.notify(webhook.get("id", ""), _webhook_body(self._workspace_id, run, item, event))
 
 
 def _settings_of(item: Run | Attempt) -> Json:
     return item.settings if isinstance(item, Run) else item.task
 
 
-def _webhook_body(run: Run, item: Run | Attempt, event: AlertEvent) -> Json:
+def _webhook_body(workspace_id: int, run: Run, item: Run | Attempt, event: AlertEvent) -> Json:
     body: Json = {
         "event_type": f"jobs.{event}",
-        "workspace_id": WORKSPACE_ID,
+        "workspace_id": workspace_id,
         "run": {"run_id": item.run_id},
         "job": {"job_id": run.job_id, "name": run.settings["name"]},
     }

@@ -1,6 +1,5 @@
 """This module starts, repairs, cancels and deletes runs. It puts the parts of `scheduling` together."""
 
-from collections.abc import Callable
 from typing import Protocol
 
 from fake_databricks.control import endings
@@ -31,6 +30,7 @@ from fake_databricks.services.jobs.scheduling.model import (
     RunPass,
     RunTrigger,
 )
+from fake_databricks.services.jobs.scheduling.resolution import WorkspaceAddress
 from fake_databricks.services.jobs.scheduling.run_request import check_run_request, select_for_repair, tasks_for_repair
 from fake_databricks.services.jobs.scheduling.scheduler import Scheduler
 from fake_databricks.services.jobs.scheduling.slots import Slots
@@ -70,7 +70,7 @@ class Runs:
         clock: Clock,
         ids: Ids,
         *,
-        workspace_url: Callable[[], str],
+        workspace: WorkspaceAddress,
         workers: Workers,
         observer: ProgressObserver,
     ) -> None:
@@ -93,7 +93,7 @@ class Runs:
             history,
             observer,
             slots={"compute": compute, "parent": parents},
-            workspace_url=workspace_url,
+            workspace=workspace,
             serverless_retries=settings.serverless_retries,
             handler_for=self._handler_for,
             on_final=self._attempt_ended,

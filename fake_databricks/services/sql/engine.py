@@ -3,10 +3,12 @@
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 from fake_databricks.core.errors import ApiError, NotStored
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.state import State
+from fake_databricks.iam.identity import Identity
 from fake_databricks.services.catalog.metastore import Metastore
 from fake_databricks.services.sql.duck.storage import Storage
 from fake_databricks.services.sql.execution import Execution, ExecutionSettings
@@ -17,39 +19,68 @@ SEED = "sql seed"
 """This counter holds the seed of the latest statement's `rand` and `uuid`. Each statement takes the next number."""
 
 
+class SqlCatalog(NamedTuple):
+    """This is what a workspace's statements run on. It changes when the workspace is assigned to another metastore."""
+
+    metastore: Metastore
+    storage: Storage
+    default_catalog: str
+    is_assigned: bool
+    """If the workspace has no metastore, this is False, and `metastore` is an empty one."""
+
+
 class Engine:
     """The engine opens sessions, starts statements in them, and knows which statements are still running."""
 
     def __init__(
         self,
         state: State,
-        metastore: Metastore,
+        identity: Identity,
+        catalog: Callable[[], SqlCatalog],
         lock: threading.RLock,
         time_limit_ms: int,
         report: Callable[[str], None],
     ) -> None:
         self._state = state
-        self._metastore = metastore
+        self._identity = identity
+        self._catalog = catalog
         self._lock = lock
         self._settings = ExecutionSettings(time_limit_ms / 1000, report)
         self._running: list[Execution] = []
-        self.storage = Storage(state, metastore.history)
-        metastore.on_drop.append(self.storage.discard)
+
+    @property
+    def storage(self) -> Storage:
+        return self._catalog().storage
+
+    @property
+    def is_busy(self) -> bool:
+        return any(execution.state == "RUNNING" for execution in self._running)
 
     def session(self, catalog: str | None = None, schema: str | None = None) -> Session:
         """Opens a session for the present caller."""
+        current = self._catalog()
         return Session(
             state=self._state,
-            metastore=self._metastore,
-            storage=self.storage,
+            identity=self._identity,
+            metastore=current.metastore,
+            storage=current.storage,
+            has_metastore=current.is_assigned,
             lock=self._lock,
-            user=self._metastore.identity.caller,
-            catalog=(catalog or self._metastore.default_catalog).lower(),
+            user=self._identity.caller,
+            catalog=(catalog or current.default_catalog).lower(),
             schema=(schema or DEFAULT_SCHEMA).lower(),
         )
 
+    def refresh(self, session: Session) -> None:
+        """Points a session at the workspace's present metastore, since a session may outlast an assignment."""
+        current = self._catalog()
+        session.metastore = current.metastore
+        session.storage = current.storage
+        session.has_metastore = current.is_assigned
+
     def start(self, session: Session, statement: str, parameters: Mapping[str, Json]) -> Execution:
         """Starts a statement, and returns without waiting for it."""
+        self.refresh(session)
         self._running = [execution for execution in self._running if execution.state == "RUNNING"]
         if len(self._running) >= MAX_RUNNING:
             raise ApiError(f"{MAX_RUNNING} statements are already running.", code="RESOURCE_EXHAUSTED", status=429)

@@ -89,7 +89,7 @@ class Execution:
 
     def _run(self) -> None:
         session = self._session
-        with self._turn_to_write() as has_turn, self._ended, session.metastore.identity.acting_as(session.user):
+        with self._turn_to_write() as has_turn, self._ended, session.identity.acting_as(session.user):
             self.state = self._execute()
             with suppress(NotStored):
                 session.state.commit()  # An insert that failed may have used identity values up.

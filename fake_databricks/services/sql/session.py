@@ -6,10 +6,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
+from fake_databricks.core.errors import NotServed
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.sql.errors import SqlError, backticked
 from fake_databricks.core.sql.types import SCALARS
 from fake_databricks.core.state import State
+from fake_databricks.iam.identity import Identity
 from fake_databricks.services.catalog.metastore import Metastore
 from fake_databricks.services.catalog.securables import Column, RoutineDefinition, Securable
 from fake_databricks.services.sql.duck.storage import Storage
@@ -22,6 +24,7 @@ ObjectKind = Literal["catalog", "schema", "table", "volume", "function"]
 """These are the kinds of object that SQL can name. A view is a kind of table."""
 
 DEFAULT_SCHEMA = "default"
+LEGACY_CATALOG = "hive_metastore"
 _ANCESTOR_KINDS: dict[ObjectKind, tuple[ObjectKind, ...]] = {
     "catalog": (),
     "schema": ("catalog",),
@@ -87,8 +90,11 @@ class Session:
     """
 
     state: State
+    identity: Identity
+    """The identity of the workspace in which the session was opened."""
     metastore: Metastore
     storage: Storage
+    has_metastore: bool
     lock: "threading.RLock"
     user: str
     catalog: str
@@ -153,6 +159,7 @@ class Session:
         parts = self.qualify(name, kind)
         if kind == "table" and len(name) == 1 and parts[-1] in self.temporary_views:
             return self.temporary_views[parts[-1]]
+        self._require_metastore(parts[0])
         found = self.metastore.root
         for part_kind, part in zip((*_ANCESTOR_KINDS[kind], kind), parts, strict=True):
             child = self.metastore.tree.child(found, part_kind, part)
@@ -176,9 +183,17 @@ class Session:
     def find_parent(self, name: Sequence[str], kind: ObjectKind = "table") -> Securable:
         """Returns the schema, catalog or metastore that holds an object of this name, or would hold it."""
         if kind == "catalog":
+            self._require_metastore(name[0])
             return self.metastore.root
         parent_name = self.qualify(name, kind)[:-1]
         return self.find(parent_name, _ANCESTOR_KINDS[kind][-1])
+
+    def _require_metastore(self, catalog: str) -> None:
+        if self.has_metastore:
+            return
+        if catalog == LEGACY_CATALOG:
+            raise NotServed(f"{LEGACY_CATALOG} in a workspace that has no metastore")
+        raise SqlError("UC_NOT_ENABLED", "Unity Catalog is not enabled on this cluster.")
 
     def find_permanent(self, name: Sequence[str], kind: ObjectKind) -> Securable:
         """Returns the object in the catalog, even if a temporary view has the same short name."""

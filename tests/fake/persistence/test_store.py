@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import record_shapes
-from fake_databricks import SetupError, Workspace
+from fake_databricks import SetupError
 from fake_databricks.core.errors import NotStored
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.state import State
@@ -124,16 +124,17 @@ def test_an_effect_waits_for_its_commit_and_is_dropped_with_it(tmp_path):
     assert effects == ["stored"]
 
 
-def test_two_workspaces_share_a_store_and_are_reset_apart(tmp_path):
-    with opened(tmp_path) as store:
-        first = Workspace(state=store.workspace_state(HEADER))
-        second = Workspace(state=store.state("second"))
-        first.clock.advance("1h")
-        second.clock.advance("2h")
-        first.reset()
-    with opened(tmp_path) as store:
-        assert Workspace(state=store.workspace_state(HEADER)).clock.timestamp() == "2026-01-01T00:00:00Z"
-        assert Workspace(state=store.state("second")).clock.timestamp() == "2026-01-01T02:00:00Z"
+def test_a_scope_is_stored_with_its_parent_until_it_is_discarded(tmp_path):
+    with state_in(tmp_path) as state:
+        for name in ("kept", "discarded"):
+            state.scope(name).table("pets", str, Pet)["cat"] = Pet(name, 4)
+    with state_in(tmp_path) as state:
+        scope = state.scope("discarded")
+        assert scope.table("pets", str, Pet) == {"cat": Pet("discarded", 4)}
+        scope.discard()
+    with state_in(tmp_path) as state:
+        assert state.scope("kept").table("pets", str, Pet) == {"cat": Pet("kept", 4)}
+        assert not state.scope("discarded").has_records("pets")
 
 
 def test_a_section_is_upgraded_once_and_an_earlier_release_then_refuses_it(tmp_path, monkeypatch):

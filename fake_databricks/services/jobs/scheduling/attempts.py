@@ -23,7 +23,7 @@ from fake_databricks.services.jobs.scheduling.model import (
     Run,
     SlotPool,
 )
-from fake_databricks.services.jobs.scheduling.resolution import UnresolvedReference, resolve
+from fake_databricks.services.jobs.scheduling.resolution import UnresolvedReference, WorkspaceAddress, resolve
 from fake_databricks.services.jobs.scheduling.slots import Slots
 
 _EARLY_STATES: tuple[ActiveState, ...] = ("QUEUED", "PENDING", "RUNNING")
@@ -73,7 +73,7 @@ class Attempts:
         observer: ProgressObserver,
         slots: Mapping[SlotPool, Slots],
         *,
-        workspace_url: Callable[[], str],
+        workspace: WorkspaceAddress,
         serverless_retries: bool,
         handler_for: Callable[[Attempt], TaskHandler],
         on_final: AttemptAction,
@@ -83,7 +83,7 @@ class Attempts:
         self._history = history
         self._observer = observer
         self._slots = slots
-        self._workspace_url = workspace_url
+        self._workspace = workspace
         self._serverless_retries = serverless_retries
         self._handler_for = handler_for
         self._on_final = on_final
@@ -136,7 +136,7 @@ class Attempts:
         attempt.start_time = self._clock.now
         self._set_queue_reason(attempt, None)
         try:
-            attempt.resolved = resolve(self._history, attempt, self._workspace_url())
+            attempt.resolved = resolve(self._history, attempt, self._workspace)
         except UnresolvedReference as error:
             self.fail_to_start(attempt, str(error))
             return

@@ -4,13 +4,23 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Protocol
 
 from fake_databricks.core.json_objects import Json
-from fake_databricks.iam.identity import WORKSPACE_ID
 from fake_databricks.services.jobs.definition import parameters
 from fake_databricks.services.jobs.definition.references import TIME_PARTS, ReferencePath, substitute
 from fake_databricks.services.jobs.scheduling.history import History
 from fake_databricks.services.jobs.scheduling.model import Attempt, Run
+
+
+class WorkspaceAddress(Protocol):
+    """This is what a reference can ask about its workspace."""
+
+    @property
+    def id(self) -> int: ...
+
+    @property
+    def url(self) -> str: ...
 
 
 class UnresolvedReference(Exception):
@@ -20,13 +30,13 @@ class UnresolvedReference(Exception):
         super().__init__(f"Failed to resolve references: {problem}")
 
 
-def resolve(history: History, attempt: Attempt, workspace_url: str) -> Json:
+def resolve(history: History, attempt: Attempt, workspace: WorkspaceAddress) -> Json:
     """Returns the parameter fields of an attempt's task, with each reference replaced by its value."""
     run = history.run_of(attempt)
     # A job parameter may hold references, but none to another job parameter.
-    resolver = _Resolver(history, run, attempt, workspace_url, job_parameters={})
+    resolver = _Resolver(history, run, attempt, workspace, job_parameters={})
     job_parameters = {name: resolver.fill_in(text) for name, text in run.job_parameters.items()}
-    resolver = _Resolver(history, run, attempt, workspace_url, job_parameters)
+    resolver = _Resolver(history, run, attempt, workspace, job_parameters)
     return parameters.resolve(attempt.task, run.request, job_parameters, resolver.fill_in)
 
 
@@ -37,7 +47,7 @@ class _Resolver:
     history: History
     run: Run
     attempt: Attempt
-    workspace_url: str
+    workspace: WorkspaceAddress
     job_parameters: Mapping[str, str]
 
     def fill_in(self, text: str) -> str:
@@ -58,9 +68,9 @@ class _Resolver:
             case ("job", *rest):
                 return self._job_value(rest)
             case ("workspace", "id"):
-                return WORKSPACE_ID
+                return self.workspace.id
             case ("workspace", "url"):
-                return self.workspace_url
+                return self.workspace.url
             case ("input",):
                 return loop_input
             case ("input", name) if isinstance(loop_input, dict):

@@ -10,6 +10,7 @@ from fake_databricks.core.clock import Clock
 from fake_databricks.core.errors import ApiError, NotStored
 from fake_databricks.core.locking import run_unlocked
 from fake_databricks.core.state import State
+from fake_databricks.iam.identity import Identity
 from fake_databricks.services.jobs.scheduling.model import Attempt, Run
 
 _STORE_RETRY_SECONDS = 1
@@ -59,8 +60,14 @@ class Workers:
     """These are the threads of the tasks that really run. `prepare` gathers what an attempt's task needs."""
 
     def __init__(
-        self, state: State, lock: threading.RLock, clock: Clock, prepare: Callable[[Run, Attempt], PreparedWork]
+        self,
+        state: State,
+        lock: threading.RLock,
+        clock: Clock,
+        identity: Identity,
+        prepare: Callable[[Run, Attempt], PreparedWork],
     ) -> None:
+        self._identity = identity
         self.lock = lock
         self._state = state
         self._clock = clock
@@ -108,7 +115,8 @@ class Workers:
         deadline.daemon = True
         deadline.start()
         try:
-            done = worker.prepared.work(worker.stop)
+            with self._identity.acting_as(None):  # The work has its own session or token.
+                done = worker.prepared.work(worker.stop)
         except (OSError, ValueError, ApiError) as error:
             done = WorkResult(f"The task could not be run: {error}")
         deadline.cancel()
@@ -122,7 +130,7 @@ class Workers:
 
     def _report(self, worker: _Worker, done: WorkResult, *, stopped: bool) -> None:
         """Nobody could ask for a result again, so one that cannot be stored is tried until the store has room."""
-        with self.lock:
+        with self.lock, self._identity.acting_as(None):
             if self._store_closed.is_set():
                 return
             try:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Literal
 
 from fake_databricks.core.errors import NotStored, SetupError, store_refusal
 from fake_databricks.core.sql.types import literal
+from fake_databricks.services.sql.duck import file_names
 from fake_databricks.services.sql.duck.database import IDENTITY_SEQUENCE, LOCK_DOWN, ROWS, Database, Mark, Settings
 
 if TYPE_CHECKING:
@@ -56,8 +57,8 @@ class FileDatabase(Database):
         self._path = path.resolve()
         self._is_path_usable = not _UNUSABLE_IN_PATH.search(str(self._path))
         self._shown_folder = path.parent
-        self._log = Path(f"{self._path}.wal")
-        self._all_paths = (self._log, Path(f"{self._log}.checkpoint"), Path(f"{self._log}.recovery"), self._path)
+        self._log = file_names.log_of(self._path)
+        self._all_paths = file_names.files_of(self._path)
         self._has_file = False
         self._attached: _AccessMode | None = None
         self._cause_of_read_only = ""

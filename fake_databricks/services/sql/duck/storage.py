@@ -24,6 +24,7 @@ from fake_databricks.services.catalog.history import History
 from fake_databricks.services.catalog.securables import Column, Securable
 from fake_databricks.services.sql.duck import cells
 from fake_databricks.services.sql.duck.database import IDENTITY_SEQUENCE, ROWS, Database, Mark
+from fake_databricks.services.sql.duck.file_names import SUFFIX
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -48,7 +49,7 @@ class StoredRows:
 
 
 class Storage:
-    """The storage holds the rows of all of a workspace's tables. The caller holds the workspace's lock."""
+    """The storage holds the rows of all of a metastore's tables. The caller holds the workspace's lock."""
 
     def __init__(self, state: State, history: History) -> None:
         self._state = state
@@ -60,7 +61,7 @@ class Storage:
         self._staged_names: set[str] = set()
         self._readers_of_unused: dict[str, set[Cursor]] = {}
         """The DuckDB tables that wait to be dropped, each with the cursors that may still have its name."""
-        path = state.file(".duckdb")
+        path = state.file(SUFFIX)
         self._database = self._open_file(path) if path else Database()
         self.cursor = self._database.cursor
         self.write_lock = threading.Lock()
@@ -71,6 +72,7 @@ class Storage:
 
         database = FileDatabase(path)
         self._state.on_close(database.close)
+        self._state.on_discard(database.remove)
         # A store that is refused must stay untouched, so whatever changes the file waits for the first commit.
         if not self._rows:
             self._state.after_commit(database.remove)

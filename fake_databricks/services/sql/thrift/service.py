@@ -98,6 +98,7 @@ class ThriftService:
         session = self._sessions.get(request.sessionHandle.sessionId.guid)
         if not session or session.user != self._identity.caller:
             raise NotFound("Invalid SessionHandle")
+        self._engine.refresh(session)
         return session
 
     def _operation_of(self, request: ThriftStruct) -> ThriftOperation:

@@ -1,0 +1,297 @@
+"""This module builds an account, which owns the principals, the metastores and the workspaces."""
+
+import threading
+from collections.abc import Collection, Mapping
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import TYPE_CHECKING, Protocol
+
+from fake_databricks.control.clock import ControlledClock
+from fake_databricks.control.faults import Faults
+from fake_databricks.control.journal import Journal
+from fake_databricks.control.scripts import Scripts
+from fake_databricks.control.workspace_file import ADMIN, FIRST_WORKSPACE_NAME, Settings
+from fake_databricks.core.clock import Timeline
+from fake_databricks.core.errors import InvalidParameter, NotFound, NotStored
+from fake_databricks.core.ids import Ids
+from fake_databricks.core.json_objects import Json
+from fake_databricks.core.state import State
+from fake_databricks.iam.account_identity import AccountIdentity, CatalogIdentity
+from fake_databricks.iam.callers import Callers
+from fake_databricks.iam.client_secrets import ClientSecrets
+from fake_databricks.iam.credentials import Credentials
+from fake_databricks.iam.directory import Principal
+from fake_databricks.iam.oauth import OAuth
+from fake_databricks.iam.scim import Scim
+from fake_databricks.iam.token_texts import TokenTexts
+from fake_databricks.metastores import Metastores
+from fake_databricks.services.registry import Services
+
+if TYPE_CHECKING:
+    from fake_databricks.workspace import Workspace
+
+ACCOUNT_ID = "00000000-0000-4000-8000-00000000fa6e"
+ACCOUNT_HOST = 0
+"""This stands for the account where a host is named by its workspace's id."""
+FIRST_WORKSPACE_ID = 1234567890123456
+UNSERVED_URL = "http://127.0.0.1:0"
+"""A host that no server serves still needs a URL, or the provider would make up a real one."""
+_SMALLEST_WORKSPACE_ID = 10**15
+
+
+class Hosting(Protocol):
+    """This is what serves an account's hosts, each on a port of its own."""
+
+    def url_of(self, host_id: int) -> str:
+        """Gives the URL of a workspace or of `ACCOUNT_HOST`, and opens its port if that is not open yet."""
+
+
+class Account:
+    """An account owns its workspaces, and has the one lock, clock, journal, faults and scripts that they share.
+
+    Its first workspace makes it, and `workspace.account` gives it.
+    """
+
+    def __init__(self, settings: Settings, state: State, first_workspace: "Workspace") -> None:
+        self.id = ACCOUNT_ID
+        """The account's id. A request may give any other, which stands for this account too."""
+        self.name = "account"
+        """What the journal calls the account's host."""
+        self.settings = settings
+        """The workspace file's content, with its defaults."""
+        self.lock = threading.RLock()
+        """The lock of the account and of all its workspaces."""
+        self.first_workspace = first_workspace
+        """The workspace that the account starts with. It cannot be removed."""
+        self.hosting: Hosting | None = None
+        """What serves the account, while something does."""
+        self.root_state = state
+        """The first workspace's state. All the other scopes hang from it, and it holds the clock and the controls."""
+        self.callers = Callers()
+
+    @property
+    def account(self) -> "Account":
+        """The account itself, so that code can take a workspace and an account alike."""
+        return self
+
+    @property
+    def url(self) -> str:
+        """Where the account's API is served."""
+        return self.url_of(ACCOUNT_HOST)
+
+    def url_of(self, host_id: int) -> str:
+        return self.hosting.url_of(host_id) if self.hosting else UNSERVED_URL
+
+    @property
+    def workspaces(self) -> Mapping[int, "Workspace"]:
+        """The workspaces by id, the oldest first."""
+        return self._workspaces
+
+    def workspace(self, workspace_id: int | str) -> "Workspace":
+        """Finds a workspace by its id, which may be given as text, or raises the API's 404."""
+        for each_id, workspace in self._workspaces.items():
+            if str(each_id) == str(workspace_id):
+                return workspace
+        raise NotFound(f"Workspace {workspace_id} does not exist.")
+
+    def existing_workspace(self, name: str) -> "Workspace":
+        """Gives the workspace of this name, and first adds it if there is none.
+
+        It stands for a workspace that was there before the test. So it has the workspace file's principals, and is
+        assigned to the first metastore.
+        """
+        with self.lock:
+            for workspace in self._workspaces.values():
+                if workspace.name == name:
+                    return workspace
+            settings = self.settings
+            names = [ADMIN, *settings.users, *settings.service_principals, *settings.groups]
+            workspace = self._add_workspace(name, names, [ADMIN, *settings.groups.get("admins", ())])
+            self._assign_to_first_metastore(workspace.id)
+            self.state.commit()
+            return workspace
+
+    def create_workspace(self, name: str) -> "Workspace":
+        """Adds a workspace as the account's API does: the caller is its only principal, and it has no metastore.
+
+        The name need not be unique. The caller holds the lock, and commits afterwards.
+        """
+        return self._add_workspace(name, [], [self.identity.caller])
+
+    def rename_workspace(self, workspace_id: int, name: str) -> None:
+        """The caller holds the lock, and commits afterwards."""
+        self.workspace_names[self.workspace(workspace_id).id] = name
+
+    def remove_workspace(self, workspace_id: int) -> None:
+        """Removes a workspace with all that it holds. The caller holds the lock, and commits afterwards.
+
+        This first waits for the workspace's real work to stop, with the lock released. So call it before any change.
+        """
+        if workspace_id == FIRST_WORKSPACE_ID:
+            raise InvalidParameter(f"Workspace {workspace_id} is the fake's first workspace, and cannot be deleted.")
+        self.workspace(workspace_id).stop_work()
+        workspace = self.workspace(workspace_id)
+        self.metastores.unassign(workspace_id)
+        del self.workspace_names[workspace_id]
+        self.ports.pop(workspace_id, None)
+        workspace.clock.cancel_all()
+        workspace.state.discard()
+        self.state.after_commit(self._open_workspaces)
+
+    def settle(self) -> None:
+        """Lets all that is due happen. If that cannot be stored, it stays due. The caller holds the lock."""
+        with suppress(NotStored):
+            self.clock.settle()
+            self.state.commit()
+
+    def reset(self, start: int | None = None) -> None:
+        """Puts the account back to what the workspace file says: one workspace, one metastore and an empty journal.
+
+        Every service is replaced by a new one. `start` sets the new clock, in milliseconds since the epoch.
+        """
+        self.stop_work()
+        with self.lock, ExitStack() as on_refusal:
+            self.cancel_statements()  # A statement may have started since, and it uses the file of rows.
+            # If the reset cannot be stored, the old state and services go on.
+            for owner in (self, self.first_workspace):
+                on_refusal.callback(vars(owner).update, dict(vars(owner)))
+            with self.root_state.erasing() as empty_state:
+                self.root_state = empty_state
+                self.build(start)
+            on_refusal.pop_all()
+
+    def stop_work(self) -> None:
+        """Ends every task that is really running and every SQL statement, and waits until they are gone."""
+        with self.lock:
+            for workspace in self._workspaces.values():
+                workspace.stop_work()
+
+    def cancel_statements(self) -> None:
+        """Returns once no workspace runs a statement. The caller holds the lock, which is released meanwhile."""
+        while busy := [each for each in self._workspaces.values() if each.engine.is_busy]:
+            busy[0].engine.cancel_all()
+
+    @property
+    def is_working(self) -> bool:
+        """Whether a task is really running now, in any workspace."""
+        return any(workspace.is_working for workspace in self._workspaces.values())
+
+    def inventory(self) -> set[tuple[str, str]]:
+        """Returns the kind and the name of each object that a client can create and delete, on any host."""
+        with self.lock:
+            items = {*self.identity.inventory(), *self.client_secrets.inventory(), *self.services.inventory()}
+            for hosted in self.metastores:
+                items |= hosted.inventory()
+            for workspace in self._workspaces.values():
+                items.add(("workspace", str(workspace.id)))
+                items |= workspace.inventory()
+            return items
+
+    def drop_securables(self, items: Collection[tuple[str, str]]) -> list[str]:
+        """Drops the Unity Catalog objects among these items of the inventory, and names the outermost of them."""
+        with self.lock, self.identity.acting_as(ADMIN):
+            names = [name for hosted in self.metastores for name in hosted.metastore.drop_listed(items)]
+            self.state.commit()
+        return sorted(names)
+
+    def build(self, start: int | None = None) -> None:
+        """Makes every service anew. Each step uses only what the steps before it have made."""
+        with self.lock, self.callers.acting_as(ADMIN):
+            root = self.root_state
+            self.state = root.scope("account")
+            """The tables of the account's own services."""
+            self.ids = Ids(self.state.table("id draws", str, int), salt="account")
+            self.first_ids = Ids(root.table("id draws", str, int))
+            """The ids of the first workspace, the first metastore and the principals."""
+            self._workspaces: dict[int, Workspace] = {}
+            self._build_controls(start)
+            self._build_identity()
+            self.services = Services(self.state, self.identity, self.clock.within("account"), self.ids)
+            catalog_identity = CatalogIdentity(self.identity, self.callers)
+            self.metastores = Metastores(root, self.state, self.settings, catalog_identity, self.clock, self.first_ids)
+            self._build_workspaces()
+
+    def _build_controls(self, start: int | None) -> None:
+        settings = self.settings
+        root = self.root_state
+        as_nobody = partial(self.callers.acting_as, None)
+        timeline = Timeline(root, settings.clock, settings.speed, start, around_timer=as_nobody)
+        self.clock = ControlledClock(timeline, root, self.lock, self._check_advance)
+        self.scripts = Scripts(root, self.lock, settings.scripts, execute=settings.execute, is_open=settings.is_open)
+        self.faults = Faults(root, self.lock, settings.faults)
+        self.journal = Journal([*settings.tokens, *settings.oauth_clients.values()])
+
+    def _build_identity(self) -> None:
+        settings = self.settings
+        self.identity = AccountIdentity(self.state, self.callers, self.first_ids, self._principal_changed)
+        self.scim = Scim(self.identity)
+        texts = TokenTexts(settings, self.first_ids)
+        self.client_secrets = ClientSecrets(self.state, self.clock, texts, self.identity, self.journal.hide)
+        self.oauth = OAuth(self.root_state, settings, self.clock, texts, self.identity, self.client_secrets)
+        self.credentials = self.new_credentials(self.state, self.ids)
+
+    def new_credentials(self, state: State, ids: Ids) -> Credentials:
+        """Makes the credentials of one host."""
+        return Credentials(state, self.settings, self.clock, ids, self.oauth, self.journal.hide, self._has_issued)
+
+    def _build_workspaces(self) -> None:
+        self.workspace_names = self.state.table("workspaces", int, str)
+        self.ports = self.state.table("ports", int, int)
+        """The port on which each host but the first was last served, so that a restart can ask for it again."""
+        first = self.first_workspace
+        first.build(self.root_state, self.clock, self.first_ids)
+        self._workspaces = {first.id: first}
+        self.state.once("first workspace", self._adopt_first_workspace)
+        self.state.on_load(self._open_workspaces)
+
+    def _adopt_first_workspace(self) -> None:
+        """This also runs for a store that was written before there were accounts."""
+        identity = self.first_workspace.identity
+        self.identity.adopt(identity.directory, identity.directory.member_ids(identity.admins_id))
+        self.workspace_names[FIRST_WORKSPACE_ID] = FIRST_WORKSPACE_NAME
+        self._assign_to_first_metastore(FIRST_WORKSPACE_ID)
+
+    def _assign_to_first_metastore(self, workspace_id: int) -> None:
+        if first := self.metastores.first:
+            catalogs = self.settings.catalogs
+            self.metastores.assign(workspace_id, first.metastore.root.id, catalogs[0] if catalogs else "main")
+
+    def _add_workspace(self, name: str, principal_names: list[str], admin_names: list[str]) -> "Workspace":
+        workspace_id = _SMALLEST_WORKSPACE_ID + self.ids.number("workspace", name)
+        self.workspace_names[workspace_id] = name
+        with self.callers.acting_as(admin_names[0]):
+            self._open_workspaces()
+            workspace = self._workspaces[workspace_id]
+            workspace.identity.start_with(principal_names, admin_names)
+        return workspace
+
+    def _open_workspaces(self) -> None:
+        """Opens the workspaces that are listed, and forgets the others. The dict is read without the lock."""
+        for workspace_id in self._workspaces.keys() - self.workspace_names.keys():
+            self._workspaces[workspace_id].clock.forget_timer_kinds()
+        self._workspaces = {
+            workspace_id: self._workspaces.get(workspace_id) or self._open_workspace(workspace_id)
+            for workspace_id in self.workspace_names
+        }
+
+    def _open_workspace(self, workspace_id: int) -> "Workspace":
+        scope = f"workspace-{workspace_id}"
+        state = self.root_state.scope(scope)
+        workspace = self.first_workspace.sibling(workspace_id)
+        workspace.build(state, self.clock.within(scope), Ids(state.table("id draws", str, int), salt=scope))
+        return workspace
+
+    def _check_advance(self, target: int) -> str | None:
+        for workspace in self._workspaces.values():
+            if problem := workspace.triggers.check_advance(target):
+                return problem
+        return None
+
+    def _principal_changed(self, principal: Principal, old: Json) -> None:
+        if not self.identity.directory.with_id(principal.id):
+            self.client_secrets.forget(principal.id)
+        for workspace in self._workspaces.values():
+            workspace.identity.follow(principal, old)
+
+    def _has_issued(self, token: str) -> bool:
+        return any(workspace.credentials.has_issued(token) for workspace in self._workspaces.values())

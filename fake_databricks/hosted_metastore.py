@@ -1,0 +1,32 @@
+"""This module puts together all that one metastore holds. The workspaces that are assigned to it share that."""
+
+from fake_databricks.core.clock import Clock
+from fake_databricks.core.ids import Ids
+from fake_databricks.core.state import State
+from fake_databricks.services.catalog.metastore import Metastore
+from fake_databricks.services.catalog.securables import Securable
+from fake_databricks.services.files.volumes import VolumeFiles
+from fake_databricks.services.registry import Services
+from fake_databricks.services.sql.duck.storage import Storage
+
+
+class HostedMetastore:
+    """This is a metastore with the rows of its tables, the files of its volumes and its plain services.
+
+    `state` and `clock` are the metastore's own. `contents` holds the securables, the rows and the files. That is the
+    same state, except for the first metastore, whose contents stores have always kept with the first workspace.
+    """
+
+    def __init__(self, metastore: Metastore, state: State, contents: State, clock: Clock, ids: Ids) -> None:
+        self.metastore = metastore
+        self.state = state
+        self.storage = Storage(contents, metastore.history)
+        self.volume_files = VolumeFiles(contents, clock)
+        self.services = Services(state, metastore.identity, clock, ids)
+        metastore.on_drop += [self._discard_volume_files, self.storage.discard]
+
+    def inventory(self) -> set[tuple[str, str]]:
+        return {*self.metastore.inventory(), *self.services.inventory()}
+
+    def _discard_volume_files(self, dropped: Securable) -> None:
+        self.volume_files.discard(dropped.id)

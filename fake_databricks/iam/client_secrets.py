@@ -1,0 +1,108 @@
+"""This module holds the OAuth secrets of service principals."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from fake_databricks.core.clock import Clock, timestamp_of
+from fake_databricks.core.errors import ApiError, InvalidParameter, NotFound
+from fake_databricks.core.json_objects import Json
+from fake_databricks.core.state import State
+from fake_databricks.iam.account_identity import AccountIdentity
+from fake_databricks.iam.token_texts import TokenTexts
+
+_PREFIX = "fake-secret-"
+_MAX_SECRETS = 5
+_MAX_LIFETIME_SECONDS = 730 * 86_400
+_LIFETIME = re.compile(r"([0-9]{1,12})(\.[0-9]{1,9})?s")
+
+
+@dataclass(frozen=True)
+class _ClientSecret:
+    principal_id: str
+    secret_id: str
+    created_at: int
+    expires_at: int
+
+
+class ClientSecrets:
+    """This makes and checks secrets. It checks no permission. `hide` keeps a text out of the journal."""
+
+    def __init__(
+        self, state: State, clock: Clock, texts: TokenTexts, identity: AccountIdentity, hide: Callable[..., None]
+    ) -> None:
+        self._clock = clock
+        self._texts = texts
+        self._identity = identity
+        self._hide = hide
+        self._by_text = state.table("client secrets", str, _ClientSecret)
+        hide(*self._by_text)
+
+    def create(self, principal_id: str, lifetime: str | None) -> Json:
+        seconds = _read_lifetime(lifetime) if lifetime else _MAX_LIFETIME_SECONDS
+        if len(self._of(principal_id)) >= _MAX_SECRETS:
+            message = f"A service principal cannot have more than {_MAX_SECRETS} secrets."
+            raise ApiError(message, code="QUOTA_EXCEEDED")
+        text = self._texts.new(_PREFIX)
+        now = self._clock.now
+        secret = _ClientSecret(principal_id, _hash(f"id of {text}"), now, now + seconds * 1000)
+        self._by_text[text] = secret
+        self._hide(text)
+        return _describe(text, secret) | {"secret": text}
+
+    def listing(self, principal_id: str) -> list[Json]:
+        """Describes a service principal's secrets, by id and without their texts."""
+        described = [_describe(text, secret) for text, secret in self._of(principal_id).items()]
+        return sorted(described, key=lambda secret: secret["id"])
+
+    def delete(self, principal_id: str, secret_id: str) -> None:
+        for text, secret in self._of(principal_id).items():
+            if secret.secret_id == secret_id:
+                del self._by_text[text]
+                return
+        raise NotFound(f"Secret {secret_id} does not exist.")
+
+    def forget(self, principal_id: str) -> None:
+        for text in self._of(principal_id):
+            del self._by_text[text]
+
+    def is_checked(self, client_id: str, text: str) -> bool:
+        """Even an account that accepts any credential checks a secret that it made, and a client that has one."""
+        principal = self._identity.directory.named(client_id)
+        return text.startswith(_PREFIX) or bool(principal and self._of(principal.id))
+
+    def accepts(self, client_id: str, text: str) -> bool:
+        secret = self._by_text.get(text)
+        principal = self._identity.directory.named(client_id)
+        if secret is None or principal is None:
+            return False
+        return secret.principal_id == principal.id and self._clock.now < secret.expires_at
+
+    def inventory(self) -> Iterator[tuple[str, str]]:
+        return (("service principal secret", secret.secret_id) for secret in self._by_text.values())
+
+    def _of(self, principal_id: str) -> dict[str, _ClientSecret]:
+        return {text: secret for text, secret in self._by_text.items() if secret.principal_id == principal_id}
+
+
+def _read_lifetime(lifetime: str) -> int:
+    parts = _LIFETIME.fullmatch(lifetime)
+    if not parts or not 0 < int(parts[1]) <= _MAX_LIFETIME_SECONDS:
+        raise InvalidParameter(f"lifetime must be a number of seconds such as 3600s, up to {_MAX_LIFETIME_SECONDS}s.")
+    return int(parts[1])
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _describe(text: str, secret: _ClientSecret) -> Json:
+    return {
+        "id": secret.secret_id,
+        "secret_hash": _hash(text),
+        "status": "ACTIVE",
+        "create_time": timestamp_of(secret.created_at),
+        "update_time": timestamp_of(secret.created_at),
+        "expire_time": timestamp_of(secret.expires_at),
+    }
