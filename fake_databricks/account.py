@@ -25,7 +25,7 @@ from fake_databricks.iam.oauth import OAuth
 from fake_databricks.iam.scim import Scim
 from fake_databricks.iam.token_texts import TokenTexts
 from fake_databricks.metastores import Metastores
-from fake_databricks.services.registry import Services
+from fake_databricks.resources.registry import Services
 
 if TYPE_CHECKING:
     from fake_databricks.workspace import Workspace

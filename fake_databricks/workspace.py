@@ -33,7 +33,7 @@ from fake_databricks.services.jobs.triggers import Triggers
 from fake_databricks.services.notifications import Notifications, call_webhook
 from fake_databricks.services.object_permissions import register_object_types
 from fake_databricks.services.pipelines.updates import Pipelines
-from fake_databricks.services.registry import Services
+from fake_databricks.resources.registry import Services
 from fake_databricks.services.secrets import Secrets
 from fake_databricks.services.sql.engine import Engine, SqlCatalog
 from fake_databricks.services.sql.session import LEGACY_CATALOG

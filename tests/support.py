@@ -23,8 +23,9 @@ class Api:
     A route is a method and a path, such as `GET 2.2/jobs/list`. A path with no leading slash is under `/api/`.
     """
 
-    def __init__(self, fake, token=None):
+    def __init__(self, fake, token=None, url=None):
         self.fake = fake
+        self.url = url
         self.token = token or fake.env["DATABRICKS_TOKEN"]
 
     def send(self, route, json=None, *, token="", headers=None, **options):
@@ -37,7 +38,7 @@ class Api:
         all_headers = {"Authorization": f"Bearer {token}"} if token else {}
         all_headers.update(headers or {})
         with urllib3.PoolManager(retries=False) as pool:
-            return pool.request(method, self.fake.url + path, json=json, headers=all_headers, **options)
+            return pool.request(method, (self.url or self.fake.url) + path, json=json, headers=all_headers, **options)
 
     def __call__(self, route, json=None, **options):
         """Returns the JSON of a call that must succeed."""

@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec.inspect as types
 
 from fake_databricks.core.clock import SCOPE_SEPARATOR
+from fake_databricks.core.declared import declared
 from fake_databricks.persistence.header import Header, header_for
 from fake_databricks.persistence.opening import open_store
 from fake_databricks.persistence.stored_state import StoredState
@@ -31,6 +32,9 @@ def current_shapes() -> dict[str, str]:
     ):
         workspace = stored.workspace
         assert isinstance(workspace.state, StoredState)
+        for entry in declared().values():
+            if entry.inventory_kind:
+                workspace.services[entry.name].ids()  # A collection opens its table when it is first used.
         shapes = {_title("header"): f"str -> {_shape(types.type_info(Header))}"}
         for name, table in [each for state in workspace.state.family() for each in state.tables.items()]:
             key, record = types.multi_type_info([table.key_type, table.record_type])

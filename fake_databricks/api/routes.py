@@ -16,7 +16,9 @@ from flask.typing import RouteCallable
 from werkzeug.exceptions import HTTPException
 from werkzeug.routing import Rule
 
+from fake_databricks.api.declared import blueprint_of, names_for
 from fake_databricks.api.http.service import ServiceBlueprint
+from fake_databricks.core.declared import declared
 
 logger = logging.getLogger(__name__)
 
@@ -43,15 +45,14 @@ PREFIXES_BY_MODULE: dict[str, tuple[str, ...]] = {
     f"{_ENDPOINTS}.files": ("/api/2.0/workspace/",),
     f"{_ENDPOINTS}.dbfs": ("/api/2.0/dbfs/",),
     f"{_ENDPOINTS}.volumes": ("/api/2.0/fs/",),
-    f"{_ENDPOINTS}.clusters": ("/api/2.0/clusters/", "/api/2.1/clusters/", "/api/2.0/libraries/"),
+    f"{_ENDPOINTS}.workspace_conf": ("/api/2.0/workspace-conf",),
     f"{_ENDPOINTS}.commands": ("/api/1.2/",),
-    f"{_ENDPOINTS}.pipelines": ("/api/2.0/pipelines",),
-    f"{_ENDPOINTS}.resources": ("/api/2.0/",),
     "fake_databricks.api.pages": ("/",),
 }
 """Each of these modules has a blueprint named `api`, whose paths all start with one of the module's prefixes.
 
-Prefixes may overlap: the modules are tried in this order, until one has a route for the request.
+Prefixes may overlap: the modules are tried in this order, until one has a route for the request. The declared
+services, which have an index of their own, come after them all.
 """
 
 _CACHED_MATCHES = 256
@@ -104,6 +105,10 @@ def find_route(method: str, path: str) -> RouteMatch | None:
             match = _table_of(module_name).match(method, path)
             if match:
                 return match
+    if path.startswith("/api/"):
+        for name in names_for(path):
+            if match := _declared_table_of(name).match(method, path):
+                return match
     return None
 
 
@@ -112,6 +117,8 @@ def all_routes() -> list[Route]:
     routes: list[Route] = []
     for module_name in PREFIXES_BY_MODULE:
         routes += _table_of(module_name).routes_by_endpoint.values()
+    for name in declared():
+        routes += _declared_table_of(name).routes_by_endpoint.values()
     return routes
 
 
@@ -121,7 +128,18 @@ def _table_of(module_name: str) -> RouteTable:
         return _load_table(module_name)
 
 
+def _declared_table_of(name: str) -> RouteTable:
+    with _loading:
+        return _load_declared_table(name)
+
+
 @cache
 def _load_table(module_name: str) -> RouteTable:
     logger.debug("loading the routes of %s", module_name)
     return RouteTable(import_module(module_name).api)
+
+
+@cache
+def _load_declared_table(name: str) -> RouteTable:
+    logger.debug("loading the routes of %s", name)
+    return RouteTable(blueprint_of(name))

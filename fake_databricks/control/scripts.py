@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from fake_databricks.control import endings
 from fake_databricks.control.endings import ACTIVE_STATES, ActiveState, Ending
+from fake_databricks.core.declared import declared
 from fake_databricks.core.documents import Field
 from fake_databricks.core.errors import SetupError
 from fake_databricks.core.json_objects import Json
@@ -79,7 +80,7 @@ class Play(NamedTuple):
 
 
 class ScriptSubject(NamedTuple):
-    """A subject is the task, or the pipeline's update, that scripts are matched against."""
+    """A subject is what scripts are matched against: a task, a pipeline's update or a long operation."""
 
     job_id: int
     name: str
@@ -89,6 +90,7 @@ class ScriptSubject(NamedTuple):
     parameters: Mapping[str, str] | None
     """None while the parameters are not known yet. Any script's parameters then match."""
     pipeline: str | None = None
+    resource: str | None = None
 
 
 class ScriptMatch(NamedTuple):
@@ -101,9 +103,11 @@ class ScriptMatch(NamedTuple):
     parameters: Mapping[str, str]
     pipeline: str | None
     """A script with a pipeline applies to no job, and a script without one applies to no pipeline."""
+    resource: str | None = None
+    """In the same way, this is for the long operations of one declared resource, such as `apps`."""
 
     def holds_for(self, subject: ScriptSubject) -> bool:
-        if self.pipeline != subject.pipeline:
+        if self.pipeline != subject.pipeline or self.resource != subject.resource:
             return False
         if self.job_id is not None and self.job_id != subject.job_id:
             return False
@@ -207,7 +211,7 @@ class Scripts:
 
 def read_script(field: Field) -> Script:
     field.allow("match", "times", "attempts", *_PLAY_KEYS)
-    match = field["match"].allow("name", "job_id", "tags", "task", "parameters", "pipeline")
+    match = field["match"].allow("name", "job_id", "tags", "task", "parameters", "pipeline", "resource")
     attempts = [attempt.allow(*_PLAY_KEYS) for attempt in field["attempts"]] or [field]
     return Script(
         plays=tuple(_read_play(attempt, field, for_whole_job=not match["task"]) for attempt in attempts),
@@ -224,7 +228,14 @@ def _read_match(field: Field) -> ScriptMatch:
         task=field["task"].optional_text(),
         parameters=field["parameters"].text_map(),
         pipeline=field["pipeline"].optional_text(),
+        resource=_read_resource(field["resource"]),
     )
+
+
+def _read_resource(field: Field) -> str | None:
+    if not field:
+        return None
+    return field.choice([entry.name for entry in declared().values() if entry.is_long_running])
 
 
 def _read_play(attempt: Field, script: Field, *, for_whole_job: bool) -> Play:

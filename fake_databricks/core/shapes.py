@@ -1,75 +1,103 @@
-"""This module checks a request against the API's own field types, so that models can trust what they are given.
+"""This module checks a request against the API's own field types, so that services can trust what they are given."""
 
-`shapes.json` is written by `tools/api_shapes.py`. A type there is a scalar's name, a shape's name,
-`[type]` for a list, or `{"*": type}` for a map.
-"""
-
-import json
 import re
-from functools import cache
-from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
-from fake_databricks.core.errors import Malformed
+from fake_databricks.core.errors import InvalidParameter, Malformed
 from fake_databricks.core.json_objects import Json
-
-_FieldType: TypeAlias = "str | list[_FieldType] | dict[str, _FieldType]"
+from fake_databricks.core.operations import Fields, FieldType, Operation, OperationTable, table_of
 
 _MAX_INTEGER = 2**63 - 1
+_MAX_QUOTED_LENGTH = 100
 _JSON_KINDS = {str: "STRING", bool: "BOOLEAN", int: "NUMBER", float: "NUMBER", list: "ARRAY", dict: "OBJECT"}
 _INTEGER = re.compile(r"-?[0-9]{1,19}")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_OPEN_ENUMS = frozenset(
+    {
+        "catalog.Privilege",
+        "catalog.SecurableType",
+        "iam.PermissionLevel",
+    }
+)
+"""The service takes more than the SDK lists for these, or has its own words for a wrong value. So ours checks them."""
 
 
-@cache
-def _shapes() -> dict[str, dict[str, _FieldType]]:
-    shapes: dict[str, dict[str, _FieldType]] = json.loads(Path(__file__).with_suffix(".json").read_bytes())
-    return shapes
+def conform(document: Json, shape: str) -> Json:
+    """Checks the types of a document that is no request. `shape` is such as `jobs.create` or `jobs.Task`."""
+    service, _, name = shape.rpartition(".")
+    table = table_of(service)
+    fields = table.models.get(shape) or table.operations[name].arguments
+    return _Conformer(table, [], checks_enums=False).document(document, fields)
 
 
-def conform(document: Json, shape: str, unknown: list[str] | None = None) -> Json:
-    """Gives the document without its nulls, and with numbers and booleans that came as text converted.
+def conform_request(arguments: Json, operation: Operation, unknown: list[str], *, checks_enums: bool) -> Json:
+    """Gives the arguments without their nulls, and with numbers and booleans that came as text converted.
 
-    A field that the shape does not have is kept, and its name is added to `unknown`.
+    A field that the operation does not have is kept, and its name is added to `unknown`.
     """
-    field_types = _shapes()[shape]
-    if unknown is not None:
+    conformer = _Conformer(table_of(operation.service), unknown, checks_enums=checks_enums)
+    return conformer.document(arguments, operation.arguments)
+
+
+class _Conformer:
+    def __init__(self, table: OperationTable, unknown: list[str], *, checks_enums: bool) -> None:
+        self._table = table
+        self._unknown = unknown
+        self._checks_enums = checks_enums
+
+    def document(self, document: Json, fields: Fields) -> Json:
         for name in document:
-            if name not in field_types and name not in unknown:
-                unknown.append(name)
-    return {
-        name: _conform_value(value, field_types.get(name, "any"), name, unknown)
-        for name, value in document.items()
-        if value is not None
-    }
+            if name not in fields and name not in self._unknown:
+                self._unknown.append(name)
+        return {
+            name: self._value(value, fields.get(name, "any"), name)
+            for name, value in document.items()
+            if value is not None
+        }
 
-
-def _conform_value(value: object, wanted: _FieldType, field: str, unknown: list[str] | None = None) -> Any:
-    if wanted == "any":
-        return value
-    if isinstance(value, dict):
+    def _value(self, value: object, wanted: FieldType, field: str) -> Any:
+        if wanted == "any":
+            return value
         if isinstance(wanted, dict):
-            return _conform_map(value, wanted["*"], field)
-        if isinstance(wanted, str) and wanted in _shapes():
-            return conform(value, wanted, unknown)
-    elif isinstance(value, list):
+            if isinstance(value, dict):
+                return self._map(value, wanted["*"], field)
+            raise _wrong_type(value, "object", field)
         if isinstance(wanted, list):
-            return [_conform_value(item, wanted[0], field, unknown) for item in value]
-    else:
+            if isinstance(value, list):
+                return [self._value(item, wanted[0], field) for item in value]
+            raise _wrong_type(value, "array", field)
+        if wanted in self._table.models:
+            if isinstance(value, dict):
+                return self.document(value, self._table.models[wanted])
+            raise _wrong_type(value, "object", field)
+        if wanted in self._table.enums:
+            return self._choice(self._value(value, "string", field), wanted, field)
         scalar = _as_scalar(value, wanted)
-        if scalar is not None:
-            return scalar
-    found = _JSON_KINDS.get(type(value), "NULL")
-    raise Malformed(f"Expected {_type_name(wanted)} for field {field}, found {found}")
+        if scalar is None:
+            raise _wrong_type(value, wanted, field)
+        return scalar
+
+    def _map(self, entries: Json, value_type: FieldType, field: str) -> Json:
+        return {
+            self._value(key, "string", field): self._value(value, value_type, field) for key, value in entries.items()
+        }
+
+    def _choice(self, text: str, enum: str, field: str) -> str:
+        """Letter case is let pass, since some services ignore it, and a wrong refusal is the worse fault."""
+        choices = self._table.enums[enum]
+        if not self._checks_enums or not text or text in choices or enum in _OPEN_ENUMS:
+            return text
+        if text.upper() not in map(str.upper, choices):
+            shown = text[:_MAX_QUOTED_LENGTH]
+            raise InvalidParameter(f"Invalid value '{shown}' for {field}. It must be one of {', '.join(choices)}.")
+        return text
 
 
-def _conform_map(entries: Json, value_type: _FieldType, field: str) -> Json:
-    return {
-        _conform_value(key, "string", field): _conform_value(value, value_type, field) for key, value in entries.items()
-    }
+def _wrong_type(value: object, wanted: str, field: str) -> Malformed:
+    return Malformed(f"Expected {wanted} for field {field}, found {_JSON_KINDS.get(type(value), 'NULL')}")
 
 
-def _as_scalar(value: object, wanted: _FieldType) -> str | bool | int | float | None:
+def _as_scalar(value: object, wanted: str) -> str | bool | int | float | None:
     """Gives the value as the wanted type, or None if it cannot be read as one."""
     if wanted == "string":
         if isinstance(value, str) and (value.isascii() or not _SURROGATE.search(value)):
@@ -91,11 +119,3 @@ def _as_integer(value: object) -> int | None:
     if isinstance(value, int | str) and _INTEGER.fullmatch(str(value)) and abs(int(value)) <= _MAX_INTEGER:
         return int(value)
     return None
-
-
-def _type_name(wanted: _FieldType) -> str:
-    if isinstance(wanted, list):
-        return "array"
-    if isinstance(wanted, dict) or "." in wanted:  # A shape's name has a dot, and a scalar's has none.
-        return "object"
-    return wanted

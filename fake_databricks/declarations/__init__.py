@@ -1,1 +1,1 @@
-"""Each module here declares one plain resource or service. `core/declared.json` says which one a request needs."""
+"""Each module here declares one plain resource or service. `core/declared.jsonl` says which one a request needs."""

@@ -13,6 +13,7 @@ from fake_databricks.core.state import State
 from fake_databricks.iam.identity import AclField, Identity
 
 OWNER = "IS_OWNER"
+FILE_PERMISSION_LEVELS = ("CAN_READ", "CAN_RUN", "CAN_EDIT", "CAN_MANAGE")
 _ACL_FIELDS: tuple[AclField, ...] = get_args(AclField)
 
 
@@ -54,6 +55,7 @@ class Permissions:
 
     def __init__(self, state: State, identity: Identity) -> None:
         self._object_types: dict[str, ObjectType] = {}
+        self._finders: list[Callable[[str], ObjectType | None]] = []
         self._identity = identity
         # A type may have two names in paths, so the key is the type's own name and the object's id.
         self._acls = state.table("permissions", tuple[str, str], tuple[_StoredEntry, ...])
@@ -61,10 +63,17 @@ class Permissions:
     def register(self, type_name: str, object_type: ObjectType) -> None:
         self._object_types[type_name] = object_type
 
+    def add_finder(self, find: Callable[[str], ObjectType | None]) -> None:
+        """`find` is asked for a type that is not registered, so that such a type need not be loaded at the start."""
+        self._finders.append(find)
+
     def kind(self, type_name: str) -> ObjectType:
-        if type_name not in self._object_types:
-            raise NotServed(f"permissions on {type_name}")
-        return self._object_types[type_name]
+        if type_name in self._object_types:
+            return self._object_types[type_name]
+        for find in self._finders:
+            if object_type := find(type_name):
+                return object_type
+        raise NotServed(f"permissions on {type_name}")
 
     def owner(self, type_name: str, object_id: str) -> str:
         """Names the owner of an object whose type has owners."""

@@ -2,24 +2,23 @@
 
 from functools import partial
 
-from fake_databricks.iam.permissions import ObjectType, Permissions
+from fake_databricks.core.declared import declared
+from fake_databricks.core.json_objects import Json
+from fake_databricks.iam.permissions import FILE_PERMISSION_LEVELS, ObjectType, Permissions
+from fake_databricks.resources.collection import Collection
+from fake_databricks.resources.declaration import Resource
+from fake_databricks.resources.registry import Services
 from fake_databricks.services.files.workspace_tree import EntryKind, TreeEntry, WorkspaceTree
-from fake_databricks.services.registry import Services
-from fake_databricks.services.resource_types import FILE_PERMISSION_LEVELS
 
 _ENTRY_KINDS: dict[str, EntryKind] = {"directories": "DIRECTORY", "notebooks": "NOTEBOOK", "files": "FILE"}
+_OTHER_TYPE_NAMES = {"warehouses": "sql/warehouses"}
+"""The API takes both names."""
 
 
 def register_object_types(permissions: Permissions, services: Services, files: WorkspaceTree) -> None:
     """Registers every type but jobs, which register themselves."""
-    for type_name, collection in services.collections.items():
-        kind = collection.resource_type
-        if kind.permission_levels:
-            object_type = ObjectType(kind.permission_object_type, kind.permission_levels, collection.creator)
-            permissions.register(type_name, object_type)
-            collection.on_delete.append(partial(permissions.forget, type_name))
-    # The API takes both names for a warehouse.
-    permissions.register("warehouses", permissions.kind("sql/warehouses"))
+    permissions.add_finder(partial(_declared_type, services))
+    services.on_delete.append(partial(_forget_document, permissions))
 
     for type_name, entry_kind in _ENTRY_KINDS.items():
         creator_of = partial(_creator_of_entry, files, entry_kind)
@@ -27,6 +26,32 @@ def register_object_types(permissions: Permissions, services: Services, files: W
     files.on_delete.append(partial(_forget_entry, permissions))
 
     permissions.register("authorization", ObjectType("tokens", ("CAN_USE", "CAN_MANAGE"), lambda object_id: None))
+
+
+def _declared_type(services: Services, type_name: str) -> ObjectType | None:
+    path = _OTHER_TYPE_NAMES.get(type_name, type_name)
+    for entry in declared().values():
+        if entry.permissions_path == path:
+            collection = services[entry.name]
+            if declared_type := collection.resource.permissions:
+                creator_of = partial(_creator_of_document, collection, declared_type.id_field)
+                return ObjectType(declared_type.object_type, declared_type.levels, creator_of)
+    return None
+
+
+def _creator_of_document(collection: Collection, id_field: str, object_id: str) -> str:
+    if not id_field:
+        return collection.creator(object_id)
+    for document_id in collection.ids():
+        if str(collection.get(document_id).get(id_field)) == object_id:
+            return collection.creator(document_id)
+    raise collection.missing(object_id)
+
+
+def _forget_document(permissions: Permissions, resource: Resource, document: Json) -> None:
+    if resource.permissions:
+        object_id = document[resource.permissions.id_field or resource.id.field]
+        permissions.forget(resource.permissions.path, str(object_id))
 
 
 def _forget_entry(permissions: Permissions, entry: TreeEntry) -> None:

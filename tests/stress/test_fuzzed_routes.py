@@ -11,13 +11,16 @@ from thrift.protocol.TBinaryProtocol import TBinaryProtocol
 from thrift.transport.TTransport import TMemoryBuffer
 
 from fake_databricks import Workspace, create_app
+from fake_databricks.api.http.hosts import is_account_path
 from fake_databricks.api.http.service import OperationView
 from fake_databricks.api.routes import all_routes, find_route
+from fake_databricks.core.operations import service_names, table_of
 from mutations import ODD_NUMBERS, ODD_TEXTS, WRONG, spoiled_document, spoiled_sequence
 from recording.scenario import all_scenarios
 from support import FIXTURES, ROOT, task
 
-SHAPES = json.loads((ROOT / "fake_databricks/core/shapes.json").read_bytes())
+MODELS = {name: fields for service in service_names() for name, fields in table_of(service).models.items()}
+ENUMS = {name: choices for service in service_names() for name, choices in table_of(service).enums.items()}
 SOURCE = "".join(path.read_text() for path in sorted((ROOT / "fake_databricks").rglob("*.py")))
 CONSTANTS = sorted(set(re.findall(r'"([A-Z][A-Z_]{2,30})"', SOURCE)))
 ARGUMENTS = sorted(set(re.findall(r'arguments(?:\.get\(|, |\[)"(\w+)"', SOURCE)))
@@ -28,6 +31,7 @@ class Caller:
     def __init__(self, settings=None):
         self.workspace = Workspace(settings)
         self._client = create_app(self.workspace).test_client()
+        self._account_client = create_app(self.workspace.account).test_client()
         self.bugs = {}
 
     def send(self, method, path, query=None, body=None, data=None):
@@ -35,7 +39,8 @@ class Caller:
         address = quote(path, errors="replace")
         data = data if body is None else json.dumps(body)
         headers = {"Authorization": "Bearer t", "Content-Type": "application/json"}
-        response = self._client.open(address, method=method, query_string=query, data=data, headers=headers)
+        client = self._account_client if is_account_path(path) else self._client
+        response = client.open(address, method=method, query_string=query, data=data, headers=headers)
         bugs = [each for each in self.workspace.journal.problems if "has a bug" in each]
         self.workspace.journal.problems.clear()
         assert response.status_code != 500 or bugs or self.workspace.faults.has_any
@@ -219,8 +224,10 @@ class Inventor:
                 return {choice(("x", *ODD_TEXTS)): self.value(name, item, depth + 1)}
             case "boolean":
                 return roll < 0.5
-            case _ if wanted in SHAPES:
-                return self.document(SHAPES[wanted], depth + 1)
+            case _ if wanted in MODELS:
+                return self.document(MODELS[wanted], depth + 1)
+            case _ if wanted in ENUMS and roll < 0.9:
+                return choice(ENUMS[wanted])
             case _ if fitting and roll < 0.85:
                 return choice(fitting)
             case "integer" | "number":
@@ -255,8 +262,8 @@ def test_every_route(service, chance, effort):
         call = Caller()
         invent = Inventor(furnish(call), chance)
         call.bugs = bugs
-        shape = view.shape if isinstance(view, OperationView) else None
-        fields = SHAPES.get(shape) or dict.fromkeys(ARGUMENTS, "any")
+        operation = view.operation if isinstance(view, OperationView) else None
+        fields = operation.arguments if operation else dict.fromkeys(ARGUMENTS, "any")
         for _ in range(effort(40, 1500)):
             method = chance.choice(sorted(rule.methods))
             document = invent.document(fields)

@@ -13,6 +13,7 @@ from recording import schemas
 from recording.comparison import differences
 from recording.exchanges import canonical
 from recording.player import play
+from recording.provider import official_provider
 from recording.scenario import Scenario, all_scenarios, load
 from tofu_harness.provider.builtin.schema import SCHEMAS_FILE
 from tofu_harness.provider.choice import RECORDED_VERSION, choose_provider, provider_setting
@@ -31,7 +32,7 @@ def main() -> None:
 @scenarios_argument
 def record(check: bool, paths: tuple[Path, ...]) -> None:
     """Record the official provider, and its schemas."""
-    provider = _official_provider()
+    provider = official_provider()
     scenarios = [load(path) for path in paths] if paths else all_scenarios()
     files = _render_files(provider, scenarios)
     stale = [path for path, content in files.items() if not path.exists() or path.read_bytes() != content]
@@ -57,24 +58,13 @@ def compare(paths: tuple[Path, ...]) -> None:
         scenarios = [scenario for scenario in all_scenarios() if scenario.is_for_both_providers]
     lines = []
     for scenario in scenarios:
-        official = scenario.recorded() if scenario.recording.exists() else play(scenario, _official_provider())
+        official = scenario.recorded() if scenario.recording.exists() else play(scenario, official_provider())
         builtin = play(scenario, "builtin")
         lines += [f"{scenario.path.stem}: {difference}" for difference in differences(official, builtin)]
     if lines:
         click.echo("\n".join(lines))
         sys.exit(1)
     click.echo("The providers agree.")
-
-
-def _official_provider() -> str:
-    """Return the provider setting that runs the official provider in the recorded version."""
-    setting = provider_setting(None)
-    if setting in ("auto", "builtin"):
-        setting = "official"
-    provider = choose_provider(setting, find_tofu(), [RECORDED_VERSION])
-    if provider.version != RECORDED_VERSION:
-        raise SetupError(f"recordings are made with {RECORDED_VERSION}, not with {provider}")
-    return setting
 
 
 def _render_files(provider: str, scenarios: list[Scenario]) -> dict[Path, bytes]:

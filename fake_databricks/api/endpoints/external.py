@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from flask import request
 
-from fake_databricks.api.http.service import Operation, ServiceBlueprint
+from fake_databricks.api.http.service import Handler, ServiceBlueprint
 from fake_databricks.core.json_objects import Json, pick, without_empty
 from fake_databricks.services.catalog import external
 from fake_databricks.services.catalog.securables import Securable, SecurableKind
@@ -23,7 +23,7 @@ class _SecurableRoutes:
     """The SDK's name for the service, which is also the key of a listing."""
 
     def register(self) -> None:
-        routes: list[tuple[str, str | None, Operation]] = [
+        routes: list[tuple[str, str | None, Handler]] = [
             (f"POST {self.path}", f"{self.sdk_service}.create", self.create),
             (f"GET {self.path}", None, self.list_all),
             (f"GET {self.path}/<name>", None, self.get),

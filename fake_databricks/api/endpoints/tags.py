@@ -19,7 +19,7 @@ def _entity_tags(workspace: Workspace, entity_type: str, name: str) -> EntityTag
     return EntityTags(workspace.metastore, entity_type, name.replace("%2F", "/"))
 
 
-@api.serves(f"POST {_ASSIGNMENTS}", "catalog.EntityTagAssignment")
+@api.serves(f"POST {_ASSIGNMENTS}", "entity_tag_assignments.create")
 def create_tag(workspace: Workspace, arguments: Json) -> Json:
     tags = EntityTags(workspace.metastore, required(arguments, "entity_type"), required(arguments, "entity_name"))
     return tags.create(required(arguments, "tag_key"), arguments.get("tag_value", ""))
@@ -37,7 +37,7 @@ def get_tag(workspace: Workspace, arguments: Json, entity_type: str, name: str, 
     return _entity_tags(workspace, entity_type, name).get(key)
 
 
-@api.serves(f"PATCH {_TAGS}/<key>", "catalog.EntityTagAssignment")
+@api.serves(f"PATCH {_TAGS}/<key>", "entity_tag_assignments.update")
 def update_tag(workspace: Workspace, arguments: Json, entity_type: str, name: str, key: str) -> Json:
     tags = _entity_tags(workspace, entity_type, name)
     return tags.update(key, arguments.get("tag_value", ""), required(arguments, "update_mask"))
@@ -48,7 +48,7 @@ def delete_tag(workspace: Workspace, arguments: Json, entity_type: str, name: st
     _entity_tags(workspace, entity_type, name).delete(key)
 
 
-@api.serves("POST tag-policies", "tags.TagPolicy")
+@api.serves("POST tag-policies", "tag_policies.create_tag_policy")
 def create_policy(workspace: Workspace, arguments: Json) -> Json:
     return workspace.account.metastores.tag_policies.create(arguments)
 
@@ -65,7 +65,7 @@ def get_policy(workspace: Workspace, arguments: Json, key: str) -> Json:
     return workspace.account.metastores.tag_policies.get(key)
 
 
-@api.serves("PATCH tag-policies/<key>", "tags.TagPolicy")
+@api.serves("PATCH tag-policies/<key>", "tag_policies.update_tag_policy")
 def update_policy(workspace: Workspace, arguments: Json, key: str) -> Json:
     return workspace.account.metastores.tag_policies.update(key, arguments, str(required(arguments, "update_mask")))
 

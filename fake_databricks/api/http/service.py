@@ -1,21 +1,22 @@
 """This module has the blueprint class that every service's routes are declared on."""
 
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import TypeVar
 
 from flask import Blueprint, Response
 
+from fake_databricks.api.http.arguments import read_arguments
 from fake_databricks.api.http.exchange import BodyFormat, Exchange, RouteKind, current_exchange
 from fake_databricks.api.http.replies import json_reply
-from fake_databricks.core.json_objects import Json
-from fake_databricks.core.shapes import conform
+from fake_databricks.core.operations import Operation, find_operation
 
-Operation = Callable[..., object]
-"""An operation takes the workspace, the request's arguments and the values in its path.
+Handler = Callable[..., object]
+"""A handler takes the workspace (on an account's route, the account), the request's arguments and the values in its path.
 
 It returns a JSON document, None for an empty one, or a `Response`.
 """
-AnyOperation = TypeVar("AnyOperation", bound=Operation)
+AnyHandler = TypeVar("AnyHandler", bound=Handler)
 
 
 class ServiceBlueprint(Blueprint):
@@ -37,36 +38,41 @@ class ServiceBlueprint(Blueprint):
         self.body_format = body_format
 
     def serves(
-        self, route: str, shape: str | None = None, *, endpoint: str | None = None
-    ) -> Callable[[AnyOperation], AnyOperation]:
-        """Like `route`, but for an operation, which is called under the workspace's lock and as the request's caller.
+        self, route: str, shape: str | Operation | None = None, *, endpoint: str | None = None
+    ) -> Callable[[AnyHandler], AnyHandler]:
+        """Like `route`, but for a handler, which is called under the workspace's lock and as the request's caller.
 
-        `route` is such as `"GET,PUT things/<name>"`. `shape` names the SDK method or model whose field types the query
-        and the body must have. What the operation changes is stored before it is answered.
+        `route` is such as `"GET,PUT things/<name>"`. `shape` names the SDK's method whose field types the query
+        and the body must have. What the handler changes is stored before it is answered.
         """
         methods, _, path = route.partition(" ")
 
-        def register(operation: AnyOperation) -> AnyOperation:
-            name = endpoint or operation.__name__
-            view = OperationView(operation, shape)
+        def register(handler: AnyHandler) -> AnyHandler:
+            name = endpoint or handler.__name__
+            view = OperationView(handler, shape)
             self.add_url_rule(f"/{path}", name, view, methods=methods.split(","), provide_automatic_options=False)
-            return operation
+            return handler
 
         return register
 
 
 class OperationView:
-    """An operation view is the Flask view that calls one operation and makes its result a response."""
+    """An operation view is the Flask view that calls one handler and makes its result a response."""
 
-    def __init__(self, operation: Operation, shape: str | None) -> None:
-        self._operation = operation
-        self.shape = shape
+    def __init__(self, handler: Handler, shape: str | Operation | None) -> None:
+        self.handler = handler
+        self._shape = shape
+
+    @cached_property
+    def operation(self) -> Operation | None:
+        """This is the SDK's operation whose arguments the request has."""
+        return find_operation(self._shape) if isinstance(self._shape, str) else self._shape
 
     def perform(self, exchange: Exchange, path_values: Mapping[str, object]) -> object:
-        """Calls the operation as the exchange's caller, and gives its result. The workspace's lock must be held."""
-        workspace = exchange.workspace
-        with workspace.identity.acting_as(exchange.caller):
-            return self._operation(workspace, _arguments(exchange, self.shape), **path_values)
+        """Calls the handler as the exchange's caller, and gives its result. The workspace's lock must be held."""
+        host = exchange.host
+        with host.identity.acting_as(exchange.caller):
+            return self.handler(host, read_arguments(exchange, self.operation), **path_values)
 
     def __call__(self, **path_values: object) -> Response:
         exchange = current_exchange()
@@ -82,13 +88,3 @@ class OperationView:
                 return result
             # The result may share its parts with what is stored, so it is written out under the lock.
             return json_reply({} if result is None else result)
-
-
-def _arguments(exchange: Exchange, shape: str | None) -> Json:
-    """The API takes its arguments from the query and the body alike."""
-    arguments: Json = {name: value for name, value in exchange.query.items() if value}
-    if exchange.body:
-        arguments.update(exchange.body)
-    if shape:
-        return conform(arguments, shape, exchange.unknown_fields)
-    return arguments

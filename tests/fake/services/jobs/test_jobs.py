@@ -4,7 +4,6 @@ import pytest
 from databricks.sdk.errors import InvalidParameterValue, ResourceDoesNotExist
 from databricks.sdk.service.jobs import JobSettings
 
-import api_shapes
 from support import task
 
 
@@ -99,10 +98,6 @@ def test_what_the_service_refuses_is_not_saved(api, settings, said):
     refusal = api.refusal("POST 2.2/jobs/create", settings)
     assert refusal.startswith("400 INVALID_PARAMETER_VALUE") and said in refusal
     assert api("GET 2.2/jobs/list") == {}
-
-
-def test_the_request_shapes_are_the_sdks():
-    assert api_shapes.render() == api_shapes.TARGET.read_text()
 
 
 def test_a_search_by_name_follows_renames_and_deletes(api):

@@ -1,0 +1,89 @@
+"""This module makes the routes of a declared service from its operations."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, partial
+
+from fake_databricks.api.http.exchange import current_exchange
+from fake_databricks.api.http.paging import paged
+from fake_databricks.api.http.service import ServiceBlueprint
+from fake_databricks.core.declared import declared
+from fake_databricks.core.json_objects import Json
+from fake_databricks.core.operations import PLACEHOLDER
+from fake_databricks.core.shapes import conform_request
+from fake_databricks.resources.binding import Binding, bindings_of, paths_of
+from fake_databricks.resources.call import Call
+from fake_databricks.resources.declaration import Scope, Service
+from fake_databricks.api.http.hosts import Host, is_account_path
+from fake_databricks.resources.registry import Services, declaration_of
+from fake_databricks.workspace import Workspace
+
+_ACCOUNT_IN_PATH = re.compile(r"^(/api/(?:[^/]+/){1,2}accounts/)[^/]+")
+_ONE_SEGMENT = "*"
+
+
+def names_for(path: str) -> Iterator[str]:
+    """Names the declarations that may serve a path. The one with the longest fitting prefix comes first."""
+    if is_account_path(path):
+        path = _ACCOUNT_IN_PATH.sub(r"\1{account_id}", path)
+    return (name for prefix, name in _names_by_prefix() if path.startswith(prefix))
+
+
+@cache
+def _names_by_prefix() -> list[tuple[str, str]]:
+    pairs = [(prefix, entry.name) for entry in declared().values() for prefix in entry.prefixes]
+    return sorted(pairs, key=lambda pair: len(pair[0]), reverse=True)
+
+
+def blueprint_of(name: str) -> ServiceBlueprint:
+    service = declaration_of(name)
+    blueprint = ServiceBlueprint(re.sub(r"\W", "_", name), "")
+    for binding in bindings_of(service):
+        operation = binding.operation
+        for number, path in enumerate(paths_of(service, operation)):
+            route = f"{operation.method} {_rule_for(service, path).removeprefix('/')}"
+            blueprint.serves(route, operation, endpoint=f"{operation.name}_{number}")(partial(_serve, binding))
+    return blueprint
+
+
+def _rule_for(service: Service, path: str) -> str:
+    """Turns `{name}` into `<name_0>`, or by its form into such as `projects/<name_1>/branches/<name_3>`."""
+
+    def segments_for(placeholder: re.Match[str]) -> str:
+        name = placeholder[1]
+        segments = enumerate(_form_of(service, name))
+        return "/".join(f"<{name}_{index}>" if text == _ONE_SEGMENT else text for index, text in segments)
+
+    return PLACEHOLDER.sub(segments_for, path)
+
+
+def _form_of(service: Service, argument: str) -> list[str]:
+    return service.path_forms.get(argument, _ONE_SEGMENT).split("/")
+
+
+def _serve(binding: Binding, host: Host, arguments: Json, /, **segments: str) -> object:
+    service = binding.service
+    operation = binding.operation
+    in_path = {}
+    for name in operation.path_arguments:
+        form = enumerate(_form_of(service, name))
+        in_path[name] = "/".join(segments.get(f"{name}_{index}", text) for index, text in form)
+    call = Call(
+        host=host,
+        services=_services_of(host, service.scope),
+        scripts=host.scripts,
+        declaration=service,
+        operation=operation,
+        arguments=arguments | conform_request(in_path, operation, [], checks_enums=True),
+        pager=paged,
+        is_reply_lost=current_exchange().is_reply_lost,
+    )
+    return binding.serve(call)
+
+
+def _services_of(host: Host, scope: Scope) -> Services:
+    if scope is Scope.METASTORE and isinstance(host, Workspace):
+        return host.hosted_metastore.services
+    if scope is Scope.ACCOUNT:
+        return host.account.services
+    return host.services

@@ -1,0 +1,24 @@
+"""This module declares the libraries of clusters. Each is installed as soon as it is asked to be."""
+
+from fake_databricks.core.json_objects import Json, without_empty
+from fake_databricks.resources.call import Call
+from fake_databricks.resources.declaration import Service
+from fake_databricks.workspace import Workspace
+
+
+def _install(call: Call[Workspace], cluster_id: str, libraries: list[Json]) -> None:
+    call.host.clusters.install_libraries(cluster_id, libraries)
+
+
+def _uninstall(call: Call[Workspace], cluster_id: str, libraries: list[Json]) -> None:
+    call.host.clusters.uninstall_libraries(cluster_id, libraries)
+
+
+def _cluster_status(call: Call[Workspace], cluster_id: str) -> Json:
+    statuses = [{"library": library, "status": "INSTALLED"} for library in call.host.clusters.libraries(cluster_id)]
+    return without_empty(cluster_id=cluster_id, library_statuses=statuses)
+
+
+LIBRARIES = Service(
+    sdk="libraries", functions={"install": _install, "uninstall": _uninstall, "cluster_status": _cluster_status}
+)

@@ -1,0 +1,123 @@
+"""This module calls a declared resource by its declaration alone, so that one test can cover them all."""
+
+from fnmatch import fnmatchcase
+from fake_databricks.api.http.hosts import is_account_path
+from urllib.parse import quote, urlencode
+
+from declared_index import all_declarations
+from fake_databricks.core.operations import PLACEHOLDER, table_of
+from fake_databricks.resources.declaration import Resource, Scope
+from fake_databricks.resources.registry import resource_of
+from fake_databricks.resources.schema import MASK_ARGUMENTS, envelope_of, operations_of, schema_of
+from support import Api
+
+SERVICES = [service for _, service in all_declarations()]
+RESOURCES = [service for service in SERVICES if isinstance(service, Resource)]
+WITH_A_LIFE_CYCLE = [resource for resource in RESOURCES if resource.methods.create]
+
+
+def name_of(service):
+    return service.name
+
+
+def services_of(workspace, service):
+    owners = {Scope.WORKSPACE: workspace, Scope.METASTORE: workspace.hosted_metastore, Scope.ACCOUNT: workspace.account}
+    return owners[service.scope].services
+
+
+def operation_of(resource, role):
+    method = getattr(resource.methods, role)
+    return operations_of(resource)[method] if method else None
+
+
+def furnish(fake):
+    """Makes what an example may name beside its references: `main.default.orders`, with the columns `id` and `note`."""
+    Api(fake).sql("CREATE TABLE main.default.orders (id BIGINT NOT NULL PRIMARY KEY, note STRING)")
+
+
+def send_operation(fake, service, operation, values, query=None, **options):
+    """`values` fill the path, in order. One that lacks the form of its argument is put into each gap of that form."""
+    remaining = iter(values)
+
+    def fill(placeholder):
+        value = "any-account" if placeholder[1] == "account_id" else str(next(remaining))
+        form = service.path_forms.get(placeholder[1], "*")
+        return quote(value if fnmatchcase(value, form) else form.replace("*", value))
+
+    path = PLACEHOLDER.sub(fill, operation.path)
+    api = Api(fake, url=fake.account_url if is_account_path(path) else None)
+    return api.send(f"{operation.method} {path}?{urlencode(query or {})}", **options)
+
+
+class DeclaredApi:
+    """This client sends a resource's standard operations as the SDK's table describes them."""
+
+    def __init__(self, fake, resource):
+        self.fake = fake
+        self.resource = resource
+        self.services = services_of(fake.workspace, resource)
+        self.collection = self.services[resource.name]
+
+    def operation(self, role):
+        return operation_of(self.resource, role)
+
+    def example(self):
+        """Gives the example's document, and first makes the resources that it needs."""
+        resource = self.resource
+        document = dict(resource.example.document)
+        needed = {*resource.id.within, *resource.required, *self.operation("create").required}
+        for field, reference in resource.references.items():
+            if field in needed and field not in document:
+                other = DeclaredApi(self.fake, resource_of(reference.resource))
+                other_id = next(iter(other.collection.ids()), None) or other.create(other.example())
+                document[field] = other.collection.get(other_id)[other.resource.id.field]
+        return document
+
+    def create(self, document):
+        """Returns the new document's id."""
+        before = set(self.collection.ids())
+        parents = [document[field] for field in self.resource.id.within]
+        response = self.send("create", [*parents, document.get(self.resource.id.field)], document)
+        assert response.status == 200, response.data
+        [document_id] = set(self.collection.ids()) - before
+        return document_id
+
+    def address(self, document_id):
+        document = self.collection.get(document_id)
+        return [document[field] for field in (*self.resource.id.within, self.resource.id.field)]
+
+    def read(self, address):
+        """Gives a document as a get shows it, or else the listing."""
+        if not self.operation("get"):
+            [document] = self.listed(address[:-1])
+            return document
+        response = self.send("get", address)
+        assert response.status == 200, response.data
+        envelope = envelope_of(self.resource, table_of(self.resource.sdk).fields_of(self.operation("get").reply))
+        return response.json()[envelope] if envelope else response.json()
+
+    def listed(self, parents):
+        response = self.send("list", parents)
+        assert response.status == 200, response.data
+        list_key = self.operation("list").list_key
+        return response.json().get(list_key, []) if list_key else response.json()
+
+    def update(self, address, whole, change, mask=None):
+        operation = self.operation("update")
+        sendable = {
+            name: value for name, value in (whole | change).items() if name in schema_of(self.resource).on_update
+        }
+        masks = {name: mask or ",".join(change) for name in MASK_ARGUMENTS if name in operation.arguments}
+        return self.send("update", address, sendable, **masks)
+
+    def send(self, role, address, document=None, **options):
+        resource = self.resource
+        operation = self.operation(role)
+        in_path = [name for name in operation.path_arguments if name != "account_id"]
+        by_name = list(zip((*resource.id.within, resource.id.field), address, strict=False))[len(in_path) :]
+        arguments = {name: value for name, value in by_name if value is not None and name in operation.arguments}
+        envelope = envelope_of(resource, operation.arguments)
+        arguments |= options | ({envelope: document} if envelope else document or {})
+        query = {name: value for name, value in arguments.items() if name in operation.in_query}
+        body = {name: value for name, value in arguments.items() if name not in query}
+        return send_operation(self.fake, resource, operation, address, query, json=body or None)
