@@ -64,6 +64,7 @@ test-official: $(READY)
 	$(BIN)/tofu-harness setup --dbt --provider '$(OFFICIAL)'
 	TOFU_HARNESS_PROVIDER='$(OFFICIAL)' $(BIN)/pytest -n auto --dist worksteal tests/iac tests/official
 	TOFU_HARNESS_PROVIDER='$(OFFICIAL)' $(TOOLS) -m recording record --check
+	TOFU_HARNESS_PROVIDER='$(OFFICIAL)' $(TOOLS) -m trials run --check
 
 stress: $(READY)
 	STRESS=full $(BIN)/pytest -n auto --dist worksteal tests/stress

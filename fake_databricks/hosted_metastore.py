@@ -3,10 +3,10 @@
 from fake_databricks.core.clock import Clock
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.state import State
+from fake_databricks.resources.registry import Services
 from fake_databricks.services.catalog.metastore import Metastore
 from fake_databricks.services.catalog.securables import Securable
 from fake_databricks.services.files.volumes import VolumeFiles
-from fake_databricks.resources.registry import Services
 from fake_databricks.services.sql.duck.storage import Storage
 
 

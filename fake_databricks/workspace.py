@@ -17,6 +17,7 @@ from fake_databricks.iam.identity import Identity
 from fake_databricks.iam.permissions import Permissions
 from fake_databricks.iam.scim import Scim
 from fake_databricks.iam.workspace_identity import WorkspaceIdentity
+from fake_databricks.resources.registry import Services
 from fake_databricks.services.catalog.metastore import Metastore
 from fake_databricks.services.compute.clusters import Clusters
 from fake_databricks.services.compute.commands import ClusterCommands
@@ -33,7 +34,6 @@ from fake_databricks.services.jobs.triggers import Triggers
 from fake_databricks.services.notifications import Notifications, call_webhook
 from fake_databricks.services.object_permissions import register_object_types
 from fake_databricks.services.pipelines.updates import Pipelines
-from fake_databricks.resources.registry import Services
 from fake_databricks.services.secrets import Secrets
 from fake_databricks.services.sql.engine import Engine, SqlCatalog
 from fake_databricks.services.sql.session import LEGACY_CATALOG

@@ -1,10 +1,10 @@
 """This module calls a declared resource by its declaration alone, so that one test can cover them all."""
 
 from fnmatch import fnmatchcase
-from fake_databricks.api.http.hosts import is_account_path
 from urllib.parse import quote, urlencode
 
 from declared_index import all_declarations
+from fake_databricks.api.http.hosts import is_account_path
 from fake_databricks.core.operations import PLACEHOLDER, table_of
 from fake_databricks.resources.declaration import Resource, Scope
 from fake_databricks.resources.registry import resource_of

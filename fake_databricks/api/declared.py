@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 
 from fake_databricks.api.http.exchange import current_exchange
+from fake_databricks.api.http.hosts import Host, is_account_path
 from fake_databricks.api.http.paging import paged
 from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.declared import declared
@@ -14,7 +15,6 @@ from fake_databricks.core.shapes import conform_request
 from fake_databricks.resources.binding import Binding, bindings_of, paths_of
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Scope, Service
-from fake_databricks.api.http.hosts import Host, is_account_path
 from fake_databricks.resources.registry import Services, declaration_of
 from fake_databricks.workspace import Workspace
 

@@ -49,7 +49,9 @@ def test_every_operation_on_its_example(service, chance, effort):
         for binding in sorted(bindings_of(service), key=lambda binding: binding.role == "delete"):
             operation = binding.operation
             table = table_of(operation.service)
-            served = {name: each for name, each in operation.arguments.items() if name not in binding.unserved_arguments}
+            served = {
+                name: each for name, each in operation.arguments.items() if name not in binding.unserved_arguments
+            }
             for _ in range(effort(12, 600)):
                 arguments = {name: valid[name] for name in served if name in valid}
                 for name in operation.required:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import click
 
-from fake_databricks.core.errors import SetupError
 from fake_databricks.host.commands import Commands
 from recording import schemas
 from recording.comparison import differences
@@ -16,8 +15,7 @@ from recording.player import play
 from recording.provider import official_provider
 from recording.scenario import Scenario, all_scenarios, load
 from tofu_harness.provider.builtin.schema import SCHEMAS_FILE
-from tofu_harness.provider.choice import RECORDED_VERSION, choose_provider, provider_setting
-from tofu_harness.tofu.toolchain import find_tofu
+from tofu_harness.provider.choice import RECORDED_VERSION
 
 scenarios_argument = click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path))
 

@@ -14,5 +14,3 @@ def official_provider() -> str:
     if provider.version != RECORDED_VERSION:
         raise SetupError(f"recordings are made with {RECORDED_VERSION}, not with {provider}")
     return setting
-
-

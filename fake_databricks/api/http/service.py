@@ -12,7 +12,7 @@ from fake_databricks.api.http.replies import json_reply
 from fake_databricks.core.operations import Operation, find_operation
 
 Handler = Callable[..., object]
-"""A handler takes the workspace (on an account's route, the account), the request's arguments and the values in its path.
+"""A handler takes the workspace or the account, the request's arguments and the values in its path.
 
 It returns a JSON document, None for an empty one, or a `Response`.
 """

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from fake_databricks.core.declared import declared
 from fake_databricks.core.names import path_parts
 from tofu_harness.tofu.state import Resource
 
@@ -20,27 +21,20 @@ _NAMED_BY_FULL_NAME = {
 }
 _NAMED_BY_PATH = {"directory": "directory", "notebook": "notebook", "workspace_file": "file"}
 _NAMED_BY_ID = {
-    "alert": "alert",
-    "cluster": "cluster",
-    "cluster_policy": "cluster policy",
-    "dashboard": "dashboard",
     "dbfs_file": "dbfs file",
-    "global_init_script": "global init script",
     "group": "principal",
-    "instance_pool": "instance pool",
     "job": "job",
-    "pipeline": "pipeline",
-    "query": "query",
-    "repo": "repo",
     "secret_scope": "secret scope",
     "service_principal": "principal",
-    "sql_endpoint": "sql warehouse",
     "user": "principal",
 }
 
 
 def held_by(resource: Resource) -> Iterator[InventoryItem]:
     values = resource.values
+    for entry in declared().values():
+        if template := entry.terraform.get(resource.type):
+            yield entry.inventory_kind, template.format_map(values)
     match resource.type.removeprefix("databricks_"):
         case name if name in _NAMED_BY_FULL_NAME:
             yield _NAMED_BY_FULL_NAME[name], values["id"].lower()
