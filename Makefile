@@ -88,6 +88,7 @@ wheel-check: $(READY)
 
 record: $(READY)
 	TOFU_HARNESS_PROVIDER='$(OFFICIAL)' $(TOOLS) -m recording record
+	TOFU_HARNESS_PROVIDER='$(OFFICIAL)' $(TOOLS) -m trials run
 
 # ROWS=... measures only some rows.
 bench: $(READY) .venv-minilake/.ready .venv-sqlbuild/.ready

@@ -1,23 +1,29 @@
-"""This tool writes `docs/coverage.md`, from our routes, the recordings and the calls that `databricks-sdk` has."""
+"""This tool writes `docs/coverage.md`, from our routes, the trials, the recordings and the SDK's operations."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from string import Template
 
-import databricks.sdk.service
-from werkzeug.routing import Rule
-
-from fake_databricks.api.routes import all_routes, find_route
+from fake_databricks.api.routes import all_routes
 from fake_databricks.core.json_objects import Json
+from operation_tables import sdk_operations
 from recording.scenario import BUILT_IN, all_scenarios
+from recording.schemas import TYPE_NAMES_FILE
+from served import binding_of, readable_path, route_of, served_operations
 from tofu_harness.provider.choice import RECORDED_VERSION
+from trials import recorded_results
 
 TARGET = Path(__file__).parents[1] / "docs/coverage.md"
-STEPS = ("create", "update", "replace", "import", "drift", "delete")
-_SDK_CALL = re.compile(r'"(GET|HEAD|POST|PUT|PATCH|DELETE)",\s+f?"(/api/[^"]+)"')
-_SAMPLE_PATH_VALUES = ("1", "catalog", "catalogs", "jobs")
+_TEMPLATE = Path(__file__).with_suffix(".md")
+_CELLS_BY_COLUMN = (
+    {"applied": "yes"},
+    {"re-planned empty": "yes"},
+    {"updated": "yes"},
+    {"imported": "yes", "imported with changes": "with changes"},
+    {"destroyed and gone": "yes", "destroyed": "not looked for"},
+)
+"""For each column of the resources' table, the cell that each step of a trial gives. The first that held counts."""
 _ISSUES_URL = "https://github.com/databricks/terraform-provider-databricks/issues"
 _REPORTS = {
     "PATCH /api/2.1/unity-catalog/schemas/a.b": 4045,
@@ -28,40 +34,37 @@ _REPORTS = {
     "POST /api/2.1/tag-policies": 5660,
 }
 """Calls where we follow a public report, by its number in the provider's repository."""
-_PAGE = f"""# Coverage
-
-`tools/coverage_page.py` writes this page, and a test fails while it is stale.
-
-## Resources and data sources
-
-The official provider {RECORDED_VERSION} runs each of these against the fake. The last column lists what its
-[recordings](providers.md#recordings) show. The built-in provider refuses the others by name.
-
-| Type | Providers | Recorded |
-|---|---|---|
-{{resources}}
-
-## Endpoints
-
-**Documented**: Databricks' generated SDK has the call, and we follow its fields. **Reported**: we also follow a public
-bug report. **Guess**: we know the call only from what a client sends. On any of them, an error's wording may be our
-guess.
-
-| Endpoint | Basis | In a recording |
-|---|---|---|
-{{endpoints}}
-"""
-
-
-class ServedCall(NamedTuple):
-    """A served call is one method of one of our routes."""
-
-    method: str
-    endpoint: str
 
 
 def render() -> str:
-    return _PAGE.format(resources="\n".join(_resource_rows()), endpoints="\n".join(_endpoint_rows()))
+    steps_by_type = tried_steps()
+    all_types = TYPE_NAMES_FILE.read_text().split()
+    resources = [name for name in all_types if not name.startswith("data.")]
+    data_sources = [name for name in all_types if name.startswith("data.")]
+    tried_resources = [name for name in resources if name in steps_by_type]
+    tried_data_sources = [name for name in data_sources if name in steps_by_type]
+    return Template(_TEMPLATE.read_text(encoding="utf-8")).substitute(
+        version=RECORDED_VERSION,
+        resource_count=f"{len(tried_resources)} of its {len(resources)}",
+        resource_rows="\n".join(_resource_row(name, steps_by_type[name]) for name in tried_resources),
+        other_resources=_names([name for name in resources if name not in steps_by_type]),
+        data_source_count=f"{len(tried_data_sources)} of its {len(data_sources)}",
+        data_sources=_names(tried_data_sources),
+        other_data_sources=_names([name for name in data_sources if name not in steps_by_type]),
+        built_in_data_sources=_names([name for name in data_sources if name in BUILT_IN]),
+        operation_count=f"{len(served_operations())} of the {len(sdk_operations()):,}",
+        operation_rows="\n".join(_operation_rows()),
+        other_route_rows="\n".join(_other_route_rows()),
+    )
+
+
+def tried_steps() -> dict[str, set[str]]:
+    """Returns the steps that held in any trial, for each type of resource and data source."""
+    steps_by_type: dict[str, set[str]] = defaultdict(set)
+    for result in recorded_results():
+        for type_name, steps in result["types"].items():
+            steps_by_type[type_name].update(steps)
+    return steps_by_type
 
 
 def recorded_steps() -> dict[str, set[str]]:
@@ -87,65 +90,50 @@ def _steps_in(record: Json) -> Iterator[tuple[str, str]]:
         yield address, "drift"
 
 
-def _resource_rows() -> Iterator[str]:
-    for type_name, steps in sorted(recorded_steps().items()):
-        providers = "both" if type_name in BUILT_IN else "official"
-        steps_in_order = [step for step in (*STEPS, "read") if step in steps]
-        yield f"| `{type_name}` | {providers} | {', '.join(steps_in_order)} |"
+def _names(type_names: list[str]) -> str:
+    return ", ".join(f"`{name.removeprefix('data.')}`" for name in type_names) or "none"
 
 
-def _endpoint_rows() -> Iterator[str]:
-    recorded = _served_among(_recorded_requests())
-    documented = _served_among(_sdk_requests())
-    report_numbers = {_served_call(*route.split()): number for route, number in _REPORTS.items()}
-    rules = [route.rule for route in all_routes() if route.rule.rule.startswith("/api/")]
-    for rule in sorted(rules, key=_readable_path):
-        for method in sorted((rule.methods or set()) - {"HEAD"}):
-            call = ServedCall(method, rule.endpoint)
-            if call in report_numbers:
-                basis = f"[reported]({_ISSUES_URL}/{report_numbers[call]})"
-            elif call in documented:
-                basis = "documented"
-            else:
-                basis = "guess"
-            in_a_recording = "yes" if call in recorded else ""
-            yield f"| `{method} {_readable_path(rule)}` | {basis} | {in_a_recording} |"
+def _resource_row(type_name: str, steps: set[str]) -> str:
+    cells = [next((cell for step, cell in column.items() if step in steps), "") for column in _CELLS_BY_COLUMN]
+    return _row(f"`{type_name}`", *cells, "yes" if type_name in BUILT_IN else "")
 
 
-def _served_call(method: str, path: str) -> ServedCall | None:
-    match = find_route(method, path)
-    return ServedCall(method, match.route.rule.endpoint) if match else None
+def _operation_rows() -> Iterator[str]:
+    called = _routes_called_by_the_provider()
+    report_numbers = {route_of(*route.split()): number for route, number in _REPORTS.items()}
+    for operation, route in sorted(served_operations(), key=lambda each: each[0][:2]):
+        route_name = f"{operation.method} {readable_path(route.rule)}"
+        binding = binding_of(route)
+        unserved = ", ".join(f"`{name}`" for name in binding.unserved_arguments) if binding else ""
+        evidence = ["the provider's calls"] if route_name in called else []
+        if route_name in report_numbers:
+            evidence.append(f"[a report]({_ISSUES_URL}/{report_numbers[route_name]})")
+        call = f"`{operation.service}.{operation.name}`"
+        yield _row(call, f"`{operation.method} {operation.path}`", unserved, ", ".join(evidence))
 
 
-def _served_among(requests: Iterable[tuple[str, str]]) -> set[ServedCall]:
-    calls = (_served_call(method, path) for method, path in set(requests))
-    return {call for call in calls if call}
+def _other_route_rows() -> Iterator[str]:
+    called = _routes_called_by_the_provider()
+    of_the_sdk = {f"{operation.method} {readable_path(route.rule)}" for operation, route in served_operations()}
+    route_names = {
+        f"{method} {readable_path(route.rule)}"
+        for route in all_routes()
+        for method in route.rule.methods or ()
+        if method != "HEAD" and route.rule.rule.startswith("/api/")
+    }
+    for route_name in sorted(route_names - of_the_sdk, key=lambda name: name.split()[::-1]):
+        yield _row(f"`{route_name}`", "the provider's calls" if route_name in called else "")
 
 
-def _recorded_requests() -> Iterator[tuple[str, str]]:
-    for scenario in all_scenarios():
-        for record in scenario.recorded():
-            for request in record["requests"]:
-                yield request["method"], request["path"]
+def _routes_called_by_the_provider() -> set[str | None]:
+    in_trials = {route for result in recorded_results() for route in result["routes"]}
+    requests = (each for scenario in all_scenarios() for record in scenario.recorded() for each in record["requests"])
+    return in_trials | {route_of(request["method"], request["path"]) for request in requests}
 
 
-def _sdk_requests() -> Iterator[tuple[str, str]]:
-    """Yields the method and path of each call in the SDK's source, with sample values in the path's placeholders."""
-    for module in Path(databricks.sdk.service.__file__).parent.glob("*.py"):
-        for method, path in _SDK_CALL.findall(module.read_text(encoding="utf-8")):
-            path = re.sub(r"\{_escape_multi_segment[^}]*\}", "/Volumes/a/b/c/d", path)
-            for sample in _SAMPLE_PATH_VALUES:
-                yield method, re.sub(r"\{[^}]*\}", sample, path)
-
-
-def _readable_path(rule: Rule) -> str:
-    """Writes `<any(a, b):name>` as `(a,b)`, and any other placeholder as `{name}`."""
-
-    def choices(placeholder: re.Match[str]) -> str:
-        return "(" + re.sub(r"['\" ]", "", placeholder[1]) + ")"
-
-    path = re.sub(r"<any\((.*?)\):\w+>", choices, rule.rule)
-    return re.sub(r"<(?:[^>]*:)?(\w+)>", r"{\1}", path)
+def _row(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |"
 
 
 if __name__ == "__main__":

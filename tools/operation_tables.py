@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 from databricks.sdk import AccountClient, WorkspaceClient
 
 from fake_databricks.core.json_objects import Json, without_empty
-from fake_databricks.core.operations import FOLDER, FieldType, service_names
+from fake_databricks.core.operations import FOLDER, FieldType, Operation, service_names
 
 _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean"}
 _WRITTEN_AS_TEXT = ("Timestamp", "Duration", "FieldMask")
@@ -44,15 +44,32 @@ def write(service: str) -> None:
 
 def render(service: str) -> str:
     """Gives one service's table, with a line for each operation, model and enum."""
-    table = TableBuilder()
-    for name, method in _methods_of(service):
-        table.add_operation(name, method)
+    table = _table_for(service)
     sections: dict[str, Json] = {"operations": table.operations, "models": table.models, "enums": table.enums}
     texts = []
     for title, entries in sections.items():
         lines = [f"{json.dumps(name)}: {json.dumps(entries[name], sort_keys=True)}" for name in sorted(entries)]
         texts.append(f'"{title}": {{\n' + ",\n".join(lines) + "\n}")
     return "{\n" + ",\n".join(texts) + "\n}\n"
+
+
+@cache
+def sdk_operations() -> list[Operation]:
+    """Gives every operation of the SDK, also those of the services that have no table."""
+    services = [*_services_of(WorkspaceClient, ""), *_services_of(AccountClient, "account.")]
+    return [
+        Operation(service, name, **facts)
+        for service in services
+        for name, facts in _table_for(service).operations.items()
+    ]
+
+
+@cache
+def _table_for(service: str) -> "TableBuilder":
+    table = TableBuilder()
+    for name, method in _methods_of(service):
+        table.add_operation(name, method)
+    return table
 
 
 class TableBuilder:
@@ -137,18 +154,30 @@ class TableBuilder:
             self.models[name][wire_name] = self._type_of(hints[python_name])
 
 
+def _services_of(owner: type, prefix: str) -> Iterator[str]:
+    for name, member in vars(owner).items():
+        if isinstance(member, property) and (service := _generated_class(member)):
+            yield prefix + name
+            yield from _services_of(service, f"{prefix}{name}.")
+
+
 def _methods_of(service: str) -> Iterator[tuple[str, Callable[..., object]]]:
     """A service's name is its path from a client, such as `settings.default_namespace` or `account.networks`."""
-    owner: type = AccountClient if service.startswith("account.") else WorkspaceClient
+    owner: type | None = AccountClient if service.startswith("account.") else WorkspaceClient
     for attribute in service.removeprefix("account.").split("."):
-        if not isinstance(getattr(owner, attribute, None), property):
-            sys.exit(f"databricks-sdk has no service {service}")
-        owner = typing.get_type_hints(getattr(owner, attribute).fget)["return"]
-    # A client may add conveniences by hand, in a subclass of the generated service.
-    generated = next(base for base in owner.__mro__ if base.__module__.startswith("databricks.sdk.service."))
-    for name, member in vars(generated).items():
+        member = getattr(owner, attribute, None)
+        owner = _generated_class(member) if isinstance(member, property) else None
+    if owner is None:
+        sys.exit(f"databricks-sdk has no service {service}")
+    for name, member in vars(owner).items():
         if inspect.isfunction(member):
             yield name, member
+
+
+def _generated_class(member: property) -> type | None:
+    """A client may add conveniences by hand, in a subclass of the generated service."""
+    bases = typing.get_type_hints(member.fget)["return"].__mro__
+    return next((base for base in bases if base.__module__.startswith("databricks.sdk.service.")), None)
 
 
 def _body_of(function: Callable[..., object]) -> ast.AST:

@@ -11,6 +11,7 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from http import HTTPStatus
 from os import cpu_count
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from fake_databricks import FakeDatabricks, SetupError, UnmetExpectation
 from fake_databricks.core.json_objects import Json
 from fake_databricks.host.commands import Commands
 from recording.provider import official_provider
+from served import route_of
 from tofu_harness import Tofu
 from tofu_harness.check.leftovers import held_by
 from tofu_harness.tofu.state import Resource
@@ -35,7 +37,7 @@ def recorded_results() -> list[Json]:
 
 
 def try_module(provider: str, folder: Path) -> Json:
-    """Gives the provider that ran, and the steps that held for each type. A step that fails raises."""
+    """Gives the provider that ran, the steps that held for each type, and the routes that were called."""
     workspace_file = folder / "workspace.yaml"
     with (
         FakeDatabricks(workspace_file if workspace_file.exists() else None, default_cloud="aws") as fake,
@@ -56,7 +58,13 @@ def try_module(provider: str, folder: Path) -> Json:
         _destroy(tofu, fake, list(resources.values()), steps)
 
         types = {name: sorted(held) for name, held in steps.items() if name.startswith("databricks_")}
-        return {"provider": str(tofu.provider), "types": types | {f"data.{name}": ["read"] for name in data_sources}}
+        types |= {f"data.{name}": ["read"] for name in data_sources}
+        return {"provider": str(tofu.provider), "types": types, "routes": _routes_called(fake)}
+
+
+def _routes_called(fake: FakeDatabricks) -> list[str]:
+    answered = (call for call in fake.journal if call.status == HTTPStatus.OK and call.path.startswith("/api/"))
+    return sorted({route for call in answered if (route := route_of(call.method, call.path))})
 
 
 def _import(applied: Tofu, fake: FakeDatabricks, folder: Path, provider: str) -> list[tuple[Resource, str]]:
@@ -120,9 +128,10 @@ def main() -> None:
 @click.argument("names", nargs=-1)
 def run(check: bool, names: tuple[str, ...]) -> None:
     """Run the trials with these names, or else all."""
-    folders = [FOLDER / name for name in names] or sorted(FOLDER.iterdir())
+    provider = official_provider()
+    folders = [FOLDER / name for name in names] or sorted(path for path in FOLDER.iterdir() if path.is_dir())
     with ThreadPoolExecutor(cpu_count()) as workers:
-        problems = list(filter(None, workers.map(partial(_settle, official_provider(), check), folders)))
+        problems = list(filter(None, workers.map(partial(_settle, provider, check), folders)))
     for problem in problems:
         click.echo(problem)
     click.echo(f"{len(folders) - len(problems)} of {len(folders)} trials held, on the official provider.")

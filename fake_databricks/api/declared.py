@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache
 
 from fake_databricks.api.http.exchange import current_exchange
 from fake_databricks.api.http.hosts import Host, is_account_path
@@ -42,7 +42,7 @@ def blueprint_of(name: str) -> ServiceBlueprint:
         operation = binding.operation
         for number, path in enumerate(paths_of(service, operation)):
             route = f"{operation.method} {_rule_for(service, path).removeprefix('/')}"
-            blueprint.serves(route, operation, endpoint=f"{operation.name}_{number}")(partial(_serve, binding))
+            blueprint.serves(route, operation, endpoint=f"{operation.name}_{number}")(DeclaredHandler(binding))
     return blueprint
 
 
@@ -61,24 +61,30 @@ def _form_of(service: Service, argument: str) -> list[str]:
     return service.path_forms.get(argument, _ONE_SEGMENT).split("/")
 
 
-def _serve(binding: Binding, host: Host, arguments: Json, /, **segments: str) -> object:
-    service = binding.service
-    operation = binding.operation
-    in_path = {}
-    for name in operation.path_arguments:
-        form = enumerate(_form_of(service, name))
-        in_path[name] = "/".join(segments.get(f"{name}_{index}", text) for index, text in form)
-    call = Call(
-        host=host,
-        services=_services_of(host, service.scope),
-        scripts=host.scripts,
-        declaration=service,
-        operation=operation,
-        arguments=arguments | conform_request(in_path, operation, [], checks_enums=True),
-        pager=paged,
-        is_reply_lost=current_exchange().is_reply_lost,
-    )
-    return binding.serve(call)
+class DeclaredHandler:
+    """This handler makes a `Call` of a request, and has a binding serve it."""
+
+    def __init__(self, binding: Binding) -> None:
+        self.binding = binding
+
+    def __call__(self, host: Host, arguments: Json, /, **segments: str) -> object:
+        service = self.binding.service
+        operation = self.binding.operation
+        in_path = {}
+        for name in operation.path_arguments:
+            form = enumerate(_form_of(service, name))
+            in_path[name] = "/".join(segments.get(f"{name}_{index}", text) for index, text in form)
+        call = Call(
+            host=host,
+            services=_services_of(host, service.scope),
+            scripts=host.scripts,
+            declaration=service,
+            operation=operation,
+            arguments=arguments | conform_request(in_path, operation, [], checks_enums=True),
+            pager=paged,
+            is_reply_lost=current_exchange().is_reply_lost,
+        )
+        return self.binding.serve(call)
 
 
 def _services_of(host: Host, scope: Scope) -> Services:

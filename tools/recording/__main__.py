@@ -69,7 +69,11 @@ def _render_files(provider: str, scenarios: list[Scenario]) -> dict[Path, bytes]
     """Return what the schemas' file and each scenario's recording should hold."""
     with ProcessPoolExecutor() as workers:
         recordings = workers.map(partial(_render_recording, provider), scenarios)
-        files = {SCHEMAS_FILE: schemas.render(provider).encode()}
+        official = schemas.read(provider)
+        files = {
+            SCHEMAS_FILE: schemas.render(official).encode(),
+            schemas.TYPE_NAMES_FILE: schemas.render_type_names(official).encode(),
+        }
         for scenario, recording in zip(scenarios, recordings, strict=True):
             files[scenario.recording] = recording.encode()
     return files
