@@ -185,8 +185,8 @@ class Collection:
             listener(stored.id)
 
     def inventory(self) -> Iterator[tuple[str, str]]:
-        if self.resource.is_in_inventory:
-            for document_id in self._listed_ids:
+        for document_id in self._listed_ids:
+            if self.resource.is_in_inventory and not self.resource.is_removed(self.get(document_id)):
                 yield self.resource.inventory_kind, document_id
 
     def _find(self, document_id: str) -> _StoredDocument:

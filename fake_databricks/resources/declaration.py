@@ -211,3 +211,5 @@ class Resource(Service):
     """
     is_in_inventory: bool = True
     """A document that no client can remove for good, such as a setting, is no leftover."""
+    is_removed: Callable[[Json], bool] = lambda document: False
+    """Some documents are only switched off by a destroy. Such a one is still listed, but is no leftover."""

@@ -30,7 +30,8 @@ def holds(shown, sent):
 @those(lambda resource: True)
 def test_create_read_list_update_and_delete(api, resource):
     document = api.example()
-    others = len(api.collection.ids())
+    parents = [document[field] for field in resource.id.within]
+    others = len(api.listed(parents)) if api.operation("list") else 0
     document_id = api.create(document)
     address = api.address(document_id)
     api.fake.clock.advance("1s")
@@ -38,7 +39,7 @@ def test_create_read_list_update_and_delete(api, resource):
     assert holds(api.read(address), readable)
     assert (resource.inventory_kind, document_id) in set(api.services.inventory())
     if api.operation("list"):
-        assert len(api.listed(address[:-1])) == others + 1
+        assert len(api.listed(parents)) == others + 1
 
     if api.operation("update"):
         assert not holds(api.read(address), resource.example.change), "the example's change changes nothing"
@@ -52,7 +53,7 @@ def test_create_read_list_update_and_delete(api, resource):
         assert response.status == 200, response.data
         assert (resource.inventory_kind, document_id) not in set(api.services.inventory())
         if api.operation("list"):
-            assert len(api.listed(address[:-1])) == others
+            assert len(api.listed(parents)) == others
         if api.operation("get") and not resource.has_trash:
             assert api.send("get", address).status == resource.missing_error("").status
 
