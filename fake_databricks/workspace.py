@@ -22,6 +22,7 @@ from fake_databricks.services.catalog.metastore import Metastore
 from fake_databricks.services.compute.clusters import Clusters
 from fake_databricks.services.compute.commands import ClusterCommands
 from fake_databricks.services.files.dbfs import Dbfs
+from fake_databricks.services.files.linked_documents import follow_deletes
 from fake_databricks.services.files.volumes import VolumeFiles
 from fake_databricks.services.files.workspace_tree import WorkspaceTree
 from fake_databricks.services.jobs.alerts import Alerts
@@ -200,6 +201,7 @@ class Workspace:
     def _build_resources(self, ids: Ids) -> None:
         self.notifications = Notifications(self.state, self.settings.webhooks, self.clock, ids, self._call_webhook)
         self.services = Services(self.state, self.identity, self.clock, ids)
+        follow_deletes(self.files, self.services)
         register_object_types(self.permissions, self.services, self.files)
         self.conf_values = self.state.table("workspace conf", str, str)
         self.published_dashboards = self.state.table("published dashboards", str, Json)

@@ -7,20 +7,20 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from fake_databricks.core.clock import Clock
-from fake_databricks.core.errors import AlreadyExists, ApiError, NotFound, NotServed
+from fake_databricks.core.errors import AlreadyExists, ApiError, InvalidParameter, NotFound, NotServed
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, without_empty
 from fake_databricks.core.limits import MAX_IMPORT_BYTES
 from fake_databricks.core.names import path_parts
 from fake_databricks.core.state import State
 from fake_databricks.iam.identity import ADMIN, Identity
+from fake_databricks.services.files.links import Link, Links, PathParts
 from fake_databricks.services.files.notebooks import NotebookLanguage, StoredFormat, classify_import, with_header
 
 EntryKind = Literal["DIRECTORY", "FILE", "NOTEBOOK"]
-_PathParts = tuple[str, ...]
 
-_ROOT: _PathParts = ()
-_BUILT_IN_FOLDERS: tuple[_PathParts, ...] = (("Repos",), ("Shared",), ("Users",))
+_ROOT: PathParts = ()
+_BUILT_IN_FOLDERS: tuple[PathParts, ...] = (("Repos",), ("Shared",), ("Users",))
 _ROOT_ID_ALIAS = "0"
 """The Permissions API takes this for the id of the root folder."""
 _EXPORT_FORMATS: dict[StoredFormat, tuple[str, ...]] = {
@@ -57,12 +57,15 @@ class WorkspaceTree:
         self._clock = clock
         self._ids = ids
         self._entries = state.table("workspace tree", tuple[str, ...], TreeEntry)
+        self._links = Links(state)
         self.on_delete: list[Callable[[TreeEntry], None]] = []
+        self.on_link_deleted: list[Callable[[Link], None]] = []
+        """Each listener is given a link whose entry a client has deleted, so that its document can follow."""
         state.on_load(self._load)
         state.once("workspace tree", self._add_built_in_folders)
 
     def _load(self) -> None:
-        self._names_by_folder: dict[_PathParts, set[str]] = {}
+        self._names_by_folder: dict[PathParts, set[str]] = {}
         for parts in self._entries:
             self._add_to_index(parts)
 
@@ -77,14 +80,14 @@ class WorkspaceTree:
         if ("Users", name) not in self._entries and _is_one_part(name):
             self._add_entry(("Users", name), "DIRECTORY")
 
-    def _parts(self, path: str) -> _PathParts:
+    def _parts(self, path: str) -> PathParts:
         """A principal of an older store has no home folder, and gets it when a path first leads there."""
         parts = path_parts(path)
         if parts[:2] not in self._entries and self._is_home(parts[:2]):
             self.add_home(parts[1])
         return parts
 
-    def _is_home(self, parts: _PathParts) -> bool:
+    def _is_home(self, parts: PathParts) -> bool:
         match parts:
             case ("Users", name):
                 principal = self._identity.directory.named(name)
@@ -100,6 +103,13 @@ class WorkspaceTree:
     def status(self, path: str) -> Json:
         """Describes an entry, with its path as it was asked for: the provider replaces a file whose path differs."""
         entry = self.find(path)
+        if link := self.link_at(path):
+            return {
+                "object_type": link.object_type,
+                "path": path.rstrip("/"),
+                "object_id": entry.object_id,
+                "resource_id": link.document_id,
+            }
         return without_empty(
             object_type=entry.kind,
             path=path.rstrip("/") or "/",
@@ -136,16 +146,15 @@ class WorkspaceTree:
         imported = classify_import(path, content, form, language)
         kind: EntryKind = "FILE" if imported.format == "RAW" else "NOTEBOOK"
         parts = self._parts(imported.path)
-        folder = self._entries.get(parts[:-1])
-        if folder is None or not folder.is_folder:
-            raise NotFound(f"The parent folder ({PurePosixPath(imported.path).parent}) does not exist.")
-        _check_parent_is_writable(parts)
+        self._check_parent(imported.path)
 
         entry = self._entries.get(parts)
         if entry is None:
             entry = self._add_entry(parts, kind)
         elif not overwrite or entry.kind != kind:
             raise AlreadyExists(f"Path ({imported.path}) already exists.")
+        elif link := self._links.at(parts):
+            raise NotServed(f"an import over an object of the type {link.object_type}")
         self._entries[parts] = replace(
             entry, content=content, format=imported.format, language=imported.language, modified_at=self._clock.now
         )
@@ -154,6 +163,8 @@ class WorkspaceTree:
     def export(self, path: str, form: str) -> bytes:
         """Gives the content of a file or a notebook in the format `form`."""
         entry = self.find(path)
+        if link := self.link_at(path):
+            raise NotServed(f"the export of an object of the type {link.object_type}")
         if entry.is_folder or form not in _EXPORT_FORMATS[entry.format]:
             raise NotServed(f"the export of a {entry.kind.lower()} as {form}")
         if entry.format == "SOURCE" and entry.language:
@@ -176,7 +187,7 @@ class WorkspaceTree:
         contents = {}
         for parts in self._descendants(folder):
             entry = self._entries[parts]
-            if entry.kind == "FILE":
+            if entry.kind == "FILE" and not self._links.at(parts):
                 contents["/".join(parts[len(folder) :])] = entry.content
         return contents
 
@@ -188,28 +199,102 @@ class WorkspaceTree:
         if parts in _BUILT_IN_FOLDERS or self._is_home(parts):
             raise _protected(name)
         self.find(path)
-        descendants = self._descendants(parts)
-        if descendants and not recursive:
+        if self._names_by_folder.get(parts) and not recursive:
             raise ApiError(f"Folder ({path}) is not empty", code="DIRECTORY_NOT_EMPTY")
-        for each in (parts, *descendants):
-            entry = self._entries.pop(each)
-            self._names_by_folder.pop(each, None)
-            for listener in self.on_delete:
-                listener(entry)
-        self._names_by_folder[parts[:-1]].remove(name)
+        self._remove(parts)
+
+    def delete_home(self, name: str) -> None:
+        """Deletes a principal's home folder with all that it holds, if there is one."""
+        if ("Users", name) in self._entries:
+            self._remove(("Users", name))
+
+    def exists(self, path: str) -> bool:
+        return self._parts(path) in self._entries
+
+    def link_at(self, path: str) -> Link | None:
+        return self._links.at(path_parts(path))
+
+    def linked_path(self, resource: str, document_id: str) -> str | None:
+        parts = self._links.path_of(resource, document_id)
+        return _joined(parts) if parts else None
+
+    def check_link(self, path: str, resource: str, document_id: str | None = None) -> None:
+        """Raises unless a new document, or the one that is named, can appear at a path. It changes nothing."""
+        if self._state.is_migrating:
+            return
+        parts = self._parts(path)
+        old_parts = self._links.path_of(resource, document_id) if document_id else None
+        if parts == old_parts:
+            return
+        self._check_parent(path)
+        if parts in self._entries:
+            raise AlreadyExists(f"Path ({path}) already exists.")
+        if old_parts and parts[: len(old_parts)] == old_parts:
+            raise InvalidParameter(f"A folder cannot be moved into itself ({path}).")
+
+    def link(self, path: str, link: Link, *, is_folder: bool = False, object_id: int | None = None) -> None:
+        """Makes a document appear at a path, or moves it there with all that it holds.
+
+        Call `check_link` before the document is stored. No document had a path in a store of format 1.
+        """
+        if self._state.is_migrating:
+            return
+        self.check_link(path, link.resource, link.document_id)
+        parts = self._parts(path)
+        old_parts = self._links.path_of(link.resource, link.document_id)
+        if old_parts is None:
+            object_id = object_id or self._ids.derived("linked file", link.resource, link.document_id)
+            now = self._clock.now
+            self._put_entry(parts, TreeEntry(object_id, "DIRECTORY" if is_folder else "FILE", now, now))
+            self._links.add(parts, link)
+        elif old_parts != parts:
+            self._move(old_parts, parts)
+
+    def unlink(self, resource: str, document_id: str) -> None:
+        """Takes a document out of the tree, if it is there, and deletes all that it holds."""
+        if parts := self._links.path_of(resource, document_id):
+            self._links.pop(parts)
+            self._remove(parts)
 
     def inventory(self) -> Iterator[tuple[str, str]]:
         """No client makes a home folder, and it outlasts its principal."""
         for parts, entry in self._entries.items():
-            if parts != _ROOT and parts[:-1] != ("Users",):
-                yield entry.kind.lower(), "/" + "/".join(parts)
+            if parts != _ROOT and parts[:-1] != ("Users",) and not self._links.at(parts):
+                yield entry.kind.lower(), _joined(parts)
 
-    def _names_in(self, folder: _PathParts) -> list[str]:
+    def _check_parent(self, path: str) -> None:
+        parts = self._parts(path)
+        folder = self._entries.get(parts[:-1])
+        if folder is None or not folder.is_folder:
+            raise NotFound(f"The parent folder ({PurePosixPath(path).parent}) does not exist.")
+        _check_parent_is_writable(parts)
+
+    def _move(self, old_parts: PathParts, new_parts: PathParts) -> None:
+        for each in (old_parts, *self._descendants(old_parts)):
+            moved = new_parts + each[len(old_parts) :]
+            self._put_entry(moved, self._pop_entry(each))
+            if link := self._links.pop(each):
+                self._links.add(moved, link)
+
+    def _remove(self, parts: PathParts) -> None:
+        """The documents follow once all the entries are gone, since deleting a document looks for its entry."""
+        links = []
+        for each in (parts, *self._descendants(parts)):
+            entry = self._pop_entry(each)
+            for entry_listener in self.on_delete:
+                entry_listener(entry)
+            if link := self._links.pop(each):
+                links.append(link)
+        for link in links:
+            for link_listener in self.on_link_deleted:
+                link_listener(link)
+
+    def _names_in(self, folder: PathParts) -> list[str]:
         return sorted(self._names_by_folder.get(folder, ()))
 
-    def _descendants(self, folder: _PathParts) -> list[_PathParts]:
+    def _descendants(self, folder: PathParts) -> list[PathParts]:
         """Gives the path of all that lies below a folder, level by level."""
-        found: list[_PathParts] = []
+        found: list[PathParts] = []
         to_visit = deque([folder])
         while to_visit:
             parts = to_visit.popleft()
@@ -218,16 +303,28 @@ class WorkspaceTree:
             to_visit += children
         return found
 
-    def _add_entry(self, parts: _PathParts, kind: EntryKind) -> TreeEntry:
+    def _add_entry(self, parts: PathParts, kind: EntryKind) -> TreeEntry:
         now = self._clock.now
         entry = TreeEntry(self._ids.number("file", parts), kind, created_at=now, modified_at=now)
-        self._entries[parts] = entry
-        self._add_to_index(parts)
+        self._put_entry(parts, entry)
         return entry
 
-    def _add_to_index(self, parts: _PathParts) -> None:
+    def _put_entry(self, parts: PathParts, entry: TreeEntry) -> None:
+        self._entries[parts] = entry
+        self._add_to_index(parts)
+
+    def _pop_entry(self, parts: PathParts) -> TreeEntry:
+        self._names_by_folder.pop(parts, None)
+        self._names_by_folder.get(parts[:-1], set()).discard(parts[-1])
+        return self._entries.pop(parts)
+
+    def _add_to_index(self, parts: PathParts) -> None:
         if parts != _ROOT:
             self._names_by_folder.setdefault(parts[:-1], set()).add(parts[-1])
+
+
+def _joined(parts: PathParts) -> str:
+    return "/" + "/".join(parts)
 
 
 def _is_one_part(name: str) -> bool:
@@ -237,7 +334,7 @@ def _is_one_part(name: str) -> bool:
         return False
 
 
-def _check_parent_is_writable(parts: _PathParts) -> None:
+def _check_parent_is_writable(parts: PathParts) -> None:
     """Only the service makes entries directly in `/Users`."""
     if parts[:-1] == ("Users",):
         raise _protected("Users")
