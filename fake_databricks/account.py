@@ -22,6 +22,7 @@ from fake_databricks.iam.client_secrets import ClientSecrets
 from fake_databricks.iam.credentials import Credentials
 from fake_databricks.iam.directory import Principal
 from fake_databricks.iam.oauth import OAuth
+from fake_databricks.iam.rule_sets import RuleSets
 from fake_databricks.iam.scim import Scim
 from fake_databricks.iam.token_texts import TokenTexts
 from fake_databricks.metastores import Metastores
@@ -151,7 +152,8 @@ class Account:
         """
         self.stop_work()
         with self.lock, ExitStack() as on_refusal:
-            self.cancel_statements()  # A statement may have started since, and it uses the file of rows.
+            # A statement may have started since, and it uses the file of rows.
+            self.cancel_statements(self._workspaces)
             # If the reset cannot be stored, the old state and services go on.
             for owner in (self, self.first_workspace):
                 on_refusal.callback(vars(owner).update, dict(vars(owner)))
@@ -166,9 +168,9 @@ class Account:
             for workspace in self._workspaces.values():
                 workspace.stop_work()
 
-    def cancel_statements(self) -> None:
-        """Returns once no workspace runs a statement. The caller holds the lock, which is released meanwhile."""
-        while busy := [each for each in self._workspaces.values() if each.engine.is_busy]:
+    def cancel_statements(self, workspace_ids: Collection[int]) -> None:
+        """Returns once none of these workspaces runs a statement. The caller's lock is released meanwhile."""
+        while busy := [each for each in self._workspaces.values() if each.id in workspace_ids and each.engine.is_busy]:
             busy[0].engine.cancel_all()
 
     @property
@@ -179,9 +181,8 @@ class Account:
     def inventory(self) -> set[tuple[str, str]]:
         """Returns the kind and the name of each object that a client can create and delete, on any host."""
         with self.lock:
-            items = {*self.identity.inventory(), *self.client_secrets.inventory(), *self.services.inventory()}
-            for hosted in self.metastores:
-                items |= hosted.inventory()
+            holders = (self.identity, self.client_secrets, self.rule_sets, self.services, self.metastores)
+            items = {item for holder in holders for item in holder.inventory()}
             for workspace in self._workspaces.values():
                 items.add(("workspace", str(workspace.id)))
                 items |= workspace.inventory()
@@ -223,8 +224,9 @@ class Account:
 
     def _build_identity(self) -> None:
         settings = self.settings
-        self.identity = AccountIdentity(self.state, self.callers, self.first_ids, self._principal_changed)
-        self.scim = Scim(self.identity)
+        self.identity = AccountIdentity(self.state, self.callers, self.first_ids, federation=self)
+        self.scim = Scim(self.state, self.identity)
+        self.rule_sets = RuleSets(self.state, self.identity, self._policy_exists)
         texts = TokenTexts(settings, self.first_ids)
         self.client_secrets = ClientSecrets(self.state, self.clock, texts, self.identity, self.journal.hide)
         self.oauth = OAuth(self.root_state, settings, self.clock, texts, self.identity, self.client_secrets)
@@ -287,11 +289,21 @@ class Account:
                 return problem
         return None
 
-    def _principal_changed(self, principal: Principal, old: Json) -> None:
+    def is_in_a_workspace(self, principal: Principal) -> bool:
+        return any(workspace.identity.directory.with_id(principal.id) for workspace in self._workspaces.values())
+
+    def principal_changed(self, principal: Principal, old: Json) -> None:
         if not self.identity.directory.with_id(principal.id):
             self.client_secrets.forget(principal.id)
+            self.rule_sets.forget(principal.id)
         for workspace in self._workspaces.values():
             workspace.identity.follow(principal, old)
+
+    def _policy_exists(self, collection: str, policy_id: str) -> bool:
+        if collection == "tagPolicies":
+            policies = self.metastores.tag_policies
+            return any(policies.get(key)["id"] == policy_id for key in policies.names())
+        return any(name == policy_id for _, name in self.services.inventory())
 
     def _has_issued(self, token: str) -> bool:
         return any(workspace.credentials.has_issued(token) for workspace in self._workspaces.values())

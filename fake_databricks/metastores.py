@@ -1,18 +1,19 @@
 """This module holds an account's metastores, and knows which workspace is assigned to which."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 from fake_databricks.control.workspace_file import Settings
 from fake_databricks.core.clock import Clock
 from fake_databricks.core.errors import NotFound
 from fake_databricks.core.ids import Ids
-from fake_databricks.core.json_objects import Json
+from fake_databricks.core.json_objects import Json, omit
 from fake_databricks.core.state import State
 from fake_databricks.hosted_metastore import HostedMetastore
 from fake_databricks.iam.identity import Identity
 from fake_databricks.services.catalog.metastore import Metastore
+from fake_databricks.services.catalog.securables import Securable
 from fake_databricks.services.catalog.tag_policies import TagPolicies
 
 _FIRST = "metastore"
@@ -83,7 +84,9 @@ class Metastores:
         return HostedMetastore(self._new_metastore(state, ids), state, state, self._clock.within(scope), ids)
 
     def _new_metastore(self, state: State, ids: Ids, storage_root: str | None = None) -> Metastore:
-        return Metastore(state, self._settings, self.identity, self._clock, ids, self.tag_policies, storage_root)
+        metastore = Metastore(state, self._settings, self.identity, self._clock, ids, self.tag_policies, storage_root)
+        metastore.on_drop.append(partial(_forget_root_credential, metastore))
+        return metastore
 
     @cached_property
     def empty(self) -> HostedMetastore:
@@ -128,6 +131,12 @@ class Metastores:
         hosted.state.discard()
         hosted.state.after_commit(self._open_all)
 
+    def inventory(self) -> Iterator[tuple[str, str]]:
+        for hosted in self:
+            yield from hosted.inventory()
+        for workspace_id, assignment in self._assignments.items():
+            yield "metastore assignment", f"{workspace_id}|{assignment.metastore_id}"
+
     def assignment(self, workspace_id: int) -> Assignment | None:
         return self._assignments.get(workspace_id)
 
@@ -145,3 +154,12 @@ class Metastores:
 
     def unassign(self, workspace_id: int) -> None:
         self._assignments.pop(workspace_id, None)
+
+
+def _forget_root_credential(metastore: Metastore, dropped: Securable) -> None:
+    if dropped.kind != "storage_credential":
+        return
+    root = metastore.root
+    if root.info.get("storage_root_credential_id") == dropped.id:
+        info = omit(root.info, "storage_root_credential_id", "storage_root_credential_name")
+        metastore.tree.put(replace(root, info=info))

@@ -194,7 +194,11 @@ class FakeDatabricks:
         """Returns a `databricks-sdk` client for the account. `options` go to its `Config`."""
         from fake_databricks.host.sdk import account_client_for
 
-        return account_client_for({"host": self.account_url, "account_id": self.account.id, **self._sign_in(options)})
+        def client_of_workspace(workspace_id: int) -> "WorkspaceClient":
+            return self.client(**options | {"host": self.account.workspace(workspace_id).url})
+
+        settings = {"host": self.account_url, "account_id": self.account.id, **self._sign_in(options)}
+        return account_client_for(settings, client_of_workspace)
 
     def _sign_in(self, options: dict[str, Any]) -> dict[str, Any]:
         """Adds the fake's own credential to a client's options, unless they choose a way to sign in."""

@@ -92,6 +92,10 @@ class Workspace:
         return self.account.workspace_names.get(self.id, "")
 
     @property
+    def is_removed(self) -> bool:
+        return self.account.workspaces.get(self.id) is not self
+
+    @property
     def url(self) -> str:
         """Where the workspace is served, once it is."""
         if self._url or self.id == FIRST_WORKSPACE_ID:
@@ -153,7 +157,7 @@ class Workspace:
     def inventory(self) -> set[tuple[str, str]]:
         """Returns the kind and the name of each object that a client can create and delete, also in the metastore."""
         with self.lock:
-            holders = (self.files, self.jobs, self.secrets, self.dbfs, self.services, self.identity)
+            holders = (self.files, self.jobs, self.secrets, self.dbfs, self.services, self.identity, self.credentials)
             items = {item for holder in holders for item in holder.inventory()}
             if hosted := self.account.metastores.assigned_to(self.id):
                 items |= hosted.inventory()
@@ -188,7 +192,7 @@ class Workspace:
         self.identity = WorkspaceIdentity(self.state, account.callers, account.identity, ids, self.id)
         self.credentials = account.new_credentials(self.state, ids)
         self.permissions = Permissions(self.state, self.identity)
-        self.scim = Scim(self.identity)
+        self.scim = Scim(self.state, self.identity)
 
     def _build_storage(self, ids: Ids) -> None:
         self.secrets = Secrets(self.state, self.identity, self.clock, self.journal.hide)

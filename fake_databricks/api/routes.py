@@ -23,13 +23,19 @@ from fake_databricks.core.declared import declared
 logger = logging.getLogger(__name__)
 
 _ENDPOINTS = "fake_databricks.api.endpoints"
+_ACCOUNTS = "/api/2.0/accounts/"
 _CATALOG = "/api/2.1/unity-catalog"
 
 PREFIXES_BY_MODULE: dict[str, tuple[str, ...]] = {
     "fake_databricks.api.control": ("/_fake/",),
     f"{_ENDPOINTS}.oauth": ("/.well-known/", "/oidc/"),
-    f"{_ENDPOINTS}.tokens": ("/api/2.0/token/",),
-    f"{_ENDPOINTS}.scim": ("/api/2.0/preview/scim/",),
+    f"{_ENDPOINTS}.tokens": ("/api/2.0/token/", "/api/2.0/token-management/"),
+    f"{_ENDPOINTS}.scim": ("/api/2.0/preview/scim/", "/api/2.0/workspace/user/", _ACCOUNTS),
+    f"{_ENDPOINTS}.assignments": ("/api/2.0/preview/permissionassignments", _ACCOUNTS),
+    f"{_ENDPOINTS}.client_secrets": (_ACCOUNTS,),
+    f"{_ENDPOINTS}.rule_sets": ("/api/2.0/preview/accounts/",),
+    f"{_ENDPOINTS}.account_metastores": (_ACCOUNTS,),
+    f"{_ENDPOINTS}.metastores": (f"{_CATALOG}/metastores", f"{_CATALOG}/workspaces/"),
     f"{_ENDPOINTS}.permissions": ("/api/2.0/permissions/",),
     f"{_ENDPOINTS}.secrets": ("/api/2.0/secrets/",),
     f"{_ENDPOINTS}.notifications": ("/api/2.0/notification-destinations",),

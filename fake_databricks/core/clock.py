@@ -257,6 +257,11 @@ def timestamp_of(milliseconds: int) -> str:
     return datetime.fromtimestamp(milliseconds // 1000, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+def behind_real_time(milliseconds: int) -> int:
+    """Says by how many milliseconds a time of the fake's lies before the real time."""
+    return max(int(time.time() * 1000) - milliseconds, 0)
+
+
 def _default_start(mode: ClockMode) -> int:
     return int(time.time() * 1000) if mode == "wall" else START
 

@@ -8,6 +8,8 @@ are used here. `tests/clients` runs this on the oldest SDK that we allow, on dbt
 
 import inspect
 import os
+from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 from databricks.sdk import AccountClient, WorkspaceClient
@@ -16,7 +18,7 @@ from requests import PreparedRequest, Response
 from requests.adapters import HTTPAdapter
 from requests.utils import get_environ_proxies, select_proxy
 
-Client = TypeVar("Client", WorkspaceClient, AccountClient)
+Client = TypeVar("Client", bound=WorkspaceClient | AccountClient)
 
 RETRY_TIMEOUT_SECONDS = 30
 _KEPT_CONNECTIONS = 64
@@ -59,11 +61,22 @@ def client_for(options: dict[str, Any]) -> WorkspaceClient:
     return _new_client(WorkspaceClient, options)
 
 
-def account_client_for(options: dict[str, Any]) -> AccountClient:
-    return _new_client(AccountClient, options)
+class _LoopbackAccountClient(AccountClient):
+    """The SDK would build a workspace's host from its deployment name and a real domain, and so leave the fake."""
+
+    def __init__(self, config: Config, client_of_workspace: Callable[[int], WorkspaceClient]) -> None:
+        super().__init__(config=config)
+        self._client_of_workspace = client_of_workspace
+
+    def get_workspace_client(self, workspace: Any) -> WorkspaceClient:
+        return self._client_of_workspace(workspace.workspace_id)
 
 
-def _new_client(client_class: type[Client], options: dict[str, Any]) -> Client:
+def account_client_for(options: dict[str, Any], client_of_workspace: Callable[[int], WorkspaceClient]) -> AccountClient:
+    return _new_client(partial(_LoopbackAccountClient, client_of_workspace=client_of_workspace), options)
+
+
+def _new_client(client_class: Callable[..., Client], options: dict[str, Any]) -> Client:
     options = {"config_file": os.devnull, "retry_timeout_seconds": RETRY_TIMEOUT_SECONDS, **options}
     adapter = _DirectAdapter(pool_maxsize=_KEPT_CONNECTIONS)
     if _SDK_TAKES_AN_ADAPTER:

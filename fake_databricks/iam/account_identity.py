@@ -1,7 +1,8 @@
 """This module holds the account's principals, which every workspace and every metastore draws on."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
+from typing import Protocol
 
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, omit
@@ -21,17 +22,23 @@ ACCOUNT_ADMIN = "account_admin"
 OWN_FIELDS = ("entitlements", "roles", "active", "members", "meta")
 """The account and each workspace have their own values for these fields of a principal, and share all the others."""
 
-ChangeListener = Callable[[Principal, Json], None]
-"""A listener is given a principal that was changed or removed, with the document that it had before."""
+
+class Federation(Protocol):
+    """This stands for the account's workspaces, and for all else that refers to its principals."""
+
+    def principal_changed(self, principal: Principal, old: Json) -> None:
+        """A principal was changed or removed. `old` is the document that it had before."""
+
+    def is_in_a_workspace(self, principal: Principal) -> bool: ...
 
 
 class AccountIdentity(Identity):
-    """This holds the account's users, groups and service principals. `on_change` passes changes on to workspaces."""
+    """This holds the account's users, groups and service principals."""
 
-    def __init__(self, state: State, callers: Callers, ids: Ids, on_change: ChangeListener) -> None:
+    def __init__(self, state: State, callers: Callers, ids: Ids, federation: Federation) -> None:
         super().__init__(Directory(state), callers)
         self._ids = ids
-        self._on_change = on_change
+        self._federation = federation
         self._made_here = state.table("principals made in the account", str, bool)
 
     @property
@@ -56,9 +63,26 @@ class AccountIdentity(Identity):
     def new_application_id(self, display_name: object) -> str:
         return self._ids.uuid("application", display_name)
 
+    def check_may_change_members(self, group_id: str) -> None:
+        """The account may change the members of any of its groups."""
+
     def was_made_here(self, principal_id: str) -> bool:
         """The other principals came from the workspace file, or from the SCIM API of a workspace."""
         return principal_id in self._made_here
+
+    def claim(self, name: str) -> Principal | None:
+        """Gives the principal that holds a name which a workspace wants to use.
+
+        One that a workspace made and deleted, and that is in no group, makes way. So a user who is made again has a
+        new id, as users' tests expect.
+        """
+        principal = self.directory.named(name)
+        if principal is None or self.was_made_here(principal.id) or self.directory.group_ids_of(principal.id):
+            return principal
+        if self._federation.is_in_a_workspace(principal):
+            return principal
+        self.remove(principal.kind, principal.id)
+        return None
 
     def put(self, kind: PrincipalKind, name: str, document: Json, principal_id: str | None = None) -> str:
         """Adds a principal, or replaces the one whose id is given. It gives the principal's id."""
@@ -78,7 +102,7 @@ class AccountIdentity(Identity):
             check_removable(old[name_field], (ACCOUNT_USERS,))
         self.directory.write(principal, document)
         if old and old != document:
-            self._on_change(principal, old)
+            self._federation.principal_changed(principal, old)
 
     def remove(self, kind: PrincipalKind, principal_id: str) -> None:
         """Removes a principal from the account, from its groups and from every workspace."""
@@ -87,7 +111,7 @@ class AccountIdentity(Identity):
         check_removable(old[NAME_FIELDS[kind]], (ACCOUNT_USERS,))
         self.directory.remove(principal)
         self._made_here.pop(principal_id, None)
-        self._on_change(principal, old)
+        self._federation.principal_changed(principal, old)
 
     def adopt(self, first_workspace: Directory, admin_ids: list[str]) -> None:
         """Takes in the principals that the first workspace starts with. Its admins administer the account too."""
@@ -105,6 +129,7 @@ class AccountIdentity(Identity):
 
     def inventory(self) -> Iterator[tuple[str, str]]:
         """The provider only deactivates a user or a service principal of the account, so that counts as gone."""
+        yield from self.directory.inventory()
         for principal in self.directory.all():
             if self.was_made_here(principal.id) and self.directory.document(principal).get("active", True):
                 yield "principal", principal.id

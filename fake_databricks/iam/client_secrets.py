@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from fake_databricks.core.clock import Clock, timestamp_of
+from fake_databricks.core.clock import Clock, behind_real_time, timestamp_of
 from fake_databricks.core.errors import ApiError, InvalidParameter, NotFound
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.state import State
@@ -24,6 +24,8 @@ class _ClientSecret:
     secret_id: str
     created_at: int
     expires_at: int
+    behind_real_time: int
+    """The clock was this many milliseconds behind real time when the secret was made."""
 
 
 class ClientSecrets:
@@ -39,21 +41,24 @@ class ClientSecrets:
         self._by_text = state.table("client secrets", str, _ClientSecret)
         hide(*self._by_text)
 
-    def create(self, principal_id: str, lifetime: str | None) -> Json:
+    def create(self, principal_id: str, lifetime: str | None, *, in_real_time: bool = False) -> Json:
+        """Makes a secret. `in_real_time` is as for a personal token."""
         seconds = _read_lifetime(lifetime) if lifetime else _MAX_LIFETIME_SECONDS
         if len(self._of(principal_id)) >= _MAX_SECRETS:
             message = f"A service principal cannot have more than {_MAX_SECRETS} secrets."
             raise ApiError(message, code="QUOTA_EXCEEDED")
         text = self._texts.new(_PREFIX)
         now = self._clock.now
-        secret = _ClientSecret(principal_id, _hash(f"id of {text}"), now, now + seconds * 1000)
+        secret = _ClientSecret(principal_id, _hash(f"id of {text}"), now, now + seconds * 1000, behind_real_time(now))
         self._by_text[text] = secret
         self._hide(text)
-        return _describe(text, secret) | {"secret": text}
+        return _describe(text, secret, in_real_time=in_real_time) | {"secret": text}
 
-    def listing(self, principal_id: str) -> list[Json]:
+    def listing(self, principal_id: str, *, in_real_time: bool = False) -> list[Json]:
         """Describes a service principal's secrets, by id and without their texts."""
-        described = [_describe(text, secret) for text, secret in self._of(principal_id).items()]
+        described = [
+            _describe(text, secret, in_real_time=in_real_time) for text, secret in self._of(principal_id).items()
+        ]
         return sorted(described, key=lambda secret: secret["id"])
 
     def delete(self, principal_id: str, secret_id: str) -> None:
@@ -97,12 +102,13 @@ def _hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _describe(text: str, secret: _ClientSecret) -> Json:
+def _describe(text: str, secret: _ClientSecret, *, in_real_time: bool) -> Json:
+    shift = secret.behind_real_time if in_real_time else 0
     return {
         "id": secret.secret_id,
         "secret_hash": _hash(text),
         "status": "ACTIVE",
-        "create_time": timestamp_of(secret.created_at),
-        "update_time": timestamp_of(secret.created_at),
-        "expire_time": timestamp_of(secret.expires_at),
+        "create_time": timestamp_of(secret.created_at + shift),
+        "update_time": timestamp_of(secret.created_at + shift),
+        "expire_time": timestamp_of(secret.expires_at + shift),
     }

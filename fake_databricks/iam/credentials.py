@@ -1,12 +1,12 @@
 """This module knows which tokens a host accepts, and for whom each stands."""
 
 import hashlib
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from fake_databricks.control.workspace_file import ADMIN, Settings
-from fake_databricks.core.clock import Clock
+from fake_databricks.core.clock import Clock, behind_real_time
 from fake_databricks.core.errors import InvalidParameter, NotFound, Unauthenticated
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, without_empty
@@ -36,6 +36,14 @@ class _PersonalToken:
         return self.expires_at is None or now < self.expires_at
 
 
+class TokenDetails(NamedTuple):
+    """This is what an admin learns of a personal token."""
+
+    info: Json
+    owner: str
+    creator: str
+
+
 class Credentials:
     """This issues and checks the tokens of one host. A personal token works only in the workspace that made it.
 
@@ -52,6 +60,7 @@ class Credentials:
         hide: Callable[..., None],
         is_issued_anywhere: Callable[[str], bool],
     ) -> None:
+        self._state = state
         self._settings = settings
         self._clock = clock
         self._ids = ids
@@ -60,6 +69,10 @@ class Credentials:
         self._hide = hide
         self._is_issued_anywhere = is_issued_anywhere
         self._personal_tokens = state.table("personal tokens", str, _PersonalToken)
+        self._creators = state.table("creators of tokens", str, str)
+        """The admin who made a token on behalf of its owner, by the token's id."""
+        self._scopes = state.table("scopes of tokens", str, tuple[str, ...])
+        """A token's scopes are shown, and restrict no call."""
         # This is no table, since a task that really runs ends with the process.
         self._principal_by_task_token: dict[str, str] = {}
         hide(*self._personal_tokens)
@@ -98,7 +111,7 @@ class Credentials:
         """Ends a token that `for_task` gave, unless it has ended already."""
         self._principal_by_task_token.pop(text, None)
 
-    def create(self, principal: str, request: Json, *, in_real_time: bool = False) -> Json:
+    def create(self, principal: str, request: Json, *, in_real_time: bool = False, creator: str | None = None) -> Json:
         """Makes a personal access token. For `in_real_time`, see `listing`."""
         lifetime_seconds = request.get("lifetime_seconds", 0)
         if lifetime_seconds < _NEVER:
@@ -111,12 +124,16 @@ class Credentials:
             comment=comment,
             created_at=now,
             expires_at=now + lifetime_seconds * 1000 if lifetime_seconds > 0 else None,
-            behind_real_time=max(int(time.time() * 1000) - now, 0),
+            behind_real_time=behind_real_time(now),
         )
         text = self._texts.new(_PERSONAL_PREFIX)
         self._personal_tokens[text] = token
+        if creator:
+            self._creators[token.token_id] = creator
+        if request.get("scopes") and not self._state.is_migrating:
+            self._scopes[token.token_id] = tuple(request["scopes"])
         self._hide(text)
-        return {"token_value": text, "token_info": _token_info(token, in_real_time=in_real_time)}
+        return {"token_value": text, "token_info": self._info(token, in_real_time=in_real_time)}
 
     def listing(self, principal: str, *, in_real_time: bool = False) -> list[Json]:
         """Lists the principal's personal tokens that still work.
@@ -125,10 +142,24 @@ class Credentials:
         expired. It is told times that count from the real moment of creation.
         """
         return [
-            _token_info(token, in_real_time=in_real_time)
+            self._info(token, in_real_time=in_real_time)
             for token in self._personal_tokens.values()
             if token.principal == principal and token.works_at(self._clock.now)
         ]
+
+    def all(self, *, in_real_time: bool = False) -> Iterator[TokenDetails]:
+        """Gives every personal token of the workspace that still works."""
+        for token in self._personal_tokens.values():
+            if token.works_at(self._clock.now):
+                creator = self._creators.get(token.token_id, token.principal)
+                yield TokenDetails(self._info(token, in_real_time=in_real_time), token.principal, creator)
+
+    def inventory(self) -> Iterator[tuple[str, str]]:
+        return (("token", token.info["token_id"]) for token in self.all())
+
+    def _info(self, token: _PersonalToken, *, in_real_time: bool) -> Json:
+        scopes = list(self._scopes.get(token.token_id, ()))
+        return _token_info(token, in_real_time=in_real_time) | without_empty(scopes=scopes)
 
     def revoke(self, principal: str, token_id: str) -> None:
         for text, token in self._personal_tokens.items():

@@ -1,6 +1,9 @@
 """This module holds the records of principals: those of the account, or those of one workspace."""
 
+from bisect import insort
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 from typing import Literal
 
 from fake_databricks.core.json_objects import Json
@@ -17,6 +20,7 @@ NAME_FIELDS: dict[PrincipalKind, str] = {
 """The field of a SCIM document that holds the principal's name."""
 ACCOUNT_GROUP_META = {"resourceType": "Group"}
 WORKSPACE_GROUP_META = {"resourceType": "WorkspaceGroup"}
+_INVENTORY_KINDS = {"members": "group member", "roles": "role", "entitlements": "entitlement"}
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,23 @@ class Directory:
         """The SCIM documents of each kind, by id."""
         # A workspace file may give one name to two kinds, and then the documents do not say which was written last.
         self._by_name = state.table("principal names", str, Principal)
+        state.on_load(self._build_indexes)
+
+    def _build_indexes(self) -> None:
+        self.sorted_ids = {kind: sorted(documents) for kind, documents in self.documents.items()}
+        """The ids of each kind, in order."""
+        self._group_ids_by_member: dict[str, set[str]] = {}
+        self._group_ages = count()
+        self._age_by_group: dict[str, int] = {}
+        for group_id in self.documents["Groups"]:
+            self._age_by_group[group_id] = next(self._group_ages)
+            self._index_members(group_id, [], self.member_ids(group_id))
+
+    def _index_members(self, group_id: str, old_ids: list[str], new_ids: list[str]) -> None:
+        for member_id in old_ids:
+            self._group_ids_by_member.get(member_id, set()).discard(group_id)
+        for member_id in new_ids:
+            self._group_ids_by_member.setdefault(member_id, set()).add(group_id)
 
     def named(self, name: str) -> Principal | None:
         return self._by_name.get(name)
@@ -72,15 +93,29 @@ class Directory:
         old = self.documents[principal.kind].get(principal.id)
         if old and old[name_field] != document[name_field]:
             self._forget_name(principal)
+        old_member_ids = self.member_ids(principal.id)
         self.documents[principal.kind][principal.id] = document
+        if old is None:
+            insort(self.sorted_ids[principal.kind], principal.id)
+        if principal.kind == "Groups":
+            self._age_by_group.setdefault(principal.id, next(self._group_ages))
+            self._index_members(principal.id, old_member_ids, self.member_ids(principal.id))
         self._by_name[document[name_field]] = principal
 
     def remove(self, principal: Principal) -> None:
         """Removes a principal, from every group too."""
         self._forget_name(principal)
-        del self.documents[principal.kind][principal.id]
-        for group_id in list(self.documents["Groups"]):
+        for group_id in self.group_ids_of(principal.id):
             self.leave(group_id, principal.id)
+        self._index_members(principal.id, self.member_ids(principal.id), [])
+        del self.documents[principal.kind][principal.id]
+        self.sorted_ids[principal.kind].remove(principal.id)
+        self._group_ids_by_member.pop(principal.id, None)
+        self._age_by_group.pop(principal.id, None)
+
+    def group_ids_of(self, principal_id: str) -> list[str]:
+        """Gives the groups that a principal is a direct member of, the oldest first."""
+        return sorted(self._group_ids_by_member.get(principal_id, ()), key=self._age_by_group.__getitem__)
 
     def member_ids(self, group_id: str) -> list[str]:
         group = self.documents["Groups"].get(group_id, {})
@@ -88,6 +123,7 @@ class Directory:
 
     def set_members(self, group_id: str, member_ids: list[str]) -> None:
         if member_ids != self.member_ids(group_id):
+            self._index_members(group_id, self.member_ids(group_id), member_ids)
             groups = self.documents["Groups"]
             groups[group_id] = groups[group_id] | {"members": [{"value": each_id} for each_id in member_ids]}
 
@@ -115,6 +151,13 @@ class Directory:
         member = self._by_name.get(name)
         group = self._by_name.get(group_name)
         return member is not None and group is not None and member.id in self.ids_within(group.id)
+
+    def inventory(self) -> Iterator[tuple[str, str]]:
+        """Gives each membership, role and entitlement, under its principal's id and its own value."""
+        for principal in self.all():
+            for field, kind in _INVENTORY_KINDS.items():
+                for entry in self.document(principal).get(field, ()):
+                    yield kind, f"{principal.id}|{entry['value']}"
 
     def _forget_name(self, principal: Principal) -> None:
         name = self.name_of(principal)

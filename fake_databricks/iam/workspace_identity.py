@@ -4,7 +4,7 @@ A user or a service principal that is made in a workspace is the account's too, 
 there is the workspace's own. An account group that is assigned to the workspace brings its members with it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 from fake_databricks.control.workspace_file import Settings
 from fake_databricks.core.errors import AlreadyExists, InvalidParameter
@@ -33,6 +33,7 @@ from fake_databricks.iam.identity import (
 )
 
 _LOCAL_GROUPS = (ADMINS, WORKSPACE_USERS)
+_MADE_IN_AN_ACCOUNT = "made in an account"
 _BUILT_IN_GROUPS = (*_LOCAL_GROUPS, ACCOUNT_USERS)
 
 
@@ -49,6 +50,8 @@ class WorkspaceIdentity(Identity):
         self._workspace_id = workspace_id
         self._through_groups = state.table("principals through groups", str, bool)
         """These are here only as members of an account group, and leave with it."""
+        self._admins_as_users = state.table("admins assigned as users too", str, bool)
+        self._marks = state.table("workspace marks", str, bool)
 
     @property
     def is_admin(self) -> bool:
@@ -57,6 +60,10 @@ class WorkspaceIdentity(Identity):
     @property
     def workspace_id(self) -> int:
         return self._workspace_id
+
+    @property
+    def predates_accounts(self) -> bool:
+        return _MADE_IN_AN_ACCOUNT not in self._marks
 
     @property
     def admins_id(self) -> str:
@@ -69,10 +76,17 @@ class WorkspaceIdentity(Identity):
         return self._account.new_application_id(display_name)
 
     def inventory(self) -> Iterator[tuple[str, str]]:
-        return (("principal", principal.id) for principal in self.directory.all())
+        yield from self.directory.inventory()
+        for principal in self.directory.all():
+            if self.directory.document(principal).get("active", True):
+                yield "principal", principal.id
+            if self.is_assigned(principal):
+                yield "workspace assignment", f"{self._workspace_id}|{principal.id}"
 
     def start_as_first(self, settings: Settings) -> None:
         """Makes the principals of the workspace file, which the account then adopts."""
+        if not self._state.is_migrating:
+            self._marks[_MADE_IN_AN_ACCOUNT] = True
         for name in dict.fromkeys((ADMIN, *settings.users)):
             self._add_first("Users", name, {})
         for name in dict.fromkeys(settings.service_principals):
@@ -90,12 +104,13 @@ class WorkspaceIdentity(Identity):
 
     def start_with(self, names: list[str], admin_names: list[str]) -> None:
         """Starts a later workspace with those of these principals that the account has."""
+        self._marks[_MADE_IN_AN_ACCOUNT] = True
         for group in _LOCAL_GROUPS:
             self.put("Groups", group, {"members": []})
         for name in dict.fromkeys([*names, *admin_names]):
             principal = self._account.directory.named(name)
             if principal and name not in _LOCAL_GROUPS:
-                self.assign(principal, is_admin=name in admin_names)
+                self.assign(principal, ["ADMIN" if name in admin_names else "USER"])
 
     def put(self, kind: PrincipalKind, name: str, document: Json, principal_id: str | None = None) -> str:
         """Adds a principal, or replaces the one whose id is given. It gives the principal's id."""
@@ -122,10 +137,6 @@ class WorkspaceIdentity(Identity):
         check_removable(self.directory.name_of(principal), _BUILT_IN_GROUPS)
         self._drop(principal)
         account = self._account
-        if not account.directory.with_id(principal_id):
-            return
-        if self._state.is_migrating:  # A principal that was made again got a new id then.
-            account.remove(kind, principal_id)
         for group_id in list(self.principals["Groups"]):
             if not account.was_made_here(group_id) and principal_id in account.directory.member_ids(group_id):
                 self._share(Principal("Groups", group_id), self.principals["Groups"][group_id])
@@ -139,24 +150,33 @@ class WorkspaceIdentity(Identity):
         document = self.principals[principal.kind].get(principal.id)
         return document is not None and not is_local_group(document) and principal.id not in self._through_groups
 
-    def assign(self, principal: Principal, *, is_admin: bool) -> None:
-        """Gives one of the account's principals access to the workspace."""
+    def assign(self, principal: Principal, permissions: Collection[str]) -> None:
+        """Gives one of the account's principals access to the workspace, as a `USER` or an `ADMIN`."""
         name = self._account.directory.name_of(principal)
         if self.directory.named(name) not in (None, principal):
             raise AlreadyExists(f"Workspace group with name {name} already exists.")
         if not self.directory.with_id(principal.id):
             self._copy_from_account(principal)
         self._through_groups.pop(principal.id, None)
-        if is_admin:
+        self._admins_as_users.pop(principal.id, None)
+        if "ADMIN" in permissions and "USER" in permissions:
+            self._admins_as_users[principal.id] = True
+        if "ADMIN" in permissions:
             self.directory.join(self.admins_id, principal.id)
-        elif name != ADMIN:
+        else:
             self.directory.leave(self.admins_id, principal.id)
         if principal.kind == "Groups":
             self._follow_groups()
 
+    def permissions_of(self, principal: Principal) -> list[str]:
+        if not self.is_assigned(principal):
+            return []
+        if self.admins_id not in self.directory.group_ids_of(principal.id):
+            return ["USER"]
+        return ["USER", "ADMIN"] if principal.id in self._admins_as_users else ["ADMIN"]
+
     def unassign(self, principal: Principal) -> None:
         """Takes a principal's own access away. It stays for as long as it is in a group that has access."""
-        check_removable(self.directory.name_of(principal), ())
         self.directory.leave(self.admins_id, principal.id)
         self._through_groups[principal.id] = True
         self._follow_groups()
@@ -205,19 +225,25 @@ class WorkspaceIdentity(Identity):
         old_name = self.directory.name_of(principal)
         if name != old_name:
             check_removable(old_name, _BUILT_IN_GROUPS)
-            if not is_local_group(document) and self._account.exists(name):
-                raise AlreadyExists(f"Principal with name {name} already exists in this account.", status=409)
-        if principal.kind == "Groups" and self._account.was_made_here(principal.id):
+        if principal.kind == "Groups":
             member_ids = {member["value"] for member in document.get("members", ())}
             if name != old_name or member_ids != set(self.directory.member_ids(principal.id)):
-                raise InvalidParameter(f"The group {old_name} can only be managed in the account.")
+                self.check_may_change_members(principal.id)
+        if name != old_name and not is_local_group(document) and self._account.claim(name):
+            raise _name_taken(name)
+
+    def check_may_change_members(self, group_id: str) -> None:
+        """A workspace may change its own groups and those of the workspace file, but none that the account made."""
+        if self._account.was_made_here(group_id):
+            name = self.directory.name_of(Principal("Groups", group_id))
+            raise InvalidParameter(f"The group {name} can only be managed in the account.")
 
     def _id_in_account(self, kind: PrincipalKind, name: str) -> str:
-        known = self._account.directory.named(name)
+        known = self._account.claim(name)
         if known is None:
             return self._account.new_id(name)
         if known.kind != kind:
-            raise AlreadyExists(f"Principal with name {name} already exists in this account.", status=409)
+            raise _name_taken(name)
         return known.id
 
     def _share(self, principal: Principal, document: Json) -> None:
@@ -251,8 +277,13 @@ class WorkspaceIdentity(Identity):
     def _drop(self, principal: Principal) -> None:
         self.directory.remove(principal)
         self._through_groups.pop(principal.id, None)
+        self._admins_as_users.pop(principal.id, None)
 
     def _id_of(self, name: str) -> str:
         principal = self.directory.named(name)
         assert principal, name
         return principal.id
+
+
+def _name_taken(name: str) -> AlreadyExists:
+    return AlreadyExists(f"Principal with name {name} already exists in this account.", status=409)

@@ -34,7 +34,7 @@ class Transaction:
         """Opening a table or erasing a state writes nothing by itself, so these three go with the next commit."""
 
     def commit(self) -> None:
-        if self.changed_tables or self.new_sections:
+        if self.changed_tables or self.outdated_row_ids:
             try:
                 self._write()
             except NotStored:
@@ -51,12 +51,13 @@ class Transaction:
                 write()
         batch = Batch(self.new_sections, list(self.upgraded_rows), list(self.outdated_row_ids))
         new_rows = [table.add_changes_to(batch) for table in self.changed_tables]
-        if batch.sections or batch.rows or batch.deleted_row_ids:
+        # A read may open a table. Its new section waits for a record, so that the read works on a full disk.
+        if batch.rows or batch.deleted_row_ids:
             self.file.write(batch)
+            self.new_sections = []
         for table, rows in zip(self.changed_tables, new_rows, strict=True):
             table.mark_committed(rows)
         self.changed_tables = []
-        self.new_sections = []
         self.outdated_row_ids = []
         self.upgraded_rows = []
 

@@ -7,11 +7,25 @@ SectionJson = list[tuple[Any, Any]]
 """This is the key and the record of each of a section's rows, as JSON values and in order."""
 
 
-def _add_cloud(entries: SectionJson) -> SectionJson:
-    return [(key, header | {"settings": [*header["settings"], "aws", False]}) for key, header in entries]
+def _with_resource_in_match(script: dict[str, Any]) -> dict[str, Any]:
+    return script | {"match": [*script["match"], None]}
 
 
-UPGRADES: dict[str, list[Callable[[SectionJson], SectionJson]]] = {"header": [_add_cloud]}
+def _scripts_to_2(entries: SectionJson) -> SectionJson:
+    return [(key, _with_resource_in_match(script)) for key, script in entries]
+
+
+def _header_to_2(entries: SectionJson) -> SectionJson:
+    """The settings gain `cloud` and `is_furnished`, and their scripts change as the stored ones do."""
+    upgraded_entries = []
+    for key, header in entries:
+        *first_settings, scripts, faults = header["settings"]
+        settings = [*first_settings, list(map(_with_resource_in_match, scripts)), faults, "aws", False]
+        upgraded_entries.append((key, header | {"settings": settings}))
+    return upgraded_entries
+
+
+UPGRADES: dict[str, list[Callable[[SectionJson], SectionJson]]] = {"header": [_header_to_2], "scripts": [_scripts_to_2]}
 """These are the upgrades of each table, by its name. The first takes version 1 to 2, the second 2 to 3, and so on.
 
 An upgrade is a pure function. Once it is released it never changes, so it must use none of the services' code.

@@ -17,7 +17,6 @@ api = ServiceBlueprint("oauth", "", route_kind=RouteKind.PUBLIC_API, body_format
 
 @api.serves("GET .well-known/databricks-config")
 def host_metadata(host: Host, arguments: Json) -> Json:
-    host = current_exchange().host
     metadata = {"account_id": host.account.id, "cloud": host.settings.cloud.upper()}
     issuer = f"{current_exchange().base_url}/oidc"
     if isinstance(host, Workspace):

@@ -29,10 +29,17 @@ def admit(exchange: Exchange) -> None:
     exchange.caller = caller
     if not exchange.is_api_call:
         _require_admin(host, caller)
-    elif not host.identity.is_active(caller):
+    elif not _is_active(host, caller):
         raise _refusal_of_stranger(host, caller)
     elif isinstance(host, Account):
         _require_account_admin(host, caller, exchange.path)
+
+
+def _is_active(host: Host, caller: str) -> bool:
+    if host.identity.is_active(caller):
+        return True
+    with host.lock:  # A reset may be half-way through making the principals.
+        return host.identity.is_active(caller)
 
 
 def _refusal_of_stranger(host: Host, caller: str) -> ApiError:

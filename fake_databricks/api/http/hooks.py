@@ -47,7 +47,9 @@ def _journal_call(exchange: Exchange, response: Response) -> None:
     call = Call(exchange.method, exchange.path, exchange.query, exchange.body, status, exchange.error, unknown_fields)
     # A user's view may stream its reply, and reading it here would use it up.
     content = response.get_data() if response.is_sequence else b""
-    exchange.host.journal.record(call.on_host(exchange.host.name), content, _journalled_bytes(exchange))
+    if exchange.host is not exchange.host.account.first_workspace:
+        call = call.on_host(exchange.host.name)
+    exchange.host.journal.record(call, content, _journalled_bytes(exchange))
 
 
 def _journalled_bytes(exchange: Exchange) -> int:

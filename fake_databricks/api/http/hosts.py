@@ -15,7 +15,7 @@ HOST_KEY = "fake_databricks.host"
 
 # Two kinds of a workspace's routes have `accounts` in their path, and no account id after it.
 _ACCOUNT_PATH = re.compile(
-    r"/(?:api/[0-9.]+/(?:preview/|identity/)?|oidc/)accounts/(?!access-control/|servicePrincipals/)[^/]+/"
+    r"/(?:api/[0-9.]+/(?:preview/|identity/)?|api/[a-z-]+/v[0-9]/|oidc/)accounts/(?!access-control/|servicePrincipals/)[^/]+/"
 )
 _WORKSPACE_HEADERS = ("HTTP_X_DATABRICKS_WORKSPACE_ID", "HTTP_X_DATABRICKS_ORG_ID")
 _WORKSPACE_PREFIXES = ("/api/", "/sql/", "/downloads/")
@@ -32,7 +32,7 @@ def host_of(own: Host, environ: WSGIEnvironment, path: str) -> tuple[Host, ApiEr
     if (host_id := environ.get(HOST_KEY)) is not None:
         account = own.account
         if host_id != ACCOUNT_HOST and host_id not in account.workspaces:
-            return account, _no_such_workspace(host_id)
+            return account, no_such_workspace(host_id)
         host = account.workspaces.get(host_id, account)
 
     if isinstance(host, Workspace):
@@ -49,7 +49,7 @@ def _workspace_by_header(account: Account, environ: WSGIEnvironment) -> tuple[Ho
             try:
                 return account.workspace(workspace_id), None
             except NotFound:
-                return account, _no_such_workspace(workspace_id)
+                return account, no_such_workspace(workspace_id)
     return account, ApiError("Unable to load OAuth Config: this is a workspace's API, and the host is the account's.")
 
 
@@ -59,5 +59,5 @@ def _not_a_workspace_route(environ: WSGIEnvironment, path: str) -> ApiError:
     return NotFound(message, code="ENDPOINT_NOT_FOUND")
 
 
-def _no_such_workspace(workspace_id: object) -> ApiError:
+def no_such_workspace(workspace_id: object) -> ApiError:
     return ApiError(f"Invalid Org: workspace {workspace_id} does not exist.")

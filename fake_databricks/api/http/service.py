@@ -8,6 +8,7 @@ from flask import Blueprint, Response
 
 from fake_databricks.api.http.arguments import read_arguments
 from fake_databricks.api.http.exchange import BodyFormat, Exchange, RouteKind, current_exchange
+from fake_databricks.api.http.hosts import no_such_workspace
 from fake_databricks.api.http.replies import json_reply
 from fake_databricks.core.operations import Operation, find_operation
 
@@ -76,14 +77,16 @@ class OperationView:
 
     def __call__(self, **path_values: object) -> Response:
         exchange = current_exchange()
-        workspace = exchange.workspace
-        with workspace.lock:
-            workspace.settle()
+        account = exchange.host.account
+        with account.lock:
+            account.settle()
+            if exchange.workspace.is_removed:  # It was removed while the request waited for the lock.
+                raise no_such_workspace(exchange.workspace.id)
             try:
                 result = self.perform(exchange, path_values)
             finally:
-                workspace.state.commit()  # Even a refused request may have drawn an id.
-            workspace.settle()
+                account.state.commit()  # Even a refused request may have drawn an id.
+            account.settle()
             if isinstance(result, Response):
                 return result
             # The result may share its parts with what is stored, so it is written out under the lock.

@@ -23,11 +23,31 @@ _NAMED_BY_PATH = {"directory": "directory", "notebook": "notebook", "workspace_f
 _NAMED_BY_ID = {
     "dbfs_file": "dbfs file",
     "group": "principal",
+    "access_control_rule_set": "rule set",
+    "group_instance_profile": "role",
+    "group_member": "group member",
+    "group_role": "role",
     "job": "job",
+    "metastore": "metastore",
+    "metastore_assignment": "metastore assignment",
+    "mws_permission_assignment": "workspace assignment",
+    "obo_token": "token",
+    "service_principal_role": "role",
+    "service_principal_secret": "service principal secret",
+    "token": "token",
+    "user_instance_profile": "role",
+    "user_role": "role",
     "secret_scope": "secret scope",
     "service_principal": "principal",
     "user": "principal",
 }
+_ENTITLEMENTS = (
+    "allow_cluster_create",
+    "allow_instance_pool_create",
+    "databricks_sql_access",
+    "workspace_access",
+    "workspace_consume",
+)
 
 
 def held_by(resource: Resource) -> Iterator[InventoryItem]:
@@ -44,6 +64,16 @@ def held_by(resource: Resource) -> Iterator[InventoryItem]:
             yield _NAMED_BY_ID[name], values["id"]
         case "secret":
             yield "secret", f"{values['scope']}/{values['key']}"
+        case "metastore_data_access":
+            yield "storage_credential", values["name"].lower()
+        case "permission_assignment":
+            for provider_config in values.get("provider_config") or ():
+                yield "workspace assignment", f"{provider_config['workspace_id']}|{values['id']}"
+        case "entitlements":
+            _, _, principal_id = values["id"].partition("/")
+            for attribute in _ENTITLEMENTS:
+                if values.get(attribute):
+                    yield "entitlement", f"{principal_id}|{attribute.replace('_', '-')}"
         case "tag_policy":
             yield "tag policy", values["tag_key"]
         case "connection":

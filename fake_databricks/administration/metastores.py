@@ -1,0 +1,178 @@
+"""This module creates, changes, deletes and assigns metastores. The account's API and a workspace's both come here."""
+
+from collections import Counter
+from dataclasses import replace
+
+from fake_databricks.account import Account
+from fake_databricks.core.errors import AlreadyExists, ApiError, InvalidParameter, NotFound, PermissionDenied
+from fake_databricks.core.json_objects import Json, pick, required
+from fake_databricks.services.catalog.metastore import Metastore
+from fake_databricks.services.catalog.securables import Securable
+from fake_databricks.services.sql.session import LEGACY_CATALOG
+
+_MAX_NAME_LENGTH = 255
+_FIRST_CATALOG = "main"
+_CATALOGS_OF_THE_SERVICE = (_FIRST_CATALOG, "system", "samples", LEGACY_CATALOG)
+_STORAGE_SCHEMES = ("s3://", "s3a://", "abfss://", "gs://", "r2://")
+_LIFETIME = "delta_sharing_recipient_token_lifetime_in_seconds"
+_PLAIN_FIELDS = (
+    "clean_room_secure_connect_enablement",
+    "delta_sharing_organization_name",
+    _LIFETIME,
+    "delta_sharing_scope",
+    "delta_sharing_secure_connect_enablement",
+    "external_access_enabled",
+    "privilege_model_version",
+)
+
+
+def find(account: Account, metastore_id: str) -> Metastore:
+    """Finds a metastore that the caller may look at: an account admin any, and others that of their workspace."""
+    metastore = account.metastores.get(metastore_id).metastore
+    if metastore.identity.workspace_id not in account.metastores.workspace_ids(metastore_id):
+        _require_account_admin(account, "read another workspace's metastore")
+    return metastore
+
+
+def listing(account: Account) -> list[Json]:
+    """Describes the metastores, by id."""
+    _require_account_admin(account, "list metastores")
+    return sorted((hosted.metastore.summary() for hosted in account.metastores), key=lambda each: each["metastore_id"])
+
+
+def create(account: Account, request: Json) -> Json:
+    _require_account_admin(account, "create a metastore")
+    name = required(request, "name")
+    _check_name(account, name)
+    storage_root = request.get("storage_root")
+    if storage_root and not storage_root.startswith(_STORAGE_SCHEMES):
+        raise InvalidParameter(f"storage_root must start with one of {', '.join(_STORAGE_SCHEMES)}.")
+    fields = {field: request[field] for field in ("region", "external_access_enabled") if request.get(field)}
+    metastore = account.metastores.create(name, fields).metastore
+    if storage_root:
+        root = metastore.root
+        metastore.tree.put(root.with_info({"storage_root": f"{storage_root.rstrip('/')}/{root.id}"}))
+        metastore.create_catalog({"name": _FIRST_CATALOG})
+    return metastore.summary()
+
+
+def update(account: Account, metastore_id: str, request: Json) -> Json:
+    metastore = find(account, metastore_id)
+    root = metastore.root
+    if not account.identity.is_admin:
+        metastore.access.require_owner(root)
+    changes = pick(request, *_PLAIN_FIELDS)
+    if changes.get(_LIFETIME, 0) < 0:
+        raise InvalidParameter(f"{_LIFETIME} must not be negative.")
+    if changes.get("privilege_model_version", "1.0") != "1.0":
+        raise InvalidParameter("privilege_model_version must be 1.0.")
+    if owner := request.get("owner"):
+        changes["owner"] = metastore.identity.principal(owner)
+    if credential_id := request.get("storage_root_credential_id"):
+        changes["storage_root_credential_id"] = credential_id
+        changes["storage_root_credential_name"] = _credential_with_id(metastore, credential_id).name
+    name = request.get("new_name") or root.name
+    if name.lower() != root.name.lower():
+        _check_name(account, name)
+    metastore.change(replace(root.with_info(changes), name=name))
+    return metastore.summary()
+
+
+def delete(account: Account, metastore_id: str, *, force: bool) -> None:
+    _require_account_admin(account, "delete a metastore")
+    account.metastores.get(metastore_id)
+    account.cancel_statements(account.metastores.workspace_ids(metastore_id))
+    if not force:
+        _check_empty(account.metastores.get(metastore_id).metastore)
+    account.metastores.delete(metastore_id)
+
+
+def assignment(account: Account, workspace_id: str) -> Json:
+    workspace = account.workspace(workspace_id)
+    return {
+        "metastore_id": workspace.metastore.root.id,
+        "workspace_id": workspace.id,
+        "default_catalog_name": workspace.default_catalog,
+    }
+
+
+def assign(account: Account, workspace_id: str, metastore_id: str, default_catalog: str | None) -> None:
+    """Assigns a workspace to a metastore, in place of the one that it has."""
+    _require_account_admin(account, "assign a metastore")
+    workspace = account.workspace(workspace_id)
+    metastore = account.metastores.get(metastore_id).metastore
+    if not default_catalog:
+        has_first_catalog = metastore.tree.child(metastore.root, "catalog", _FIRST_CATALOG)
+        default_catalog = _FIRST_CATALOG if has_first_catalog else LEGACY_CATALOG
+    account.metastores.assign(workspace.id, metastore_id, default_catalog)
+
+
+def change_assignment(account: Account, workspace_id: str, request: Json) -> None:
+    """A workspace's own admin may change its default catalog, and only an account admin its metastore."""
+    workspace = account.workspace(workspace_id)
+    present_id = workspace.metastore.root.id
+    metastore_id = request.get("metastore_id") or present_id
+    identity = account.metastores.identity
+    is_own_workspace = identity.workspace_id == workspace.id and identity.is_admin
+    if metastore_id != present_id or not is_own_workspace:
+        _require_account_admin(account, "assign a metastore")
+    default_catalog = request.get("default_catalog_name") or workspace.default_catalog
+    account.metastores.assign(workspace.id, metastore_id, default_catalog)
+
+
+def unassign(account: Account, workspace_id: str, metastore_id: str) -> None:
+    _require_account_admin(account, "unassign a metastore")
+    workspace = account.workspace(workspace_id)
+    if workspace.id not in account.metastores.workspace_ids(metastore_id):
+        message = f"Workspace {workspace.id} is not assigned to metastore '{metastore_id}'."
+        raise NotFound(message, code="METASTORE_DOES_NOT_EXIST")
+    account.metastores.unassign(workspace.id)
+
+
+def describe_credential(metastore: Metastore, credential: Securable) -> Json:
+    return metastore.describe(credential) | {"id": credential.id}
+
+
+def check_not_root_credential(metastore: Metastore, credential: Securable) -> None:
+    if metastore.root.info.get("storage_root_credential_id") == credential.id:
+        raise InvalidParameter(
+            f"Storage credential '{credential.name}' cannot be deleted because it is configured as this metastore's "
+            "root credential. Update the metastore's root credential first, or use the force option."
+        )
+
+
+def _credential_with_id(metastore: Metastore, credential_id: str) -> Securable:
+    credential = metastore.tree.get(credential_id)
+    if credential is None or credential.kind != "storage_credential":
+        message = f"Storage Credential '{credential_id}' does not exist."
+        raise NotFound(message, code="STORAGE_CREDENTIAL_DOES_NOT_EXIST")
+    return credential
+
+
+def _check_name(account: Account, name: str) -> None:
+    """The first metastore's name is our own invention, so it keeps nobody from using the same."""
+    if len(name) > _MAX_NAME_LENGTH:
+        raise InvalidParameter(f"A metastore's name cannot have more than {_MAX_NAME_LENGTH} characters.")
+    for hosted in account.metastores:
+        if hosted is not account.metastores.first and hosted.metastore.root.name.lower() == name.lower():
+            raise AlreadyExists(f"Metastore '{name}' already exists", code="METASTORE_ALREADY_EXISTS")
+
+
+def _check_empty(metastore: Metastore) -> None:
+    """A catalog that the service made counts only once it holds more than schemas."""
+    tree = metastore.tree
+    counts: Counter[str] = Counter()
+    for child in tree.children(tree.root):
+        is_the_services = child.kind == "catalog" and child.name in _CATALOGS_OF_THE_SERVICE
+        is_used = child.name == _FIRST_CATALOG and any(each.kind != "schema" for each in tree.descendants(child))
+        if is_used or not is_the_services:
+            counts[child.kind.replace("_", " ")] += 1
+    if counts:
+        contents = ", ".join(f"{count} {kind}(s)" for kind, count in sorted(counts.items()))
+        message = f"Metastore '{tree.root.name}' is not empty. The metastore has {contents}"
+        raise ApiError(message, code="METASTORE_NOT_EMPTY")
+
+
+def _require_account_admin(account: Account, action: str) -> None:
+    if not account.identity.is_admin:
+        raise PermissionDenied(f"Only account admin can {action}.")
