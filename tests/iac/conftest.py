@@ -1,5 +1,6 @@
 import pytest
 
+from hosts import unheard_port
 from tofu_harness.tofu.conda import conda_package
 from tofu_harness.tofu.toolchain import find_tofu
 
@@ -9,6 +10,12 @@ def either_tool(request):
     tool = find_tofu(conda_package("terraform", "1.15.5") / "bin/terraform" if request.param == "Terraform" else None)
     assert tool.product == request.param
     return tool.path
+
+
+@pytest.fixture
+def bystander():
+    with unheard_port() as url:
+        yield url
 
 
 @pytest.fixture

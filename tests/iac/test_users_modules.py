@@ -1,23 +1,12 @@
 """Modules as users really write and save them."""
 
 import json
-import socket
 
 import pytest
 
 from fake_databricks import SetupError
 from support import REQUIRED, SCHEMA, check, module, write
 from tofu_harness import CheckFailed
-
-
-@pytest.fixture
-def bystander():
-    """A port that must hear nothing."""
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        listener.setblocking(False)
-        with pytest.raises(BlockingIOError):
-            listener.accept()
 
 
 def snapshot(folder):

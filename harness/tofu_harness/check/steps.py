@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
 from fake_databricks import FakeDatabricks, SetupError, UnmetExpectation
+from tofu_harness.check.inventory import Inventory
 from tofu_harness.check.leftovers import InventoryItem, held_by
 from tofu_harness.check.options import CheckOptions
 from tofu_harness.check.report import Report, Step, StepName
@@ -25,7 +26,9 @@ def run_check(
     options: CheckOptions, versions: Sequence[Version], report: Report, on_step: OnStep, progress_prefix: str = ""
 ) -> None:
     """Checks one deployment on a fresh fake. Each step is added to `report` and given to `on_step` as it ends."""
-    fake = fake_for(options.workspace, options.execute)
+    named_clouds = [version.cloud for version in versions if version.cloud]
+    # With a cloud, a workspace also has the objects that a real one starts with.
+    fake = fake_for(options.workspace, options.execute, default_cloud=named_clouds[0] if named_clouds else "aws")
     try:
         _Check(fake.start(), options, report, on_step, Progress(progress_prefix)).run(versions)
     finally:
@@ -41,7 +44,7 @@ class _Check:
         self._report = report
         self._on_step = on_step
         self._progress = progress
-        self._inventory_at_start = fake.workspace.inventory()
+        self._inventory = Inventory(fake)
         self._made_by_builds: set[InventoryItem] = set()
         self._applied_module: Tofu | None = None
         self._path = ""
@@ -125,6 +128,7 @@ class _Check:
     def _deploy(self, module: Tofu, version: Version) -> None:
         with self._step("plan") as step:
             plan = module.plan()
+            self._inventory.note_new_workspaces()
             self._warn(step, module)
             step.summary = plan.summary
             step.data = plan.to_json() | {"expected": version.expect}
@@ -148,10 +152,10 @@ class _Check:
                 step.summary = "nothing to run: this module has no job"
             return
 
-        from tofu_harness.runs.runner import BuildRunner
+        from tofu_harness.driver.builds import Builds
 
-        runner = BuildRunner(module.target.client().jobs, FakeWaitClock(self._fake), {**os.environ, **self._fake.env})
-        inventory_before = self._fake.workspace.inventory()
+        runner = Builds(module.target, FakeWaitClock(self._fake), {**os.environ, **self._fake.env})
+        inventory_before = self._inventory.now()
         try:
             for build in select_builds(state, module.contract):
                 with suppress(CheckFailed), self._step("build") as step:
@@ -160,7 +164,7 @@ class _Check:
                     step.summary = f"{outcome.name}: {outcome.result}"
                     step.data = {"job": outcome.name, "result": outcome.result, "run_id": outcome.run_id}
         finally:
-            self._made_by_builds |= self._fake.workspace.inventory() - inventory_before
+            self._made_by_builds |= self._inventory.now() - inventory_before
         if not self._report.ok:
             raise CheckFailed("a build failed")
 
@@ -168,23 +172,20 @@ class _Check:
         module = self._applied_module
         if not module:
             return
-        workspace = self._fake.workspace
         # A re-plan that has just passed has read everything, and found it as the state has it.
         is_state_fresh = self._report.ok and self._report.steps[-1].name == "re-plan"
         with suppress(CheckFailed), self._step("destroy") as step:
             state = module.state_file.resources()
-            address_of = {item: address for address, resource in state.items() for item in held_by(resource)}
+            in_state = {item for resource in state.values() for item in held_by(resource)}
             # A table that a build made would keep its schema from being destroyed.
-            dropped = workspace.drop_securables(self._made_by_builds - address_of.keys())
+            dropped = self._fake.account.drop_securables(self._made_by_builds - in_state)
             step.details += [f"dropped first, as a build made it: {name}" for name in dropped]
             module.destroy(refresh=not is_state_fresh)
 
-            remaining = workspace.inventory()
-            survivors = list(module.state_file.resources())
-            survivors += [f"{address_of[item]} ({' '.join(item)})" for item in remaining & address_of.keys()]
+            survivors = [*module.state_file.resources(), *self._inventory.survivors(state)]
             if survivors:
                 raise CheckFailed("\n".join(["these outlived the destroy:", *sorted(survivors)]))
-            leftovers = sorted(" ".join(item) for item in remaining - self._inventory_at_start)
+            leftovers = sorted(" ".join(item) for item in self._inventory.leftovers())
             step.summary = f"-{len(state)}, all gone"
             step.data = {"leftovers": leftovers}
             outermost = [name for name in leftovers if name.rpartition("/")[0] not in leftovers]

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fake_databricks.core.errors import SetupError
-from tofu_harness.driver.source import declared_variables
+from tofu_harness.driver.source import Outline, read_outline
 from tofu_harness.tofu.plan import parse_counts
 from tofu_harness.tofu.toolchain import Tool
 
@@ -17,6 +17,8 @@ class Version(NamedTuple):
     expect: str | None
     variables: Mapping[str, str]
     """These are the given variables that this version declares."""
+    cloud: str | None
+    """Its provider blocks plainly name this cloud."""
 
 
 def read_versions(
@@ -28,13 +30,14 @@ def read_versions(
     versions = []
     for index, path in enumerate(paths):
         try:
-            declared = declared_variables(path, tool)
+            outline = read_outline(path, tool)
         except SetupError:
             if not each:
                 raise
-            declared = set(variables)
+            outline = Outline(set(variables))
         expect = parse_counts(expectations[index]) if expectations else None
-        versions.append(Version(path, expect, {name: value for name, value in variables.items() if name in declared}))
+        declared = {name: value for name, value in variables.items() if name in outline.variables}
+        versions.append(Version(path, expect, declared, outline.cloud))
     for name in variables:
         if all(name not in version.variables for version in versions):
             raise SetupError(f"--var {name}: no PATH declares this variable")

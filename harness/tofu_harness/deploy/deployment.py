@@ -89,9 +89,9 @@ class Deployment:
                 self.print(f"Would start one run of '{build.name}'{refresh_note}")
             return []
 
-        from tofu_harness.runs.runner import BuildRunner  # It imports the SDK, which takes a second.
+        from tofu_harness.driver.builds import Builds  # It imports the SDK, which takes a second.
 
-        runner = BuildRunner(self._options.target.client().jobs, self._options.clock, os.environ)
+        runner = Builds(self._options.target, self._options.clock, os.environ)
         if not builds:
             self.print("The contract has no build to run")
         outcomes = []

@@ -14,12 +14,14 @@ from tofu_harness.driver.target import Target
 from tofu_harness.driver.variables import VariableFiles, Variables
 from tofu_harness.module import guards
 from tofu_harness.module.configuration import Configuration
+from tofu_harness.module.provider_blocks import ProviderBlocks
 from tofu_harness.module.requirements import LOCK_FILE
 from tofu_harness.module.shadow import Shadow
 from tofu_harness.module.stable_path import StablePath
 from tofu_harness.module.working_copy import WorkingCopy
+from tofu_harness.provider.routing.router import Router
 from tofu_harness.provider.wiring.selection import provider_to_serve, providers_for
-from tofu_harness.provider.wiring.working_copy import Wiring
+from tofu_harness.provider.wiring.working_copy import Routing, Wiring
 from tofu_harness.tofu import capabilities, process, quoted_values
 from tofu_harness.tofu.state_file import StateFile
 from tofu_harness.tofu.toolchain import Tool
@@ -36,6 +38,7 @@ class SharedSettings(NamedTuple):
 
     tool: Tool
     target: Target
+    router: Router
     state: StateFile
     stable_path: StablePath
     variable_files: VariableFiles
@@ -61,6 +64,8 @@ class PreparedVersion:
         self._timeout = timeout
         self._is_initialised = False
         self._has_run_before_init = False
+        self._provider_blocks = ProviderBlocks()
+        self._surveyed_with: list[str] | None = None
         scratch.mkdir()
         environment = {
             "PATH": os.environ.get("PATH", os.defpath),
@@ -89,8 +94,11 @@ class PreparedVersion:
         providers = providers_for(requirements, choice.provider, installer=settings.tool)
         wants_logs = any(name.startswith("TF_LOG") for name in environment)
         relay = not settings.target.real and not wants_logs
+        routing = None
+        if not settings.target.real and self._provider_blocks.need_routing:
+            routing = Routing(self._provider_blocks, settings.router)
         self.wiring = Wiring(
-            providers, self.copy, settings.state, scratch / "mirror", environment, cleanup, relay=relay
+            providers, self.copy, settings.state, scratch / "mirror", environment, cleanup, relay=relay, routing=routing
         )
         self.warnings = [choice.notice, *self.wiring.warnings] if choice.notice else self.wiring.warnings
         self._environment = {**environment, **self.wiring.environment}
@@ -111,7 +119,7 @@ class PreparedVersion:
         if self._settings.target.real:
             guards.refuse_own_destination(module)
         else:
-            guards.remove_own_destination(module)
+            guards.remove_own_destination(module, self._provider_blocks)
 
     def _variable_flags_to_load(self, variables: Variables) -> list[str]:
         if not self.copy.needs_get or not capabilities.takes_variables_to_load(self._settings.tool):
@@ -154,6 +162,17 @@ class PreparedVersion:
             arguments.append("-get=false")  # A module that was fetched now would not be guarded.
         self._load(arguments, self._environment)
         self._is_initialised = True
+
+    def settle_hosts(self, variable_flags: list[str], timeout: float, watch: process.Watch) -> None:
+        """Decides which host gets the first workspace. Call it before a command that works hosts out afresh."""
+        router = self._settings.router
+        if self._settings.target.real or not self._provider_blocks.may_name_several_workspaces:
+            router.vacate_first()
+        elif variable_flags != self._surveyed_with:
+            # This plan fails, since the survey refuses every block. Any other error shows again in the next command.
+            with router.survey():
+                self.run(["plan", "-refresh=false", "-lock=false", *variable_flags], timeout, watch, any_type=False)
+            self._surveyed_with = variable_flags
 
     def run(
         self, arguments: list[str], timeout: float, watch: process.Watch, *, any_type: bool

@@ -2,12 +2,14 @@
 
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 from tofu_harness.contract import residency
 from tofu_harness.contract.model import Contract
 from tofu_harness.contract.module import compile_contract
 from tofu_harness.contract.reader import contract_file, load_contract
 from tofu_harness.module.configuration import Configuration
+from tofu_harness.module.provider_blocks import named_cloud
 from tofu_harness.module.working_copy import module_folder
 from tofu_harness.tofu import capabilities
 from tofu_harness.tofu.toolchain import Tool
@@ -26,12 +28,20 @@ def read_source(source: Source) -> Contract | Path:
     return contract
 
 
-def declared_variables(path: Path, tool: Tool) -> set[str]:
+class Outline(NamedTuple):
+    """An outline is what a command needs to know of a PATH before anything starts."""
+
+    variables: set[str]
+    cloud: str | None = None
+    """The root module's provider blocks plainly name this cloud."""
+
+
+def read_outline(path: Path, tool: Tool) -> Outline:
     if contract_file(path):
         load_contract(path)
-        return {"warehouse_id"}
+        return Outline({"warehouse_id"})
     module = Configuration(module_folder(path), path, reads_tofu_files=capabilities.reads_tofu_files(tool))
-    return module.variables()
+    return Outline(module.variables(), named_cloud(module))
 
 
 def write_module(contract: Contract, folder: Path) -> Path:

@@ -54,6 +54,10 @@ class Target(NamedTuple):
         """This SQL warehouse is given to a module that declares the variable `warehouse_id`."""
         return self.environment.get("DATABRICKS_WAREHOUSE_ID")
 
+    def at(self, url: str) -> "Target":
+        """Returns the target for another host of the same fake, which takes the same credential."""
+        return self._replace(url=url, environment={**self.environment, "DATABRICKS_HOST": url})
+
     def client(self) -> "WorkspaceClient":
         """Returns an SDK client that leaves retrying to its caller. The import is late, as it takes a second."""
         from tofu_harness.runs.sdk_client import client_for_fake, client_for_real

@@ -15,14 +15,16 @@ from fake_databricks import FakeDatabricks
 from fake_databricks.core.errors import SetupError
 from fake_databricks.core.json_objects import Json
 from tofu_harness.contract.model import Contract
-from tofu_harness.driver import folder_race
+from tofu_harness.driver import folder_race, wrong_host
 from tofu_harness.driver.prepared import PreparedVersion, SharedSettings
 from tofu_harness.driver.source import Source, read_source
 from tofu_harness.driver.target import Target
-from tofu_harness.driver.variables import VariableFiles, Variables
+from tofu_harness.driver.variables import VariableFiles, Variables, flags_among
 from tofu_harness.errors import CheckFailed, TofuError
 from tofu_harness.module import guards
 from tofu_harness.module.stable_path import StablePath
+from tofu_harness.provider.routing.fake_hosts import FakeHosts
+from tofu_harness.provider.routing.router import Router
 from tofu_harness.runs.outcome import Outcome
 from tofu_harness.runs.selection import select_builds
 from tofu_harness.runs.wait_clock import FakeWaitClock, WaitClock
@@ -49,6 +51,13 @@ class _SavedPlan(NamedTuple):
     variables: Variables
     """These were given for this plan alone."""
     variable_flags: list[str]
+
+
+def _works_out_hosts(arguments: Sequence[str]) -> bool:
+    """Whether a command plans afresh. An apply of a saved plan does not, and it needs no approval."""
+    if arguments[0] == "apply":
+        return "-auto-approve" in arguments
+    return arguments[0] in ("plan", "destroy", "import", "refresh")
 
 
 class Tofu:
@@ -100,9 +109,11 @@ class Tofu:
             self._scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="tofu-harness-")))
             self.state_file = StateFile(Path(state_file or self._scratch / "terraform.tfstate").absolute())
             """This reads the state without running tofu."""
+            hosts = FakeHosts(self.target.url, self.target.environment)
             self._settings = SharedSettings(
                 tool=self.tool,
                 target=self.target,
+                router=Router(hosts, Path(f"{self.state_file.path}.first-host")),
                 state=self.state_file,
                 stable_path=cleanup.enter_context(closing(StablePath(self.state_file.path))),
                 variable_files=VariableFiles(self._scratch, users_files, self.target.warehouse_id),
@@ -226,13 +237,23 @@ class Tofu:
 
     def build(self, *, full_refresh: bool = False) -> list[Outcome]:
         """Runs each build to its end. On a fake in this process, the wait takes no real time."""
-        from tofu_harness.runs.runner import BuildRunner
+        from tofu_harness.driver.builds import Builds
 
         clock = FakeWaitClock(self.target.fake) if self.target.fake else WaitClock()
-        runner = BuildRunner(self.target.client().jobs, clock, {**os.environ, **self.target.environment})
+        runner = Builds(self.target, clock, {**os.environ, **self.target.environment})
         # Tofu is asked for the state: `environment` may have encrypted it, or chosen another of tofu's workspaces.
         builds = select_builds(self.state(), self.contract)
         return [runner.run(each, full_refresh=full_refresh) for each in builds]
+
+    def url_of(self, host: str) -> str:
+        """Returns the fake's URL for a host that a provider block names, such as `https://dev.example.com`.
+
+        A block with only a profile has the host `profile:NAME`, and one with neither has `DATABRICKS_HOST`. A host has
+        its workspace from the first plan on.
+        """
+        if self.target.real:
+            raise SetupError("on a real workspace, a module has no host but that of the environment")
+        return self._settings.router.url_of(host)
 
     def outputs(self) -> dict[str, Any]:
         """Returns the values of the root module's outputs, by name."""
@@ -289,6 +310,8 @@ class Tofu:
             self._progress(name, seconds)
             return stopped_message if self.target.has_died() else None
 
+        if _works_out_hosts(arguments):
+            self._version.settle_hosts(flags_among(arguments), self.timeout, watch)
         done = self._version.run(list(arguments), self.timeout, watch, any_type=any_type)
         errors = []
         if subcommand != "show":
@@ -305,7 +328,7 @@ class Tofu:
         if any(map(events.is_variable_error, errors)):
             output = output.replace(_TOFUS_VARIABLE_FLAGS, "--var or --var-file")
             raise SetupError(f"{self._version.copy.root.shown}: {output}")
-        output = "\n".join([output, *self.target.explanations(calls_before)])
+        output = "\n".join([output, *wrong_host.hints_for(output), *self.target.explanations(calls_before)])
         if self.target.has_died():  # It stopped in the middle of a call, so tofu failed before `watch` saw it.
             output += f"\n{stopped_message}"
         raise TofuError(name, done.returncode, output, [error["summary"] for error in errors])

@@ -12,6 +12,8 @@ from tofu_harness.module.native_syntax import parse_native
 
 Variables = Mapping[str, object]
 
+_VARIABLE_FLAGS = ("-var", "--var", "-var-file", "--var-file")
+
 
 class VariableFiles:
     """This writes values into `folder`, which only its owner can read, and gives the flags that name the files."""
@@ -20,7 +22,7 @@ class VariableFiles:
         self._folder = folder
         self._users_files = users_files
         self._warehouse_id = warehouse_id
-        self._serial = itertools.count()
+        self._files_by_content: dict[bytes, Path] = {}
 
     def flags(self, module: Configuration, values: Variables) -> list[str]:
         """A later file wins: the workspace's warehouse comes first, then the user's files, then `values`."""
@@ -40,15 +42,27 @@ class VariableFiles:
         files = []
         for name, value in values.items():
             if isinstance(value, str) and name in structured:
-                files.append(self._new_file(".tfvars", _assignment(name, value)))
+                files.append(self._file_with(".tfvars", _assignment(name, value)))
             else:
-                files.append(self._new_file(".tfvars.json", json.dumps({name: value}).encode()))
+                files.append(self._file_with(".tfvars.json", json.dumps({name: value}).encode()))
         return files
 
-    def _new_file(self, suffix: str, content: bytes) -> Path:
-        path = self._folder / f"variables-{next(self._serial)}{suffix}"
-        path.write_bytes(content)
-        return path
+    def _file_with(self, suffix: str, content: bytes) -> Path:
+        """The same values get the same file, so equal flags show that nothing has changed."""
+        if content not in self._files_by_content:
+            path = self._folder / f"variables-{len(self._files_by_content)}{suffix}"
+            path.write_bytes(content)
+            self._files_by_content[content] = path
+        return self._files_by_content[content]
+
+
+def flags_among(arguments: Sequence[str]) -> list[str]:
+    """Returns the `-var` and `-var-file` flags of a tofu command line, with their values."""
+    flags = []
+    for previous, argument in itertools.pairwise(["", *arguments]):
+        if previous in _VARIABLE_FLAGS or argument.partition("=")[0] in _VARIABLE_FLAGS:
+            flags.append(argument)
+    return flags
 
 
 def _assignment(name: str, expression: str) -> bytes:

@@ -29,6 +29,10 @@ class Block(ABC):
         """Takes out an attribute or all blocks of a kind. With `key`, takes out one entry of an object attribute."""
 
     @abstractmethod
+    def rename_and_tag(self, name: str, prefix: str, tag: str) -> None:
+        """Turns the attribute `name = value` into `prefixname = ["tag", value]`."""
+
+    @abstractmethod
     def erase(self) -> None:
         """Takes this block out of its file."""
 

@@ -43,6 +43,8 @@ class ProviderUse(NamedTuple):
     type: TypeName
     declaration: Declaration
     provider: str
+    reference: str
+    """This names the provider's block within the module, such as `databricks` or `databricks.prod`."""
 
 
 def config_files(folder: Path) -> list[Path]:
@@ -126,8 +128,9 @@ class Configuration:
     def _use(self, mode: str, declaration: Declaration) -> ProviderUse:
         type_name = declaration.labels[0]
         reference = str(declaration.value("provider") or type_name.partition("_")[0])
-        local_name = reference.strip("${}").partition(".")[0]
-        return ProviderUse(TypeName(mode, type_name), declaration, self.source_of(local_name))
+        reference = reference.strip("${}").partition("[")[0]
+        local_name = reference.partition(".")[0]
+        return ProviderUse(TypeName(mode, type_name), declaration, self.source_of(local_name), reference)
 
     def providers(self) -> dict[str, list[str]]:
         """Returns the address of every provider that the module needs, with its version constraints."""

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from fake_databricks.core.errors import SetupError
 from tofu_harness.module.block import Block
 from tofu_harness.module.configuration import DATABRICKS, Configuration, short_source
+from tofu_harness.module.provider_blocks import NAMING_ARGUMENTS, ProviderBlocks
 
 HARMLESS_PROVIDERS = ("hashicorp/random", "hashicorp/time", "hashicorp/null", "hashicorp/tls")
 STATE_SETTINGS = ("backend", "cloud", "encryption", "state_store")
@@ -46,11 +47,16 @@ def _refuse_provisioners(module: Configuration, address: str, blocks: list[Block
         )
 
 
-def remove_own_destination(module: Configuration) -> None:
-    """Leaves every Databricks provider to the environment, and the state to the harness."""
+def remove_own_destination(module: Configuration, provider_blocks: ProviderBlocks) -> None:
+    """Leaves the Databricks provider none of its own arguments, and leaves the state to the harness.
+
+    The arguments that name a host are handed to `provider_blocks`, which renames them.
+    """
     for block in module.databricks_blocks():
-        for name in set(block.names()) - _META_ARGUMENTS:
+        naming_arguments = {name for name in NAMING_ARGUMENTS if block.value(name) is not None}
+        for name in set(block.names()) - _META_ARGUMENTS - naming_arguments:
             block.remove(name)
+    provider_blocks.take_in(module)
     for settings in module.blocks("terraform"):
         for name in STATE_SETTINGS:
             settings.remove(name)

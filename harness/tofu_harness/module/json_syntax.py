@@ -69,6 +69,9 @@ class _JsonBlock(Block):
         for attribute in _objects_in(self._body.get(name)):
             attribute.pop(key, None)
 
+    def rename_and_tag(self, name: str, prefix: str, tag: str) -> None:
+        self._body[prefix + name] = [tag, self._body.pop(name)]
+
     def erase(self) -> None:
         self._body.clear()
 

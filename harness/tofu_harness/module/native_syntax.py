@@ -33,7 +33,7 @@ def parse_native(content: bytes, shown: Path) -> Block:
         row = _innermost_error(root, len(readable.rstrip())).start_point.row
         line = (readable + b"\n\n").split(b"\n")[row].decode().strip()
         raise SetupError(f"{shown}:{row + 1}: broken HCL at or after: {line[:_SHOWN_LINE_LENGTH]}")
-    return _NativeBlock(root, bytearray(content))
+    return _NativeBlock(root, bytearray(content), {})
 
 
 def _refuse_stray_bytes(root: Node, content: bytes, readable: bytes, shown: Path) -> None:
@@ -105,9 +105,11 @@ def _entry_and_its_comma(node: Node, key: str) -> Iterator[Node]:
 
 
 class _NativeBlock(Block):
-    def __init__(self, node: Node, content: bytearray) -> None:
+    def __init__(self, node: Node, content: bytearray, insertions: dict[int, str]) -> None:
         self._node = node
         self._content = content
+        self._insertions = insertions
+        """These texts are kept apart, by their offsets, so that the offsets of the file's nodes stay true."""
         bodies = [child for child in node.children if child.type == "body"]
         self._items = [item for body in bodies for item in body.children if item.type in ("attribute", "block")]
         after_the_kind = node.children[1:]
@@ -119,7 +121,9 @@ class _NativeBlock(Block):
         return [item for item in self._items if _key(item) == name]
 
     def blocks(self, kind: str, labels: int = 0) -> list[Block]:
-        found = (_NativeBlock(item, self._content) for item in self._named(kind) if item.type == "block")
+        found = (
+            _NativeBlock(item, self._content, self._insertions) for item in self._named(kind) if item.type == "block"
+        )
         return [block for block in found if len(block.labels) == labels]
 
     def names(self) -> list[str]:
@@ -139,6 +143,17 @@ class _NativeBlock(Block):
             for node in _entry_and_its_comma(item, key):
                 self._blank(node)
 
+    def rename_and_tag(self, name: str, prefix: str, tag: str) -> None:
+        for item in self._named(name):
+            if item.type != "attribute":
+                self._blank(item)
+                continue
+            value = item.named_children[-1]
+            is_heredoc = _text(value).startswith("<<")
+            self._insertions[item.start_byte] = prefix
+            self._insertions[value.start_byte] = f'["{tag}", '
+            self._insertions[value.end_byte] = "\n]" if is_heredoc else "]"
+
     def erase(self) -> None:
         self._blank(self._node)
 
@@ -152,4 +167,7 @@ class _NativeBlock(Block):
         self._content += f'\nterraform {{\n  backend "local" {{\n    path = {quoted}\n  }}\n}}\n'.encode()
 
     def file_content(self) -> bytes:
-        return bytes(self._content)
+        content = self._content.copy()
+        for offset, text in sorted(self._insertions.items(), reverse=True):
+            content[offset:offset] = text.encode()
+        return bytes(content)

@@ -6,6 +6,7 @@ import os
 import platform
 import shutil
 import sys
+import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -49,6 +50,23 @@ class Package(NamedTuple):
             if shutil.which(path):
                 return path.resolve()
         return None
+
+    def unpacked(self) -> "Package":
+        """Returns the package as a folder. A zip file is unpacked into our cache, once."""
+        if not self.path.is_file():
+            return self
+
+        def unpack_into(folder: Path) -> None:
+            try:
+                shutil.unpack_archive(self.path, folder, "zip")
+            except (shutil.ReadError, zipfile.BadZipFile) as error:
+                raise SetupError(f"{self.path} is not a provider's package: {error}") from None
+            for program in folder.glob("terraform-provider-*"):
+                program.chmod(0o755)
+
+        status = self.path.stat()
+        entry_name = f"unpacked/{digest(self.path, status.st_size, status.st_mtime_ns)}"
+        return self._replace(path=cached(entry_name, None, unpack_into))
 
     def link_into(self, mirror: Path) -> None:
         """Links the package into a filesystem mirror. A package is only ever read, so parallel runs can share it."""

@@ -8,7 +8,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Protocol
 
 # gRPC reads these once, when it loads. With fork support it prints a warning each time that we start tofu.
@@ -19,6 +19,7 @@ import grpc
 
 from tofu_harness.module.configuration import DATABRICKS, TypeName
 from tofu_harness.provider import tfplugin6_pb2 as messages
+from tofu_harness.provider.connections import naming_callers
 from tofu_harness.provider.packages import addresses
 
 __all__ = [
@@ -53,8 +54,11 @@ def socket_folder() -> tempfile.TemporaryDirectory[str]:
 
 
 @contextmanager
-def serving_as_provider(handler: grpc.GenericRpcHandler) -> Iterator[dict[str, str]]:
-    """Serves `handler`, and yields the environment variables that make tofu use it as the Databricks provider."""
+def serving_as_provider(handler: grpc.GenericRpcHandler, *, several_blocks: bool = True) -> Iterator[dict[str, str]]:
+    """Serves `handler`, and yields the environment variables that make tofu use it as the Databricks provider.
+
+    With `several_blocks`, the calls for each provider block have a `context.peer()` of their own, which costs a little.
+    """
     workers = ThreadPoolExecutor(_CONCURRENT_CALLS)
     with socket_folder() as folder:
         socket_path = f"{folder}/socket"
@@ -62,7 +66,8 @@ def serving_as_provider(handler: grpc.GenericRpcHandler) -> Iterator[dict[str, s
         server.add_insecure_port(f"unix:{socket_path}")
         server.start()
         try:
-            yield _reattach_environment(socket_path)
+            with naming_callers(socket_path) if several_blocks else nullcontext(socket_path) as path_for_tofu:
+                yield _reattach_environment(path_for_tofu)
         finally:
             # Do not wait for calls under way: the fake may be holding one back on purpose.
             server.stop(None)

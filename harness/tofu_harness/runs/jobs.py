@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from fake_databricks.core.json_objects import Json
-from tofu_harness.tofu.state import Resource
+from tofu_harness.tofu.state import Resource, workspace_id_in
 
 
 class DeployedJob(NamedTuple):
@@ -20,6 +20,8 @@ class DeployedJob(NamedTuple):
     """The longest that the job lets a run take, or 0 if it sets no limit."""
     dbt_commands: set[tuple[str, ...]]
     """The commands of each dbt task. Tasks that have the same commands give one entry."""
+    workspace_id: str | None = None
+    """An older provider does not note it."""
 
 
 def jobs_in(state: Mapping[str, Resource]) -> list[DeployedJob]:
@@ -35,6 +37,7 @@ def _read_job(resource: Resource) -> DeployedJob:
         job_id=int(values["id"]),
         name=values["name"],
         url=values["url"],
+        workspace_id=workspace_id_in(values),
         tags=values.get("tags") or {},
         continuous=bool(values.get("continuous")),
         limit_seconds=values.get("timeout_seconds") or sum(_task_limit_seconds(task) for task in tasks),

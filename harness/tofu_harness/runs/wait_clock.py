@@ -57,7 +57,7 @@ class FakeWaitClock(WaitClock):
     def __init__(self, fake: FakeDatabricks) -> None:
         super().__init__()
         self._clock = fake.clock
-        self._workspace = fake.workspace
+        self._account = fake.account
         self._last_pause_ended_ms = fake.clock.now
         self._real_seconds_waited = 0.0
 
@@ -67,7 +67,7 @@ class FakeWaitClock(WaitClock):
     def sleep(self, seconds: float) -> None:
         if self._clock.mode == "wall":
             super().sleep(_REAL_POLL_SECONDS)
-        elif self._workspace.is_working:
+        elif self._account.is_working:
             super().sleep(_REAL_POLL_SECONDS)
             self._real_seconds_waited += _REAL_POLL_SECONDS
         elif self._clock.now == self._last_pause_ended_ms:  # Otherwise the read itself has moved the clock.

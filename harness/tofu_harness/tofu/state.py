@@ -19,6 +19,15 @@ class Resource(NamedTuple):
     """The addresses of the resources that it depends on."""
 
 
+def workspace_id_in(values: Json | None) -> str | None:
+    """Returns the workspace that a Databricks resource names in `provider_config`, where the provider also notes it."""
+    setting = (values or {}).get("provider_config")
+    if isinstance(setting, list) and setting:  # It is a block in some types, and an object in others.
+        setting = setting[0]
+    workspace_id = setting.get("workspace_id") if isinstance(setting, dict) else None
+    return workspace_id if isinstance(workspace_id, str) and workspace_id else None
+
+
 def read_state(document: Json) -> dict[str, Resource]:
     """Returns the managed resources of all modules, by address."""
     root_module = document.get("values", {}).get("root_module", {})

@@ -3,7 +3,7 @@
 import json
 import shlex
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -11,10 +11,14 @@ from google.protobuf import descriptor_pb2, descriptor_pool
 
 from support import is_alive
 from tofu_harness.module.configuration import TypeName
-from tofu_harness.provider.official.relay import relaying, trim_schema
-from tofu_harness.provider.plugin import SERVICE, grpc, messages
+from tofu_harness.provider.official.relay import Relay, trim_schema
+from tofu_harness.provider.plugin import SERVICE, grpc, messages, serving_as_provider
 
 ECHO = shlex.join([sys.executable, str(Path(__file__).with_name("echo_plugin.py"))])
+
+
+def connect(address):
+    return grpc.insecure_channel(f"unix:{address}", [("grpc.use_local_subchannel_pool", 1)])
 
 
 @pytest.fixture
@@ -26,10 +30,14 @@ def relayed(tmp_path, monkeypatch):
         program = tmp_path / "a plugin"
         program.write_text(f"#!/bin/sh\n{script}\n")
         program.chmod(0o755)
-        with relaying(program, tmp_path, {}, types_in_use) as (environment, end_command):
+        with closing(Relay(program, tmp_path, {}, types_in_use)) as relay, serving_as_provider(relay) as environment:
             [address] = {each["Addr"]["String"] for each in json.loads(environment["TF_REATTACH_PROVIDERS"]).values()}
-            with grpc.insecure_channel(f"unix:{address}") as channel:
-                yield lambda method, request=b"": channel.unary_unary(f"/{SERVICE}/{method}")(request), end_command
+            with connect(address) as first, connect(address) as second:
+
+                def call(method, request=b"", connection=0):
+                    return (first, second)[connection].unary_unary(f"/{SERVICE}/{method}")(request)
+
+                yield call, relay.end_command
 
     return start
 
@@ -77,6 +85,13 @@ def test_each_configuration_has_its_own_process_and_only_checks_are_remembered(r
         second, _ = json.loads(call("ConfigureProvider"))
         assert json.loads(call("ReadResource")) == [second, 2]
     assert not is_alive(second)
+
+
+def test_a_call_goes_to_the_process_that_its_own_connection_configured(relayed):
+    with relayed() as (call, _):
+        configured = [json.loads(call("ConfigureProvider", connection=each))[0] for each in (0, 1)]
+        reached = [json.loads(call("ReadResource", connection=each))[0] for each in (0, 1)]
+    assert reached == configured and configured[0] != configured[1]
 
 
 def test_a_crash_and_a_failed_start_say_why(relayed):

@@ -1,5 +1,6 @@
 """This module makes the built-in provider's HTTP requests. It reaches a running fake, and nothing else."""
 
+import copy
 import logging
 import re
 import threading
@@ -17,6 +18,7 @@ from fake_databricks.host.addresses import is_fake
 from tofu_harness.provider.builtin.errors import ProviderError, error_from_reply
 from tofu_harness.provider.choice import HOW_TO_GET_OFFICIAL
 
+ACCOUNTS = "2.0/accounts"
 UNITY_CATALOG = "2.1/unity-catalog"
 _TIMEOUT_SECONDS = 65
 _MAX_CONNECTIONS = 32
@@ -25,6 +27,10 @@ _BACKOFF_STEP_SECONDS = 0.05
 _RETRIED_STATUSES = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
 _RETRIED_CODES = ("RESOURCE_EXHAUSTED", "REQUEST_LIMIT_EXCEEDED")
 _DOES_NOT_EXIST = re.compile(r"(Cluster|Job) \S+ does not exist")
+_NEEDS_A_WORKSPACE = (
+    "managing workspace-level resources requires a workspace_id, but none was found in the resource's provider_config "
+    "block or the provider's workspace_id attribute"
+)
 
 logger = logging.getLogger(__name__)
 
@@ -52,12 +58,47 @@ class Client:
 
         self._stopping = stopping
         self._pool = urllib3.PoolManager(retries=False, timeout=_TIMEOUT_SECONDS, maxsize=_MAX_CONNECTIONS)
-        self.workspace_id: str = self._send("GET", "/.well-known/databricks-config", headers={})["workspace_id"]
+        metadata = self._send("GET", "/.well-known/databricks-config", headers={})
+        self.is_account = metadata.get("host_type") == "account"
+        self.account_id = setting("account_id") or str(metadata.get("account_id", ""))
+        self._own_workspace_id = str(metadata.get("workspace_id", ""))
+        self.workspace_id = str(config.get("workspace_id") or self._own_workspace_id)
+        """This is the workspace that its calls are for. On the account, there may be none."""
+        if self._is_for_another_workspace:
+            raise ProviderError(
+                f"workspace_id mismatch: the provider is configured with workspace_id {self.workspace_id} "
+                f"but the host resolves to workspace {self._own_workspace_id}"
+            )
         token = setting("token") or self._fetch_token(setting("client_id"), setting("client_secret"))
         self._headers = {"Authorization": f"Bearer {token}"}
 
     def close(self) -> None:
         self._pool.clear()
+
+    def for_workspace(self, workspace_id: str | None) -> "Client":
+        """Return the client for a resource that names its own workspace. It shares this one's connections."""
+        if workspace_id in (None, self.workspace_id):
+            return self
+        client = copy.copy(self)
+        client.workspace_id = str(workspace_id)
+        return client
+
+    @property
+    def _is_for_another_workspace(self) -> bool:
+        return not self.is_account and self.workspace_id != self._own_workspace_id
+
+    def _headers_for(self, path: str) -> dict[str, str]:
+        """The account's host passes a workspace's call on if a header names the workspace."""
+        if self._is_for_another_workspace:
+            raise ProviderError(
+                f"failed to validate workspace_id: workspace_id mismatch: provider is configured for workspace "
+                f"{self._own_workspace_id} but got {self.workspace_id} in provider_config"
+            )
+        if not self.is_account or path.startswith(ACCOUNTS):
+            return self._headers
+        if not self.workspace_id:
+            raise ProviderError(_NEEDS_A_WORKSPACE)
+        return self._headers | {"X-Databricks-Workspace-Id": self.workspace_id}
 
     def call(self, method: str, path: str, body: Json | None = None, /, **query: object) -> Any:
         """Send a request to a path below `/api/`, and return the reply's JSON."""
@@ -65,7 +106,7 @@ class Client:
         target = "/api/" + quote(path, safe="/?#%")
         if query:
             target += f"?{urlencode(query)}"
-        return self._send(method, target, headers=self._headers, json=body)
+        return self._send(method, target, headers=self._headers_for(path), json=body)
 
     def get_cluster_or_job(self, path: str, **query: object) -> Any:
         """Send a GET that may be about a cluster or a job. When one is gone, its service answers 400 and not 404."""
@@ -82,13 +123,13 @@ class Client:
 
     def upload(self, path: str, fields: Mapping[str, str | tuple[str, bytes]]) -> None:
         """Post a multipart form. A field that holds a file is its name and its content."""
-        self._send("POST", f"/api/{path}", headers=self._headers, fields=fields)
+        self._send("POST", f"/api/{path}", headers=self._headers_for(path), fields=fields)
 
     def _fetch_token(self, client_id: str, client_secret: str) -> str:
         basic_auth = urllib3.make_headers(basic_auth=f"{client_id}:{client_secret}")
         reply = self._send(
             "POST",
-            "/oidc/v1/token",
+            f"/oidc/accounts/{self.account_id}/v1/token" if self.is_account else "/oidc/v1/token",
             headers={"Authorization": basic_auth["authorization"]},
             fields={"grant_type": "client_credentials", "scope": "all-apis"},
             encode_multipart=False,

@@ -15,6 +15,7 @@ from tofu_harness.provider.builtin.errors import ProviderError, Unsupported
 from tofu_harness.provider.builtin.planner import AttributePath, DraftPlan
 from tofu_harness.provider.builtin.resource_data import ResourceData
 from tofu_harness.provider.builtin.schema import SchemaNode, SchemaRule, SchemaRules
+from tofu_harness.tofu.state import workspace_id_in
 
 _OperationName = Literal["create", "read", "read data", "update", "delete"]
 
@@ -123,7 +124,7 @@ class ManagedResource(ProviderType):
 
     def plan(self, client: Client, prior: Json | None, proposed: Json, config: Json) -> PlannedState:
         """Plan a create, if there is no prior state, or else an update or a replacement."""
-        self._refuse_unsupported(client, config)
+        self._refuse_unsupported(client, prior, config)
         draft = DraftPlan(self.root, prior, proposed)
         self.amend_plan(client, draft)
         if prior and values.equivalent(prior, draft.values):
@@ -171,12 +172,14 @@ class ManagedResource(ProviderType):
                 raise
         return self._to_state(client, data)
 
-    def _refuse_unsupported(self, client: Client, config: Json) -> None:
+    def _refuse_unsupported(self, client: Client, prior: Json | None, config: Json) -> None:
         if path := validation.first_unsupported_path(self.root, config):
             raise Unsupported(f"{self.name}.{path}")
-        for block in config["provider_config"]:
-            if block["workspace_id"] not in (None, values.UNKNOWN, client.workspace_id):
-                raise Unsupported(f"{self.name}.provider_config for another workspace")
+        self._refuse_move(client, prior)
+
+    def _refuse_move(self, client: Client, prior: Json | None) -> None:
+        if workspace_id_in(prior) not in (None, client.workspace_id):
+            raise Unsupported(f"moving {self.name} to another workspace")
 
     def _write(self, client: Client, data: ResourceData, *, exists: bool) -> None:
         if exists:

@@ -10,12 +10,13 @@ from typing import Any, Protocol, TypeVar
 
 from google.protobuf.message import Message
 
+from fake_databricks.core.json_objects import Json
 from tofu_harness.provider.builtin import values
 from tofu_harness.provider.builtin.client import Client
 from tofu_harness.provider.builtin.errors import BUG, ProviderError
 from tofu_harness.provider.builtin.protocol import schema_reply
 from tofu_harness.provider.builtin.resources import DATA_SOURCES, RESOURCES
-from tofu_harness.provider.plugin import SERVICE, TypesInUse, grpc, serving_as_provider
+from tofu_harness.provider.plugin import SERVICE, TypesInUse, grpc
 from tofu_harness.provider.tfplugin6_pb2 import (
     ApplyResourceChange,
     AttributePath,
@@ -29,6 +30,7 @@ from tofu_harness.provider.tfplugin6_pb2 import (
     UpgradeResourceState,
     ValidateResourceConfig,
 )
+from tofu_harness.tofu.state import workspace_id_in
 
 RequestT = TypeVar("RequestT", bound=Message)
 
@@ -48,72 +50,76 @@ class _BuiltinProvider:
         self._stopping = threading.Event()
         self._configure_lock = threading.Lock()
         self._clients_by_config: dict[bytes, Client] = {}
+        self._clients_by_caller: dict[str, Client] = {}
 
-    @property
-    def _client(self) -> Client:
-        """All the clients reach one workspace, so the first serves every call."""
-        return next(iter(self._clients_by_config.values()))
+    def _client(self, caller: str, resource: Json | None) -> Client:
+        """Returns the client of the caller's provider block, for the workspace that a resource's values name."""
+        return self._clients_by_caller[caller].for_workspace(workspace_id_in(resource))
 
     def close(self) -> None:
         self._stopping.set()
         for client in self._clients_by_config.values():
             client.close()
 
-    def configure(self, request: ConfigureProvider.Request) -> ConfigureProvider.Response:
+    def configure(self, request: ConfigureProvider.Request, caller: str) -> ConfigureProvider.Response:
         """Takes one provider block. Every block of a module, aliases too, comes to this one server."""
         with self._configure_lock:
             if request.config.msgpack not in self._clients_by_config:
                 self._clients_by_config[request.config.msgpack] = self._new_client(request.config)
+            self._clients_by_caller[caller] = self._clients_by_config[request.config.msgpack]
         return ConfigureProvider.Response()
 
     def _new_client(self, config: DynamicValue) -> Client:
         known_settings = {name: value for name, value in _decode(config).items() if value is not values.UNKNOWN}
-        client = Client(known_settings, self._environment, self._folder, self._stopping)
-        if self._clients_by_config and client.url != self._client.url:
-            client.close()
-            raise ProviderError("the built-in provider serves one workspace at a time")
-        return client
+        return Client(known_settings, self._environment, self._folder, self._stopping)
 
-    def validate_resource(self, request: ValidateResourceConfig.Request) -> ValidateResourceConfig.Response:
+    def validate_resource(
+        self, request: ValidateResourceConfig.Request, caller: str
+    ) -> ValidateResourceConfig.Response:
         errors = RESOURCES[request.type_name].validate(_decode(request.config), self._folder)
         return ValidateResourceConfig.Response(diagnostics=[_diagnostic(error) for error in errors])
 
-    def upgrade_state(self, request: UpgradeResourceState.Request) -> UpgradeResourceState.Response:
+    def upgrade_state(self, request: UpgradeResourceState.Request, caller: str) -> UpgradeResourceState.Response:
         state = values.shaped(RESOURCES[request.type_name].root, json.loads(request.raw_state.json))
         return UpgradeResourceState.Response(upgraded_state=_encode(state))
 
-    def read_resource(self, request: ReadResource.Request) -> ReadResource.Response:
-        state = RESOURCES[request.type_name].refresh(self._client, _decode(request.current_state))
+    def read_resource(self, request: ReadResource.Request, caller: str) -> ReadResource.Response:
+        current = _decode(request.current_state)
+        state = RESOURCES[request.type_name].refresh(self._client(caller, current), current)
         return ReadResource.Response(new_state=_encode(state))
 
-    def plan_change(self, request: PlanResourceChange.Request) -> PlanResourceChange.Response:
+    def plan_change(self, request: PlanResourceChange.Request, caller: str) -> PlanResourceChange.Response:
         resource = RESOURCES[request.type_name]
         proposed = _decode(request.proposed_new_state)
         if not proposed:  # The resource is to be destroyed.
             return PlanResourceChange.Response(planned_state=_encode(None), legacy_type_system=resource.legacy_types)
         prior = _decode(request.prior_state)
-        planned, replacing_paths = resource.plan(self._client, prior, proposed, _decode(request.config))
+        config = _decode(request.config)
+        planned, replacing_paths = resource.plan(self._client(caller, config), prior, proposed, config)
         return PlanResourceChange.Response(
             planned_state=_encode(planned),
             requires_replace=[_attribute_path(path) for path in replacing_paths],
             legacy_type_system=resource.legacy_types,
         )
 
-    def apply_change(self, request: ApplyResourceChange.Request) -> ApplyResourceChange.Response:
+    def apply_change(self, request: ApplyResourceChange.Request, caller: str) -> ApplyResourceChange.Response:
         resource = RESOURCES[request.type_name]
-        state, error = resource.apply(self._client, _decode(request.prior_state), _decode(request.planned_state))
+        prior = _decode(request.prior_state)
+        planned = _decode(request.planned_state)
+        state, error = resource.apply(self._client(caller, planned or prior), prior, planned)
         response = ApplyResourceChange.Response(new_state=_encode(state), legacy_type_system=resource.legacy_types)
         if error:
             response.diagnostics.append(_diagnostic(error))
         return response
 
-    def import_resource(self, request: ImportResourceState.Request) -> ImportResourceState.Response:
-        state = RESOURCES[request.type_name].adopt(self._client, request.id)
+    def import_resource(self, request: ImportResourceState.Request, caller: str) -> ImportResourceState.Response:
+        state = RESOURCES[request.type_name].adopt(self._client(caller, None), request.id)
         imported = ImportResourceState.ImportedResource(type_name=request.type_name, state=_encode(state))
         return ImportResourceState.Response(imported_resources=[imported])
 
-    def read_data_source(self, request: ReadDataSource.Request) -> ReadDataSource.Response:
-        state = DATA_SOURCES[request.type_name].fetch(self._client, _decode(request.config))
+    def read_data_source(self, request: ReadDataSource.Request, caller: str) -> ReadDataSource.Response:
+        config = _decode(request.config)
+        state = DATA_SOURCES[request.type_name].fetch(self._client(caller, config), config)
         return ReadDataSource.Response(state=_encode(state))
 
 
@@ -140,13 +146,16 @@ def _attribute_path(steps: Sequence[str | int]) -> AttributePath:
 
 
 def _method_handler(
-    method: Callable[[RequestT], Message], request_type: type[RequestT], response_type: _ResponseType
+    method: Callable[[RequestT, str], Message], request_type: type[RequestT], response_type: _ResponseType
 ) -> grpc.RpcMethodHandler:
-    """Wraps a method of the provider for gRPC. Whatever it raises reaches tofu as a diagnostic."""
+    """Wraps a method of the provider for gRPC. Whatever it raises reaches tofu as a diagnostic.
+
+    The method is given the request and its caller, which stands for one provider block.
+    """
 
     def handle(request: bytes, context: grpc.ServicerContext) -> bytes:
         try:
-            response = method(request_type.FromString(request))
+            response = method(request_type.FromString(request), context.peer())
         except ProviderError as error:
             response = response_type(diagnostics=[_diagnostic(error)])
         except Exception:
@@ -191,10 +200,9 @@ def _service_handler(provider: _BuiltinProvider, types_in_use: TypesInUse) -> gr
 
 
 @contextmanager
-def serving(
+def builtin_handler(
     folder: Path, environment: Mapping[str, str], types_in_use: TypesInUse = lambda: None
-) -> Iterator[dict[str, str]]:
-    """Runs the built-in provider for a tofu that works in `folder`. Yields the variables that tofu needs."""
-    provider = _BuiltinProvider(folder, environment)
-    with closing(provider), serving_as_provider(_service_handler(provider, types_in_use)) as tofu_environment:
-        yield tofu_environment
+) -> Iterator[grpc.GenericRpcHandler]:
+    """Yields the built-in provider as a gRPC handler, for a tofu that works in `folder`."""
+    with closing(_BuiltinProvider(folder, environment)) as provider:
+        yield _service_handler(provider, types_in_use)

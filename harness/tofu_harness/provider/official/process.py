@@ -4,6 +4,7 @@ import logging
 import subprocess
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from tofu_harness.provider.plugin import LARGE_MESSAGES, PROTOCOL_VERSION, SERVICE, grpc, socket_folder
@@ -17,9 +18,8 @@ _PLUGIN_SETTINGS = {
     # The protocol fixes this value. It is no secret.
     "TF_PLUGIN_MAGIC_COOKIE": "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2",
     "PLUGIN_PROTOCOL_VERSIONS": str(PROTOCOL_VERSION),
-    "TF_LOG_SDK": "OFF",
-    "TF_LOG_PROVIDER_DATABRICKS": "OFF",
 }
+_NO_LOGS = {"TF_LOG_SDK": "OFF", "TF_LOG_PROVIDER_DATABRICKS": "OFF"}
 _SHOWN_LOG_BYTES = 3000
 
 
@@ -38,12 +38,14 @@ class OfficialProcess:
         self._log = Path(self._socket_folder.name, "log")
         self._channel_lock = threading.Lock()
         self._channel: grpc.Channel | None = None
+        self._users_log = folder / environment["TF_LOG_PATH"] if environment.get("TF_LOG_PATH") else None
+        log_settings = {} if self._users_log else _NO_LOGS
         logger.info("starting the official provider %s", program)
         with self._log.open("wb") as log:
             self._supervisor = subprocess.Popen(
                 ["/bin/sh", "-c", _SUPERVISOR_SCRIPT, program],
                 cwd=folder,
-                env={**environment, **_PLUGIN_SETTINGS, "TMPDIR": self._socket_folder.name},
+                env={**environment, **_PLUGIN_SETTINGS, **log_settings, "TMPDIR": self._socket_folder.name},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -63,6 +65,7 @@ class OfficialProcess:
     def close(self) -> None:
         """Kills the provider and removes its folder."""
         assert self._supervisor.stdin and self._supervisor.stdout
+        self._hand_over_log()
         self._supervisor.stdin.close()
         self._supervisor.wait()
         with self._channel_lock:
@@ -70,6 +73,12 @@ class OfficialProcess:
             if self._channel is not None:
                 self._channel.close()
         self._socket_folder.cleanup()
+
+    def _hand_over_log(self) -> None:
+        """Tofu adds to its own log only that of a provider which it has started itself."""
+        if self._users_log:
+            with suppress(OSError), self._users_log.open("ab") as users_log:
+                users_log.write(self._log.read_bytes())
 
     def _open_channel(self) -> grpc.Channel:
         with self._channel_lock:

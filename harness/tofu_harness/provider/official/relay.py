@@ -1,20 +1,19 @@
 """The relay stands between tofu and the official provider, and hides the hundreds of types that are not in use.
 
-It reads only the schema. Every other call passes through as bytes. Each configuration gets a process of its own, as
-it does from tofu, because the provider remembers some of what it has read, such as a group's members, and that would
-hide drift.
+It reads only the schema. Every other call passes through as bytes. Each provider block gets a process of its own, and
+a new one in each command, as it does from tofu. The provider remembers some of what it has read, such as a group's
+members, and that would hide drift.
 """
 
 import threading
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Collection, Mapping
 from functools import lru_cache, partial
 from pathlib import Path
 
 from fake_databricks.host.cache import cached, digest
 from tofu_harness.module.configuration import TypeName
 from tofu_harness.provider.official.process import OfficialProcess, ProviderFailed
-from tofu_harness.provider.plugin import SERVICE, TypesInUse, grpc, messages, serving_as_provider
+from tofu_harness.provider.plugin import SERVICE, TypesInUse, grpc, messages
 
 # The replies to these calls follow from their requests alone, and tofu makes them again in every command.
 _CACHEABLE_METHODS = (
@@ -54,8 +53,9 @@ class Relay:
         self._types_in_use = types_in_use
         self._lock = threading.Lock()
         self._configured: list[OfficialProcess] = []
+        self._by_caller: dict[str, OfficialProcess] = {}
         self._spare = self._start_process()
-        self._forward_cached = lru_cache(_CACHED_REPLIES)(self._forward)
+        self._forward_cached = lru_cache(_CACHED_REPLIES)(self._forward_to_any)
 
     def service(self, details: grpc.HandlerCallDetails) -> grpc.RpcMethodHandler | None:
         """Gives gRPC the handler of one call, or None if the call is not for a provider."""
@@ -66,6 +66,7 @@ class Relay:
 
     def end_command(self) -> None:
         """Ends the processes that the last tofu command configured."""
+        self._by_caller.clear()
         while self._configured:
             self._configured.pop().close()
 
@@ -82,7 +83,7 @@ class Relay:
 
     def _handle(self, method: str, request: bytes, context: grpc.ServicerContext) -> bytes:
         try:
-            return self._reply(method, request)
+            return self._reply(method, request, context.peer())
         except ProviderFailed as error:
             context.abort(grpc.StatusCode.UNKNOWN, str(error))
             raise
@@ -90,20 +91,19 @@ class Relay:
             context.abort(error.code(), error.details())
             raise
 
-    def _reply(self, method: str, request: bytes) -> bytes:
+    def _reply(self, method: str, request: bytes, caller: str) -> bytes:
         if method == "GetProviderSchema":
             return trim_schema(self._whole_schema(), self._types_in_use())
         if method == "ConfigureProvider":
-            return self._configure(request)
+            return self._configure(request, caller)
         if method in _CACHEABLE_METHODS:
             return self._forward_cached(method, request)
-        return self._forward(method, request)
+        if process := self._by_caller.get(caller):
+            return process.call(method, request)
+        return self._forward_to_any(method, request)
 
-    def _forward(self, method: str, request: bytes) -> bytes:
-        """Calls the process that was configured last, or the spare one before any is configured.
-
-        The working copy's provider blocks are all alike, so that process can serve an alias too.
-        """
+    def _forward_to_any(self, method: str, request: bytes) -> bytes:
+        """This is for a call that needs no configuration. The process that was configured last has surely started."""
         processes = [self._spare, *self._configured]
         return processes[-1].call(method, request)
 
@@ -118,19 +118,10 @@ class Relay:
         entry_name = f"schemas/{digest(self._program, status.st_size, status.st_mtime_ns)}"
         return (cached(entry_name, None, save_schema) / "schema").read_bytes()
 
-    def _configure(self, request: bytes) -> bytes:
+    def _configure(self, request: bytes, caller: str) -> bytes:
         with self._lock:
             reply = self._spare.call("ConfigureProvider", request)
             self._configured.append(self._spare)
+            self._by_caller[caller] = self._spare
             self._spare = self._start_process()
             return reply
-
-
-@contextmanager
-def relaying(
-    program: Path, folder: Path, environment: Mapping[str, str], types_in_use: TypesInUse
-) -> Iterator[tuple[dict[str, str], Callable[[], None]]]:
-    """Runs a relay. Yields the environment variables that tofu needs, and a function to call after each command."""
-    relay = Relay(program, folder, environment, types_in_use)
-    with closing(relay), serving_as_provider(relay) as tofu_environment:
-        yield tofu_environment, relay.end_command

@@ -34,9 +34,11 @@ def wired(provider: Provider, folder: Path, environment: Mapping[str, str], *, i
             config.write_text("provider_installation {\n" + "".join(methods) + "}\n", encoding="utf-8")
             additions["TF_CLI_CONFIG_FILE"] = str(config)
         if not official:
-            from tofu_harness.provider.builtin.server import serving
+            from tofu_harness.provider.builtin.server import builtin_handler
+            from tofu_harness.provider.plugin import serving_as_provider
 
-            additions |= cleanup.enter_context(serving(folder, environment))
+            handler = cleanup.enter_context(builtin_handler(folder, environment))
+            additions |= cleanup.enter_context(serving_as_provider(handler))
         yield additions
 
 

@@ -1,14 +1,29 @@
 """This module hands providers to the tofu in a working copy: a private mirror of links, and a socket."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from fake_databricks.core.errors import SetupError
 from tofu_harness.module.configuration import DATABRICKS, TypeName
+from tofu_harness.module.provider_blocks import ProviderBlocks
 from tofu_harness.module.working_copy import WorkingCopy
+from tofu_harness.provider.packages import Package
+from tofu_harness.provider.routing.router import Router
 from tofu_harness.provider.wiring.selection import Providers
 from tofu_harness.tofu.state_file import StateFile
+
+if TYPE_CHECKING:
+    from tofu_harness.provider.plugin import grpc
+
+
+class Routing(NamedTuple):
+    """A routing has the provider blocks of one version, and the router that leads them to the fake's hosts."""
+
+    blocks: ProviderBlocks
+    router: Router
 
 
 class _Attachment(NamedTuple):
@@ -20,7 +35,8 @@ class _Attachment(NamedTuple):
 class Wiring:
     """A wiring joins one working copy to its providers, until `cleanup` is closed.
 
-    `mirror` is a folder to make. Without `relay`, tofu starts the official provider itself.
+    `mirror` is a folder to make. Without `relay`, tofu starts the official provider itself, unless there is a
+    `routing`, which only a relay can carry out.
     """
 
     def __init__(
@@ -33,12 +49,14 @@ class Wiring:
         cleanup: ExitStack,
         *,
         relay: bool,
+        routing: Routing | None,
     ) -> None:
         self.provider = providers.databricks
         self.mirror = mirror
         self.warnings: list[str] = []
         self._copy = copy
         self._state = state
+        self._routing = routing
         self._types = copy.databricks_types()
         self._offered_types: frozenset[TypeName] | None = None
         self._fit_the_copy_to(providers)
@@ -71,17 +89,36 @@ class Wiring:
         folder = self._copy.folder
         package = self.provider.installable()
         if not package:
-            from tofu_harness.provider.builtin.server import serving
+            from tofu_harness.provider.builtin.server import builtin_handler
 
-            return _Attachment(cleanup.enter_context(serving(folder, environment, lambda: self._offered_types)))
-        if relay and (program := package.program()):
-            from tofu_harness.provider.official.relay import relaying
+            handler = cleanup.enter_context(builtin_handler(folder, environment, lambda: self._offered_types))
+            return _Attachment(self._serve(handler, cleanup))
+        if program := self._program_to_relay(package, relay=relay):
+            from tofu_harness.provider.official.relay import Relay
 
             self._copy.unlock({DATABRICKS})
-            relayed = relaying(program, folder, environment, lambda: self._offered_types)
-            return _Attachment(*cleanup.enter_context(relayed))
+            relayed = cleanup.enter_context(closing(Relay(program, folder, environment, lambda: self._offered_types)))
+            return _Attachment(self._serve(relayed, cleanup), relayed.end_command)
         package.link_into(self.mirror)
         return _Attachment({})
+
+    def _program_to_relay(self, package: Package, *, relay: bool) -> Path | None:
+        if not self._routing:
+            return package.program() if relay else None
+        program = package.unpacked().program()
+        if not program:
+            raise SetupError(f"{package.path} holds no program of the Databricks provider")
+        return program
+
+    def _serve(self, handler: "grpc.GenericRpcHandler", cleanup: ExitStack) -> dict[str, str]:
+        from tofu_harness.provider.plugin import serving_as_provider
+        from tofu_harness.provider.routing.handler import RoutingHandler
+
+        several_blocks = False
+        if self._routing:
+            handler = RoutingHandler(handler, partial(self._routing.router.settings_for, self._routing.blocks))
+            several_blocks = self._routing.blocks.are_several
+        return cleanup.enter_context(serving_as_provider(handler, several_blocks=several_blocks))
 
     @contextmanager
     def one_command(self, *, any_type: bool) -> Iterator[None]:

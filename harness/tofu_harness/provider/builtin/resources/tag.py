@@ -2,7 +2,7 @@
 
 from fake_databricks.core.json_objects import Json, pick, without_empty
 from tofu_harness.provider.builtin.client import UNITY_CATALOG, Client
-from tofu_harness.provider.builtin.errors import ProviderError, Unsupported
+from tofu_harness.provider.builtin.errors import ProviderError
 from tofu_harness.provider.builtin.planner import AttributePath
 from tofu_harness.provider.builtin.resource import AppliedState, ManagedResource, PlannedState
 from tofu_harness.provider.builtin.values import UNKNOWN, shaped
@@ -23,8 +23,7 @@ class EntityTagAssignmentResource(ManagedResource):
     legacy_types = False
 
     def plan(self, client: Client, prior: Json | None, proposed: Json, config: Json) -> PlannedState:
-        if config["provider_config"] not in (None, {"workspace_id": client.workspace_id}):
-            raise Unsupported(f"{self.name}.provider_config for another workspace")
+        self._refuse_move(client, prior)
         if prior == proposed:
             return PlannedState(proposed, replace_paths=[])
 

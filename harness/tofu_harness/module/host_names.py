@@ -1,0 +1,28 @@
+"""This module gives one name to a host, however a provider block writes it, and says what that name shows."""
+
+import re
+from typing import Literal
+
+_SCHEMES = re.compile(r"^(?:[a-z]+://)+")
+_AFTER_THE_AUTHORITY = re.compile(r"[/?#].*", re.DOTALL)
+_ACCOUNT_PREFIXES = ("accounts.", "accounts-dod.")
+_CLOUDS_BY_DOMAIN: dict[str, Literal["azure", "gcp"]] = {".azuredatabricks.net": "azure", ".gcp.databricks.com": "gcp"}
+
+
+def host_name(host: str) -> str:
+    """Returns `dev.example.com` for `https://Dev.example.com:443/?o=1`. A user's name and password are left out."""
+    authority = _AFTER_THE_AUTHORITY.sub("", _SCHEMES.sub("", host.strip().lower()))
+    name = authority.rpartition("@")[2].removesuffix(":443").removesuffix(".")
+    return re.sub(r"^localhost(?=:|$)", "127.0.0.1", name)
+
+
+def is_account_host(name: str) -> bool:
+    return name.startswith(_ACCOUNT_PREFIXES)
+
+
+def cloud_of(name: str) -> Literal["azure", "gcp"] | None:
+    """Returns the cloud that a host's domain names. A host on AWS has no domain of its own."""
+    for domain, cloud in _CLOUDS_BY_DOMAIN.items():
+        if name.endswith(domain):
+            return cloud
+    return None
