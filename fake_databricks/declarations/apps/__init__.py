@@ -1,0 +1,1 @@
+"""These are the declarations of Databricks Apps."""
