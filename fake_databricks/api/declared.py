@@ -81,6 +81,7 @@ class DeclaredHandler:
             declaration=service,
             operation=operation,
             arguments=arguments | conform_request(in_path, operation, [], checks_enums=True),
+            api_version=current_exchange().path.split("/")[2],
             pager=paged,
             is_reply_lost=current_exchange().is_reply_lost,
         )

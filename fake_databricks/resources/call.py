@@ -32,6 +32,7 @@ class Pager(Protocol):
         arguments: Json,
         size: int,
         *,
+        last_first: bool,
         where: Callable[[Item], bool] | None,
     ) -> tuple[list[Item], str | None]: ...
 
@@ -49,6 +50,8 @@ class Call(Generic[Host]):
     operation: Operation
     arguments: Json
     """Those of the path, the query and the body together, with their types checked."""
+    api_version: str
+    """The version in the path that was called, such as `2.0`."""
     pager: Pager
     is_reply_lost: bool
     """Whether a fault will keep the reply from the client."""
@@ -107,16 +110,19 @@ class Call(Generic[Host]):
         show: Callable[[Item], Json],
         where: Callable[[Item], bool] | None = None,
         list_key: str = "",
+        *,
+        last_first: bool = False,
+        default_size: int = _DEFAULT_PAGE,
     ) -> Json | list[Json]:
         """Gives the reply of a listing whose items are sorted by `key`. By default the SDK names the `list_key`."""
         token = None
         if self._has_pages():
             size_argument = next((name for name in SIZE_ARGUMENTS if name in self.operation.arguments), "")
-            size = page_size(pick(self.arguments, *self.operation.arguments), size_argument, _DEFAULT_PAGE, _MAX_PAGE)
+            size = page_size(pick(self.arguments, *self.operation.arguments), size_argument, default_size, _MAX_PAGE)
             asked = {"page_token": self.arguments.get(self.operation.token_argument or "page_token", "")}
-            items, token = self.pager(ordered, key, asked, size, where=where)
+            items, token = self.pager(ordered, key, asked, size, last_first=last_first, where=where)
         else:
-            items = list(filter(where, ordered))
+            items = list(filter(where, reversed(ordered) if last_first else ordered))
         entries = [show(item) for item in items]
         list_key = list_key or self.operation.list_key or ""
         if not list_key:
