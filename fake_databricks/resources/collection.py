@@ -174,10 +174,10 @@ class Collection:
         if document != stored.document:
             self._put(replace(stored, document=document))
 
-    def delete(self, document_id: str) -> None:
+    def delete(self, document_id: str, *, purge: bool = False) -> None:
         """Deletes or trashes a document. `Services.delete` also sees to the documents that refer to it."""
         stored = self._find(document_id)
-        if self.resource.has_trash:
+        if self.resource.has_trash and not purge:
             self.set_fields(stored.id, lifecycle_state=_TRASHED)
             return
         self._remove(stored)

@@ -66,15 +66,15 @@ class Services:
             if document.get(field) and document[field] != before.get(field):
                 self[reference.resource].get(document[field])
 
-    def delete(self, name: str, document_id: str) -> None:
-        """Deletes a document with those that belong to it, or raises if another one needs it."""
+    def delete(self, name: str, document_id: str, *, purge: bool = False) -> None:
+        """Deletes a document with those that belong to it, or raises if another needs it. `purge` skips the trash."""
         self[name].get(document_id)
         for doomed_name, doomed_id in self._deleted_with(name, document_id):
             self.long_operations.cancel(doomed_name, doomed_id)
             collection = self[doomed_name]
             document = collection.get(doomed_id)
-            collection.delete(doomed_id)
-            if not collection.resource.has_trash:
+            collection.delete(doomed_id, purge=purge)
+            if doomed_id not in collection:
                 for listener in self.on_delete:
                     listener(collection.resource, document)
 
