@@ -3,7 +3,7 @@
 They are stored and checked for form, but they restrict no call.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, get_args
 
@@ -13,6 +13,7 @@ from fake_databricks.core.state import State
 from fake_databricks.iam.identity import AclField, Identity
 
 OWNER = "IS_OWNER"
+_MANAGE = "CAN_MANAGE"
 FILE_PERMISSION_LEVELS = ("CAN_READ", "CAN_RUN", "CAN_EDIT", "CAN_MANAGE")
 _ACL_FIELDS: tuple[AclField, ...] = get_args(AclField)
 
@@ -48,6 +49,16 @@ class ObjectType(NamedTuple):
     """The permission levels that it offers, the highest last."""
     creator_of: Callable[[str], str | None]
     """Names the creator of the object with this id, if one is known. It raises if there is no such object."""
+    root_ids: tuple[str, ...] = ()
+    """These all name the object that has nothing above it to inherit from, such as the root folder."""
+    reverts_to_creator: bool = False
+    """Whether an object whose owner was deleted belongs to its creator again."""
+    shown_name: str = ""
+    """This is the `object_type` of a type whose ACLs are stored under another type's name."""
+
+    @property
+    def title(self) -> str:
+        return self.shown_name or self.name
 
 
 class Permissions:
@@ -56,6 +67,7 @@ class Permissions:
     def __init__(self, state: State, identity: Identity) -> None:
         self._object_types: dict[str, ObjectType] = {}
         self._finders: list[Callable[[str], ObjectType | None]] = []
+        self._state = state
         self._identity = identity
         # A type may have two names in paths, so the key is the type's own name and the object's id.
         self._acls = state.table("permissions", tuple[str, str], tuple[_StoredEntry, ...])
@@ -67,7 +79,11 @@ class Permissions:
         """`find` is asked for a type that is not registered, so that such a type need not be loaded at the start."""
         self._finders.append(find)
 
-    def kind(self, type_name: str) -> ObjectType:
+    def kind(self, type_name: str, object_id: str = "") -> ObjectType:
+        """One object may be a type of its own, which is registered as `type/id`."""
+        own_name = f"{type_name}/{object_id}"
+        if own_name in self._object_types and not self._state.is_migrating:
+            return self._object_types[own_name]
         if type_name in self._object_types:
             return self._object_types[type_name]
         for find in self._finders:
@@ -81,31 +97,35 @@ class Permissions:
         return next(entry.name for entry in entries if OWNER in entry.levels)
 
     def show(self, type_name: str, object_id: str) -> Json:
-        """Describes an object's ACL, with the CAN_MANAGE that admins inherit on everything."""
-        object_type = self.kind(type_name)
+        """Describes an object's ACL, with the CAN_MANAGE that admins inherit on all but a root."""
+        object_type = self.kind(type_name, object_id)
         held: dict[AclPrincipal, list[Json]] = {}
-        for principal, levels in sorted(self._acl(object_type, object_id).items()):
-            held[principal] = [{"permission_level": level, "inherited": False} for level in sorted(levels)]
-        inherited = {"permission_level": "CAN_MANAGE", "inherited": True, "inherited_from_object": [f"/{type_name}/"]}
-        held.setdefault(_ADMINS, []).append(inherited)
+        for principal, levels in sorted(self._acl_in_force(object_type, object_id).items()):
+            owner_first = sorted(levels, key=lambda level: (level != OWNER, level))
+            held[principal] = [{"permission_level": level, "inherited": False} for level in owner_first]
+        if object_id not in object_type.root_ids:
+            inherited = {"permission_level": _MANAGE, "inherited": True, "inherited_from_object": [f"/{type_name}/"]}
+            held.setdefault(_ADMINS, []).append(inherited)
+        elif _MANAGE in object_type.levels:
+            held[_ADMINS] = [{"permission_level": _MANAGE, "inherited": False}]
         return {
             "object_id": f"/{type_name}/{object_id}",
-            "object_type": object_type.name,
+            "object_type": object_type.title,
             "access_control_list": [
                 {principal.field: principal.name, "all_permissions": permissions}
                 for principal, permissions in held.items()
             ],
         }
 
-    def read(self, type_name: str, entries: list[Json]) -> Acl:
+    def read(self, type_name: str, entries: list[Json], object_id: str = "") -> Acl:
         """Checks the `access_control_list` of a request, and gives it as an ACL. It changes nothing."""
         acl: Acl = {}
         for entry in entries:
             level = required(entry, "permission_level", "access_control_list.")
             principal = self._read_principal(entry)
-            object_type = self.kind(type_name)
+            object_type = self.kind(type_name, object_id)
             if level not in object_type.levels:
-                raise InvalidParameter(f"Permission level {level} is not valid for a {object_type.name}.")
+                raise InvalidParameter(f"Permission level {level} is not valid for a {object_type.title}.")
             if level == OWNER and principal.field == "group_name":
                 raise InvalidParameter("A group cannot be an owner.")
             acl.setdefault(principal, set()).add(level)
@@ -115,15 +135,15 @@ class Permissions:
 
     def change(self, type_name: str, object_id: str, given: Acl, *, merge: bool) -> None:
         """Replaces an object's ACL, or with `merge` only the entries of the principals that are given."""
-        object_type = self.kind(type_name)
-        current = self._acl(object_type, object_id)
+        object_type = self.kind(type_name, object_id)
+        current = self._acl_in_force(object_type, object_id)
         if merge:
             acl = _merged(current, given)
         elif OWNER in object_type.levels and not _owner_entries(given):
             raise _not_one_owner(object_type)
         else:
             acl = dict(given)
-        self._acls[object_type.name, object_id] = tuple(
+        self._acls[self._key(object_type, object_id)] = tuple(
             _StoredEntry(principal.field, principal.name, tuple(sorted(levels))) for principal, levels in acl.items()
         )
 
@@ -131,14 +151,37 @@ class Permissions:
         """Discards the ACL of an object that was deleted."""
         self._acls.pop((self.kind(type_name).name, object_id), None)
 
-    def _acl(self, object_type: ObjectType, object_id: str) -> Acl:
+    def inventory(self) -> Iterator[tuple[str, str]]:
+        """An object always has an owner or a manager, so only the other entries can be taken away for good."""
+        for (type_name, object_id), entries in self._acls.items():
+            for entry in entries:
+                is_manager = entry.field != "group_name" and not {OWNER, _MANAGE}.isdisjoint(entry.levels)
+                if not is_manager and entry.name != _ADMINS.name and self._identity.exists(entry.name):
+                    yield "permission", f"{type_name} {object_id} to {entry.name.lower()}"
+
+    def _acl_in_force(self, object_type: ObjectType, object_id: str) -> Acl:
         entries = self._entries(object_type, object_id)
-        return {AclPrincipal(entry.field, entry.name): set(entry.levels) for entry in entries}
+        acl = {AclPrincipal(entry.field, entry.name): set(entry.levels) for entry in entries}
+        deleted_owners = [owner for owner in _owner_entries(acl) if not self._identity.exists(owner.name)]
+        creator = object_type.creator_of(object_id) if deleted_owners and object_type.reverts_to_creator else None
+        if creator and (field := self._identity.acl_field_of(creator)):
+            del acl[deleted_owners[0]]
+            acl[AclPrincipal(field, creator)] = {OWNER}
+        return acl
+
+    def _key(self, object_type: ObjectType, object_id: str) -> tuple[str, str]:
+        """A root's ACL is stored under the id that it was first set by."""
+        if object_id in object_type.root_ids:
+            for root_id in object_type.root_ids:
+                if (object_type.name, root_id) in self._acls:
+                    return object_type.name, root_id
+        return object_type.name, object_id
 
     def _entries(self, object_type: ObjectType, object_id: str) -> tuple[_StoredEntry, ...]:
         creator = object_type.creator_of(object_id)
-        if (object_type.name, object_id) in self._acls:
-            return self._acls[object_type.name, object_id]
+        key = self._key(object_type, object_id)
+        if key in self._acls:
+            return self._acls[key]
         # Until its ACL is changed, an object's creator has the highest level. A type with one level gives none.
         if not creator or len(object_type.levels) == 1:
             return ()

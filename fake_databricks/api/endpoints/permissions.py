@@ -14,7 +14,7 @@ _OBJECT = "<path:object_type>/<object_id>"
 
 @api.serves(f"GET {_OBJECT}/permissionLevels")
 def permission_levels(workspace: Workspace, arguments: Json, object_type: str, object_id: str) -> Json:
-    kind = workspace.permissions.kind(object_type)
+    kind = workspace.permissions.kind(object_type, object_id)
     kind.creator_of(object_id)  # This raises if there is no such object.
     return {"permission_levels": [{"permission_level": level} for level in kind.levels]}
 
@@ -26,6 +26,6 @@ def get_permissions(workspace: Workspace, arguments: Json, object_type: str, obj
 
 @api.serves(f"PUT,PATCH {_OBJECT}", "permissions.set")
 def change_permissions(workspace: Workspace, arguments: Json, object_type: str, object_id: str) -> Json:
-    entries = workspace.permissions.read(object_type, arguments.get("access_control_list", []))
+    entries = workspace.permissions.read(object_type, arguments.get("access_control_list", []), object_id)
     workspace.permissions.change(object_type, object_id, entries, merge=request.method == "PATCH")
     return workspace.permissions.show(object_type, object_id)

@@ -1,10 +1,14 @@
 """These tests open the stores that earlier releases wrote, and demand the replies that those releases gave."""
 
 import json
+import re
 import shutil
+from collections.abc import Callable
+from typing import NamedTuple
 
 import pytest
 
+from fake_databricks.core.json_objects import omit
 from kept import KeptFake, assert_all_is_stored
 from stores import probes
 from support import FIXTURES
@@ -31,6 +35,66 @@ def agrees(value, live, restarted):
     return False
 
 
+def holds(new, old):
+    """Says whether all that an old value had is still there. Fields and entries may have been added."""
+    if isinstance(old, dict):
+        return isinstance(new, dict) and all(name in new and holds(new[name], old[name]) for name in old)
+    if isinstance(old, list):
+        return isinstance(new, list) and all(any(holds(each, entry) for each in new) for entry in old)
+    return new == old
+
+
+def only_grew(new, old):
+    return new.status == old.status and holds(new.reply, old.reply)
+
+
+def is_refused_now(new, old):
+    return (old.status, new.status) == (200, 400)
+
+
+def has_pages_now(new, old):
+    """This is for a store with `empty_pages`."""
+    return (old.reply, new.reply) == ({}, {"next_page_token": "~"})
+
+
+def admins_inherit_nothing(new, old):
+    direct = {"group_name": "admins", "all_permissions": [{"permission_level": "CAN_MANAGE", "inherited": False}]}
+    others = [entry for entry in old.reply.get("access_control_list", []) if entry.get("group_name") != "admins"]
+    return new.reply == old.reply | {"access_control_list": [*others, direct]}
+
+
+def lacks_the_scripts(new, old):
+    scripts = [omit(script, "script") for script in old.reply.get("scripts", [])]
+    return new.reply == {"scripts": scripts}
+
+
+class Correction(NamedTuple):
+    """A correction names replies that were wrong. `accepts` takes today's answer and the old one."""
+
+    route: str
+    """A pattern for the method and the path, without `/api/<version>/` and the query."""
+    accepts: Callable
+    reason: str
+
+
+CORRECTIONS = [
+    Correction("GET clusters/spark-versions", only_grew, "The older LTS runtimes were missing."),
+    Correction("GET policy-families", only_grew, "Every workspace has policy families."),
+    Correction("GET pipelines/[^/]+", only_grew, "A pipeline has `last_modified`."),
+    Correction("GET pipelines/[^/]+/events", only_grew, "An event has an id and a time."),
+    Correction("GET (clusters/list|repos)", has_pages_now, "These listings have pages."),
+    Correction("GET permissions/authorization/tokens", admins_inherit_nothing, "Nothing lies above the tokens."),
+    Correction("GET global-init-scripts", lacks_the_scripts, "The listing has no script's content."),
+    Correction("POST global-init-scripts", is_refused_now, "A script's name is unique."),
+]
+
+
+def is_corrected(probe, answer, old_answer):
+    path = re.sub(r"^/api/[0-9.]+/|\?.*", "", probe["path"])
+    route = f"{probe['method']} {path}"
+    return any(re.fullmatch(each.route, route) and each.accepts(answer, old_answer) for each in CORRECTIONS)
+
+
 def assert_same_replies(url, fixture):
     """Where a store lacks something that its live server knew, the answer of the restarted release passes too."""
     must_differ = about(fixture).get("replies_must_differ_after_restart")
@@ -43,6 +107,8 @@ def assert_same_replies(url, fixture):
                 expected = restarted
             elif agrees(answer, expected, restarted):
                 continue
+        if answer != expected and is_corrected(probe, answer, expected):
+            continue
         assert answer == expected, f"line {number}: {probe['method']} {probe['path']}"
 
 
