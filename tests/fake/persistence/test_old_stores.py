@@ -84,6 +84,7 @@ CORRECTIONS = [
     Correction("GET pipelines/[^/]+/events", only_grew, "An event has an id and a time."),
     Correction("GET (clusters/list|repos)", has_pages_now, "These listings have pages."),
     Correction("GET permissions/authorization/tokens", admins_inherit_nothing, "Nothing lies above the tokens."),
+    Correction("GET permissions/sql/warehouses/[^/]+", only_grew, "An owner's first level is IS_OWNER."),
     Correction("GET global-init-scripts", lacks_the_scripts, "The listing has no script's content."),
     Correction("POST global-init-scripts", is_refused_now, "A script's name is unique."),
 ]
