@@ -1,0 +1,23 @@
+"""This module has what the declarations of an account's resources share."""
+
+from typing import Any
+
+from fake_databricks.core.json_objects import Json
+from fake_databricks.core.operations import FieldType, Operation, find_operation
+from fake_databricks.resources.call import ACCOUNT_ID, Call
+from fake_databricks.resources.declaration import Revision
+
+
+def with_account_id(call: Call[Any], document: Json) -> Json:
+    """Any id stands for the account, so a reply has the one that the client used."""
+    return document | {ACCOUNT_ID: call.arguments[ACCOUNT_ID]}
+
+
+def creation_time(revision: Revision) -> Json:
+    return {"creation_time": revision.milliseconds}
+
+
+def with_arguments(full_name: str, **arguments: FieldType) -> Operation:
+    """Gives an operation of the SDK with arguments that only the provider sends, or sends with another type."""
+    operation = find_operation(full_name)
+    return operation._replace(arguments={**operation.arguments, **arguments})

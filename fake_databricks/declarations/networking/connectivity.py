@@ -1,0 +1,73 @@
+"""This module declares network connectivity configurations."""
+
+import re
+
+from fake_databricks.account import Account
+from fake_databricks.core.errors import InvalidParameter
+from fake_databricks.core.json_objects import Json, without_empty
+from fake_databricks.declarations.accounts import creation_time, with_account_id
+from fake_databricks.resources.call import Call
+from fake_databricks.resources.declaration import Example, Id, Methods, Resource, Scope
+
+_NAME = re.compile(r"[0-9a-zA-Z_-]{3,30}")
+_STABLE_ADDRESSES = "192.0.2.0/28"
+"""This range is reserved for documentation."""
+_SUBNET = (
+    "/subscriptions/00000000-0000-4000-8000-000000000000/resourceGroups/serverless"
+    "/providers/Microsoft.Network/virtualNetworks/serverless/subnets/worker-subnet"
+)
+
+
+def _has_a_plain_name(config: Json) -> None:
+    if not _NAME.fullmatch(config["name"]):
+        raise InvalidParameter("The name must have 3 to 30 letters, digits, hyphens or underscores.")
+
+
+def _billed_to_an_attached_workspace(call: Call[Account], config: Json) -> Json:
+    workspace_id = config.get("billing_workspace_id")
+    if workspace_id and workspace_id != call.document.get("billing_workspace_id"):
+        workspaces = call.services["account.workspaces"]
+        workspace = workspaces.get(str(workspace_id)) if str(workspace_id) in workspaces else {}
+        if workspace.get("network_connectivity_config_id") != call.document_id:
+            raise InvalidParameter(f"The billing workspace {workspace_id} is not attached to this configuration.")
+    return config
+
+
+def _default_rules(cloud: str, region: str) -> Json:
+    if cloud == "azure":
+        rule = {"subnets": [_SUBNET], "target_region": region, "target_services": ["AZURE_BLOB_STORAGE"]}
+        return {"azure_service_endpoint_rule": rule}
+    return {"aws_stable_ip_rule": {"cidr_blocks": [_STABLE_ADDRESSES]}}
+
+
+def _show(call: Call[Account], config: Json) -> Json:
+    stored_rules = call.services["account.private_endpoint_rules"].all(config["network_connectivity_config_id"])
+    rules = [with_account_id(call, rule) for rule in stored_rules]
+    target_rules = without_empty(
+        azure_private_endpoint_rules=[rule for rule in rules if rule.get("resource_id")],
+        aws_private_endpoint_rules=[rule for rule in rules if "vpc_endpoint_id" in rule],
+    )
+    default_rules = _default_rules(call.host.settings.cloud, config["region"])
+    egress = without_empty(default_rules=default_rules, target_rules=target_rules or None)
+    return with_account_id(call, config) | {"egress_config": egress}
+
+
+CONNECTIVITY_CONFIGS = Resource(
+    sdk="account.network_connectivity",
+    scope=Scope.ACCOUNT,
+    title="Network connectivity configuration",
+    inventory_kind="network connectivity configuration",
+    methods=Methods.of("network_connectivity_configuration")._replace(update="update_network_connectivity_config"),
+    id=Id("network_connectivity_config_id", "uuid"),
+    name_field="name",
+    required=("name", "region"),
+    fixed=("region",),
+    read_only=("egress_config",),
+    set_on_create=creation_time,
+    set_on_write=lambda revision: {"updated_time": revision.milliseconds},
+    rules=(_has_a_plain_name,),
+    prepare=_billed_to_an_attached_workspace,
+    show=_show,
+    terraform={"databricks_mws_network_connectivity_config": "{network_connectivity_config_id}"},
+    example=Example({"name": "egress", "region": "eu-west-1"}, change={"name": "renamed"}),
+)

@@ -1,0 +1,93 @@
+"""This module declares log delivery configurations. No log is delivered, and one can be disabled but never deleted."""
+
+import re
+
+from fake_databricks.account import Account
+from fake_databricks.core.errors import ApiError, InvalidParameter
+from fake_databricks.core.json_objects import Json
+from fake_databricks.declarations.accounts import creation_time, with_account_id, with_arguments
+from fake_databricks.resources.call import Call
+from fake_databricks.resources.declaration import Example, Id, Methods, Reference, Resource, Scope
+from fake_databricks.resources.rules import equals
+
+_FORMATS_BY_TYPE = {"BILLABLE_USAGE": "CSV", "AUDIT_LOGS": "JSON"}
+_MONTH = re.compile(r"[0-9]{4}-(0[1-9]|1[0-2])")
+_MAX_ENABLED = 2
+_WHOLE_ACCOUNT = "the account"
+
+
+def _has_the_format_of_its_type(delivery: Json) -> None:
+    needed = _FORMATS_BY_TYPE[delivery["log_type"].upper()]
+    if delivery["output_format"].upper() != needed:
+        raise InvalidParameter(f"The output_format of {delivery['log_type']} must be {needed}.")
+
+
+def _has_a_plain_prefix(delivery: Json) -> None:
+    prefix = delivery.get("delivery_path_prefix", "")
+    if prefix != prefix.strip("/"):
+        raise InvalidParameter("delivery_path_prefix must not start or end with a slash.")
+
+
+def _starts_in_a_month(delivery: Json) -> None:
+    if not _MONTH.fullmatch(delivery["delivery_start_time"]):
+        raise InvalidParameter("delivery_start_time must have the form YYYY-MM.")
+
+
+def _sources(delivery: Json) -> set[str]:
+    return {f"workspace {each}" for each in delivery.get("workspace_ids_filter", ())} or {_WHOLE_ACCOUNT}
+
+
+def _is_disabled(delivery: Json) -> bool:
+    return bool(delivery.get("status", "").upper() == "DISABLED")
+
+
+def _require_room(call: Call[Account], delivery: Json) -> None:
+    rivals = [
+        other
+        for other in call.collection.all()
+        if other["log_type"] == delivery.get("log_type")
+        and other["config_id"] != delivery.get("config_id")
+        and not _is_disabled(other)
+    ]
+    for source in sorted(_sources(delivery)):
+        if len([other for other in rivals if source in _sources(other)]) >= _MAX_ENABLED:
+            message = f"At most {_MAX_ENABLED} configurations of {delivery['log_type']} can be enabled for {source}."
+            raise ApiError(message, code="RESOURCE_LIMIT_EXCEEDED")
+
+
+def _prepare(call: Call[Account], delivery: Json) -> Json:
+    if not _is_disabled(delivery):
+        _require_room(call, delivery)
+    this_month = call.services.clock.timestamp()[: len("YYYY-MM")]
+    return delivery | {"delivery_start_time": delivery.get("delivery_start_time") or this_month}
+
+
+LOG_DELIVERY = Resource(
+    sdk="account.log_delivery",
+    scope=Scope.ACCOUNT,
+    title="Log delivery configuration",
+    inventory_kind="log delivery configuration",
+    methods=Methods(update="patch_status", delete=None),
+    own_operations=(
+        with_arguments("account.log_delivery.create", log_delivery_configuration="billing.LogDeliveryConfiguration"),
+    ),
+    envelopes=("log_delivery_configuration",),
+    id=Id("config_id", "uuid"),
+    name_field="config_name",
+    required=("log_type", "output_format", "credentials_id", "storage_configuration_id", "status"),
+    defaults={"status": "ENABLED"},
+    read_only=("config_id",),
+    set_on_create=lambda revision: (
+        creation_time(revision) | {"log_delivery_status": {"status": "CREATED", "message": "Nothing is delivered yet."}}
+    ),
+    set_on_write=lambda revision: {"update_time": revision.milliseconds},
+    references={
+        "credentials_id": Reference("account.credentials", on_delete="keep"),
+        "storage_configuration_id": Reference("account.storage", on_delete="keep"),
+    },
+    rules=(_has_the_format_of_its_type, _has_a_plain_prefix, _starts_in_a_month),
+    filters={name: equals(name) for name in ("status", "credentials_id", "storage_configuration_id")},
+    prepare=_prepare,
+    show=with_account_id,
+    example=Example({"log_type": "AUDIT_LOGS", "output_format": "JSON"}, change={"status": "DISABLED"}),
+)
