@@ -89,5 +89,7 @@ LOG_DELIVERY = Resource(
     filters={name: equals(name) for name in ("status", "credentials_id", "storage_configuration_id")},
     prepare=_prepare,
     show=with_account_id,
+    is_removed=_is_disabled,
+    terraform={"databricks_mws_log_delivery": "{config_id}"},
     example=Example({"log_type": "AUDIT_LOGS", "output_format": "JSON"}, change={"status": "DISABLED"}),
 )

@@ -24,10 +24,9 @@ def _delete(call: Call[Account]) -> Json:
         if workspace.get("network_id"):
             endpoints = call.services["account.networks"].get(workspace["network_id"]).get("vpc_endpoints", {})
             if call.document_id in (*endpoints.get("rest_api", ()), *endpoints.get("dataplane_relay", ())):
-                reason = f"Workspace {workspace['workspace_id']} uses it"
-                raise ApiError(
-                    f"VPC endpoint {call.document_id} cannot be deleted, because {reason}.", code="INVALID_STATE"
-                )
+                user = f"Workspace {workspace['workspace_id']}"
+                message = f"VPC endpoint {call.document_id} cannot be deleted, because {user} uses it."
+                raise ApiError(message, code="INVALID_STATE")
     return standard.delete(call)
 
 
