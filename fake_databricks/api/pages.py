@@ -9,7 +9,8 @@ from typing import TypeVar
 
 from flask import Response, g, render_template
 
-from fake_databricks.api.http.exchange import RouteKind
+from fake_databricks.api.http.exchange import RouteKind, current_exchange
+from fake_databricks.account import Account
 from fake_databricks.api.http.replies import reply
 from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core import masking
@@ -33,6 +34,8 @@ _SECURITY_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:
 
 @api.route("/", methods=_METHODS)
 def overview() -> Response:
+    if isinstance(current_exchange().host, Account):
+        return account_page()
     workspace: Workspace = g.workspace
     with workspace.lock:
         jobs = _newest_first(workspace.jobs.oldest_first)
@@ -67,6 +70,16 @@ def catalog_page() -> Response:
         return _page("catalog.html", tree=tree)
 
 
+@api.route("/account", methods=_METHODS)
+def account_page() -> Response:
+    account = current_exchange().host.account
+    with account.lock:
+        directory = account.identity.directory
+        latest = _newest_first(directory.all())
+        principals = [(each.kind, directory.name_of(each), directory.document(each)) for each in latest]
+        return _page("account.html", account=account, principals=principals)
+
+
 @api.route("/journal", methods=_METHODS)
 def journal_page() -> Response:
     journal = g.workspace.journal
@@ -75,7 +88,7 @@ def journal_page() -> Response:
 
 def _page(template: str, status: int = HTTPStatus.OK, **values: object) -> Response:
     helpers = {"shown": _shown, "status": _status, "time": _time, "took": _took, "now": g.workspace.clock.now}
-    text = render_template(template, **helpers, **values)
+    text = render_template(template, host=current_exchange().host, **helpers, **values)
     response = reply(text.encode(), "text/html; charset=utf-8", status)
     response.headers["Content-Security-Policy"] = _SECURITY_POLICY
     return response

@@ -25,7 +25,8 @@ MASK = "***"
 _SHORTEST_CREDENTIAL = 8
 _SECRET_KEY = re.compile(
     r"(?<!page_)(?<!idempotency_)token$"
-    r"|(secret|password|private_key|access_key|string_value|bytes_value|integration_key)$",
+    r"|(secret|password|private_key|access_key|string_value|bytes_value|integration_key|_plaintext|api_key)$"
+    r"|^authorization$",
     re.IGNORECASE,
 )
 # Only a key's end can match, so a huge key need not be searched whole.

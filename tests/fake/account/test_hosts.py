@@ -150,6 +150,21 @@ def test_a_removed_workspace_takes_its_timers_with_it_and_refuses_calls(fake_wor
         client.jobs.get(job_id)
 
 
+def test_the_pages_show_the_workspaces_and_the_host_of_each_call(fake_workspace):
+    dev = fake_workspace.account.existing_workspace("<dev>")
+    scopes(add(fake_workspace, "<dev>"))
+    for url in (fake_workspace.account_url, f"{dev.url}/account"):
+        assert f'<a href="{dev.url}/">&lt;dev&gt;</a>' in requests.get(url).text
+    assert "<td>&lt;dev&gt;" in requests.get(f"{fake_workspace.url}/journal").text
+    assert requests.get(f"{create(fake_workspace, 'new').url}/catalog").status_code == 404
+
+
+def test_a_fault_fires_on_the_accounts_host(fake_workspace):
+    fake_workspace.faults.add(route="GET accounts/*/metastores", status=403)
+    with pytest.raises(PermissionDenied, match="injected"):
+        list(fake_workspace.account_client().metastores.list())
+
+
 def test_a_timer_acts_as_nobody():
     workspace = Workspace()
     workspace.clock.timer_kind("asking", lambda: workspace.identity.caller).after(1)
