@@ -142,7 +142,7 @@ class Account:
     def settle(self) -> None:
         """Lets all that is due happen. If that cannot be stored, it stays due. The caller holds the lock."""
         with suppress(NotStored):
-            self.clock.settle()
+            self.clock.timeline.settle()
             self.state.commit()
 
     def reset(self, start: int | None = None) -> None:

@@ -63,8 +63,28 @@ HANDED_OUT: dict[type, str] = {
 }
 # The other members of these classes are there for the packages' own use.
 MEMBERS_FOR_USERS: dict[type, tuple[str, ...]] = {
-    fake_databricks.Account: ("id", "url", "workspaces", "workspace", "existing_workspace", "inventory", "is_working", "drop_securables"),
-    fake_databricks.Workspace: ("account", "id", "name", "settings", "url", "reset", "inventory", "is_working", "drop_securables", "stop_work"),
+    fake_databricks.Account: (
+        "id",
+        "url",
+        "workspaces",
+        "workspace",
+        "existing_workspace",
+        "inventory",
+        "is_working",
+        "drop_securables",
+    ),
+    fake_databricks.Workspace: (
+        "account",
+        "id",
+        "name",
+        "settings",
+        "url",
+        "reset",
+        "inventory",
+        "is_working",
+        "drop_securables",
+        "stop_work",
+    ),
     ControlledClock: ("advance", "mode", "now", "timestamp"),
     Scripts: ("add",),
     Faults: ("add", "unfired"),

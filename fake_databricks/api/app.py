@@ -1,12 +1,12 @@
 """This module makes the Flask app that serves an account and its workspaces."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from flask import Flask, Request, Response
-from flask.typing import ResponseReturnValue
 from werkzeug import exceptions
 from werkzeug.routing import Map, MapAdapter, RequestRedirect, Rule, RuleFactory
 
@@ -90,14 +90,9 @@ class WorkspaceApp(Flask):
         # Flask inspects each view and hook anew for every request, to see if it is `async`. Ours never are.
         if func in _OWN_HOOKS or isinstance(func, OperationView):
             return func
+        if func in self.view_functions.values():
+            return partial(_call_as_caller, super().ensure_sync(func))
         return super().ensure_sync(func)
-
-    def dispatch_request(self) -> ResponseReturnValue:
-        exchange = current_exchange()
-        if exchange.is_added_route and exchange.caller:
-            with exchange.host.identity.acting_as(exchange.caller):
-                return super().dispatch_request()
-        return super().dispatch_request()
 
     def full_dispatch_request(self) -> Response:
         try:
@@ -124,6 +119,15 @@ class WorkspaceApp(Flask):
         if path.startswith(_CONNECTOR_PREFIXES):
             environ["PATH_INFO"] = path.removeprefix(HOSTNAME_SUFFIX).removeprefix(":443")
         return super().wsgi_app(environ, start_response)
+
+
+def _call_as_caller(view: Callable[..., Any], /, **path_values: object) -> Any:
+    """A view that needs no credential has no caller. It is then the user's own code, like any in the test."""
+    exchange = current_exchange()
+    if exchange.caller is None:
+        return view(**path_values)
+    with exchange.host.identity.acting_as(exchange.caller):
+        return view(**path_values)
 
 
 class _ServiceAdapter(MapAdapter):

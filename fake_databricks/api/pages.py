@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from flask import Response, g, render_template
 
-from fake_databricks.api.http.exchange import RouteKind, current_exchange
 from fake_databricks.account import Account
+from fake_databricks.api.http.exchange import RouteKind, current_exchange
 from fake_databricks.api.http.replies import reply
 from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core import masking

@@ -133,7 +133,8 @@ class Journal:
 
     def record(self, call: Call, reply: bytes, request_bytes: int = 0) -> None:
         """Masks a call and adds it. `request_bytes` is what the call counts towards the journal's size limit."""
-        call = Call(*map(self.mask, call)).on_host(call.host)
+        masked = Call(*map(self.mask, call))
+        call = masked if type(call) is Call else masked.on_host(call.host)
         if logger.isEnabledFor(logging.INFO):
             logger.info("%s", self._log_line(call))
         with self._changed:

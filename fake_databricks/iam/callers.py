@@ -1,8 +1,7 @@
 """This module knows whom each thread works for, and on which host the call came in."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from fake_databricks.control.workspace_file import ADMIN
@@ -22,14 +21,20 @@ class Callers(threading.local):
     host: "Identity | None" = None
     """The identity of the workspace, or of the account, in which the caller acts."""
 
-    @contextmanager
-    def acting_as(self, name: str | None, host: "Identity | None" = None) -> Iterator[None]:
-        previous_name = self.name
-        previous_host = self.host
-        self.name = name
-        self.host = host
-        try:
-            yield
-        finally:
-            self.name = previous_name
-            self.host = previous_host
+    def acting_as(self, name: str | None, host: "Identity | None" = None) -> AbstractContextManager[None]:
+        return _ActingAs(self, name, host)
+
+
+class _ActingAs:
+    """Every request and every timer enters one of these, and a class takes half the time of a generator."""
+
+    def __init__(self, callers: Callers, name: str | None, host: "Identity | None") -> None:
+        self._callers = callers
+        self._inside = (name, host)
+        self._outside = (callers.name, callers.host)
+
+    def __enter__(self) -> None:
+        self._callers.name, self._callers.host = self._inside
+
+    def __exit__(self, *error: object) -> None:
+        self._callers.name, self._callers.host = self._outside

@@ -53,11 +53,6 @@ class Identity(ABC):
         """Whether the caller is an admin here."""
 
     @property
-    def predates_accounts(self) -> bool:
-        """Whether this workspace was stored before there were accounts. It keeps some replies as they were."""
-        return False
-
-    @property
     def workspace_id(self) -> int | None:
         """The id of the workspace in which the caller acts, or None on the account."""
         return None

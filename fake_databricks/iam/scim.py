@@ -41,7 +41,7 @@ class Scim:
         groups = [self._identity.principals["Groups"][each] for each in self._directory.group_ids_of(principal_id)]
         memberships = [{"value": group["id"], "display": group["displayName"], "type": "direct"} for group in groups]
         fields = document | {"groups": memberships}
-        if kind == "Groups" and not self._identity.predates_accounts:
+        if kind == "Groups":
             fields["members"] = [self._describe_member(each) for each in self._directory.member_ids(principal_id)]
         return without_empty(**fields)
 
@@ -53,6 +53,7 @@ class Scim:
         """Gives the ids of the principals that pass a filter, in the order of an attribute or else of the ids."""
         principal_ids = self._directory.sorted_ids[kind]
         if condition.strip():
+            # This is imported late, so that a start does not pay for it.
             from fake_databricks.iam.scim_filter import read_filter
 
             passes = read_filter(condition)

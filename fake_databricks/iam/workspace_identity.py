@@ -33,7 +33,6 @@ from fake_databricks.iam.identity import (
 )
 
 _LOCAL_GROUPS = (ADMINS, WORKSPACE_USERS)
-_MADE_IN_AN_ACCOUNT = "made in an account"
 _BUILT_IN_GROUPS = (*_LOCAL_GROUPS, ACCOUNT_USERS)
 
 
@@ -44,14 +43,12 @@ class WorkspaceIdentity(Identity):
         super().__init__(Directory(state), callers)
         self.on_join: list[Callable[[str], None]] = []
         """Each listener is given the name of every user and service principal that comes into the workspace."""
-        self._state = state
         self._account = account
         self._ids = ids
         self._workspace_id = workspace_id
         self._through_groups = state.table("principals through groups", str, bool)
         """These are here only as members of an account group, and leave with it."""
         self._admins_as_users = state.table("admins assigned as users too", str, bool)
-        self._marks = state.table("workspace marks", str, bool)
 
     @property
     def is_admin(self) -> bool:
@@ -60,10 +57,6 @@ class WorkspaceIdentity(Identity):
     @property
     def workspace_id(self) -> int:
         return self._workspace_id
-
-    @property
-    def predates_accounts(self) -> bool:
-        return _MADE_IN_AN_ACCOUNT not in self._marks
 
     @property
     def admins_id(self) -> str:
@@ -85,8 +78,6 @@ class WorkspaceIdentity(Identity):
 
     def start_as_first(self, settings: Settings) -> None:
         """Makes the principals of the workspace file, which the account then adopts."""
-        if not self._state.is_migrating:
-            self._marks[_MADE_IN_AN_ACCOUNT] = True
         for name in dict.fromkeys((ADMIN, *settings.users)):
             self._add_first("Users", name, {})
         for name in dict.fromkeys(settings.service_principals):
@@ -104,7 +95,6 @@ class WorkspaceIdentity(Identity):
 
     def start_with(self, names: list[str], admin_names: list[str]) -> None:
         """Starts a later workspace with those of these principals that the account has."""
-        self._marks[_MADE_IN_AN_ACCOUNT] = True
         for group in _LOCAL_GROUPS:
             self.put("Groups", group, {"members": []})
         for name in dict.fromkeys([*names, *admin_names]):

@@ -31,8 +31,8 @@ def admit(exchange: Exchange) -> None:
         _require_admin(host, caller)
     elif not _is_active(host, caller):
         raise _refusal_of_stranger(host, caller)
-    elif isinstance(host, Account):
-        _require_account_admin(host, caller, exchange.path)
+    elif host is not exchange.workspace:
+        _require_account_admin(host.account, caller, exchange.path)
 
 
 def _is_active(host: Host, caller: str) -> bool:

@@ -53,6 +53,8 @@ class Exchange:
 
     host: Host
     """The account or the workspace that the request is for."""
+    workspace: Workspace
+    """The same, but on the account's host this is the first workspace."""
     method: str
     path: str
     query: dict[str, str]
@@ -72,12 +74,6 @@ class Exchange:
     """A fault that fires after the view has done its work."""
     error: str | None = None
     is_dropped: bool = False
-
-    @property
-    def workspace(self) -> Workspace:
-        """The request's workspace. On the account's host, that is the first."""
-        host = self.host
-        return host if isinstance(host, Workspace) else host.first_workspace
 
     @property
     def is_api_call(self) -> bool:
@@ -115,7 +111,8 @@ def exchange_of(request: Request, own_host: Host) -> Exchange:
     if exchange is None:
         query = _parse_query(request.query_string)
         host, wrong_host = host_of(own_host, request.environ, request.path)
-        exchange = Exchange(host, request.method, request.path, query, request.environ, wrong_host)
+        workspace = host if isinstance(host, Workspace) else host.first_workspace
+        exchange = Exchange(host, workspace, request.method, request.path, query, request.environ, wrong_host)
         request.exchange = exchange  # type: ignore[attr-defined]
     return exchange
 

@@ -9,7 +9,6 @@ from fake_databricks.api.http.faults import apply_faults
 from fake_databricks.api.http.replies import compact_json
 from fake_databricks.api.http.server import CONNECTION_KEY
 from fake_databricks.control.journal import Call
-from fake_databricks.workspace import Workspace
 
 _DROPPED_STATUS = 0
 
@@ -32,8 +31,8 @@ def begin_request() -> Response | None:
 def finish_request(response: Response) -> Response:
     """Journals the call, and drops the connection if a fault says so."""
     exchange = current_exchange()
-    if isinstance(exchange.host, Workspace):
-        response.headers.add("X-Databricks-Org-Id", str(exchange.host.id))
+    if exchange.host is exchange.workspace:
+        response.headers.add("X-Databricks-Org-Id", str(exchange.workspace.id))
     if exchange.is_api_call:
         _journal_call(exchange, response)
     if exchange.is_dropped:
@@ -47,7 +46,7 @@ def _journal_call(exchange: Exchange, response: Response) -> None:
     call = Call(exchange.method, exchange.path, exchange.query, exchange.body, status, exchange.error, unknown_fields)
     # A user's view may stream its reply, and reading it here would use it up.
     content = response.get_data() if response.is_sequence else b""
-    if exchange.host is not exchange.host.account.first_workspace:
+    if exchange.host is not exchange.workspace.account.first_workspace:
         call = call.on_host(exchange.host.name)
     exchange.host.journal.record(call, content, _journalled_bytes(exchange))
 

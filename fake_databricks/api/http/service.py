@@ -77,7 +77,7 @@ class OperationView:
 
     def __call__(self, **path_values: object) -> Response:
         exchange = current_exchange()
-        account = exchange.host.account
+        account = exchange.workspace.account
         with account.lock:
             account.settle()
             if exchange.workspace.is_removed:  # It was removed while the request waited for the lock.

@@ -68,6 +68,13 @@ def lacks_the_scripts(new, old):
     return new.reply == {"scripts": scripts}
 
 
+def members_have_details(new, old):
+    for group in new.reply.get("Resources", [new.reply]):
+        if "members" in group:
+            group["members"] = [omit(member, "$ref", "display") for member in group["members"]]
+    return new == old
+
+
 class Correction(NamedTuple):
     """A correction names replies that were wrong. `accepts` takes today's answer and the old one."""
 
@@ -78,6 +85,7 @@ class Correction(NamedTuple):
 
 
 CORRECTIONS = [
+    Correction("(GET|POST) preview/scim/v2/Groups.*", members_have_details, "A member has its kind and its name."),
     Correction("GET clusters/spark-versions", only_grew, "The older LTS runtimes were missing."),
     Correction("GET policy-families", only_grew, "Every workspace has policy families."),
     Correction("GET pipelines/[^/]+", only_grew, "A pipeline has `last_modified`."),
