@@ -89,6 +89,8 @@ class Progress(NamedTuple):
     done: Json
     failed: Callable[[str], Json]
     """Gives the fields that it ends with if a script fails it, from the script's message."""
+    end_time_field: str = ""
+    """This field gets the time at which it ends, in milliseconds."""
 
 
 class PermissionType(NamedTuple):

@@ -31,6 +31,8 @@ class LongOperations:
         final_fields = progress.done
         if play.ending.result != "SUCCESS":
             final_fields = progress.failed(play.error or play.ending.message or _DEFAULT_FAILURE)
+        if progress.end_time_field:
+            final_fields = final_fields | {progress.end_time_field: self._clock.now + play.milliseconds}
 
         self.cancel(name, document_id)
         collection.set_fields(document_id, **progress.working)
