@@ -44,6 +44,8 @@ from fake_databricks.services.sql.warehouses import Warehouses
 if TYPE_CHECKING:
     from fake_databricks.services.sql.thrift.service import ThriftService
 
+_DEFAULT_NAMESPACE = "default_namespace_ws"
+
 
 class Workspace:
     """A workspace holds the services that clients call, and knows no HTTP. `FakeDatabricks` and `create_app` serve one.
@@ -124,8 +126,14 @@ class Workspace:
 
     @property
     def default_catalog(self) -> str:
+        """The default namespace setting comes before the catalog that the metastore's assignment names."""
         assignment = self.account.metastores.assignment(self.id)
-        return assignment.default_catalog if assignment else LEGACY_CATALOG
+        if assignment is None:
+            return LEGACY_CATALOG
+        settings = self.services.collections.get("workspace_settings_v2")
+        if settings and _DEFAULT_NAMESPACE in settings and "value" in settings.get(_DEFAULT_NAMESPACE):
+            return str(settings.get(_DEFAULT_NAMESPACE)["value"]["value"])
+        return assignment.default_catalog
 
     def keep(self, kind: str, /, **details: object) -> None:
         """Passes its arguments on to `store`, if that is set."""

@@ -21,3 +21,7 @@ def with_arguments(full_name: str, **arguments: FieldType) -> Operation:
     """Gives an operation of the SDK with arguments that only the provider sends, or sends with another type."""
     operation = find_operation(full_name)
     return operation._replace(arguments={**operation.arguments, **arguments})
+
+
+def caller_id(call: Call[Any]) -> int:
+    return int(call.host.identity.directory.named(call.caller).id)

@@ -1,0 +1,1 @@
+"""This package declares the settings of a workspace and of an account. Two APIs read and write the same values."""
