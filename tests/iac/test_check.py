@@ -130,3 +130,21 @@ def test_build_with_no_job_fails(tmp_path):
 def test_bad_input_exits_2_with_one_message(tmp_path, files, arguments, message):
     done = check(*arguments, cwd=write(tmp_path, files))
     assert done.returncode == 2 and message in done.stderr, done.output
+
+
+def test_all_gone_is_said_only_of_what_was_looked_for(tmp_path):
+    blocks = """
+        resource "databricks_job" "j" {}
+        resource "databricks_permissions" "p" {
+          job_id = databricks_job.j.id
+          access_control {
+            group_name       = "users"
+            permission_level = "CAN_VIEW"
+          }
+        }"""
+    done = check(module(tmp_path, blocks), "--json")
+    destroy = json.loads(done.stdout)["steps"][-1]
+    assert (destroy["summary"], destroy["not_looked_for"]) == (
+        "-2: 1 gone, 1 not looked for",
+        ["databricks_permissions"],
+    )

@@ -9,6 +9,12 @@ from tofu_harness.tofu.state import Resource, workspace_id_in
 Items = set[InventoryItem]
 
 
+def not_looked_for(state: Mapping[str, Resource]) -> list[Resource]:
+    """Returns the Databricks resources that stand for nothing in the inventory, such as a setting."""
+    ours = [resource for resource in state.values() if resource.type.startswith("databricks_")]
+    return [resource for resource in ours if not any(held_by(resource))]
+
+
 class Inventory:
     """An inventory remembers what each host held before the module wrote to it."""
 
@@ -16,6 +22,7 @@ class Inventory:
         self._account = fake.account
         self._at_start = self.now()
         self._workspaces_at_start = self._by_workspace()
+        self._first_workspace_ids = set(self._workspaces_at_start)
 
     def now(self) -> Items:
         return self._account.inventory()
@@ -45,8 +52,9 @@ class Inventory:
         """Returns what is new. What a workspace began with is unknown if it was added in the middle of an apply."""
         by_workspace = self._by_workspace()
         owned = self._owned_by_workspaces(by_workspace)
-        items = self.now() - owned - self._at_start
-        items -= {("workspace", workspace_id) for workspace_id in by_workspace}
+        # A workspace that was added for a host comes with its assignments, whose names start with its id.
+        added = by_workspace.keys() - self._first_workspace_ids
+        items = {item for item in self.now() - owned - self._at_start if item[1].partition("|")[0] not in added}
         for workspace_id, held in by_workspace.items():
             items |= (held & owned) - self._workspaces_at_start.get(workspace_id, held)
         return items

@@ -2,11 +2,11 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
 from fake_databricks import FakeDatabricks, SetupError, UnmetExpectation
-from tofu_harness.check.inventory import Inventory
+from tofu_harness.check.inventory import Inventory, not_looked_for
 from tofu_harness.check.leftovers import InventoryItem, held_by
 from tofu_harness.check.options import CheckOptions
 from tofu_harness.check.report import Report, Step, StepName
@@ -18,6 +18,7 @@ from tofu_harness.errors import CheckFailed
 from tofu_harness.runs.jobs import jobs_in
 from tofu_harness.runs.selection import select_builds
 from tofu_harness.runs.wait_clock import FakeWaitClock
+from tofu_harness.tofu.state import Resource
 
 OnStep = Callable[[Step], None]
 
@@ -185,8 +186,17 @@ class _Check:
             survivors = [*module.state_file.resources(), *self._inventory.survivors(state)]
             if survivors:
                 raise CheckFailed("\n".join(["these outlived the destroy:", *sorted(survivors)]))
-            leftovers = sorted(" ".join(item) for item in self._inventory.leftovers())
+            self._describe_destroy(step, state)
+
+    def _describe_destroy(self, step: Step, state: Mapping[str, Resource]) -> None:
+        unseen = not_looked_for(state)
+        unseen_types = sorted({resource.type for resource in unseen})
+        if unseen:
+            step.summary = f"-{len(state)}: {len(state) - len(unseen)} gone, {len(unseen)} not looked for"
+            step.details.append(f"destroyed by tofu, but not looked for in the fake: {', '.join(unseen_types)}")
+        else:
             step.summary = f"-{len(state)}, all gone"
-            step.data = {"leftovers": leftovers}
-            outermost = [name for name in leftovers if name.rpartition("/")[0] not in leftovers]
-            step.details += [f"left behind, and never in the state: {name}" for name in outermost]
+        leftovers = sorted(" ".join(item) for item in self._inventory.leftovers())
+        outermost = [name for name in leftovers if name.rpartition("/")[0] not in leftovers]
+        step.details += [f"left behind, and never in the state: {name}" for name in outermost]
+        step.data = {"leftovers": leftovers, "not_looked_for": unseen_types}

@@ -78,11 +78,11 @@ class ProviderBlocks:
                 part.rename_and_tag(name, PREFIX, str(block.number))
 
     def rank_of(self, number: int) -> int:
-        """Blocks that write their host alike share the place of the first of them."""
-        host = self.blocks[number].host
-        if not host:
+        """Blocks that write their host alike share the place of the first of them, unless an id tells them apart."""
+        block = self.blocks[number]
+        if not block.host or "workspace_id" in block.arguments:
             return number
-        return [block.host for block in self.blocks].index(host)
+        return [each.host for each in self.blocks].index(block.host)
 
     @property
     def environment_is_account(self) -> bool:
