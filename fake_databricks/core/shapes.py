@@ -17,6 +17,7 @@ _OPEN_ENUMS = frozenset(
         "catalog.Privilege",
         "catalog.SecurableType",
         "iam.PermissionLevel",
+        "sql.ParameterType",
     }
 )
 """The service takes more than the SDK lists for these, or has its own words for a wrong value. So ours checks them."""

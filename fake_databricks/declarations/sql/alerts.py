@@ -1,17 +1,39 @@
-"""This module declares SQL alerts. None of them is ever evaluated."""
+"""This module declares the SQL alerts that watch a saved query. None of them is ever evaluated."""
 
-from fake_databricks.declarations.sql.folders import in_an_existing_folder
-from fake_databricks.resources.declaration import Example, Id, Resource
+from fake_databricks.core.errors import InvalidParameter
+from fake_databricks.core.json_objects import Json
+from fake_databricks.declarations.sql.folders import SavedInFolder, is_trashed
+from fake_databricks.declarations.sql.queries import LEGACY_FIELDS, without_legacy_fields
+from fake_databricks.iam.permissions import FILE_PERMISSION_LEVELS
+from fake_databricks.resources.call import Call
+from fake_databricks.resources.declaration import Example, Id, PermissionType, Resource
+from fake_databricks.resources.rules import at_least
+from fake_databricks.workspace import Workspace
+
+ALERT_FILES = SavedInFolder("alerts", ".dbalert.json")
+
+
+def check_query_is_not_trashed(workspace: Workspace, query_id: str) -> None:
+    queries = workspace.services["queries"]
+    if query_id in queries and is_trashed(queries.get(query_id)) and not workspace.state.is_migrating:
+        raise InvalidParameter(f"Query {query_id} is in the trash, and cannot be used for an alert.")
+
+
+def _on_a_usable_query(call: Call[Workspace], alert: Json) -> Json:
+    if "query_id" in alert and (call.is_create or alert["query_id"] != call.document["query_id"]):
+        check_query_is_not_trashed(call.host, alert["query_id"])
+    return alert
+
 
 ALERTS = Resource(
     sdk="alerts",
     title="Alert",
     inventory_kind="alert",
     envelopes=("alert",),
+    functions={"create": ALERT_FILES.create, "update": ALERT_FILES.update, "delete": ALERT_FILES.trash},
     id=Id("id", "uuid", seed="Alert"),
     name_field="display_name",
     required=("display_name", "query_id", "condition"),
-    no_effect={"auto_resolve_display_name": "Names need not be unique here."},
     set_on_create=lambda revision: {
         "create_time": revision.timestamp,
         "owner_user_name": revision.user,
@@ -20,10 +42,14 @@ ALERTS = Resource(
     },
     set_on_write=lambda revision: {"update_time": revision.timestamp},
     changeable=("owner_user_name",),
-    prepare=in_an_existing_folder,
+    read_only=(LEGACY_FIELDS,),
+    prepare=_on_a_usable_query,
+    show=without_legacy_fields,
+    rules=(at_least(0, "seconds_to_retrigger"),),
     has_trash=True,
     lists_all_by_default=True,
-    terraform={"databricks_alert": "{id}"},
+    permissions=PermissionType("sql/alerts", "alert", FILE_PERMISSION_LEVELS),
+    terraform={"databricks_alert": "{id}", "databricks_sql_alert": "{id}"},
     example=Example(
         {"display_name": "too tall", "query_id": "q", "condition": {"op": "GREATER_THAN"}},
         change={"custom_subject": "Look"},

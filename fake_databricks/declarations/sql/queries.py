@@ -1,17 +1,60 @@
-"""This module declares saved SQL queries."""
+"""This module declares saved SQL queries, and their visualizations."""
 
-from fake_databricks.declarations.sql.folders import in_an_existing_folder
-from fake_databricks.resources.declaration import Example, Id, Resource
+from fake_databricks.core.errors import PermissionDenied
+from fake_databricks.core.json_objects import Json, omit, required
+from fake_databricks.declarations.sql.folders import SavedInFolder
+from fake_databricks.iam.permissions import FILE_PERMISSION_LEVELS
+from fake_databricks.resources.call import Call
+from fake_databricks.resources.declaration import Example, Id, Methods, PermissionType, Reference, Resource
+from fake_databricks.resources.rules import holds_json_object
+from fake_databricks.workspace import Workspace
+
+LEGACY_FIELDS = "legacy_fields"
+"""A document keeps here what only the legacy API sends and shows."""
+
+QUERY_FILES = SavedInFolder("queries", ".dbquery.ipynb")
+
+
+def without_legacy_fields(call: Call[Workspace], document: Json) -> Json:
+    return omit(document, LEGACY_FIELDS)
+
+
+def visualizations_of(workspace: Workspace, query_id: str) -> list[Json]:
+    return [each for each in workspace.services["query_visualizations"].all() if each["query_id"] == query_id]
+
+
+def _checked(call: Call[Workspace], query: Json) -> Json:
+    if call.services.state.is_migrating:
+        return query
+    if call.is_create:
+        required(query, "display_name")
+        required(query, "query_text")
+        return query
+    old = call.document
+    starts_to_run_as_owner = query.get("run_as_mode") == "OWNER" and old.get("run_as_mode") == "VIEWER"
+    if starts_to_run_as_owner and call.caller != old["owner_user_name"]:
+        raise PermissionDenied("Only the owner of a query can make it run as its owner.")
+    return query
+
+
+def _list_visualizations(call: Call[Workspace]) -> list[Json]:
+    return [without_legacy_fields(call, each) for each in visualizations_of(call.host, call.document["id"])]
+
 
 QUERIES = Resource(
     sdk="queries",
     title="Query",
     inventory_kind="query",
     envelopes=("query",),
+    functions={
+        "create": QUERY_FILES.create,
+        "update": QUERY_FILES.update,
+        "delete": QUERY_FILES.trash,
+        "list_visualizations": _list_visualizations,
+    },
     id=Id("id", "uuid", seed="Query"),
     name_field="display_name",
     required=("display_name",),
-    no_effect={"auto_resolve_display_name": "Names need not be unique here."},
     set_on_create=lambda revision: {
         "create_time": revision.timestamp,
         "owner_user_name": revision.user,
@@ -19,9 +62,33 @@ QUERIES = Resource(
     },
     set_on_write=lambda revision: {"update_time": revision.timestamp, "last_modifier_user_name": revision.user},
     changeable=("owner_user_name",),
-    prepare=in_an_existing_folder,
+    read_only=(LEGACY_FIELDS,),
+    prepare=_checked,
+    show=without_legacy_fields,
     has_trash=True,
     lists_all_by_default=True,
-    terraform={"databricks_query": "{id}"},
+    permissions=PermissionType("sql/queries", "query", FILE_PERMISSION_LEVELS),
+    terraform={"databricks_query": "{id}", "databricks_sql_query": "{id}"},
     example=Example({"display_name": "tall", "query_text": "SELECT 1"}, change={"query_text": "SELECT 2"}),
+)
+
+VISUALIZATIONS = Resource(
+    sdk="query_visualizations",
+    title="Visualization",
+    inventory_kind="visualization",
+    envelopes=("visualization",),
+    methods=Methods(get=None, list=None),
+    answers_in_full=True,
+    id=Id("id", "uuid"),
+    name_field="display_name",
+    required=("query_id", "type"),
+    # A query goes to the trash with its visualizations, and can be restored with them.
+    references={"query_id": Reference("queries", on_delete="keep")},
+    set_on_create=lambda revision: {"create_time": revision.timestamp},
+    set_on_write=lambda revision: {"update_time": revision.timestamp},
+    read_only=(LEGACY_FIELDS,),
+    show=without_legacy_fields,
+    rules=(holds_json_object("serialized_options"), holds_json_object("serialized_query_plan")),
+    terraform={"databricks_sql_visualization": "{visualization_id}"},
+    example=Example({"display_name": "heights", "type": "CHART"}, change={"type": "TABLE"}),
 )

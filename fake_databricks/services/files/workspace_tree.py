@@ -173,11 +173,14 @@ class WorkspaceTree:
 
     def check_id(self, kind: EntryKind, object_id: str) -> None:
         """Raises unless an entry of this kind has this id."""
+        self.path_of(kind, object_id)
+
+    def path_of(self, kind: EntryKind, object_id: str) -> str:
         if kind == "DIRECTORY" and object_id == _ROOT_ID_ALIAS:
-            return
-        for entry in self._entries.values():
+            return "/"
+        for parts, entry in self._entries.items():
             if entry.kind == kind and str(entry.object_id) == object_id:
-                return
+                return _joined(parts)
         raise NotFound(f"{kind.title()} {object_id} does not exist.")
 
     def tree(self, path: str) -> dict[str, bytes]:
@@ -203,11 +206,6 @@ class WorkspaceTree:
             raise ApiError(f"Folder ({path}) is not empty", code="DIRECTORY_NOT_EMPTY")
         self._remove(parts)
 
-    def delete_home(self, name: str) -> None:
-        """Deletes a principal's home folder with all that it holds, if there is one."""
-        if ("Users", name) in self._entries:
-            self._remove(("Users", name))
-
     def exists(self, path: str) -> bool:
         return self._parts(path) in self._entries
 
@@ -231,6 +229,13 @@ class WorkspaceTree:
             raise AlreadyExists(f"Path ({path}) already exists.")
         if old_parts and parts[: len(old_parts)] == old_parts:
             raise InvalidParameter(f"A folder cannot be moved into itself ({path}).")
+
+    def can_link(self, path: str, resource: str, document_id: str) -> bool:
+        try:
+            self.check_link(path, resource, document_id)
+        except ApiError:
+            return False
+        return True
 
     def link(self, path: str, link: Link, *, is_folder: bool = False, object_id: int | None = None) -> None:
         """Makes a document appear at a path, or moves it there with all that it holds.

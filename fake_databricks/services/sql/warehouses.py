@@ -1,5 +1,6 @@
 """This module holds what SQL warehouses have beyond their settings. They all run on the one engine."""
 
+from fake_databricks.core.errors import NotFound
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.state import State
@@ -44,9 +45,18 @@ class Warehouses:
 
     def data_sources(self) -> list[Json]:
         return [
-            {"id": str(self._ids.derived("data source", each["id"])), "warehouse_id": each["id"], "name": each["name"]}
+            {"id": self.data_source_id(each["id"]), "warehouse_id": each["id"], "name": each["name"]}
             for each in self._warehouses.all()
         ]
+
+    def data_source_id(self, warehouse_id: str) -> str:
+        return str(self._ids.derived("data source", warehouse_id))
+
+    def warehouse_id_of(self, data_source_id: str) -> str:
+        for warehouse_id in self._warehouses.ids():
+            if self.data_source_id(warehouse_id) == data_source_id:
+                return warehouse_id
+        raise NotFound(f"Data source {data_source_id} does not exist.")
 
 
 def connection_settings(url: str, warehouse_id: str) -> dict[str, str]:
