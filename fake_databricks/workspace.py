@@ -37,6 +37,7 @@ from fake_databricks.services.object_permissions import register_object_types
 from fake_databricks.services.pipelines.updates import Pipelines
 from fake_databricks.services.secrets import Secrets
 from fake_databricks.services.sql.engine import Engine, SqlCatalog
+from fake_databricks.services.sql.query_history import QueryHistory
 from fake_databricks.services.sql.session import LEGACY_CATALOG
 from fake_databricks.services.sql.statement_execution import Statements
 from fake_databricks.services.sql.warehouses import Warehouses
@@ -223,7 +224,13 @@ class Workspace:
         self.pipelines = Pipelines(self.state, services["pipelines"], self.scripts, self.clock, ids)
         self.warehouses = Warehouses(self.state, services["sql/warehouses"], ids)
         self.engine = Engine(
-            self.state, self.identity, self._sql_catalog, self.lock, self.settings.sql_time_limit, self.journal.report
+            self.state,
+            self.identity,
+            self._sql_catalog,
+            self.lock,
+            self.settings.sql_time_limit,
+            self.journal.report,
+            QueryHistory(self.identity, self.clock),
         )
         self.clusters = Clusters(
             self.state, services["clusters"], services["instance-pools"], services["cluster-policies"]

@@ -22,6 +22,7 @@ from fake_databricks.services.jobs.scheduling.model import Attempt, Run
 from fake_databricks.services.jobs.scheduling.task_runner import parameters_of
 from fake_databricks.services.jobs.scheduling.workers import PreparedWork
 from fake_databricks.services.sql.engine import Engine
+from fake_databricks.services.sql.query_history import QueryOrigin
 from fake_databricks.services.sql.warehouses import Warehouses, connection_settings
 
 
@@ -64,7 +65,8 @@ def prepare(workspace: TaskHost, run: Run, attempt: Attempt) -> PreparedWork:
 def _prepare_sql_file(workspace: TaskHost, parameters: Parameters, settings: Json) -> SqlFileRun:
     content = workspace.files.export(required(settings["file"], "path"), "AUTO")
     text = content.decode("utf-8-sig", errors="replace")
-    return SqlFileRun(workspace.engine, workspace.engine.session(), text, parameters)
+    origin = QueryOrigin(settings["warehouse_id"]) if settings.get("warehouse_id") else None
+    return SqlFileRun(workspace.engine, workspace.engine.session(), text, parameters, origin)
 
 
 def _prepare_dbt(workspace: TaskHost, parameters: Parameters, settings: Json) -> PreparedWork:

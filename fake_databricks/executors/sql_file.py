@@ -8,6 +8,7 @@ from fake_databricks.core.sql.tokens import split_statements
 from fake_databricks.services.jobs.scheduling.workers import WorkResult
 from fake_databricks.services.sql.duck import cells
 from fake_databricks.services.sql.engine import Engine
+from fake_databricks.services.sql.query_history import QueryOrigin
 from fake_databricks.services.sql.session import Result, Session
 
 _POLL_SECONDS = 0.05
@@ -22,13 +23,14 @@ class SqlFileRun:
     session: Session
     text: str
     parameters: Mapping[str, str]
+    origin: QueryOrigin | None
 
     def __call__(self, stop: threading.Event) -> WorkResult:
         parameters = {name: {"value": value} for name, value in self.parameters.items()}
         result = Result()
         for statement in split_statements(self.text):
             with self.session.lock:
-                execution = self.engine.start(self.session, statement, parameters)
+                execution = self.engine.start(self.session, statement, parameters, self.origin)
                 while execution.state == "RUNNING" and not stop.is_set():
                     execution.wait(_POLL_SECONDS)
                 execution.cancel()  # It is still running only if `stop` was set.

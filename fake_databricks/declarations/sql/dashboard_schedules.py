@@ -15,11 +15,11 @@ _MAX_SCHEDULES = 10
 _MAX_SUBSCRIPTIONS = 100
 
 
-def _create_schedule(call: Call[Workspace], dashboard_id: str) -> Json:
+def _create_schedule(call: Call[Workspace], dashboard_id: str, **fields: object) -> Json:
     if published_version(call.host, dashboard_id) is None:
         raise NotFound(f"Dashboard {dashboard_id} is not published")
     _check_room(call.collection.ids(dashboard_id), _MAX_SCHEDULES, "schedules on a dashboard")
-    return standard.create(call)
+    return call.shown(standard.add(call, fields | {"dashboard_id": dashboard_id}))
 
 
 def _update_schedule(call: Call[Workspace], etag: str = "") -> Json:
@@ -42,14 +42,14 @@ def _schedule_in_path(call: Call[Workspace]) -> str:
     return schedule_id
 
 
-def _create_subscription(call: Call[Workspace], subscriber: Json) -> Json:
+def _create_subscription(call: Call[Workspace], subscriber: Json, **fields: object) -> Json:
     subscriptions = call.collection.all(_schedule_in_path(call))
     _check_subscriber(call, subscriber)
     for subscription in subscriptions:
         if subscription["subscriber"] == subscriber:
             return subscription
     _check_room(subscriptions, _MAX_SUBSCRIPTIONS, "subscriptions to a schedule")
-    subscription_id = standard.add(call, standard.new_document(call))
+    subscription_id = standard.add(call, fields | {"subscriber": subscriber})
     call.collection.set_fields(subscription_id, created_by_user_id=int(call.host.identity.me()[1]))
     return call.shown(subscription_id)
 
@@ -93,7 +93,7 @@ SCHEDULES = Resource(
     name="dashboard-schedules",
     title="Schedule",
     inventory_kind="dashboard schedule",
-    methods=Methods.of("schedule"),
+    methods=Methods.of("schedule")._replace(create=None),
     functions={
         "create_schedule": _create_schedule,
         "update_schedule": _update_schedule,
@@ -114,7 +114,7 @@ SUBSCRIPTIONS = Resource(
     name="dashboard-subscriptions",
     title="Subscription",
     inventory_kind="dashboard subscription",
-    methods=Methods.of("subscription")._replace(update=None),
+    methods=Methods.of("subscription")._replace(create=None, update=None),
     functions={
         "create_subscription": _create_subscription,
         "list_subscriptions": _list_subscriptions,

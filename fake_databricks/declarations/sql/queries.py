@@ -4,6 +4,7 @@ from fake_databricks.core.errors import PermissionDenied
 from fake_databricks.core.json_objects import Json, omit, required
 from fake_databricks.declarations.sql.folders import SavedInFolder
 from fake_databricks.iam.permissions import FILE_PERMISSION_LEVELS
+from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, PermissionType, Reference, Resource
 from fake_databricks.resources.rules import holds_json_object
@@ -39,6 +40,10 @@ def _checked(call: Call[Workspace], query: Json) -> Json:
 
 def _list_visualizations(call: Call[Workspace]) -> list[Json]:
     return [without_legacy_fields(call, each) for each in visualizations_of(call.host, call.document["id"])]
+
+
+def _create_visualization(call: Call[Workspace], visualization: Json) -> Json:
+    return call.shown(standard.add(call, omit(visualization, LEGACY_FIELDS)))
 
 
 QUERIES = Resource(
@@ -77,7 +82,9 @@ VISUALIZATIONS = Resource(
     title="Visualization",
     inventory_kind="visualization",
     envelopes=("visualization",),
-    methods=Methods(get=None, list=None),
+    methods=Methods(create=None, get=None, list=None),
+    functions={"create": _create_visualization},
+    also_kept=("query_id",),
     answers_in_full=True,
     id=Id("id", "uuid"),
     name_field="display_name",
@@ -90,5 +97,4 @@ VISUALIZATIONS = Resource(
     show=without_legacy_fields,
     rules=(holds_json_object("serialized_options"), holds_json_object("serialized_query_plan")),
     terraform={"databricks_sql_visualization": "{visualization_id}"},
-    example=Example({"display_name": "heights", "type": "CHART"}, change={"type": "TABLE"}),
 )

@@ -18,7 +18,7 @@ _NEVER = 0
 def _with_defaults(call: Call[Workspace], warehouse: Json) -> Json:
     if call.services.state.is_migrating:
         return warehouse
-    defaults = {"max_num_clusters": warehouse.get("min_num_clusters", 1)}
+    defaults = {"max_num_clusters": warehouse.get("min_num_clusters", 1), "enable_photon": True}
     if not call.is_create:
         defaults |= pick(call.document, "name", "cluster_size")
     return defaults | warehouse

@@ -12,6 +12,7 @@ from fake_databricks.iam.identity import Identity
 from fake_databricks.services.catalog.metastore import Metastore
 from fake_databricks.services.sql.duck.storage import Storage
 from fake_databricks.services.sql.execution import Execution, ExecutionSettings
+from fake_databricks.services.sql.query_history import QueryHistory, QueryOrigin
 from fake_databricks.services.sql.session import DEFAULT_SCHEMA, Session
 
 MAX_RUNNING = 200
@@ -40,7 +41,9 @@ class Engine:
         lock: threading.RLock,
         time_limit_ms: int,
         report: Callable[[str], None],
+        history: QueryHistory,
     ) -> None:
+        self.history = history
         self._state = state
         self._identity = identity
         self._catalog = catalog
@@ -78,8 +81,10 @@ class Engine:
         session.storage = current.storage
         session.has_metastore = current.is_assigned
 
-    def start(self, session: Session, statement: str, parameters: Mapping[str, Json]) -> Execution:
-        """Starts a statement, and returns without waiting for it."""
+    def start(
+        self, session: Session, statement: str, parameters: Mapping[str, Json], origin: QueryOrigin | None = None
+    ) -> Execution:
+        """Starts a statement, and returns without waiting for it. One that has an `origin` goes into the history."""
         self.refresh(session)
         self._running = [execution for execution in self._running if execution.state == "RUNNING"]
         if len(self._running) >= MAX_RUNNING:
@@ -87,7 +92,8 @@ class Engine:
         seed = self._state.counters.get(SEED, 0) + 1
         self._state.counters[SEED] = seed
         self.try_to_commit()
-        execution = Execution(session, statement, parameters, seed, self._settings)
+        on_end = self.history.add(statement, session.user, origin) if origin else None
+        execution = Execution(session, statement, parameters, seed, self._settings, on_end)
         self._running.append(execution)
         return execution
 

@@ -35,7 +35,13 @@ class Execution:
     """An execution is one run of one statement. Its methods must be called with the workspace's lock held."""
 
     def __init__(
-        self, session: Session, statement: str, parameters: Mapping[str, Json], seed: int, settings: ExecutionSettings
+        self,
+        session: Session,
+        statement: str,
+        parameters: Mapping[str, Json],
+        seed: int,
+        settings: ExecutionSettings,
+        on_end: Callable[["Execution"], None] | None = None,
     ) -> None:
         # This is imported late, so that a workspace that runs no SQL starts without every kind of statement.
         from fake_databricks.services.sql.statements import dispatch
@@ -46,6 +52,7 @@ class Execution:
         self._statement = statement
         self._may_write = dispatch.may_write(statement)
         self._settings = settings
+        self._on_end = on_end
         self._ended = threading.Condition(session.lock)
         self._time_limit: threading.Timer | None = None
         self.state: StatementState = "RUNNING"
@@ -101,6 +108,8 @@ class Execution:
             self._client_session.schema = session.schema
             if self._time_limit:
                 self._time_limit.cancel()
+            if self._on_end:
+                self._on_end(self)
             self._ended.notify_all()
 
     @contextmanager

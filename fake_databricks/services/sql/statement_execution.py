@@ -14,6 +14,7 @@ from fake_databricks.services.catalog.securables import Column
 from fake_databricks.services.sql.duck import cells
 from fake_databricks.services.sql.engine import Engine
 from fake_databricks.services.sql.execution import Execution
+from fake_databricks.services.sql.query_history import QueryOrigin
 from fake_databricks.services.sql.warehouses import Warehouses
 
 TextRow = list[str | None]
@@ -140,7 +141,8 @@ class Statements:
         statement_id = self._ids.uuid("statement", *words)
         while statement_id in self._statements:  # Its draw was forgotten, or could not be stored.
             statement_id = self._ids.uuid("statement", *words)
-        execution = self._engine.start(session, text, parameters)
+        origin = QueryOrigin(request["warehouse_id"], statement_id, request.get("query_tags", ()))
+        execution = self._engine.start(session, text, parameters, origin)
         statement = Statement(statement_id, session.user, request, execution)
         self._statements[statement_id] = statement
         if len(self._statements) > KEPT_RESULTS:

@@ -71,7 +71,9 @@ def _present_fields(workspace: Workspace, name: str, options: Json, query_id: st
     workspace.services["queries"].get(query_id)
     check_query_is_not_trashed(workspace, query_id)
     fields = without_empty(display_name=name, query_id=query_id, seconds_to_retrigger=rearm)
-    return fields | pick(options, *_TEMPLATES) | {"condition": _condition(options), LEGACY_FIELDS: pick(options, "muted")}
+    return (
+        fields | pick(options, *_TEMPLATES) | {"condition": _condition(options), LEGACY_FIELDS: pick(options, "muted")}
+    )
 
 
 def _find(call: Call[Workspace], alert_id: str) -> Json:

@@ -17,7 +17,8 @@ from fake_databricks.workspace import Workspace
 
 _PRESENT_NAMES = {"name": "display_name", "query": "query_text", "description": "description", "tags": "tags"}
 _FIELD_BY_ORDER = {"name": "display_name", "created_at": "create_time", "created_by": "owner_user_name"} | {
-    order: "id" for order in ("runtime", "executed_at")  # No saved query has ever run, so all are level.
+    order: "id"
+    for order in ("runtime", "executed_at")  # No saved query has ever run, so all are level.
 }
 _SERIALIZED_FIELDS = {"options": "serialized_options", "query_plan": "serialized_query_plan"}
 
@@ -109,14 +110,18 @@ def _list(call: Call[Workspace], order: str = "name", q: str = "", page: int = 1
 
 
 def _mentions(query: Json, term: str) -> bool:
-    return any(term.lower() in text.lower() for text in pick(query, "display_name", "description", "query_text").values())
+    return any(
+        term.lower() in text.lower() for text in pick(query, "display_name", "description", "query_text").values()
+    )
 
 
 LEGACY_QUERIES = Service(
     sdk="queries_legacy",
     own_operations=(
         widened("queries_legacy.create", options="sql.QueryOptions", schedule={"*": "any"}),
-        widened("queries_legacy.update", options="sql.QueryOptions", schedule={"*": "any"}, id="string", parent="string"),
+        widened(
+            "queries_legacy.update", options="sql.QueryOptions", schedule={"*": "any"}, id="string", parent="string"
+        ),
     ),
     functions={"create": _create, "get": _get, "update": _update, "delete": _trash, "restore": _restore, "list": _list},
 )
