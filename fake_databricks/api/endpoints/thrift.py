@@ -14,7 +14,7 @@ api = ServiceBlueprint("thrift", "/sql/1.0", body_format=BodyFormat.BYTES)
 @api.serves("POST <any(warehouses, endpoints):collection>/<warehouse_id>")
 def call(workspace: Workspace, arguments: Json, collection: str, warehouse_id: str) -> Response:
     workspace.warehouses.use(warehouse_id)
-    content, request_summary, error = workspace.thrift().answer(request.get_data())
+    content, request_summary, error = workspace.thrift().answer(request.get_data(), warehouse_id)
     # The body is binary, so the journal shows the service's summary of it.
     exchange = current_exchange()
     exchange.body = request_summary

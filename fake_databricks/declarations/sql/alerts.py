@@ -30,7 +30,7 @@ ALERTS = Resource(
     title="Alert",
     inventory_kind="alert",
     envelopes=("alert",),
-    functions={"create": ALERT_FILES.create, "update": ALERT_FILES.update, "delete": ALERT_FILES.trash},
+    functions=ALERT_FILES.functions(),
     id=Id("id", "uuid", seed="Alert"),
     name_field="display_name",
     required=("display_name", "query_id", "condition"),

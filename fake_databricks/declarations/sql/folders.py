@@ -1,5 +1,6 @@
 """Queries, alerts and dashboards are saved in a folder of the workspace, and appear there as files."""
 
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from fake_databricks.core.errors import AlreadyExists, NotFound, PermissionDenie
 from fake_databricks.core.json_objects import Json
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
+from fake_databricks.resources.declaration import Function
 from fake_databricks.services.files.links import Link
 from fake_databricks.workspace import Workspace
 
@@ -28,6 +30,14 @@ class SavedInFolder(NamedTuple):
     resource: str
     extension: str
     object_type: str = "FILE"
+
+    def functions(self) -> dict[str, Function]:
+        """Gives the create, the update and the delete of a query or an alert."""
+        return {
+            "create": partial(SavedInFolder.create, self),
+            "update": partial(SavedInFolder.update, self),
+            "delete": partial(SavedInFolder.trash, self),
+        }
 
     def path_for(self, workspace: Workspace, document: Json) -> str:
         file_name = document.get("display_name", "").replace("/", "_")

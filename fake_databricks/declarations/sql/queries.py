@@ -51,12 +51,7 @@ QUERIES = Resource(
     title="Query",
     inventory_kind="query",
     envelopes=("query",),
-    functions={
-        "create": QUERY_FILES.create,
-        "update": QUERY_FILES.update,
-        "delete": QUERY_FILES.trash,
-        "list_visualizations": _list_visualizations,
-    },
+    functions=QUERY_FILES.functions() | {"list_visualizations": _list_visualizations},
     id=Id("id", "uuid", seed="Query"),
     name_field="display_name",
     required=("display_name",),

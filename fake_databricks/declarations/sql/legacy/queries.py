@@ -16,9 +16,13 @@ from fake_databricks.resources.declaration import Service
 from fake_databricks.workspace import Workspace
 
 _PRESENT_NAMES = {"name": "display_name", "query": "query_text", "description": "description", "tags": "tags"}
-_FIELD_BY_ORDER = {"name": "display_name", "created_at": "create_time", "created_by": "owner_user_name"} | {
-    order: "id"
-    for order in ("runtime", "executed_at")  # No saved query has ever run, so all are level.
+_FIELD_BY_ORDER = {
+    "name": "display_name",
+    "created_at": "create_time",
+    "created_by": "owner_user_name",
+    # No saved query has ever run, so these two leave them in the order of their ids.
+    "runtime": "id",
+    "executed_at": "id",
 }
 _SERIALIZED_FIELDS = {"options": "serialized_options", "query_plan": "serialized_query_plan"}
 

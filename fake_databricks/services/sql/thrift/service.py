@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from databricks.sql.thrift_api.TCLIService import ttypes
@@ -11,6 +12,7 @@ from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, without_empty
 from fake_databricks.iam.identity import Identity
 from fake_databricks.services.sql.engine import Engine
+from fake_databricks.services.sql.query_history import QueryOrigin
 from fake_databricks.services.sql.session import Result, Session
 from fake_databricks.services.sql.syntax import markers
 from fake_databricks.services.sql.thrift import metadata, wire
@@ -50,7 +52,6 @@ class ThriftService:
         self._handlers: dict[str, Callable[[ThriftStruct], ThriftStruct]] = {
             "OpenSession": self._open_session,
             "CloseSession": self._close_session,
-            "ExecuteStatement": self._execute_statement,
             "GetOperationStatus": self._get_status,
             "GetResultSetMetadata": self._get_schema,
             "FetchResults": self._fetch_results,
@@ -62,14 +63,15 @@ class ThriftService:
             "GetColumns": lambda request: self._list(request, metadata.columns, ttypes.TGetColumnsResp),
         }
 
-    def answer(self, raw: bytes) -> ThriftAnswer:
+    def answer(self, raw: bytes, warehouse_id: str) -> ThriftAnswer:
         """Answers the one call that the body of an HTTP request holds."""
         self._engine.try_to_commit()  # The call has started its warehouse, and may wait.
         call = wire.read_call(raw)
-        if call.name not in self._handlers:
+        handlers = self._handlers | {"ExecuteStatement": partial(self._execute_statement, QueryOrigin(warehouse_id))}
+        if call.name not in handlers:
             raise NotServed(f"the Thrift call {call.name}")
         try:
-            response = self._handlers[call.name](call.request)
+            response = handlers[call.name](call.request)
         except NotFound as error:
             response = wire.invalid_handle_response(call, str(error))
         statement = call.request.statement if call.name == "ExecuteStatement" else None
@@ -128,9 +130,10 @@ class ThriftService:
                 operation.cancel()
         return ttypes.TCloseSessionResp(SUCCESS)
 
-    def _execute_statement(self, request: ThriftStruct) -> ThriftStruct:
+    def _execute_statement(self, origin: QueryOrigin, request: ThriftStruct) -> ThriftStruct:
         session = self._session_of(request)
-        execution = self._engine.start(session, request.statement, _parameters_by_name(request.parameters or ()))
+        parameters = _parameters_by_name(request.parameters or ())
+        execution = self._engine.start(session, request.statement, parameters, origin)
         execution.wait(_DIRECT_RESULTS_WAIT_SECONDS if request.getDirectResults else 0)
         return self._open_operation(ThriftOperation(session, execution), request, ttypes.TExecuteStatementResp)
 
