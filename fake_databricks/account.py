@@ -15,20 +15,22 @@ from fake_databricks.core.clock import Timeline
 from fake_databricks.core.errors import InvalidParameter, NotFound, NotStored
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json
+from fake_databricks.core.lazy import Lazy
 from fake_databricks.core.state import State
 from fake_databricks.iam.account_identity import AccountIdentity, CatalogIdentity
 from fake_databricks.iam.callers import Callers
 from fake_databricks.iam.client_secrets import ClientSecrets
 from fake_databricks.iam.credentials import Credentials
 from fake_databricks.iam.directory import Principal
+from fake_databricks.iam.identity import Identity
 from fake_databricks.iam.oauth import OAuth
-from fake_databricks.iam.rule_sets import RuleSets
 from fake_databricks.iam.scim import Scim
 from fake_databricks.iam.token_texts import TokenTexts
 from fake_databricks.metastores import Metastores
 from fake_databricks.resources.registry import Services
 
 if TYPE_CHECKING:
+    from fake_databricks.iam.rule_sets import RuleSets
     from fake_databricks.workspace import Workspace
 
 ACCOUNT_ID = "00000000-0000-4000-8000-00000000fa6e"
@@ -87,6 +89,10 @@ class Account:
     def workspaces(self) -> Mapping[int, "Workspace"]:
         """The workspaces by id, the oldest first."""
         return self._workspaces
+
+    @property
+    def rule_sets(self) -> "RuleSets":
+        return self._rule_sets.get()
 
     def workspace(self, workspace_id: int | str) -> "Workspace":
         """Finds a workspace by its id, which may be given as text, or raises the API's 404."""
@@ -170,7 +176,9 @@ class Account:
 
     def cancel_statements(self, workspace_ids: Collection[int]) -> None:
         """Returns once none of these workspaces runs a statement. The caller's lock is released meanwhile."""
-        while busy := [each for each in self._workspaces.values() if each.id in workspace_ids and each.engine.is_busy]:
+        while busy := [
+            each for each in self._workspaces.values() if each.id in workspace_ids and each.runs_a_statement
+        ]:
             busy[0].engine.cancel_all()
 
     @property
@@ -226,15 +234,22 @@ class Account:
         settings = self.settings
         self.identity = AccountIdentity(self.state, self.callers, self.first_ids, federation=self)
         self.scim = Scim(self.state, self.identity)
-        self.rule_sets = RuleSets(self.state, self.identity, self._policy_exists)
+        self._rule_sets = Lazy(self.state, self.lock, self._make_rule_sets)
         texts = TokenTexts(settings, self.first_ids)
         self.client_secrets = ClientSecrets(self.state, self.clock, texts, self.identity, self.journal.hide)
         self.oauth = OAuth(self.root_state, settings, self.clock, texts, self.identity, self.client_secrets)
-        self.credentials = self.new_credentials(self.state, self.ids)
+        self.credentials = self.new_credentials(self.state, self.ids, self.identity)
 
-    def new_credentials(self, state: State, ids: Ids) -> Credentials:
+    def _make_rule_sets(self) -> "RuleSets":
+        from fake_databricks.iam.rule_sets import RuleSets
+
+        return RuleSets(self.state, self.identity, self._policy_exists)
+
+    def new_credentials(self, state: State, ids: Ids, identity: Identity) -> Credentials:
         """Makes the credentials of one host."""
-        return Credentials(state, self.settings, self.clock, ids, self.oauth, self.journal.hide, self._has_issued)
+        return Credentials(
+            state, self.settings, self.clock, ids, identity, self.oauth, self.journal.hide, self._has_issued
+        )
 
     def _build_workspaces(self) -> None:
         self.workspace_names = self.state.table("workspaces", int, str)
@@ -285,7 +300,7 @@ class Account:
 
     def _check_advance(self, target: int) -> str | None:
         for workspace in self._workspaces.values():
-            if problem := workspace.triggers.check_advance(target):
+            if problem := workspace.check_advance(target):
                 return problem
         return None
 

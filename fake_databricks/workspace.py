@@ -1,7 +1,7 @@
 """This module builds a workspace out of its services. Its account owns what workspaces share."""
 
 from collections.abc import Callable, Collection
-from functools import cache, partial
+from functools import partial
 from typing import TYPE_CHECKING
 
 from fake_databricks.account import FIRST_WORKSPACE_ID, Account
@@ -11,40 +11,38 @@ from fake_databricks.control.workspace_file import ADMIN, Settings, WorkspaceFil
 from fake_databricks.core.errors import NotFound, NotServed
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json
+from fake_databricks.core.lazy import Lazy
 from fake_databricks.core.state import State
 from fake_databricks.hosted_metastore import HostedMetastore
-from fake_databricks.iam.identity import Identity
-from fake_databricks.iam.permissions import Permissions
+from fake_databricks.iam.permissions import ObjectType, Permissions
 from fake_databricks.iam.scim import Scim
 from fake_databricks.iam.workspace_identity import WorkspaceIdentity
 from fake_databricks.resources.registry import Services
 from fake_databricks.services.catalog.metastore import Metastore
 from fake_databricks.services.compute.clusters import Clusters
-from fake_databricks.services.compute.commands import ClusterCommands
 from fake_databricks.services.files.dbfs import Dbfs
 from fake_databricks.services.files.linked_documents import follow_deletes
 from fake_databricks.services.files.volumes import VolumeFiles
 from fake_databricks.services.files.workspace_tree import WorkspaceTree
-from fake_databricks.services.jobs.alerts import Alerts
-from fake_databricks.services.jobs.definition.saved_jobs import Jobs
-from fake_databricks.services.jobs.runs_service import Runs
-from fake_databricks.services.jobs.scheduling.history import History
-from fake_databricks.services.jobs.scheduling.model import Attempt, Run
-from fake_databricks.services.jobs.scheduling.workers import PreparedWork, Workers
-from fake_databricks.services.jobs.triggers import Triggers
 from fake_databricks.services.notifications import Notifications, call_webhook
 from fake_databricks.services.object_permissions import register_object_types
 from fake_databricks.services.pipelines.updates import Pipelines
 from fake_databricks.services.secrets import Secrets
-from fake_databricks.services.sql.engine import Engine, SqlCatalog
-from fake_databricks.services.sql.query_history import QueryHistory
-from fake_databricks.services.sql.session import LEGACY_CATALOG
-from fake_databricks.services.sql.statement_execution import Statements
 from fake_databricks.services.sql.warehouses import Warehouses
 
 if TYPE_CHECKING:
+    from fake_databricks.job_services import JobServices
+    from fake_databricks.services.compute.commands import ClusterCommands
+    from fake_databricks.services.jobs.definition.saved_jobs import Jobs
+    from fake_databricks.services.jobs.runs_service import Runs
+    from fake_databricks.services.jobs.scheduling.model import Attempt, Run
+    from fake_databricks.services.jobs.scheduling.workers import PreparedWork, Workers
+    from fake_databricks.services.sql.engine import Engine
+    from fake_databricks.services.sql.statement_execution import Statements
     from fake_databricks.services.sql.thrift.service import ThriftService
+    from fake_databricks.sql_services import SqlServices
 
+_CATALOG_WITHOUT_METASTORE = "hive_metastore"
 _DEFAULT_NAMESPACE = "default_namespace_ws"
 
 
@@ -130,11 +128,34 @@ class Workspace:
         """The default namespace setting comes before the catalog that the metastore's assignment names."""
         assignment = self.account.metastores.assignment(self.id)
         if assignment is None:
-            return LEGACY_CATALOG
+            return _CATALOG_WITHOUT_METASTORE
         settings = self.services.collections.get("workspace_settings_v2")
         if settings and _DEFAULT_NAMESPACE in settings and "value" in settings.get(_DEFAULT_NAMESPACE):
             return str(settings.get(_DEFAULT_NAMESPACE)["value"]["value"])
         return assignment.default_catalog
+
+    @property
+    def jobs(self) -> "Jobs":
+        return self._jobs.get().jobs
+
+    @property
+    def runs(self) -> "Runs":
+        return self._jobs.get().runs
+
+    @property
+    def engine(self) -> "Engine":
+        return self._sql.get().engine
+
+    @property
+    def statements(self) -> "Statements":
+        return self._sql.get().statements
+
+    @property
+    def cluster_commands(self) -> "ClusterCommands":
+        return self._sql.get().cluster_commands
+
+    def thrift(self) -> "ThriftService":
+        return self._sql.get().thrift()
 
     def keep(self, kind: str, /, **details: object) -> None:
         """Passes its arguments on to `store`, if that is set."""
@@ -155,8 +176,20 @@ class Workspace:
     def stop_work(self) -> None:
         """Ends every task that is really running and every SQL statement, and waits until they are gone."""
         with self.lock:
-            self._workers.stop_all()
-            self.engine.cancel_all()
+            if job_services := self._jobs.if_made:
+                job_services.workers.stop_all()
+            if sql_services := self._sql.if_made:
+                sql_services.engine.cancel_all()
+
+    @property
+    def runs_a_statement(self) -> bool:
+        sql_services = self._sql.if_made
+        return sql_services is not None and sql_services.engine.is_busy
+
+    def check_advance(self, target: int) -> str | None:
+        """Says why the clock must not be moved to this time, if it must not."""
+        job_services = self._jobs.if_made
+        return job_services.triggers.check_advance(target) if job_services else None
 
     @property
     def is_working(self) -> bool:
@@ -194,12 +227,12 @@ class Workspace:
         self._build_storage(ids)
         self._build_resources(ids)
         self._build_compute(ids)
-        self._build_jobs(ids)
+        self._build_jobs()
 
     def _build_identity(self, ids: Ids) -> None:
         account = self.account
         self.identity = WorkspaceIdentity(self.state, account.callers, account.identity, ids, self.id)
-        self.credentials = account.new_credentials(self.state, ids)
+        self.credentials = account.new_credentials(self.state, ids, self.identity)
         self.permissions = Permissions(self.state, self.identity)
         self.scim = Scim(self.state, self.identity)
 
@@ -223,65 +256,43 @@ class Workspace:
         services = self.services
         self.pipelines = Pipelines(self.state, services["pipelines"], self.scripts, self.clock, ids)
         self.warehouses = Warehouses(self.state, services["sql/warehouses"], ids)
-        self.engine = Engine(
-            self.state,
-            self.identity,
-            self._sql_catalog,
-            self.lock,
-            self.settings.sql_time_limit,
-            self.journal.report,
-            QueryHistory(self.identity, self.clock),
-        )
         self.clusters = Clusters(
             self.state, services["clusters"], services["instance-pools"], services["cluster-policies"]
         )
-        self.cluster_commands = ClusterCommands(self.state, services["clusters"], self.engine, ids)
-        self.statements = Statements(self.state, self.engine, self.warehouses, self.identity)
-        self.thrift = cache(partial(_load_thrift_service, self.engine, self.identity, ids))
-        """This returns the Thrift service, which is loaded by the first call."""
+        self._sql = Lazy(self.state, self.lock, self._make_sql_services)
 
-    def _build_jobs(self, ids: Ids) -> None:
-        self.jobs = Jobs(self.state, self.identity, self.permissions, self.clock, ids)
-        self.permissions.register("jobs", self.jobs.object_type())
-        history = History(self.state)
-        self._workers = self._new_workers()
-        self.runs = Runs(
-            self.state,
-            self.settings,
-            self.jobs,
-            history,
-            self.scripts,
-            self.identity,
-            self.clock,
-            ids,
-            workspace=self,
-            workers=self._workers,
-            observer=Alerts(self.clock, history, self.notifications, self.id),
-        )
-        self.triggers = Triggers(self.state, self.jobs, self.runs, self.scripts, self.clock)
-        # Runs are built on jobs, and triggers on both. Events that go the other way reach them as listeners.
-        self.jobs.add_listener(self.runs)
-        self.jobs.add_listener(self.triggers)
-        self.runs.add_listener(self.triggers)
+    def _build_jobs(self) -> None:
+        self._jobs = Lazy(self.state, self.lock, self._make_job_services)
+        self.permissions.add_finder(self._find_job_type)
         if self.id == FIRST_WORKSPACE_ID:
             self.state.once("jobs", self._preload_jobs)
+
+    def _make_sql_services(self) -> "SqlServices":
+        from fake_databricks.sql_services import SqlServices
+
+        return SqlServices(self)
+
+    def _make_job_services(self) -> "JobServices":
+        from fake_databricks.job_services import JobServices
+
+        return JobServices(self, self._new_workers())
+
+    def _find_job_type(self, type_name: str) -> ObjectType | None:
+        return self.jobs.object_type() if type_name == "jobs" else None
 
     def _preload_jobs(self) -> None:
         for job in self.settings.jobs:
             self.jobs.preload(job)
 
-    def _sql_catalog(self) -> SqlCatalog:
-        assigned = self.account.metastores.assigned_to(self.id)
-        hosted = assigned or self.account.metastores.empty
-        return SqlCatalog(hosted.metastore, hosted.storage, self.default_catalog, is_assigned=assigned is not None)
-
     def _call_webhook(self, webhook: Json, body: Json) -> str:
         return call_webhook(self.lock, webhook, body)
 
-    def _new_workers(self) -> Workers:
+    def _new_workers(self) -> "Workers":
+        from fake_databricks.services.jobs.scheduling.workers import Workers
+
         return Workers(self.state, self.lock, self.clock, self.identity, self._prepare_work)
 
-    def _prepare_work(self, run: Run, attempt: Attempt) -> PreparedWork:
+    def _prepare_work(self, run: "Run", attempt: "Attempt") -> "PreparedWork":
         # This is imported late, so that a workspace that runs nothing for real starts without it.
         from fake_databricks.executors.prepare import prepare
 
@@ -290,11 +301,3 @@ class Workspace:
         except NotServed as error:
             self.journal.report(str(error))
             raise
-
-
-def _load_thrift_service(engine: Engine, identity: Identity, ids: Ids) -> "ThriftService":
-    try:
-        from fake_databricks.services.sql.thrift.service import ThriftService
-    except ImportError:
-        raise NotServed("Thrift without its extra: install fake-databricks[thrift]") from None
-    return ThriftService(engine, identity, ids)

@@ -22,11 +22,12 @@ MAX_CALLS = 100_000
 MAX_BYTES = 128 * 2**20
 MAX_PROBLEMS = 1000
 MASK = "***"
+_CATALOG_SECRETS = "/api/2.1/unity-catalog/secrets"
 _SHORTEST_CREDENTIAL = 8
 _SECRET_KEY = re.compile(
     r"(?<!page_)(?<!idempotency_)token$"
     r"|(secret|password|private_key|access_key|string_value|bytes_value|integration_key|_plaintext|api_key)$"
-    r"|^authorization$",
+    r"|^(authorization|recipient_profile_str|sharing_code|OAuthPvtKey|GoogleServiceAccountKeyJson)$",
     re.IGNORECASE,
 )
 # Only a key's end can match, so a huge key need not be searched whole.
@@ -134,6 +135,8 @@ class Journal:
     def record(self, call: Call, reply: bytes, request_bytes: int = 0) -> None:
         """Masks a call and adds it. `request_bytes` is what the call counts towards the journal's size limit."""
         masked = Call(*map(self.mask, call))
+        if masked.body and masked.path.startswith(_CATALOG_SECRETS):
+            masked = masked._replace(body=_without_values(masked.body))
         call = masked if type(call) is Call else masked.on_host(call.host)
         if logger.isEnabledFor(logging.INFO):
             logger.info("%s", self._log_line(call))
@@ -208,6 +211,13 @@ class Journal:
     def to_json(self) -> Json:
         """Returns the document that `GET /_fake/journal` answers with."""
         return {"requests": [_call_to_json(call) for call in self]}
+
+
+def _without_values(document: Any) -> Any:
+    """A secret of Unity Catalog holds its text in `value`, a key that is harmless anywhere else."""
+    if not isinstance(document, dict):
+        return document
+    return {key: MASK if key == "value" else _without_values(item) for key, item in document.items()}
 
 
 def _is_secret(key: str) -> bool:

@@ -39,6 +39,8 @@ class State:
     The store has a subclass that writes each commit to disk. The caller of every method holds the workspace's lock.
     """
 
+    is_stored = False
+
     def __init__(self, scope_name: str = "") -> None:
         self.scope_name = scope_name
         """The name that `scope` was given for this state. The first workspace's is empty."""

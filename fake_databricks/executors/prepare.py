@@ -30,11 +30,15 @@ class TaskHost(Protocol):
     """These are the parts of a workspace that a task needs."""
 
     credentials: Credentials
-    engine: Engine
     files: WorkspaceTree
     identity: WorkspaceIdentity
-    jobs: Jobs
     warehouses: Warehouses
+
+    @property
+    def engine(self) -> Engine: ...
+
+    @property
+    def jobs(self) -> Jobs: ...
 
     @property
     def url(self) -> str: ...

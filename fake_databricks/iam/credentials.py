@@ -11,6 +11,7 @@ from fake_databricks.core.errors import InvalidParameter, NotFound, Unauthentica
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, without_empty
 from fake_databricks.core.state import State
+from fake_databricks.iam.identity import Identity
 from fake_databricks.iam.oauth import OAuth
 from fake_databricks.iam.token_texts import EXPIRED, TokenTexts
 
@@ -56,6 +57,7 @@ class Credentials:
         settings: Settings,
         clock: Clock,
         ids: Ids,
+        identity: Identity,
         oauth: OAuth,
         hide: Callable[..., None],
         is_issued_anywhere: Callable[[str], bool],
@@ -65,6 +67,7 @@ class Credentials:
         self._clock = clock
         self._ids = ids
         self._texts = TokenTexts(settings, ids)
+        self._identity = identity
         self._oauth = oauth
         self._hide = hide
         self._is_issued_anywhere = is_issued_anywhere
@@ -98,7 +101,7 @@ class Credentials:
         return text in self._personal_tokens
 
     def oauth_token(self, client_id: str, secret: str) -> Json:
-        return self._oauth.sign_in(client_id, secret)
+        return self._oauth.sign_in(client_id, secret, self._identity)
 
     def for_task(self, principal: str) -> str:
         """Returns a token for a task that really runs. It works until it is withdrawn, or the process ends."""

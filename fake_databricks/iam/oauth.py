@@ -9,6 +9,7 @@ from fake_databricks.core.json_objects import Json
 from fake_databricks.core.state import State
 from fake_databricks.iam.account_identity import AccountIdentity
 from fake_databricks.iam.client_secrets import ClientSecrets
+from fake_databricks.iam.identity import Identity
 from fake_databricks.iam.token_texts import EXPIRED, TokenTexts
 
 _LIFETIME_SECONDS = 3600
@@ -34,6 +35,7 @@ class OAuth:
         identity: AccountIdentity,
         secrets: ClientSecrets,
     ) -> None:
+        self._state = state
         self._settings = settings
         self._clock = clock
         self._texts = texts
@@ -51,13 +53,17 @@ class OAuth:
             raise Unauthenticated(EXPIRED)  # Only an expired one is forgotten.
         return None
 
-    def sign_in(self, client_id: str, secret: str) -> Json:
+    def sign_in(self, client_id: str, secret: str, host: Identity) -> Json:
+        """Gives a token to a client whose principal is active on the host that was asked."""
         if not client_id or not secret or not self._accepts(client_id, secret):
+            raise Unauthenticated("Client authentication failed")
+        principal = self._principal_for(client_id)
+        if not host.is_active(principal) and not self._state.is_migrating:
             raise Unauthenticated("Client authentication failed")
         self._forget_expired_tokens()
         text = self._texts.new(_PREFIX)
         expires_at = self._now_without_polls() + _LIFETIME_SECONDS * 1000
-        self._tokens[text] = _OAuthToken(self._principal_for(client_id), expires_at)
+        self._tokens[text] = _OAuthToken(principal, expires_at)
         return {"access_token": text, "token_type": "Bearer", "expires_in": _LIFETIME_SECONDS, "scope": "all-apis"}
 
     def _accepts(self, client_id: str, secret: str) -> bool:

@@ -76,6 +76,8 @@ class Transaction:
 class StoredState(State):
     """This is the state of one scope of a store, such as one workspace."""
 
+    is_stored = True
+
     def __init__(self, folder: StoreFolder, transaction: Transaction, scope: str, scope_name: str = "") -> None:
         self._folder = folder
         self._transaction = transaction

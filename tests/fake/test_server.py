@@ -62,8 +62,11 @@ def test_the_client_ignores_the_users_environment(fake_workspace, monkeypatch):
 
 
 def test_a_route_that_is_not_served_is_a_501_and_fails_the_test():
-    with pytest.raises(UnmetExpectation, match=r"GET /api/2\.0/serving-endpoints"), FakeDatabricks() as fake:
-        assert Api(fake).refusal("GET 2.0/serving-endpoints").startswith("501 NOT_IMPLEMENTED")
+    with (
+        pytest.raises(UnmetExpectation, match=r"GET /api/2\.1/marketplace-consumer/listings"),
+        FakeDatabricks() as fake,
+    ):
+        assert Api(fake).refusal("GET 2.1/marketplace-consumer/listings").startswith("501 NOT_IMPLEMENTED")
 
 
 @pytest.mark.parametrize(
@@ -116,8 +119,8 @@ def test_exec_passes_on_the_exit_code_and_fails_on_an_unserved_call():
         )
 
     assert execute("exit(len(list(W().catalogs.list())) + 6)").returncode == 7
-    unserved = execute("with contextlib.suppress(OSError): list(W().serving_endpoints.list())")
-    assert unserved.returncode == 1 and "does not serve GET /api/2.0/serving-endpoints" in unserved.stderr
+    unserved = execute("with contextlib.suppress(OSError): list(W().consumer_listings.list())")
+    assert unserved.returncode == 1 and "does not serve GET /api/2.1/marketplace-consumer/listings" in unserved.stderr
     assert command("fake-databricks", "exec", "absent-program").returncode == 2
 
 
@@ -126,8 +129,8 @@ def test_the_fixture_fails_a_test_that_calls_something_unserved(pytester):
         import urllib3
 
         def test_it(fake_workspace):
-            urllib3.request("GET", fake_workspace.url + "/api/2.0/apps", headers={"Authorization": "Bearer x"})
+            urllib3.request("GET", fake_workspace.url + "/api/2.0/unserved", headers={"Authorization": "Bearer x"})
     """)
     result = pytester.runpytest_subprocess()
     result.assert_outcomes(passed=1, errors=1)
-    result.stdout.fnmatch_lines(["tofu-harness: the * provider*", "*does not serve GET /api/2.0/apps*"])
+    result.stdout.fnmatch_lines(["tofu-harness: the * provider*", "*does not serve GET /api/2.0/unserved*"])

@@ -29,11 +29,13 @@ def rule_set_of(principal):
 
 
 @pytest.mark.fake_workspace(oauth_clients={"deployer": "its-long-secret"})
-def test_a_secret_signs_its_principal_in_on_every_host_until_it_is_deleted(fake_workspace, account, client):
+def test_a_secret_signs_its_principal_in_wherever_it_is_assigned_until_it_is_deleted(fake_workspace, account, client):
     robot = account.service_principals.create(display_name="robot", roles=[iam.ComplexValue(value="account_admin")])
-    client.service_principals.create(application_id=robot.application_id)
     secret = account.service_principal_secrets.create(robot.id)
     as_robot = sign_in(robot, secret.secret)
+    with pytest.raises(ValueError, match="invalid_client"):
+        fake_workspace.client(**as_robot).current_user.me()
+    client.service_principals.create(application_id=robot.application_id)
     assert fake_workspace.client(**as_robot).current_user.me().user_name == robot.application_id
     made = fake_workspace.account_client(**as_robot).groups.create(display_name="made by the robot")
     assert account.groups.get(made.id).display_name == "made by the robot"

@@ -46,7 +46,7 @@ def test_a_route_outside_the_api_is_plain_flask(app, workspace):
     assert list(workspace.journal) == []
 
 
-@pytest.mark.parametrize("path", ["/api/2.0/serving-endpoints", "/api/2.2/jobs/runs/export", LIST_JOBS])
+@pytest.mark.parametrize("path", ["/api/2.1/marketplace-consumer/listings", "/api/2.2/jobs/runs/export", LIST_JOBS])
 def test_a_route_under_api_is_admitted_faulted_and_journalled(app, workspace, path):
     @app.get(path)
     def mine():
@@ -143,7 +143,7 @@ def test_error_handlers_take_the_place_of_ours(app, workspace):
         return {"refused": error.code}, 422
 
     client = app.test_client()
-    assert client.get("/api/2.0/apps", headers=TOKEN).json == {"unknown": "/api/2.0/apps"}
+    assert client.get("/api/2.0/unserved", headers=TOKEN).json == {"unknown": "/api/2.0/unserved"}
     assert client.get("/api/2.2/jobs/get?job_id=x", headers=TOKEN).json == {"refused": "MALFORMED_REQUEST"}
     assert workspace.journal.problems == []
 
@@ -188,14 +188,14 @@ def test_a_view_may_call_its_own_app(app, workspace):
 
 
 def test_what_is_added_to_one_app_reaches_no_other(app, workspace):
-    app.add_url_rule("/api/2.0/apps", "mine", lambda: {"mine": True})
+    app.add_url_rule("/api/2.0/unserved", "mine", lambda: {"mine": True})
     app.after_request(lambda response: app.make_response((response, {"X-Mine": "yes"})))
     app.register_error_handler(ApiError, lambda error: ("mine", 422))
     assert app.test_client().get(LIST_JOBS, headers=TOKEN).headers["X-Mine"] == "yes"
 
     for other in (create_app(workspace), create_app(Workspace())):
         client = other.test_client()
-        assert client.get("/api/2.0/apps", headers=TOKEN).status_code == 501
+        assert client.get("/api/2.0/unserved", headers=TOKEN).status_code == 501
         assert "X-Mine" not in client.get(LIST_JOBS, headers=TOKEN).headers
         assert client.get(LIST_JOBS).status_code == 401
 
@@ -203,17 +203,17 @@ def test_what_is_added_to_one_app_reaches_no_other(app, workspace):
 def test_a_fake_serves_what_was_added_before_its_start():
     fake = FakeDatabricks()
 
-    @fake.app.get("/api/2.0/serving-endpoints")
-    def endpoints():
-        return {"endpoints": [{"name": "mine"}]}
+    @fake.app.get("/api/2.1/marketplace-consumer/listings")
+    def listings():
+        return {"listings": [{"id": "mine"}]}
 
     with fake:
-        assert [endpoint.name for endpoint in fake.client().serving_endpoints.list()] == ["mine"]
-        assert len(fake.journal.calls("GET serving-endpoints")) == 1
+        assert [listing.id for listing in fake.client().consumer_listings.list()] == ["mine"]
+        assert len(fake.journal.calls("GET marketplace-consumer/listings")) == 1
 
 
 def test_the_fixtures_app_can_be_extended_until_its_first_request(fake_workspace):
-    fake_workspace.app.add_url_rule("/api/2.0/apps", "mine", lambda: {"mine": True})
+    fake_workspace.app.add_url_rule("/api/2.0/unserved", "mine", lambda: {"mine": True})
     assert Api(fake_workspace)("GET 2.0/apps") == {"mine": True}
     with pytest.raises(AssertionError, match="already handled its first request"):
         fake_workspace.app.add_url_rule("/late", "late", lambda: "")

@@ -9,6 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from test_old_stores import is_corrected
 
 from fake_databricks import SetupError
 from fake_databricks.core.errors import InvalidParameter, NotStored
@@ -67,6 +68,12 @@ def test_a_migration_calls_no_webhook(tmp_path, monkeypatch):
     assert "sent before the restart" in results and calls == []
 
 
+def has_changed(fake, probe):
+    answer = probes.send(fake.url, probe)
+    old_answer = probes.live_answer(probe)
+    return answer != old_answer and not is_corrected(probe, answer, old_answer)
+
+
 def test_an_entry_that_cannot_be_replayed_is_listed_and_all_the_rest_is_kept(tmp_path):
     folder = copy_of("unopenable-deleted-table", tmp_path)
     before = contents(folder)
@@ -77,8 +84,7 @@ def test_an_entry_that_cannot_be_replayed_is_listed_and_all_the_rest_is_kept(tmp
     _, loss = notes_of_opening(folder, accept_loss=True)
     assert loss.startswith("Left out entry 10, INSERT INTO ")
     with KeptFake(folder) as fake:
-        all_probes = probes.read(STORES / "unopenable-deleted-table")
-        changed = [probe for probe in all_probes if probes.send(fake.url, probe) != probes.live_answer(probe)]
+        changed = [probe for probe in probes.read(STORES / "unopenable-deleted-table") if has_changed(fake, probe)]
     assert changed and all("target" in probe["body"]["statement"] for probe in changed)
 
 
