@@ -57,6 +57,8 @@ class DeclaredApi:
         self.resource = resource
         self.services = services_of(fake.workspace, resource)
         self.collection = self.services[resource.name]
+        self.parent = None
+        """The path of the example's parent, if the resource is named by a path. `example` makes that parent."""
 
     def operation(self, role):
         return operation_of(self.resource, role)
@@ -65,12 +67,16 @@ class DeclaredApi:
         """Gives the example's document, and first makes the resources that it needs."""
         resource = self.resource
         document = dict(resource.example.document)
+        for name in resource.example.needs:
+            other = DeclaredApi(self.fake, resource_of(name))
+            other.create(other.example())
         needed = {*resource.id.within, *resource.required, *self.operation("create").required}
         for field, reference in resource.references.items():
             if field in needed and field not in document:
                 other = DeclaredApi(self.fake, resource_of(reference.resource))
                 other_id = next(iter(other.collection.ids()), None) or other.create(other.example())
                 document[field] = other.collection.get(other_id)[other.resource.id.field]
+        self.parent = document.get("parent")
         return document
 
     def create(self, document):
@@ -97,7 +103,7 @@ class DeclaredApi:
         return response.json()[envelope] if envelope else response.json()
 
     def listed(self, parents):
-        response = self.send("list", parents)
+        response = self.send("list", parents, **self.resource.example.listed_by)
         assert response.status == 200, response.data
         list_key = self.operation("list").list_key
         return response.json().get(list_key, []) if list_key else response.json()
@@ -113,6 +119,8 @@ class DeclaredApi:
     def send(self, role, address, document=None, **options):
         resource = self.resource
         operation = self.operation(role)
+        if operation.path_arguments == ["parent"]:
+            address = [self.parent]
         in_path = [name for name in operation.path_arguments if name != "account_id"]
         by_name = list(zip((*resource.id.within, resource.id.field), address, strict=False))[len(in_path) :]
         arguments = {name: value for name, value in by_name if value is not None and name in operation.arguments}

@@ -110,6 +110,10 @@ class Example(NamedTuple):
 
     document: Json
     change: Json = {}  # noqa: RUF012
+    needs: tuple[str, ...] = ()
+    """The examples of these resources are created first, since the document names them where no reference reaches."""
+    listed_by: Json = {}  # noqa: RUF012
+    """The arguments that its listing cannot do without."""
 
 
 def _no_fields(revision: Revision) -> Json:

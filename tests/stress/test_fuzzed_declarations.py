@@ -61,6 +61,8 @@ def test_every_operation_on_its_example(service, chance, effort):
                 else:
                     arguments |= some_of(served, table, chance)
                 values = [*address, *(chance.choice(("1", "x", "main.default.orders")) for _ in range(5))]
+                if operation.path_arguments == ["parent"] and "parent" in valid:
+                    values = [valid["parent"]]
                 response = send_operation(fake, service, operation, values, body=json.dumps(arguments))
                 bugs = [problem for problem in fake.journal.problems if "has a bug" in problem]
                 assert response.status != 500 and not bugs, (operation.name, arguments, bugs)

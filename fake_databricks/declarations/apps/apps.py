@@ -1,7 +1,5 @@
 """This module declares apps. An app has a life cycle and a service principal of its own, and runs no code."""
 
-from dataclasses import replace
-
 from fake_databricks.core.errors import ApiError, InvalidParameter
 from fake_databricks.core.json_objects import Json, omit, pick, required, without_empty
 from fake_databricks.core.operations import table_of
@@ -9,6 +7,7 @@ from fake_databricks.declarations.apps.deployments import DEPLOYMENT_IDS, deploy
 from fake_databricks.declarations.apps.principals import add_principal, remove_principal
 from fake_databricks.declarations.phases import save_slowly
 from fake_databricks.declarations.refusals import already_exists, at_most_one_of, conflict, has_form, not_found
+from fake_databricks.declarations.relatives import call_on
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, PermissionType, Progress, Reference, Resource
@@ -121,8 +120,7 @@ def _create(call: Call[Workspace], no_compute: bool = False) -> Json:
 def _get(call: Call[Workspace]) -> Json:
     app = standard.get(call)
     if pending := app.get("pending_deployment"):
-        deployments = replace(call, declaration=call.services["app_deployments"].resource)
-        deployments.polled(f"{app['name']}/{pending['deployment_id']}")
+        call_on(call, "app_deployments").polled(f"{app['name']}/{pending['deployment_id']}")
     return app
 
 

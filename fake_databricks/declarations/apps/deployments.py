@@ -1,10 +1,9 @@
 """This module declares the deployments of apps. A deployment names its source, which is never read."""
 
-from dataclasses import replace
-
 from fake_databricks.core.errors import ApiError, InvalidParameter
 from fake_databricks.core.json_objects import Json, pick
 from fake_databricks.declarations.refusals import at_most_one_of, conflict, not_found
+from fake_databricks.declarations.relatives import call_on
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, Progress, Reference, Resource
@@ -44,7 +43,7 @@ def start_deployment(call: Call[Workspace], app_name: str, sent: Json) -> Json:
     deployment = sent | source | {"app_name": app_name}
     if "env_vars" in sent:
         deployment["env_vars"] = [pick(variable, "name", "value_from") for variable in sent["env_vars"]]
-    stored = call.services[_NAME].get(standard.add(replace(call, declaration=APP_DEPLOYMENTS), deployment))
+    stored = call.services[_NAME].get(standard.add(call_on(call, _NAME), deployment))
     apps.set_fields(app_name, **{DEPLOYMENT_IDS: [stored["deployment_id"], *app.get(DEPLOYMENT_IDS, ())]})
     return stored
 

@@ -96,6 +96,7 @@ def _check_entities(entities: list[Json], active_entities: list[Json]) -> None:
 
 
 def _read_routes(sent_routes: list[Json], entities: list[Json]) -> list[Json]:
+    """A route is given its entity's name under both fields, except on an endpoint with provisioned model units."""
     names = [entity["name"] for entity in entities]
     routes = []
     for sent in sent_routes:
@@ -106,7 +107,7 @@ def _read_routes(sent_routes: list[Json], entities: list[Json]) -> list[Json]:
     percentages = [route["traffic_percentage"] for route in routes]
     if sum(percentages) != _ALL_TRAFFIC or min(percentages) < 0:
         raise InvalidParameter(f"Traffic percentages must not be negative, and must add up to {_ALL_TRAFFIC}.")
-    return routes
+    return sent_routes if "provisioned_model_units" in entities[0] else routes
 
 
 def _even_routes(entities: list[Json]) -> list[Json]:

@@ -58,7 +58,11 @@ def test_create_read_list_update_and_delete(api, resource):
             assert api.send("get", address).status == resource.missing_error("").status
 
 
-@those(lambda resource: resource.has_unique_names or resource.id.form == "given")
+def is_named_by_its_client(resource):
+    return resource.id.form == "given" and resource.id.field not in resource.read_only
+
+
+@those(lambda resource: resource.has_unique_names or is_named_by_its_client(resource))
 def test_a_name_is_taken_only_once(api, resource):
     document = api.example()
     document_id = api.create(document)

@@ -1,0 +1,87 @@
+"""This module declares vector search indexes. An index holds no data, so every call on its rows gets a 501."""
+
+from fake_databricks.core.errors import AlreadyExists, InvalidParameter
+from fake_databricks.core.json_objects import Json, pick, required
+from fake_databricks.core.operations import table_of
+from fake_databricks.declarations.catalog_entries import add_foreign_table, drop_entry
+from fake_databricks.resources import standard
+from fake_databricks.resources.call import Call
+from fake_databricks.resources.declaration import Example, Id, Methods, Progress, Reference, Resource
+from fake_databricks.workspace import Workspace
+
+_SPEC_FIELDS = {"DELTA_SYNC": "delta_sync_index_spec", "DIRECT_ACCESS": "direct_access_index_spec"}
+_PROVISIONING = Progress(
+    working={"status": {"ready": False, "detailed_state": "PROVISIONING_INDEX"}},
+    done={"status": {"ready": True, "detailed_state": "ONLINE"}},
+    failed=lambda message: {"status": {"ready": False, "detailed_state": "OFFLINE_FAILED", "message": message}},
+)
+_SYNCING = Progress(
+    working={"status": {"ready": True, "detailed_state": "ONLINE_TRIGGERED_UPDATE"}},
+    done={"status": {"ready": True, "detailed_state": "ONLINE_NO_PENDING_UPDATE"}},
+    failed=lambda message: {"status": {"ready": True, "detailed_state": "ONLINE_PIPELINE_FAILED", "message": message}},
+)
+
+
+def add_index(call: Call[Workspace], sent: Json) -> str:
+    endpoint = call.services["vector_search_endpoints"].get(sent["endpoint_name"])
+    spec_field = _SPEC_FIELDS[sent["index_type"].upper()]
+    if list(pick(sent, *_SPEC_FIELDS.values())) != [spec_field]:
+        raise InvalidParameter(f"An index of the type {sent['index_type']} needs a {spec_field}, and no other spec.")
+    index = sent | {"endpoint_id": endpoint["id"]}
+    if spec_field == "delta_sync_index_spec":
+        required(sent[spec_field], "source_table", f"{spec_field}.")
+        index[spec_field] = sent[spec_field] | {"pipeline_id": call.services.ids.uuid("index pipeline", sent["name"])}
+    if index["name"] in call.collection:
+        raise AlreadyExists(f"Index '{index['name']}' already exists.")
+    add_foreign_table(call.host.metastore, index["name"])
+    return standard.add(call, index)
+
+
+def remove_index(call: Call[Workspace], index_name: str) -> None:
+    call.collection.get(index_name)
+    drop_entry(call.host.metastore, "table", index_name)
+    call.services.delete(call.resource.name, index_name)
+
+
+def sync_index(call: Call[Workspace], index_name: str) -> None:
+    index = call.collection.get(index_name)
+    spec = index.get("delta_sync_index_spec")
+    if not spec or spec.get("pipeline_type") == "CONTINUOUS":
+        raise InvalidParameter("Only a Delta Sync index with a TRIGGERED pipeline can be synced.")
+    if not index["status"]["ready"]:
+        raise InvalidParameter(f"Index {index_name} is not ready to be synced.")
+    call.begin(index_name, _SYNCING)
+
+
+def _create(call: Call[Workspace]) -> Json:
+    return call.shown(add_index(call, standard.new_document(call)))
+
+
+def _list(call: Call[Workspace], endpoint_name: str) -> list[Json]:
+    call.services["vector_search_endpoints"].get(endpoint_name)
+    listed_fields = table_of(call.resource.sdk).fields_of(call.operation.reply)
+    indexes = [index for index in call.collection.all() if index["endpoint_name"] == endpoint_name]
+    return [pick(index, *listed_fields) for index in indexes]
+
+
+SEARCH_INDEXES = Resource(
+    sdk="vector_search_indexes",
+    title="Index",
+    inventory_kind="vector search index",
+    methods=Methods.of("index", "indexes")._replace(update=None),
+    functions={"create_index": _create, "delete_index": remove_index, "list_indexes": _list, "sync_index": sync_index},
+    id=Id("name", "given"),
+    set_on_create=lambda revision: {"creator": revision.user},
+    references={"endpoint_name": Reference("vector_search_endpoints")},
+    on_create=_PROVISIONING,
+    terraform={"databricks_vector_search_index": "{name}", "databricks_ai_search_index": "{index_id}"},
+    example=Example(
+        {
+            "name": "main.default.order_notes",
+            "primary_key": "id",
+            "index_type": "DELTA_SYNC",
+            "delta_sync_index_spec": {"source_table": "main.default.orders", "pipeline_type": "TRIGGERED"},
+        },
+        listed_by={"endpoint_name": "documents"},
+    ),
+)
