@@ -9,8 +9,8 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from test_old_stores import is_corrected
 
+from fake.persistence.test_old_stores import is_corrected
 from fake_databricks import SetupError
 from fake_databricks.core.errors import InvalidParameter, NotStored
 from fake_databricks.persistence.folder import FILE_NAME, KEPT_FILE_NAME
