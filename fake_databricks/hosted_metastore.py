@@ -1,5 +1,7 @@
 """This module puts together all that one metastore holds. The workspaces that are assigned to it share that."""
 
+from collections.abc import Iterator
+
 from fake_databricks.core.clock import Clock
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.state import State
@@ -26,7 +28,14 @@ class HostedMetastore:
         metastore.on_drop += [self._discard_volume_files, self.storage.discard]
 
     def inventory(self) -> set[tuple[str, str]]:
-        return {*self.metastore.inventory(), *self.services.inventory()}
+        return {*self.metastore.inventory(), *self.services.inventory(), *self._volume_files_inventory()}
+
+    def _volume_files_inventory(self) -> Iterator[tuple[str, str]]:
+        tree = self.metastore.tree
+        for volume in tree.descendants(tree.root):
+            if volume.kind == "volume":
+                for path in self.volume_files.file_paths(volume.id):
+                    yield "volume file", f"/Volumes/{'/'.join(tree.name_parts(volume))}{path}"
 
     def _discard_volume_files(self, dropped: Securable) -> None:
         self.volume_files.discard(dropped.id)

@@ -6,9 +6,8 @@ from dataclasses import replace
 from fake_databricks.account import Account
 from fake_databricks.core.errors import AlreadyExists, ApiError, InvalidParameter, NotFound, PermissionDenied
 from fake_databricks.core.json_objects import Json, pick, required
-from fake_databricks.services.catalog.metastore import Metastore
+from fake_databricks.services.catalog.metastore import LEGACY_CATALOG, Metastore
 from fake_databricks.services.catalog.securables import Securable
-from fake_databricks.services.sql.session import LEGACY_CATALOG
 
 _MAX_NAME_LENGTH = 255
 _FIRST_CATALOG = "main"
@@ -131,14 +130,6 @@ def unassign(account: Account, workspace_id: str, metastore_id: str) -> None:
 
 def describe_credential(metastore: Metastore, credential: Securable) -> Json:
     return metastore.describe(credential) | {"id": credential.id}
-
-
-def check_not_root_credential(metastore: Metastore, credential: Securable) -> None:
-    if metastore.root.info.get("storage_root_credential_id") == credential.id:
-        raise InvalidParameter(
-            f"Storage credential '{credential.name}' cannot be deleted because it is configured as this metastore's "
-            "root credential. Update the metastore's root credential first, or use the force option."
-        )
 
 
 def _credential_with_id(metastore: Metastore, credential_id: str) -> Securable:

@@ -43,7 +43,12 @@ PREFIXES_BY_MODULE: dict[str, tuple[str, ...]] = {
     f"{_ENDPOINTS}.jobs": ("/api/2.0/jobs/", "/api/2.1/jobs/", "/api/2.2/jobs/"),
     f"{_ENDPOINTS}.downloads": ("/downloads/",),
     f"{_ENDPOINTS}.tags": (f"{_CATALOG}/entity-tag-assignments", "/api/2.1/tag-policies"),
-    f"{_ENDPOINTS}.grants": (f"{_CATALOG}/permissions/", f"{_CATALOG}/effective-permissions/"),
+    f"{_ENDPOINTS}.grants": (
+        f"{_CATALOG}/permissions/",
+        f"{_CATALOG}/privilege-assignments/",
+        f"{_CATALOG}/effective-",
+    ),
+    f"{_ENDPOINTS}.recipient_activation": (f"{_CATALOG}/public/",),
     f"{_ENDPOINTS}.catalog": (f"{_CATALOG}/",),
     f"{_ENDPOINTS}.external": (f"{_CATALOG}/",),
     f"{_ENDPOINTS}.sql": ("/api/2.0/sql/statements", "/api/2.0/preview/sql/", "/api/2.0/connector-service/"),

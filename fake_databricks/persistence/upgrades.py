@@ -25,7 +25,20 @@ def _header_to_2(entries: SectionJson) -> SectionJson:
     return upgraded_entries
 
 
-UPGRADES: dict[str, list[Callable[[SectionJson], SectionJson]]] = {"header": [_header_to_2], "scripts": [_scripts_to_2]}
+def _add_attachments(entries: SectionJson) -> SectionJson:
+    upgraded_entries = []
+    for key, securable in entries:
+        constraints = [each | {"rely": False, "timeseries_columns": []} for each in securable["constraints"]]
+        added = {"attachments": {}, "is_built_in": False, "is_hidden_when_unbound": False, "constraints": constraints}
+        upgraded_entries.append((key, securable | added))
+    return upgraded_entries
+
+
+UPGRADES: dict[str, list[Callable[[SectionJson], SectionJson]]] = {
+    "securables": [_add_attachments],
+    "header": [_header_to_2],
+    "scripts": [_scripts_to_2],
+}
 """These are the upgrades of each table, by its name. The first takes version 1 to 2, the second 2 to 3, and so on.
 
 An upgrade is a pure function. Once it is released it never changes, so it must use none of the services' code.

@@ -99,7 +99,4 @@ def update_credential(account: Account, arguments: Json, account_id: str, metast
 def delete_credential(account: Account, arguments: Json, account_id: str, metastore_id: str, name: str) -> None:
     metastore = metastores.find(account, metastore_id)
     credential = metastore.find("storage_credential", name)
-    if not arguments.get("force"):
-        metastores.check_not_root_credential(metastore, credential)
-        external.check_unused(metastore, credential)
-    metastore.drop(credential)
+    external.delete(metastore, credential, force=arguments.get("force", False))

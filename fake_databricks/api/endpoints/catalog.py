@@ -1,26 +1,16 @@
 """These routes serve Unity Catalog's metastore, catalogs, schemas, tables, volumes and functions."""
 
-from operator import attrgetter
+from dataclasses import dataclass
 
-from fake_databricks.api.http.paging import paged
-from fake_databricks.api.http.service import ServiceBlueprint
+from fake_databricks.api.endpoints.securable_pages import page_of_securables
+from fake_databricks.api.http.service import Handler, ServiceBlueprint
 from fake_databricks.core.errors import NotFound
-from fake_databricks.core.json_objects import Json, omit, required, without_empty
-from fake_databricks.core.paging import page_size
+from fake_databricks.core.json_objects import Json, required
+from fake_databricks.services.catalog import views
 from fake_databricks.services.catalog.securables import Securable, SecurableKind
 from fake_databricks.workspace import Workspace
 
 api = ServiceBlueprint("catalog", "/api/2.1/unity-catalog")
-
-_MAX_PAGE = 1000
-_OBJECTS = "<any(catalogs, schemas, tables, volumes, functions):plural>"
-_KINDS_BY_PLURAL: dict[str, SecurableKind] = {
-    "catalogs": "catalog",
-    "schemas": "schema",
-    "tables": "table",
-    "volumes": "volume",
-    "functions": "function",
-}
 
 
 @api.serves("GET current-metastore-assignment")
@@ -52,51 +42,58 @@ def create_volume(workspace: Workspace, arguments: Json) -> Json:
     return workspace.metastore.describe(workspace.metastore.create_volume(arguments))
 
 
-# The kinds take the same arguments, so the fullest kind's shape serves them all.
-@api.serves(f"GET {_OBJECTS}", "tables.list")
-def list_objects(workspace: Workspace, arguments: Json, plural: str) -> Json:
-    kind = _KINDS_BY_PLURAL[plural]
-    children = workspace.metastore.visible(_listed_parent(workspace, arguments, kind), kind)
-    size = len(children)
-    if "max_results" in arguments:
-        size = page_size(arguments, "max_results", _MAX_PAGE, _MAX_PAGE)
-    listed, token = paged(children, attrgetter("name"), arguments, size)
+@dataclass(frozen=True)
+class _ObjectRoutes:
+    """These are the routes that list, read, change and delete one kind of object."""
 
-    omitted_fields = [field for field in ("columns", "properties") if arguments.get(f"omit_{field}")]
-    entries = []
-    for securable in listed:
-        entries.append(omit(workspace.metastore.describe(securable), *omitted_fields))
-    return without_empty(**{plural: entries}, next_page_token=token)
+    kind: SecurableKind
+    get_method: str = "get"
+
+    def register(self) -> None:
+        plural = f"{self.kind}s"
+        routes: list[tuple[str, str, Handler]] = [
+            (f"GET {plural}", "list", self.list_all),
+            (f"GET {plural}/<name>", self.get_method, self.get),
+            (f"PATCH {plural}/<name>", "update", self.update),
+            (f"DELETE {plural}/<name>", "delete", self.delete),
+        ]
+        for route, method, handler in routes:
+            api.serves(route, f"{plural}.{method}", endpoint=f"{method}_{self.kind}")(handler)
+
+    def list_all(self, workspace: Workspace, arguments: Json) -> Json:
+        metastore = workspace.metastore
+        parent = self._listed_parent(workspace, arguments)
+        if parent.kind != "metastore":
+            metastore.access.require_visible(parent)
+        return page_of_securables(metastore, metastore.tree.listing(parent, self.kind), arguments, f"{self.kind}s")
+
+    def _listed_parent(self, workspace: Workspace, arguments: Json) -> Securable:
+        if self.kind == "catalog":
+            return workspace.metastore.root
+        if self.kind == "schema":
+            return workspace.metastore.find("catalog", required(arguments, "catalog_name"))
+        return workspace.metastore.schema_of(arguments)
+
+    def get(self, workspace: Workspace, arguments: Json, name: str) -> Json:
+        return views.read(workspace.metastore, workspace.metastore.find(self.kind, name), arguments)
+
+    def update(self, workspace: Workspace, arguments: Json, name: str) -> Json:
+        securable = workspace.metastore.find(self.kind, name)
+        return workspace.metastore.describe(workspace.metastore.update(securable, arguments))
+
+    def delete(self, workspace: Workspace, arguments: Json, name: str) -> None:
+        securable = workspace.metastore.find(self.kind, name)
+        workspace.metastore.drop(securable, force=bool(arguments.get("force")))
 
 
-def _listed_parent(workspace: Workspace, arguments: Json, kind: SecurableKind) -> Securable:
-    if kind == "catalog":
-        return workspace.metastore.root
-    if kind == "schema":
-        return workspace.metastore.find("catalog", required(arguments, "catalog_name"))
-    return workspace.metastore.schema_of(arguments)
+_ObjectRoutes("catalog").register()
+_ObjectRoutes("schema").register()
+_ObjectRoutes("table").register()
+_ObjectRoutes("volume", get_method="read").register()
+_ObjectRoutes("function").register()
 
 
-@api.serves(f"GET {_OBJECTS}/<name>")
-def get_object(workspace: Workspace, arguments: Json, plural: str, name: str) -> Json:
-    securable = workspace.metastore.find(_KINDS_BY_PLURAL[plural], name)
-    workspace.metastore.access.require_visible(securable)
-    return workspace.metastore.describe(securable)
-
-
-@api.serves(f"PATCH {_OBJECTS}/<name>", "catalogs.update")
-def update_object(workspace: Workspace, arguments: Json, plural: str, name: str) -> Json:
-    securable = workspace.metastore.find(_KINDS_BY_PLURAL[plural], name)
-    return workspace.metastore.describe(workspace.metastore.update(securable, arguments))
-
-
-@api.serves(f"DELETE {_OBJECTS}/<name>", "catalogs.delete")
-def delete_object(workspace: Workspace, arguments: Json, plural: str, name: str) -> None:
-    securable = workspace.metastore.find(_KINDS_BY_PLURAL[plural], name)
-    workspace.metastore.drop(securable, force=arguments.get("force", False))
-
-
-@api.serves("GET tables/<name>/exists")
+@api.serves("GET tables/<name>/exists", "tables.exists")
 def table_exists(workspace: Workspace, arguments: Json, name: str) -> Json:
     try:
         workspace.metastore.find("table", name)

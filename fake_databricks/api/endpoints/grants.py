@@ -8,6 +8,7 @@ from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, without_empty
 from fake_databricks.core.paging import page_size
 from fake_databricks.services.catalog import grants
+from fake_databricks.services.catalog.securables import Securable
 from fake_databricks.workspace import Workspace
 
 api = ServiceBlueprint("grants", "/api/2.1/unity-catalog")
@@ -16,22 +17,46 @@ _MAX_PAGE = 1000
 _MIN_PAGE = 150
 
 
-@api.serves("GET <any(permissions, 'effective-permissions'):view>/<kind>/<name>", "grants.get")
-def get_grants(workspace: Workspace, arguments: Json, view: str, kind: str, name: str) -> Json:
+@api.serves("GET permissions/<kind>/<name>", "grants.get")
+def get_grants(workspace: Workspace, arguments: Json, kind: str, name: str) -> Json:
+    assignments = grants.direct(_find_visible(workspace, kind, name), arguments.get("principal"))
+    return _page(assignments, arguments, "max_results", "privilege_assignments")
+
+
+@api.serves("GET effective-permissions/<kind>/<name>", "grants.get_effective")
+def get_effective_grants(workspace: Workspace, arguments: Json, kind: str, name: str) -> Json:
+    securable = _find_visible(workspace, kind, name)
+    assignments = grants.effective(workspace.metastore, securable, arguments.get("principal"))
+    return _page(assignments, arguments, "max_results", "privilege_assignments")
+
+
+@api.serves("GET privilege-assignments/<kind>/<name>", "grants.list")
+def list_grants(workspace: Workspace, arguments: Json, kind: str, name: str) -> Json:
+    assignments = grants.direct(_find_visible(workspace, kind, name), arguments.get("principal"))
+    return _page(assignments, {"page_size": 0} | arguments, "page_size", "privilege_assignments")
+
+
+@api.serves("GET effective-privilege-assignments/<kind>/<name>", "grants.list_effective")
+def list_effective_grants(workspace: Workspace, arguments: Json, kind: str, name: str) -> Json:
+    securable = _find_visible(workspace, kind, name)
+    assignments = grants.effective(workspace.metastore, securable, arguments.get("principal"))
+    return _page(assignments, {"page_size": 0} | arguments, "page_size", "effective_privilege_assignments")
+
+
+def _find_visible(workspace: Workspace, kind: str, name: str) -> Securable:
     securable = grants.securable(workspace.metastore, kind, name)
     workspace.metastore.access.require_visible(securable)
-    if view == "permissions":
-        assignments = grants.direct(securable, arguments.get("principal"))
-    else:
-        assignments = grants.effective(workspace.metastore, securable, arguments.get("principal"))
+    return securable
 
+
+def _page(assignments: list[Json], arguments: Json, size_argument: str, list_key: str) -> Json:
     size = max(len(assignments), _MAX_PAGE)
-    if "max_results" in arguments:
-        size = page_size(arguments, "max_results", _MAX_PAGE, _MAX_PAGE)
+    if size_argument in arguments:
+        size = page_size(arguments, size_argument, _MAX_PAGE, _MAX_PAGE)
     if size < _MIN_PAGE:
-        raise InvalidParameter(f"max_results must be 0, or at least {_MIN_PAGE}.")
+        raise InvalidParameter(f"{size_argument} must be 0, or at least {_MIN_PAGE}.")
     listed, token = paged(assignments, itemgetter("principal"), arguments, size)
-    return without_empty(privilege_assignments=listed, next_page_token=token)
+    return without_empty(**{list_key: listed}, next_page_token=token)
 
 
 @api.serves("PATCH permissions/<kind>/<name>", "grants.update")

@@ -21,6 +21,7 @@ def _entity_tags(workspace: Workspace, entity_type: str, name: str) -> EntityTag
 
 @api.serves(f"POST {_ASSIGNMENTS}", "entity_tag_assignments.create")
 def create_tag(workspace: Workspace, arguments: Json) -> Json:
+    """The service sets `source_type`, `update_time` and `updated_by` itself, here and in an update."""
     tags = EntityTags(workspace.metastore, required(arguments, "entity_type"), required(arguments, "entity_name"))
     return tags.create(required(arguments, "tag_key"), arguments.get("tag_value", ""))
 
@@ -32,7 +33,7 @@ def list_tags(workspace: Workspace, arguments: Json, entity_type: str, name: str
     return without_empty(tag_assignments=[tags.get(key) for key in keys], next_page_token=token)
 
 
-@api.serves(f"GET {_TAGS}/<key>")
+@api.serves(f"GET {_TAGS}/<key>", "entity_tag_assignments.get")
 def get_tag(workspace: Workspace, arguments: Json, entity_type: str, name: str, key: str) -> Json:
     return _entity_tags(workspace, entity_type, name).get(key)
 
@@ -43,13 +44,14 @@ def update_tag(workspace: Workspace, arguments: Json, entity_type: str, name: st
     return tags.update(key, arguments.get("tag_value", ""), required(arguments, "update_mask"))
 
 
-@api.serves(f"DELETE {_TAGS}/<key>")
+@api.serves(f"DELETE {_TAGS}/<key>", "entity_tag_assignments.delete")
 def delete_tag(workspace: Workspace, arguments: Json, entity_type: str, name: str, key: str) -> None:
     _entity_tags(workspace, entity_type, name).delete(key)
 
 
 @api.serves("POST tag-policies", "tag_policies.create_tag_policy")
 def create_policy(workspace: Workspace, arguments: Json) -> Json:
+    """The service sets `id`, `create_time` and `update_time` itself, here and in an update."""
     return workspace.account.metastores.tag_policies.create(arguments)
 
 
@@ -60,7 +62,7 @@ def list_policies(workspace: Workspace, arguments: Json) -> Json:
     return without_empty(tag_policies=[policies.get(key) for key in keys], next_page_token=token)
 
 
-@api.serves("GET tag-policies/<key>")
+@api.serves("GET tag-policies/<key>", "tag_policies.get_tag_policy")
 def get_policy(workspace: Workspace, arguments: Json, key: str) -> Json:
     return workspace.account.metastores.tag_policies.get(key)
 
@@ -70,6 +72,6 @@ def update_policy(workspace: Workspace, arguments: Json, key: str) -> Json:
     return workspace.account.metastores.tag_policies.update(key, arguments, str(required(arguments, "update_mask")))
 
 
-@api.serves("DELETE tag-policies/<key>")
+@api.serves("DELETE tag-policies/<key>", "tag_policies.delete_tag_policy")
 def delete_policy(workspace: Workspace, arguments: Json, key: str) -> None:
     workspace.account.metastores.tag_policies.delete(key)

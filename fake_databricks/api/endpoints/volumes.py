@@ -1,18 +1,23 @@
 """These routes serve the Files API, for the files in Unity Catalog volumes."""
 
+from operator import itemgetter
+
 from flask import Response, request
 from werkzeug.http import http_date
 
 from fake_databricks.api.http.exchange import BodyFormat
+from fake_databricks.api.http.paging import paged
 from fake_databricks.api.http.replies import reply
 from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.errors import AlreadyExists, NotFound, PermissionDenied
-from fake_databricks.core.json_objects import Json, without_empty
+from fake_databricks.core.json_objects import Json, pick, without_empty
+from fake_databricks.core.paging import page_size
 from fake_databricks.services.files.blobs import Blob, Blobs
 from fake_databricks.workspace import Workspace
 
 api = ServiceBlueprint("volumes", "/api/2.0/fs", body_format=BodyFormat.BYTES)
 
+_MAX_PAGE = 1000
 _IN_VOLUME = "Volumes/<catalog>/<schema>/<path:rest>"
 """`rest` is the volume's name, and then any path inside the volume."""
 
@@ -38,18 +43,26 @@ def _locate(workspace: Workspace, catalog: str, schema: str, rest: str) -> tuple
     return workspace.volume_files.of(volume.id), f"/{path}"
 
 
-@api.serves(f"PUT <any(files, directories):kind>/{_IN_VOLUME}")
-def upload(workspace: Workspace, arguments: Json, kind: str, catalog: str, schema: str, rest: str) -> None:
+@api.serves(f"PUT files/{_IN_VOLUME}", "files.upload")
+def upload(workspace: Workspace, arguments: Json, catalog: str, schema: str, rest: str) -> None:
     files, path = _locate(workspace, catalog, schema, rest)
-    content = request.get_data() if kind == "files" else None
-    overwrite = str(arguments.get("overwrite")).lower() != "false"
+    _put(files, path, request.get_data(), overwrite=arguments.get("overwrite", True))
+
+
+@api.serves(f"PUT directories/{_IN_VOLUME}", "files.create_directory")
+def create_directory(workspace: Workspace, arguments: Json, catalog: str, schema: str, rest: str) -> None:
+    files, path = _locate(workspace, catalog, schema, rest)
+    _put(files, path, None, overwrite=True)
+
+
+def _put(files: Blobs, path: str, content: bytes | None, *, overwrite: bool) -> None:
     try:
         files.put(path, content, overwrite=overwrite)
     except AlreadyExists as error:
         raise AlreadyExists(str(error), code="ALREADY_EXISTS", status=409) from None
 
 
-@api.serves(f"GET files/{_IN_VOLUME}")
+@api.serves(f"GET files/{_IN_VOLUME}", "files.download")
 def download(workspace: Workspace, arguments: Json, catalog: str, schema: str, rest: str) -> Response:
     files, path = _locate(workspace, catalog, schema, rest)
     modified_seconds = files.get(path).modified // 1000
@@ -58,13 +71,18 @@ def download(workspace: Workspace, arguments: Json, catalog: str, schema: str, r
     return response
 
 
-@api.serves(f"GET directories/{_IN_VOLUME}")
+@api.serves(f"GET directories/{_IN_VOLUME}", "files.list_directory_contents")
 def list_directory(workspace: Workspace, arguments: Json, catalog: str, schema: str, rest: str) -> Json:
     files, path = _locate(workspace, catalog, schema, rest)
     volume_name = rest.partition("/")[0]
     volume_root = f"/Volumes/{catalog}/{schema}/{volume_name}"
-    entries = [_directory_entry(volume_root + child_path, child) for child_path, child in files.children(path)]
-    return without_empty(contents=entries)
+    children = files.children(path)
+    token = None
+    if len(children) > _MAX_PAGE or pick(arguments, "page_size", "page_token"):
+        size = page_size(arguments, "page_size", _MAX_PAGE, _MAX_PAGE)
+        children, token = paged(children, itemgetter(0), arguments, size)
+    entries = [_directory_entry(volume_root + child_path, child) for child_path, child in children]
+    return without_empty(contents=entries, next_page_token=token)
 
 
 def _directory_entry(path: str, blob: Blob) -> Json:
@@ -77,7 +95,8 @@ def _directory_entry(path: str, blob: Blob) -> Json:
     )
 
 
-@api.serves(f"DELETE <any(files, directories):kind>/{_IN_VOLUME}")
-def delete(workspace: Workspace, arguments: Json, kind: str, catalog: str, schema: str, rest: str) -> None:
+@api.serves(f"DELETE files/{_IN_VOLUME}", "files.delete")
+@api.serves(f"DELETE directories/{_IN_VOLUME}", "files.delete_directory", endpoint="delete_directory")
+def delete(workspace: Workspace, arguments: Json, catalog: str, schema: str, rest: str) -> None:
     files, path = _locate(workspace, catalog, schema, rest)
     files.delete(path)

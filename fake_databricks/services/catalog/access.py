@@ -2,12 +2,19 @@
 
 from fake_databricks.core.errors import PermissionDenied
 from fake_databricks.iam.identity import Identity
-from fake_databricks.services.catalog.securables import Securable, SecurableKind
+from fake_databricks.services.catalog.kinds import GATEWAY_KINDS, SecurableKind
+from fake_databricks.services.catalog.securables import Securable
 from fake_databricks.services.catalog.tree import Tree
 
 _NOT_IN_ALL_PRIVILEGES = ("MANAGE", "EXTERNAL_USE_SCHEMA")
 _USE_PRIVILEGES = {"USE_CATALOG", "USE_SCHEMA"}
-_READ_PRIVILEGES: dict[SecurableKind, str] = {"table": "SELECT", "volume": "READ_VOLUME"}
+_SHOWN_BY_THE_METASTORE: dict[SecurableKind, str] = {
+    "share": "USE_SHARE",
+    "recipient": "USE_RECIPIENT",
+    "provider": "USE_PROVIDER",
+}
+"""This privilege on the metastore shows all the objects of the kind."""
+_READ_PRIVILEGES: dict[SecurableKind, str] = {"table": "SELECT", "volume": "READ_VOLUME", "secret": "READ_SECRET"}
 """The privilege that a refusal to show an object names. For any other kind, it is EXECUTE."""
 
 
@@ -27,10 +34,11 @@ class Access:
             self._require_privilege(target, privilege)
 
     def require_to_create(self, parent: Securable, kind: SecurableKind) -> None:
+        privilege = "CREATE_SERVICE" if kind in GATEWAY_KINDS else f"CREATE_{kind.upper()}"
         if parent.kind == "metastore":
-            self.require(parent, f"CREATE_{kind.upper()}")
+            self.require(parent, privilege)
         else:
-            self.require(parent, _use_privilege(parent), f"CREATE_{kind.upper()}")
+            self.require(parent, _use_privilege(parent), privilege)
 
     def require_owner(self, target: Securable, or_privilege: str = "MANAGE") -> None:
         """Requires that the caller owns or manages the object, or holds `or_privilege` on it."""
@@ -40,28 +48,37 @@ class Access:
         if not (self._manages(target) or self._holds(target, or_privilege)):
             raise PermissionDenied(f"User is not an owner of {self._tree.title(target)}.")
 
-    def require_visible(self, target: Securable) -> None:
-        """Requires that the caller may read the object's metadata."""
-        if self._identity.is_admin or self._holds(target, "BROWSE"):
+    def require_visible(self, target: Securable, *, include_browse: bool = True) -> None:
+        """Requires that the caller may read the object's metadata. With `include_browse`, BROWSE is enough."""
+        if self._identity.is_admin or (include_browse and self._holds(target, "BROWSE")):
             return
         self._require_use_of_containers(target)
         if self._manages(target):
+            return
+        if target.kind in _SHOWN_BY_THE_METASTORE:
+            self._require_privilege(self._tree.root, _SHOWN_BY_THE_METASTORE[target.kind])
             return
         if target.kind in ("catalog", "schema"):
             self._require_privilege(target, _use_privilege(target))
             return
         # Any privilege on the object shows it, but for those that only let the caller into its containers.
-        other_privileges = self._granted(target) - _USE_PRIVILEGES
+        other_privileges = self._granted(target) - _USE_PRIVILEGES - {"BROWSE"}
         if not other_privileges:
             self._require_privilege(target, _READ_PRIVILEGES.get(target.kind, "EXECUTE"))
 
-    def sees(self, target: Securable) -> bool:
+    def sees(self, target: Securable, *, include_browse: bool = True) -> bool:
         """Says whether a listing shows the object to the caller."""
         try:
-            self.require_visible(target)
+            self.require_visible(target, include_browse=include_browse)
         except PermissionDenied:
             return False
         return True
+
+    def is_listed_here(self, target: Securable, *, include_unbound: bool) -> bool:
+        """An isolated object is listed where it is bound. Elsewhere, only one who manages it can ask for it."""
+        if not target.is_hidden_when_unbound or self._identity.workspace_id in target.bindings:
+            return True
+        return include_unbound and self._manages(target)
 
     def _require_use_of_containers(self, target: Securable) -> None:
         for container in self._tree.containers(target):
@@ -86,6 +103,8 @@ class Access:
     def _granted(self, target: Securable) -> set[str]:
         """Gives the privileges of the caller and of the caller's groups, the inherited ones included."""
         granted: set[str] = set()
+        if target.kind == "share":  # Its grantees are recipients, even one that is named as a group is.
+            return granted
         for source in self._tree.grant_sources(target):
             for principal, privileges in source.grants.items():
                 if self._identity.acts_as(principal):

@@ -6,15 +6,18 @@ from dataclasses import replace
 
 from fake_databricks.core.errors import InvalidParameter, NotFound, NotServed
 from fake_databricks.core.json_objects import Json, required
+from fake_databricks.services.catalog.kinds import GATEWAY_KINDS
 from fake_databricks.services.catalog.metastore import Metastore
 from fake_databricks.services.catalog.securables import Securable, SecurableKind
 
-_COMMON = {"ALL_PRIVILEGES", "MANAGE", "APPLY_TAG"}
+_COMMON = {"ALL_PRIVILEGES", "MANAGE", "APPLY_TAG", "READ_METADATA"}
+_ON_A_SECRET = {"ALL_PRIVILEGES", "MANAGE", "READ_SECRET", "WRITE_SECRET", "REFERENCE_SECRET"}
 _ON_A_METASTORE = {
     "CREATE_CATALOG",
     "CREATE_CLEAN_ROOM",
     "CREATE_CONNECTION",
     "CREATE_EXTERNAL_LOCATION",
+    "CREATE_EXTERNAL_METADATA",
     "CREATE_PROVIDER",
     "CREATE_RECIPIENT",
     "CREATE_SHARE",
@@ -27,13 +30,21 @@ _ON_A_METASTORE = {
     "USE_SHARE",
     "MANAGE_ALLOWLIST",
 }
-_ON_A_SCHEMA = _COMMON | {
+_ON_A_SCHEMA = {
+    *_COMMON,
+    *_ON_A_SECRET,
     "USE_SCHEMA",
     "CREATE_TABLE",
     "CREATE_FUNCTION",
     "CREATE_VOLUME",
     "CREATE_MODEL",
     "CREATE_MATERIALIZED_VIEW",
+    "CREATE_MODEL_VERSION",
+    "CREATE_CONNECTION",
+    "CREATE_FEATURE",
+    "CREATE_SECRET",
+    "CREATE_SERVICE",
+    "READ_FEATURE",
     "SELECT",
     "MODIFY",
     "EXECUTE",
@@ -44,7 +55,13 @@ _ON_A_SCHEMA = _COMMON | {
 }
 _ON_A_VIEW = _COMMON | {"SELECT"}
 _ON_STORAGE = {"ALL_PRIVILEGES", "MANAGE", "CREATE_EXTERNAL_TABLE", "READ_FILES", "WRITE_FILES"}
-_ON_A_LOCATION = _ON_STORAGE | {"CREATE_EXTERNAL_VOLUME", "CREATE_MANAGED_STORAGE", "BROWSE", "EXTERNAL_USE_LOCATION"}
+_ON_A_LOCATION = _ON_STORAGE | {
+    "CREATE_EXTERNAL_VOLUME",
+    "CREATE_FOREIGN_SECURABLE",
+    "CREATE_MANAGED_STORAGE",
+    "BROWSE",
+    "EXTERNAL_USE_LOCATION",
+}
 _PRIVILEGES: dict[SecurableKind, set[str]] = {
     "metastore": _ON_A_METASTORE,
     "catalog": _ON_A_SCHEMA | {"USE_CATALOG", "CREATE_SCHEMA", "BROWSE"},
@@ -52,7 +69,14 @@ _PRIVILEGES: dict[SecurableKind, set[str]] = {
     "table": _COMMON | {"SELECT", "MODIFY"},
     "volume": _COMMON | {"READ_VOLUME", "WRITE_VOLUME"},
     "function": _COMMON | {"EXECUTE"},
-    "model": _COMMON | {"EXECUTE"},
+    "model": _COMMON | {"EXECUTE", "CREATE_MODEL_VERSION"},
+    "secret": _ON_A_SECRET,
+    **dict.fromkeys(GATEWAY_KINDS, _COMMON | {"EXECUTE"}),
+    "service_credential": {"ALL_PRIVILEGES", "MANAGE", "ACCESS", "CREATE_CONNECTION"},
+    "external_metadata": {"ALL_PRIVILEGES", "MANAGE", "BROWSE", "MODIFY"},
+    "share": {"SELECT"},
+    "recipient": set(),
+    "provider": set(),
     "storage_credential": _ON_STORAGE | {"CREATE_EXTERNAL_LOCATION"},
     "external_location": _ON_A_LOCATION,
     "connection": {"ALL_PRIVILEGES", "MANAGE", "USE_CONNECTION", "CREATE_FOREIGN_CATALOG"},
@@ -61,6 +85,8 @@ _PRIVILEGES: dict[SecurableKind, set[str]] = {
 
 def securable(metastore: Metastore, securable_type: str, name: str) -> Securable:
     """Finds the object that a path of the Grants API names."""
+    if securable_type.lower() == "credential":
+        return metastore.find_credential(name)
     kind = _read_kind(securable_type)
     if kind == "function":
         with suppress(NotFound):  # The API calls a model a function too.
@@ -96,10 +122,10 @@ def effective(metastore: Metastore, target: Securable, principal: str | None = N
 
 def change(metastore: Metastore, target: Securable, changes: list[Json]) -> Securable:
     """Applies all the changes or none. Each names a `principal`, and privileges to `add` or to `remove`."""
-    metastore.access.require_owner(target)
+    _require_right_to_grant(metastore, target)
     grants = dict(target.grants)
     for entry in changes:
-        principal = metastore.identity.principal(required(entry, "principal", "changes."))
+        principal = _grantee(metastore, target, entry)
         added = _read_privileges(entry.get("add", ()))
         removed = _read_privileges(entry.get("remove", ()))
         inapplicable = (added | removed) - applicable(target)
@@ -115,10 +141,30 @@ def change(metastore: Metastore, target: Securable, changes: list[Json]) -> Secu
     return changed
 
 
+def _require_right_to_grant(metastore: Metastore, target: Securable) -> None:
+    if not applicable(target):
+        raise NotServed(f"grants on a {target.kind}")
+    if target.kind == "share" and not metastore.identity.acts_as(target.info["owner"]):
+        metastore.access.require(metastore.root, "USE_SHARE", "SET_SHARE_PERMISSION")
+    else:
+        metastore.access.require_owner(target)
+
+
+def _grantee(metastore: Metastore, target: Securable, change: Json) -> str:
+    """A share is granted to recipients, and all else to the account's principals."""
+    name = required(change, "principal", "changes.")
+    if target.kind != "share":
+        return metastore.identity.principal(name)
+    recipient = metastore.find("recipient", name)
+    if change.get("add"):
+        metastore.access.require_owner(recipient)
+    return recipient.name
+
+
 def _read_kind(securable_type: str) -> SecurableKind:
-    """A path may write the kind in any case."""
+    """A path may write the kind in any case, and with hyphens."""
     for kind in _PRIVILEGES:
-        if kind == securable_type.lower():
+        if kind == securable_type.lower().replace("-", "_"):
             return kind
     raise NotServed(f"grants on a {securable_type}")
 

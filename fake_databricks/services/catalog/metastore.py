@@ -9,44 +9,44 @@ from dataclasses import replace
 
 from fake_databricks.control.workspace_file import Settings
 from fake_databricks.core.clock import Clock
-from fake_databricks.core.errors import AlreadyExists, ApiError, InvalidParameter, NotFound, NotServed
+from fake_databricks.core.errors import ApiError, InvalidParameter, NotFound, NotServed
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, pick, required, without_empty
 from fake_databricks.core.names import name_problem
 from fake_databricks.core.state import State
 from fake_databricks.iam.identity import Identity
+from fake_databricks.services.catalog import kinds
 from fake_databricks.services.catalog.access import Access
 from fake_databricks.services.catalog.history import History
-from fake_databricks.services.catalog.securables import Securable, SecurableKind, kind_title
+from fake_databricks.services.catalog.inventory import inventory_of
+from fake_databricks.services.catalog.kinds import SecurableKind
+from fake_databricks.services.catalog.securables import Securable
 from fake_databricks.services.catalog.tag_policies import TagPolicies
 from fake_databricks.services.catalog.tree import Tree
 
 INFORMATION_SCHEMA = "information_schema"
 SYSTEM_CATALOG = "system"
+LEGACY_CATALOG = "hive_metastore"
+_SYSTEM_OWNER = "System user"
+_SYSTEM_SCHEMAS_AT_FIRST = ("billing", "compute", "lakeflow")
+_READ_ONLY_CATALOG_TYPES = ("SYSTEM_CATALOG", "FOREIGN_CATALOG", "DELTASHARING_CATALOG")
 _DEFAULT_STORAGE_ROOT = "s3://fake-databricks-metastore"
-_KINDS_IN_FULL_NAME: dict[SecurableKind, tuple[SecurableKind, ...]] = {
-    "catalog": ("catalog",),
-    "schema": ("catalog", "schema"),
-    "table": ("catalog", "schema", "table"),
-    "volume": ("catalog", "schema", "volume"),
-    "function": ("catalog", "schema", "function"),
-    "model": ("catalog", "schema", "model"),
-    "storage_credential": ("storage_credential",),
-    "external_location": ("external_location",),
-    "connection": ("connection",),
-}
-"""For each kind, the kind of object that each dotted part of its full name stands for."""
 _KINDS_THAT_SHOW_THEIR_ID: tuple[SecurableKind, ...] = ("schema", "table", "volume", "function", "connection")
-_UNSERVED_CATALOG_FIELDS = ("connection_name", "share_name", "provider_name", "managed_encryption_settings")
 _CONTAINER_FIELDS = ("comment", "properties", "custom_max_retention_hours")
 _UPDATABLE_CONTAINER_FIELDS = (*_CONTAINER_FIELDS, "owner", "new_name", "enable_predictive_optimization")
 _UPDATABLE_FIELDS: dict[SecurableKind, tuple[str, ...]] = {
-    "catalog": (*_UPDATABLE_CONTAINER_FIELDS, "options", "isolation_mode"),
-    "schema": _UPDATABLE_CONTAINER_FIELDS,
+    "catalog": (*_UPDATABLE_CONTAINER_FIELDS, "options", "isolation_mode", "managed_encryption_settings"),
+    "schema": (*_UPDATABLE_CONTAINER_FIELDS, "secret_storage"),
     "table": ("owner",),
     "function": ("owner",),
     "volume": ("comment", "owner", "new_name"),
 }
+_NAMED_BY: dict[SecurableKind, tuple[SecurableKind, str]] = {
+    "storage_credential": ("external_location", "credential_name"),
+    "connection": ("catalog", "connection_name"),
+    "provider": ("catalog", "provider_name"),
+}
+"""For a kind, the kind of object that refers to it by name, and the field that holds the name."""
 _CHOICES = {
     "enable_predictive_optimization": ("ENABLE", "DISABLE", "INHERIT"),
     "isolation_mode": ("OPEN", "ISOLATED", "ISOLATION_MODE_OPEN", "ISOLATION_MODE_ISOLATED"),
@@ -77,7 +77,8 @@ class Metastore:
         self.history = History(state, identity, clock)
         self.access = Access(identity, self.tree)
         self.tag_policies = tag_policies
-        self._ids = ids
+        self.ids = ids
+        self._state = state
         self._settings = settings
         self._storage_root = storage_root
         self.on_drop: list[Callable[[Securable], None]] = []
@@ -85,6 +86,37 @@ class Metastore:
 
     def create_root(self, metastore_id: str, name: str, fields: Json) -> None:
         self.tree.add(Securable("metastore", name, metastore_id, None, self._creation_fields() | fields))
+        if self._settings.is_furnished:
+            self._furnish()
+
+    def _furnish(self) -> None:
+        """Adds the catalogs that a real workspace starts with."""
+        for name in _SYSTEM_SCHEMAS_AT_FIRST:
+            self.add_system_schema(name, is_built_in=True)
+        if LEGACY_CATALOG not in map(str.lower, self._settings.catalogs):
+            info = {"catalog_type": "MANAGED_CATALOG", "securable_type": "CATALOG", "isolation_mode": "OPEN"}
+            legacy = self._add_for_databricks(self.root, "catalog", LEGACY_CATALOG, info)
+            self._add_for_databricks(legacy, "schema", "default", pick(info, "catalog_type"))
+
+    def add_system_schema(self, name: str, *, is_built_in: bool = False) -> None:
+        """In a metastore that was not furnished, the first system schema brings the system catalog with it."""
+        info = {"catalog_type": "SYSTEM_CATALOG"}
+        catalog = self.tree.child(self.root, "catalog", SYSTEM_CATALOG)
+        if catalog is None:
+            catalog_info = info | {"securable_type": "CATALOG", "isolation_mode": "OPEN"}
+            catalog = self._add_for_databricks(self.root, "catalog", SYSTEM_CATALOG, catalog_info)
+            self._add_for_databricks(catalog, "schema", INFORMATION_SCHEMA, info)
+        self.tree.put(replace(self._add_for_databricks(catalog, "schema", name, info), is_built_in=is_built_in))
+
+    def _add_for_databricks(self, parent: Securable, kind: SecurableKind, name: str, info: Json) -> Securable:
+        authors = dict.fromkeys(("owner", "created_by", "updated_by"), _SYSTEM_OWNER)
+        created = replace(self._new_securable(parent, kind, name, info | authors), is_built_in=True)
+        self.tree.add(created)
+        return created
+
+    @property
+    def is_migrating(self) -> bool:
+        return self._state.is_migrating
 
     @property
     def root(self) -> Securable:
@@ -133,23 +165,38 @@ class Metastore:
                 raise NotFound(f"Metastore '{full_name}' does not exist.", code="METASTORE_DOES_NOT_EXIST")
             return self.root
         names = full_name.lower().split(".")
-        kinds = _KINDS_IN_FULL_NAME[kind]
-        if len(names) != len(kinds):
+        kinds_in_name = kinds.kinds_in_full_name(kind, full_name)
+        if len(names) != len(kinds_in_name):
             raise InvalidParameter(f"Invalid {kind} name: '{full_name}'")
         found = self.root
-        for depth, (child_kind, name) in enumerate(zip(kinds, names, strict=True), start=1):
+        for depth, (child_kind, name) in enumerate(zip(kinds_in_name, names, strict=True), start=1):
             child = self.tree.child(found, child_kind, name)
             if child is None:
-                raise _does_not_exist(child_kind, ".".join(names[:depth]))
+                check_contents_are_served(found)
+                raise kinds.does_not_exist(child_kind, ".".join(names[:depth]))
             found = child
         return found
+
+    def find_visible(self, kind: SecurableKind, full_name: str) -> Securable:
+        found = self.find(kind, full_name)
+        self.access.require_visible(found)
+        return found
+
+    def find_owned(self, kind: SecurableKind, full_name: str) -> Securable:
+        found = self.find(kind, full_name)
+        self.access.require_owner(found)
+        return found
+
+    def find_credential(self, name: str) -> Securable:
+        """Finds a credential of either purpose."""
+        return self.tree.child(self.root, "service_credential", name.lower()) or self.find("storage_credential", name)
 
     def schema_of(self, request: Json) -> Securable:
         """Finds the schema that a request names in `catalog_name` and `schema_name`."""
         return self.find("schema", f"{required(request, 'catalog_name')}.{required(request, 'schema_name')}")
 
     def visible(self, parent: Securable, kind: SecurableKind) -> list[Securable]:
-        """Lists the children of one kind that the caller may see, by name."""
+        """Lists the children of one kind that the caller may see."""
         if parent.kind != "metastore":
             self.access.require_visible(parent)
         return [child for child in self.tree.of_kind(parent, kind) if self.access.sees(child)]
@@ -159,37 +206,50 @@ class Metastore:
         _check_choices(info)
         self.access.require_to_create(parent, kind)
         name = self._free_name(parent, kind, name)
-        self._check_writable(parent)
-        object_id = self._ids.uuid(kind, self.tree.full_name(parent), name)
+        self._check_takes_objects(parent)
+        created = self._new_securable(parent, kind, name, info)
+        self.tree.add(created)
+        return created
+
+    def _new_securable(self, parent: Securable, kind: SecurableKind, name: str, info: Json) -> Securable:
+        object_id = self.ids.uuid(kind, self.tree.full_name(parent), name)
         defaults = self._creation_fields() | {"metastore_id": self.root.id}
         if kind in _KINDS_THAT_SHOW_THEIR_ID:
             defaults[f"{kind}_id"] = object_id
         if info.get(f"{kind}_type") == "MANAGED":
             storage_root = self.summary().get("storage_root", _DEFAULT_STORAGE_ROOT)
             defaults["storage_location"] = f"{storage_root}/{kind}s/{object_id}"
-        created = Securable(kind, name, object_id, parent.id, defaults | info)
-        self.tree.add(created)
-        return created
+        return Securable(kind, name, object_id, parent.id, defaults | info)
 
     def create_catalog(self, request: Json) -> Securable:
-        """Creates a catalog, with the two schemas that every catalog starts with."""
-        for field in _UNSERVED_CATALOG_FIELDS:
-            if request.get(field):
-                raise NotServed(f"catalogs with {field}")
-        info = pick(request, *_CONTAINER_FIELDS, "options", "storage_root") | {
-            "catalog_type": "MANAGED_CATALOG",
-            "securable_type": "CATALOG",
-            "isolation_mode": "OPEN",
-            "enable_predictive_optimization": "INHERIT",
-        }
+        """Creates a catalog with its information schema. One that mirrors no other source gets `default` too."""
+        info = pick(request, *_CONTAINER_FIELDS, "options", "storage_root", "managed_encryption_settings")
+        info |= {"securable_type": "CATALOG", "isolation_mode": "OPEN"} | self._source_of_catalog(request)
         catalog = self.add(self.root, "catalog", required(request, "name"), info)
-        for name in ("default", INFORMATION_SCHEMA):
-            self.create_schema({"catalog_name": catalog.name, "name": name})
+        if info["catalog_type"] == "MANAGED_CATALOG":
+            for name in ("default", INFORMATION_SCHEMA):
+                self.create_schema({"catalog_name": catalog.name, "name": name})
+        else:
+            self._add_for_databricks(catalog, "schema", INFORMATION_SCHEMA, pick(info, "catalog_type"))
         return catalog
+
+    def _source_of_catalog(self, request: Json) -> Json:
+        is_shared = request.get("provider_name") or request.get("share_name")
+        if is_shared and (request.get("connection_name") or request.get("storage_root")):
+            raise InvalidParameter("A Delta Sharing catalog cannot have a connection_name or a storage_root.")
+        if is_shared:
+            share_name = required(request, "share_name")
+            provider = self.find_visible("provider", required(request, "provider_name"))
+            return {"catalog_type": "DELTASHARING_CATALOG", "provider_name": provider.name, "share_name": share_name}
+        if request.get("connection_name"):
+            connection = self.find("connection", request["connection_name"])
+            self.access.require(connection, "CREATE_FOREIGN_CATALOG")
+            return {"catalog_type": "FOREIGN_CATALOG", "connection_name": self.tree.full_name(connection)}
+        return {"catalog_type": "MANAGED_CATALOG", "enable_predictive_optimization": "INHERIT"}
 
     def create_schema(self, request: Json) -> Securable:
         catalog = self.find("catalog", required(request, "catalog_name"))
-        info = pick(request, *_CONTAINER_FIELDS, "storage_root")
+        info = pick(request, *_CONTAINER_FIELDS, "storage_root", "secret_storage")
         info |= {"catalog_type": "MANAGED_CATALOG", "enable_predictive_optimization": "INHERIT"}
         return self.add(catalog, "schema", required(request, "name"), info)
 
@@ -212,15 +272,31 @@ class Metastore:
         self.access.require_owner(target)
         if "owner" in changes:
             changes["owner"] = self.identity.principal(changes["owner"])
+        if "options" in changes and target.info.get("catalog_type") == "FOREIGN_CATALOG":
+            # Clients send only the option that can change, and expect the others to stay.
+            changes["options"] = target.info.get("options", {}) | changes["options"]
+        if "isolation_mode" in changes and not self.is_migrating:
+            target = replace(target, is_hidden_when_unbound=changes["isolation_mode"].endswith("ISOLATED"))
         new_name = changes.pop("new_name", target.name)
         parent = self.tree.parent(target)
-        if parent and new_name.lower() != target.name:
-            target = self.moved(target, parent, new_name)
-        return self.change(target.with_info(changes))
+        if parent is None or new_name.lower() == target.name:
+            return self.change(target.with_info(changes))
+        renamed = self.change(self.moved(target, parent, new_name).with_info(changes))
+        self._follow_rename(target, renamed)
+        return renamed
+
+    def _follow_rename(self, old: Securable, new: Securable) -> None:
+        if old.kind not in _NAMED_BY or self.is_migrating:
+            return
+        kind, field = _NAMED_BY[old.kind]
+        for other in self.tree.of_kind(self.root, kind):
+            if other.info.get(field, "").lower() == self.tree.full_name(old):
+                self.tree.put(other.with_info({field: self.tree.full_name(new)}))
 
     def moved(self, target: Securable, parent: Securable, name: str) -> Securable:
         """Gives an unsaved copy with another name or another parent. Its id, grants and tags go with it."""
-        self._check_writable(parent)
+        self._check_not_built_in(target)
+        self._check_takes_objects(parent)
         return replace(target, parent_id=parent.id, name=self._free_name(parent, target.kind, name))
 
     def change(self, changed: Securable) -> Securable:
@@ -241,26 +317,32 @@ class Metastore:
         """Drops an object. A catalog or a schema that is not empty needs `force`, and takes its contents with it."""
         self._check_writable(target)
         self.access.require_owner(target)
+        self._check_not_built_in(target)
+        if parent := self.tree.parent(target):
+            self._check_takes_objects(parent)
+        self._check_not_shared(target)
         if not force:
             self._check_empty(target)
-        self._remove(target)
+        self.remove(target)
 
     def drop_all(self) -> None:
         """Drops the metastore itself with all that it holds, and checks nothing."""
-        self._remove(self.root)
+        self.remove(self.root)
 
     def drop_listed(self, items: Collection[tuple[str, str]]) -> list[str]:
         """Drops the objects among these items of the inventory, and names the outermost of them."""
         tree = self.tree
-        listed = {each.id: each for each in tree.descendants(tree.root) if (each.kind, tree.full_name(each)) in items}
+        droppable = (each for each in tree.descendants(tree.root) if not each.is_built_in)
+        listed = {each.id: each for each in droppable if (each.kind, tree.full_name(each)) in items}
         outermost = [each for each in listed.values() if each.parent_id not in listed]
         names = sorted(f"{each.kind} {tree.full_name(each)}" for each in outermost)
         # The innermost go first, since a catalog may be listed with a table but without that table's schema.
         for securable in reversed(outermost):
-            self.drop(securable, force=True)
+            self.remove(securable)
         return names
 
-    def _remove(self, target: Securable) -> None:
+    def remove(self, target: Securable) -> None:
+        """Drops an object with all that it holds, and checks nothing."""
         for dropped in reversed([target, *self.tree.descendants(target)]):
             self.tree.remove(dropped)
             self.history.discard(dropped.id)
@@ -272,11 +354,29 @@ class Metastore:
             yield "tag policy", key
         for securable in (self.root, *self.tree.descendants(self.root)):
             name = self.tree.full_name(securable) or securable.id  # The metastore has no full name.
-            yield from _inventory_of(securable, name)
+            yield from inventory_of(securable, name)
 
     def _check_writable(self, securable: Securable) -> None:
         if _is_information_schema(securable):
             raise InvalidParameter(f"Schema '{self.tree.full_name(securable)}' is read-only.")
+
+    def _check_takes_objects(self, container: Securable) -> None:
+        self._check_writable(container)
+        if container.info.get("catalog_type") in _READ_ONLY_CATALOG_TYPES:
+            raise InvalidParameter(f"{self.tree.title(container)} is read-only.")
+
+    def _check_not_built_in(self, securable: Securable) -> None:
+        if securable.is_built_in:
+            raise InvalidParameter(f"{self.tree.title(securable)} is built in, and cannot be renamed or deleted.")
+
+    def _check_not_shared(self, securable: Securable) -> None:
+        shares = self.tree.of_kind(self.root, "share")
+        if names := [share.name for share in shares if securable.id in share.attached("objects")]:
+            title = self.tree.title(securable)
+            raise ApiError(
+                f"{title} cannot be deleted, because it is shared through Delta Sharing, in: {', '.join(names)}.",
+                code="INVALID_STATE",
+            )
 
     def _check_empty(self, container: Securable) -> None:
         """A catalog's information schema does not count."""
@@ -297,22 +397,18 @@ class Metastore:
             raise InvalidParameter(f"Invalid input: {kind} name {problem}")
         name = name.lower()
         is_reserved = kind == "catalog" and name == SYSTEM_CATALOG
-        if is_reserved or self.tree.child(parent, kind, name):
-            shown_name = f"{self.tree.full_name(parent)}.{name}" if kind == "volume" else name
-            message = f"{kind.title()} '{shown_name}' already exists"
-            raise AlreadyExists(message, code=_error_code(kind, "ALREADY_EXISTS"))
+        if is_reserved or any(self.tree.child(parent, each, name) for each in kinds.kinds_with_the_same_names(kind)):
+            raise kinds.already_exists(kind, f"{self.tree.full_name(parent)}.{name}" if kind == "volume" else name)
         return name
 
 
-def _inventory_of(securable: Securable, name: str) -> Iterator[tuple[str, str]]:
-    yield securable.kind, name
-    for principal in securable.grants:
-        yield "grant", f"{name} to {principal}"
-    for key in securable.tags:
-        yield "tag", f"{name} {key}"
-    for column in securable.columns:
-        for key in column.tags:
-            yield "tag", f"{name}.{column.name.lower()} {key}"
+def check_contents_are_served(container: Securable) -> None:
+    """Raises for a container whose contents Databricks or another system fills in, since those are never here."""
+    catalog_type = container.info.get("catalog_type")
+    if catalog_type in ("FOREIGN_CATALOG", "DELTASHARING_CATALOG"):
+        raise NotServed("the contents of a foreign or a Delta Sharing catalog")
+    if catalog_type == "SYSTEM_CATALOG" and container.kind == "schema" and not _is_information_schema(container):
+        raise NotServed(f"the contents of the system schema {container.name}")
 
 
 def _is_information_schema(securable: Securable) -> bool:
@@ -323,13 +419,3 @@ def _check_choices(info: Json) -> None:
     for field, choices in _CHOICES.items():
         if field in info and info[field] not in choices:
             raise InvalidParameter(f"{field} must be one of {', '.join(choices)}.")
-
-
-def _does_not_exist(kind: SecurableKind, full_name: str) -> NotFound:
-    return NotFound(f"{kind_title(kind)} '{full_name}' does not exist.", code=_error_code(kind, "DOES_NOT_EXIST"))
-
-
-def _error_code(kind: SecurableKind, problem: str) -> str:
-    """Each kind has its own error codes, but volumes use the general ones."""
-    subject = "RESOURCE" if kind == "volume" else kind.upper()
-    return f"{subject}_{problem}"

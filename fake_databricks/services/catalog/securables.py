@@ -11,27 +11,24 @@ from typing import Literal, Self, TypedDict
 
 from fake_databricks.core.json_objects import Json, without_empty
 from fake_databricks.core.sql.types import ColumnType
+from fake_databricks.services.catalog.kinds import SecurableKind as SecurableKind
 
-SecurableKind = Literal[
-    "metastore",
-    "catalog",
-    "schema",
-    "table",
-    "volume",
-    "function",
-    "model",
-    "storage_credential",
-    "external_location",
-    "connection",
+Topic = Literal[
+    "aliases",
+    "allowlists",
+    "classification",
+    "columns as sent",
+    "destinations",
+    "federation policies",
+    "objects",
+    "policies",
+    "tokens",
+    "value",
+    "versions",
 ]
-"""A view is of the kind `table`. These texts seed ids and stand in the inventory, so they must never change."""
+"""A topic names one of the documents that can be attached to a securable."""
 IdentityGeneration = Literal["always", "default"]
 """Whether an identity column always generates its value, or only when an insert gives none."""
-
-
-def kind_title(kind: SecurableKind) -> str:
-    """Gives a kind as a message starts with it, such as `Storage Credential`."""
-    return kind.replace("_", " ").title()
 
 
 @dataclass(frozen=True)
@@ -54,9 +51,16 @@ class Constraint:
     parent: str | None = None
     """The table that a foreign key refers to."""
     parent_columns: tuple[str, ...] = ()
+    rely: bool = False
+    timeseries_columns: tuple[str, ...] = ()
 
     def describe(self) -> Json:
-        key = {"name": self.name, "child_columns": list(self.columns)}
+        key = without_empty(
+            name=self.name,
+            child_columns=list(self.columns),
+            rely=self.rely or None,
+            timeseries_columns=list(self.timeseries_columns),
+        )
         if not self.parent:
             return {"primary_key_constraint": key}
         reference = {"parent_table": self.parent, "parent_columns": list(self.parent_columns)}
@@ -151,10 +155,22 @@ class Securable:
     definition: RoutineDefinition = RoutineDefinition("", "")
     version_at_update: int = 0
     """The version that a table had when `updated_at` was set in its `info`. A later version is a later update."""
+    attachments: dict[str, Json] = field(default_factory=dict)
+    """The documents that belong to the object but are not among its fields, such as a share's objects, by topic."""
+    is_built_in: bool = False
+    """Databricks made it, so nobody can rename or drop it."""
+    is_hidden_when_unbound: bool = False
+    """This is so for an isolated object, unless an earlier release isolated it. Those stay listed, as they were."""
 
     @property
     def is_view(self) -> bool:
-        return self.info.get("table_type") == "VIEW"
+        return self.info.get("table_type") in ("VIEW", "METRIC_VIEW")
+
+    def attached(self, topic: Topic) -> Json:
+        return self.attachments.get(topic, {})
+
+    def with_attached(self, topic: Topic, document: Json) -> Self:
+        return replace(self, attachments={**self.attachments, topic: document})
 
     def column(self, name: str) -> Column | None:
         """Finds a column by its name, in any case."""
@@ -176,6 +192,18 @@ class Securable:
     def with_column_replaced(self, old: Column, new: Column) -> Self:
         return self.with_columns(new if column is old else column for column in self.columns)
 
+    def with_columns_as_sent(self, sent_columns: Sequence[Json]) -> Self:
+        """Gives a copy that shows each column in a client's own spelling, until a statement changes that column."""
+        pairs = zip(self._describe_columns(), sent_columns, strict=True)
+        return self.with_attached("columns as sent", {ours["name"]: [ours, sent] for ours, sent in pairs})
+
+    def _describe_columns(self) -> list[Json]:
+        return [column.describe(position, self.partitions) for position, column in enumerate(self.columns)]
+
+    def _as_sent(self, column: Json) -> Json:
+        as_created, sent = self.attached("columns as sent").get(column["name"], (None, column))
+        return sent if column == as_created else column
+
     def describe(self, containers: Sequence["Securable"]) -> Json:
         """Gives the object as the REST API shows it. `containers` are the catalog and the schema that hold it."""
         described: Json = {"name": self.name}
@@ -183,7 +211,7 @@ class Securable:
             described[f"{container.kind}_name"] = container.name
         described["full_name"] = ".".join(each.name for each in (*containers, self))
 
-        columns = [column.describe(position, self.partitions) for position, column in enumerate(self.columns)]
+        columns = [self._as_sent(column) for column in self._describe_columns()]
         if self.kind == "function":
             described["input_params"] = {"parameters": columns}
         elif columns:

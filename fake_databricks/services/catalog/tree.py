@@ -1,9 +1,26 @@
 """This module holds the records of all securables, and knows which lies inside which."""
 
-from collections.abc import Iterator
+from bisect import bisect_left, insort
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import Literal, NamedTuple
 
 from fake_databricks.core.state import State
-from fake_databricks.services.catalog.securables import Securable, SecurableKind, kind_title
+from fake_databricks.services.catalog.kinds import CREDENTIAL_KINDS, SecurableKind, kind_title
+from fake_databricks.services.catalog.securables import Securable
+
+ListedKind = SecurableKind | Literal["credential"]
+"""A listing of credentials holds both kinds of them."""
+
+_LISTED_BY_ARRIVAL: tuple[SecurableKind, ...] = ("storage_credential", "external_location", "connection", "model")
+_LISTED_ACROSS_SCHEMAS: tuple[SecurableKind, ...] = ("table", "model")
+
+
+class ListingEntry(NamedTuple):
+    """An entry is an object's place in a listing, which is sorted by `position`."""
+
+    position: str
+    securable_id: str
 
 
 class Tree:
@@ -18,12 +35,31 @@ class Tree:
 
     def _index_children(self) -> None:
         self._child_ids: dict[str | None, dict[tuple[SecurableKind, str], str]] = {}
+        self._listings: dict[tuple[str, ListedKind], list[ListingEntry]] = {}
+        self._arrivals: dict[str, int] = {}
+        self._arrival_numbers = count()
         for securable in self._records.values():
             self._link(securable)
 
     def _link(self, securable: Securable) -> None:
         siblings = self._child_ids.setdefault(securable.parent_id, {})
         siblings[securable.kind, securable.name] = securable.id
+        self._arrivals[securable.id] = next(self._arrival_numbers)
+        for key, entry in self._places_in_listings(securable):
+            insort(self._listings.setdefault(key, []), entry)
+
+    def _places_in_listings(self, securable: Securable) -> Iterator[tuple[tuple[str, ListedKind], ListingEntry]]:
+        parent = self.parent(securable)
+        if parent is None:
+            return
+        by_name = ListingEntry(securable.name, securable.id)
+        by_arrival = ListingEntry(f"{self._arrivals[securable.id]:012}", securable.id)
+        yield (parent.id, securable.kind), by_arrival if securable.kind in _LISTED_BY_ARRIVAL else by_name
+        if securable.kind in CREDENTIAL_KINDS:
+            yield (parent.id, "credential"), by_name
+        if securable.kind in _LISTED_ACROSS_SCHEMAS:
+            while parent := self.parent(parent):
+                yield (parent.id, securable.kind), by_arrival
 
     def add(self, securable: Securable) -> None:
         self._records[securable.id] = securable
@@ -44,6 +80,12 @@ class Tree:
         self._child_ids.pop(securable.id, None)
 
     def _take_out(self, securable: Securable) -> None:
+        for key, entry in self._places_in_listings(securable):
+            listing = self._listings[key]
+            del listing[bisect_left(listing, entry)]
+            if not listing:
+                del self._listings[key]
+        del self._arrivals[securable.id]
         del self._records[securable.id]
         del self._child_ids[securable.parent_id][securable.kind, securable.name]
 
@@ -55,6 +97,9 @@ class Tree:
     def get(self, securable_id: str) -> Securable | None:
         return self._records.get(securable_id)
 
+    def __getitem__(self, securable_id: str) -> Securable:
+        return self._records[securable_id]
+
     def parent(self, securable: Securable) -> Securable | None:
         return self._records[securable.parent_id] if securable.parent_id else None
 
@@ -65,11 +110,13 @@ class Tree:
     def children(self, parent: Securable) -> list[Securable]:
         return [self._records[child_id] for child_id in self._child_ids.get(parent.id, {}).values()]
 
-    def of_kind(self, parent: Securable, kind: SecurableKind) -> list[Securable]:
-        """Lists the children of one kind, by name."""
-        child_ids = self._child_ids.get(parent.id, {})
-        names = sorted(name for child_kind, name in child_ids if child_kind == kind)
-        return [self._records[child_ids[kind, name]] for name in names]
+    def listing(self, container: Securable, kind: ListedKind) -> Sequence[ListingEntry]:
+        """Gives the children of one kind, which is no copy. Tables and models are listed above their schemas too."""
+        return self._listings.get((container.id, kind), ())
+
+    def of_kind(self, container: Securable, kind: ListedKind) -> list[Securable]:
+        """Gives the objects of a `listing`."""
+        return [self._records[entry.securable_id] for entry in self.listing(container, kind)]
 
     def descendants(self, parent: Securable) -> Iterator[Securable]:
         """Gives all that lies inside an object, each one before its own children."""

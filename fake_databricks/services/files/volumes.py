@@ -1,5 +1,7 @@
 """This module holds the files inside Unity Catalog's volumes."""
 
+from collections.abc import Iterator
+
 from fake_databricks.core.clock import Clock
 from fake_databricks.core.state import State
 from fake_databricks.services.files.blobs import Blobs, BlobTables
@@ -14,6 +16,16 @@ class VolumeFiles:
 
     def of(self, volume_id: str) -> Blobs:
         return Blobs(self._tables, volume_id, self._clock)
+
+    def file_paths(self, volume_id: str) -> Iterator[str]:
+        files = self.of(volume_id)
+        folders = ["/"]
+        while folders:
+            for path, blob in files.children(folders.pop()):
+                if blob.is_folder:
+                    folders.append(path)
+                else:
+                    yield path
 
     def discard(self, volume_id: str) -> None:
         self.of(volume_id).clear()

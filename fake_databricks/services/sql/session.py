@@ -12,7 +12,7 @@ from fake_databricks.core.sql.errors import SqlError, backticked
 from fake_databricks.core.sql.types import SCALARS
 from fake_databricks.core.state import State
 from fake_databricks.iam.identity import Identity
-from fake_databricks.services.catalog.metastore import Metastore
+from fake_databricks.services.catalog.metastore import LEGACY_CATALOG, Metastore, check_contents_are_served
 from fake_databricks.services.catalog.securables import Column, RoutineDefinition, Securable
 from fake_databricks.services.sql.duck.storage import Storage
 from fake_databricks.services.sql.syntax.tables import TableKeyword, keyword_of
@@ -24,7 +24,6 @@ ObjectKind = Literal["catalog", "schema", "table", "volume", "function"]
 """These are the kinds of object that SQL can name. A view is a kind of table."""
 
 DEFAULT_SCHEMA = "default"
-LEGACY_CATALOG = "hive_metastore"
 _ANCESTOR_KINDS: dict[ObjectKind, tuple[ObjectKind, ...]] = {
     "catalog": (),
     "schema": ("catalog",),
@@ -164,6 +163,7 @@ class Session:
         for part_kind, part in zip((*_ANCESTOR_KINDS[kind], kind), parts, strict=True):
             child = self.metastore.tree.child(found, part_kind, part)
             if child is None:
+                check_contents_are_served(found)
                 return None
             found = child
         return found

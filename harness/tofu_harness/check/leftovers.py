@@ -13,10 +13,14 @@ InventoryItem = tuple[str, str]
 _NAMED_BY_FULL_NAME = {
     "catalog": "catalog",
     "external_location": "external_location",
+    "provider": "provider",
+    "recipient": "recipient",
     "registered_model": "model",
     "schema": "schema",
+    "share": "share",
     "sql_table": "table",
     "storage_credential": "storage_credential",
+    "table": "table",
     "volume": "volume",
 }
 _NAMED_BY_PATH = {"directory": "directory", "notebook": "notebook", "workspace_file": "file"}
@@ -78,6 +82,26 @@ def held_by(resource: Resource) -> Iterator[InventoryItem]:
             yield "tag policy", values["tag_key"]
         case "connection":
             yield "connection", values["name"].lower()
+        case "credential":
+            yield f"{values['purpose'].lower()}_credential", values["name"].lower()
+        case "external_metadata":
+            yield "external_metadata", values["name"].lower()
+        case "secret_uc":
+            yield "secret", values["full_name"]
+        case "system_schema" if not values.get("auto_enabled"):
+            yield "schema", values["full_name"]
+        case "artifact_allowlist":
+            yield "artifact allowlist", f"{values['metastore_id']} {values['artifact_type']}"
+        case "workspace_binding" | "catalog_workspace_binding":
+            name = values.get("securable_name") or values["catalog_name"]
+            yield "workspace binding", f"{name.lower()} to {values['workspace_id']}"
+        case "data_classification_catalog_config":
+            yield "classification config", values["parent"].removeprefix("catalogs/").lower()
+        case "policy_info":
+            yield "access policy", f"{values['on_securable_fullname'].lower()} {values['name']}"
+        case "file":
+            _, catalog, schema, volume, *rest = values["path"].strip("/").split("/")
+            yield "volume file", "/".join(["/Volumes", catalog.lower(), schema.lower(), volume.lower(), *rest])
         case "entity_tag_assignment":
             yield "tag", f"{values['entity_name'].lower()} {values['tag_key']}"
         case "grant" | "grants":

@@ -147,6 +147,7 @@ class Binder:
         table = self.session.find(name)
         if not is_temporary(table):
             self.session.metastore.access.require(table, "SELECT")
+            self._check_no_access_policy_applies(table)
         if table.is_view:
             return self._view_source(table)
         rows = self.session.storage.source_of(table)
@@ -154,7 +155,20 @@ class Binder:
             return self._masked_and_filtered(table, rows)
         return rows
 
+    def _check_no_access_policy_applies(self, table: Securable) -> None:
+        """Such a policy is not evaluated, so the answer might hold rows or values that it would hide."""
+        identity = self.session.metastore.identity
+        for source in self.session.metastore.tree.grant_sources(table):
+            for policy in source.attached("policies").values():
+                with identity.acting_as(self.session.user):
+                    is_subject = any(map(identity.acts_as, policy["to_principals"]))
+                    is_excepted = any(map(identity.acts_as, policy.get("except_principals", ())))
+                if is_subject and not is_excepted and policy.keys() & {"row_filter", "column_mask", "deny"}:
+                    raise NotServed(f"reading a table under the attribute-based policy {policy['name']}")
+
     def _view_source(self, view: Securable) -> str:
+        if view.info["table_type"] == "METRIC_VIEW" or not view.columns:
+            raise NotServed("reading a metric view, or a view that was created without its columns")
         query = self._translate_as_owner(view, parse_query(view.info["view_definition"]))
         columns = ", ".join(
             f"{quoted(output)} AS {quoted(column.name)}"
@@ -214,6 +228,8 @@ class Binder:
 
     def inline_function(self, function: Securable, arguments: Sequence[str]) -> str:
         """Returns a function's body with the arguments in it. They and the answer are in DuckDB's SQL."""
+        if function.info["routine_body"] != "SQL" or function.info.get("data_type") == "TABLE_TYPE":
+            raise NotServed("calling a function that returns a table, or that is not written in SQL")
         parameters = function.columns
         if len(arguments) != len(parameters):
             raise SqlError(

@@ -70,10 +70,16 @@ def _read_reference(session: Session, tokens: Tokens, column_count: int) -> tupl
     primary_key = _primary_key(parent)
     primary_columns = primary_key.columns if primary_key else ()
     columns = tuple(tokens.parenthesised(tokens.identifier)) if tokens.at("(") else primary_columns
-    if len(columns) != column_count or _normalised(columns) != _normalised(primary_columns):
-        parent_name = session.full_name(parent)
-        raise SqlError("INVALID_PARAMETER_VALUE", f"A foreign key must match the primary key of {parent_name}.")
+    check_reference(parent, session.full_name(parent), columns, column_count)
     return parent, columns
+
+
+def check_reference(parent: Securable, parent_name: str, columns: tuple[str, ...], column_count: int) -> None:
+    """Raises unless a foreign key of `column_count` columns can refer to these columns of the parent."""
+    primary_key = _primary_key(parent)
+    primary_columns = primary_key.columns if primary_key else ()
+    if len(columns) != column_count or _normalised(columns) != _normalised(primary_columns):
+        raise SqlError("INVALID_PARAMETER_VALUE", f"A foreign key must match the primary key of {parent_name}.")
 
 
 def _normalised(column_names: Iterable[str]) -> list[str]:

@@ -19,7 +19,7 @@ def read_row_filter(session: Session, tokens: Tokens) -> ColumnPolicy:
     function = _read_function(session, tokens)
     columns = _read_arguments(tokens) if tokens.accept("ON") else ()
     _check_argument_count(function, len(columns))
-    if function.info["full_data_type"] != "BOOLEAN":
+    if function.info["full_data_type"].upper() != "BOOLEAN":
         raise SqlError("ROW_LEVEL_SECURITY_FUNCTION_RETURN_TYPE", f"{backticked(function.name)} must return a BOOLEAN.")
     return ColumnPolicy(session.full_name(function), columns)
 

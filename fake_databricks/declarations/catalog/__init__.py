@@ -1,0 +1,1 @@
+"""These modules declare the services of Unity Catalog."""

@@ -1,0 +1,35 @@
+"""This module declares a metastore's allowlists of init scripts and libraries. No cluster is held to them."""
+
+from fake_databricks.core.json_objects import Json, required, without_empty
+from fake_databricks.resources.call import Call
+from fake_databricks.resources.declaration import Scope, Service
+from fake_databricks.workspace import Workspace
+
+
+def _get(call: Call[Workspace], artifact_type: str) -> Json:
+    metastore = call.host.metastore
+    metastore.access.require(metastore.root, "MANAGE_ALLOWLIST")
+    return {"metastore_id": metastore.root.id, **metastore.root.attached("allowlists").get(artifact_type.upper(), {})}
+
+
+def _replace(call: Call[Workspace], artifact_type: str, artifact_matchers: list[Json] | None = None) -> Json:
+    metastore = call.host.metastore
+    root = metastore.root
+    metastore.access.require(root, "MANAGE_ALLOWLIST")
+    for matcher in artifact_matchers or ():
+        required(matcher, "artifact", "artifact_matchers.")
+        required(matcher, "match_type", "artifact_matchers.")
+    allowlist = without_empty(
+        artifact_matchers=artifact_matchers, created_at=metastore.clock.now, created_by=call.caller
+    )
+    allowlists = root.attached("allowlists") | {artifact_type.upper(): allowlist}
+    metastore.tree.put(root.with_attached("allowlists", allowlists))
+    return _get(call, artifact_type)
+
+
+ARTIFACT_ALLOWLISTS = Service(
+    sdk="artifact_allowlists",
+    scope=Scope.METASTORE,
+    no_effect=dict.fromkeys(("created_at", "created_by", "metastore_id"), "The service sets it."),
+    functions={"get": _get, "update": _replace},
+)

@@ -1,0 +1,73 @@
+"""This module declares online tables. One goes through its provisioning, and holds no rows."""
+
+from fake_databricks.core.errors import AlreadyExists, InvalidParameter
+from fake_databricks.core.json_objects import Json, pick, required
+from fake_databricks.core.names import name_problem
+from fake_databricks.resources.call import Call
+from fake_databricks.resources.declaration import Example, Id, Methods, Progress, Resource, Scope
+from fake_databricks.workspace import Workspace
+
+_SCHEDULES = ("run_triggered", "run_continuously")
+
+
+def _prepare(call: Call[Workspace], table: Json) -> Json:
+    metastore = call.host.metastore
+    full_name = required(table, "name").lower()
+    schema_name, _, name = full_name.rpartition(".")
+    schema = metastore.find("schema", schema_name)
+    metastore.access.require_to_create(schema, "table")
+    if problem := name_problem(name):
+        raise InvalidParameter(f"Invalid input: table name {problem}")
+    if metastore.tree.child(schema, "table", name):
+        raise AlreadyExists(f"Table '{full_name}' already exists.")
+
+    spec = required(table, "spec")
+    source = metastore.find("table", required(spec, "source_table_full_name", "spec."))
+    metastore.access.require(source, "SELECT")
+    for column_name in spec.get("primary_key_columns", ()):
+        if source.column(column_name) is None:
+            raise InvalidParameter(f"{metastore.tree.title(source)} has no column '{column_name}'.")
+    if len(pick(spec, *_SCHEDULES)) > 1:
+        raise InvalidParameter(f"An online table cannot have both {' and '.join(_SCHEDULES)}.")
+    return table | {"spec": spec | {"pipeline_id": call.services.ids.uuid("online table pipeline", full_name)}}
+
+
+def _show(call: Call[Workspace], table: Json) -> Json:
+    shown = table | {"table_serving_url": f"{call.host.url}/api/2.0/online-tables/{table['name']}/data"}
+    if "run_continuously" in table["spec"] and table["unity_catalog_provisioning_state"] == "ACTIVE":
+        shown["status"] = {"detailed_state": "ONLINE_CONTINUOUS_UPDATE"}
+    return shown
+
+
+def _in_state(state: str, **status: str) -> Json:
+    return {"unity_catalog_provisioning_state": state, "status": status}
+
+
+ONLINE_TABLES = Resource(
+    sdk="online_tables",
+    scope=Scope.METASTORE,
+    title="Online table",
+    inventory_kind="online table",
+    methods=Methods(update=None, list=None),
+    id=Id("name", "given"),
+    read_only=("table_serving_url",),
+    prepare=_prepare,
+    show=_show,
+    on_create=Progress(
+        working=_in_state("PROVISIONING", detailed_state="PROVISIONING"),
+        done=_in_state("ACTIVE", detailed_state="ONLINE_NO_PENDING_UPDATE"),
+        failed=lambda message: _in_state("FAILED", detailed_state="OFFLINE_FAILED", message=message),
+    ),
+    duplicate_error=AlreadyExists,
+    terraform={"databricks_online_table": "{id}"},
+    example=Example(
+        {
+            "name": "main.default.orders_online",
+            "spec": {
+                "source_table_full_name": "main.default.orders",
+                "primary_key_columns": ["id"],
+                "run_triggered": {},
+            },
+        }
+    ),
+)

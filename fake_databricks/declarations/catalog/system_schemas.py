@@ -1,0 +1,82 @@
+"""This module declares the system schemas. One that is enabled is a schema of the catalog `system`, with no tables."""
+
+from fake_databricks.core.errors import InvalidParameter, NotServed
+from fake_databricks.core.json_objects import Json
+from fake_databricks.resources.call import Call
+from fake_databricks.resources.declaration import Scope, Service
+from fake_databricks.services.catalog import kinds
+from fake_databricks.services.catalog.metastore import INFORMATION_SCHEMA, SYSTEM_CATALOG, Metastore
+from fake_databricks.services.catalog.securables import Securable
+from fake_databricks.workspace import Workspace
+
+_KNOWN_SCHEMAS = (
+    "access",
+    "ai",
+    "ai_gateway",
+    "billing",
+    "compute",
+    "data_classification",
+    "data_quality_monitoring",
+    "lakeflow",
+    "lineage",
+    "marketplace",
+    "mlflow",
+    "query",
+    "serving",
+    "sharing",
+    "storage",
+    "workflow",
+)
+
+
+def _enabled(metastore: Metastore, name: str) -> Securable | None:
+    catalog = metastore.tree.child(metastore.root, "catalog", SYSTEM_CATALOG)
+    return metastore.tree.child(catalog, "schema", name) if catalog else None
+
+
+def _metastore(call: Call[Workspace], metastore_id: str) -> Metastore:
+    metastore = call.host.account.metastores.get(metastore_id).metastore
+    metastore.access.require_owner(metastore.root)
+    return metastore
+
+
+def _enable(call: Call[Workspace], metastore_id: str, schema_name: str, catalog_name: str = "") -> None:
+    """The provider knows both refusals of a schema that is enabled already by their words."""
+    metastore = _metastore(call, metastore_id)
+    name = schema_name.lower()
+    if catalog_name not in ("", SYSTEM_CATALOG):
+        raise NotServed(f"system schemas in a catalog other than {SYSTEM_CATALOG}")
+    schema = _enabled(metastore, name)
+    if name == INFORMATION_SCHEMA or (schema and schema.is_built_in):
+        raise InvalidParameter(f"{name} system schema can only be enabled by Databricks.")
+    if schema:
+        raise kinds.already_exists("schema", name)
+    if name not in _KNOWN_SCHEMAS:
+        raise InvalidParameter(f"'{schema_name}' is no system schema. These are: {', '.join(_KNOWN_SCHEMAS)}.")
+    metastore.add_system_schema(name)
+
+
+def _disable(call: Call[Workspace], metastore_id: str, schema_name: str) -> None:
+    metastore = _metastore(call, metastore_id)
+    schema = _enabled(metastore, schema_name.lower())
+    if schema is None:
+        raise kinds.does_not_exist("schema", f"{SYSTEM_CATALOG}.{schema_name}")
+    if schema.is_built_in:
+        raise InvalidParameter(f"{schema.name} system schema can only be disabled by Databricks.")
+    metastore.remove(schema)
+
+
+def _list(call: Call[Workspace], metastore_id: str) -> list[Json]:
+    metastore = _metastore(call, metastore_id)
+    entries = [{"schema": INFORMATION_SCHEMA, "state": "ENABLE_COMPLETED"}]
+    for name in _KNOWN_SCHEMAS:
+        entries.append({"schema": name, "state": "ENABLE_COMPLETED" if _enabled(metastore, name) else "AVAILABLE"})
+    return entries
+
+
+SYSTEM_SCHEMAS = Service(
+    sdk="system_schemas",
+    lists_all_by_default=True,
+    scope=Scope.METASTORE,
+    functions={"enable": _enable, "disable": _disable, "list": _list},
+)

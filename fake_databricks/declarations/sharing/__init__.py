@@ -1,0 +1,1 @@
+"""These modules declare Delta Sharing. Its objects are securables, and no shared data is served."""

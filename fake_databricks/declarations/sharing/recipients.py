@@ -1,0 +1,143 @@
+"""This module declares the recipients of shares."""
+
+from dataclasses import replace
+from ipaddress import ip_network
+from typing import Any
+
+from fake_databricks.core.errors import InvalidParameter
+from fake_databricks.core.json_objects import Json, omit, required
+from fake_databricks.declarations.catalog.common import in_reply_fields, page_of_securables
+from fake_databricks.resources.call import Call
+from fake_databricks.resources.declaration import Scope, Service
+from fake_databricks.services.catalog import grants, recipient_tokens
+from fake_databricks.services.catalog.metastore import Metastore
+from fake_databricks.services.catalog.securables import Securable
+from fake_databricks.workspace import Workspace
+
+_PARTS_OF_A_GLOBAL_ID = 3
+_NOT_STORED = ("id", "sharing_code")
+
+
+def _show(call: Call[Workspace], recipient: Securable) -> Json:
+    return in_reply_fields(call, recipient) | recipient_tokens.shown(recipient, call.host.url)
+
+
+def _create(call: Call[Workspace], name: str, authentication_type: str, **fields: Any) -> Json:
+    metastore = call.host.metastore
+    authentication_type = authentication_type.upper()
+    info = omit(fields, *_NOT_STORED) | {"authentication_type": authentication_type}
+    _check_addresses(authentication_type, fields)
+    if authentication_type == "EMAIL":
+        required(fields, "email")
+    if authentication_type == "DATABRICKS" and not fields.get("sharing_code"):
+        info |= _cloud_and_region(required(fields, "data_recipient_global_metastore_id"))
+    info["owner"] = metastore.identity.principal(fields["owner"]) if fields.get("owner") else call.caller
+    recipient = metastore.add(metastore.root, "recipient", name, info)
+    if authentication_type == "TOKEN":
+        recipient = recipient_tokens.with_new_token(metastore, recipient, fields.get("expiration_time"))
+        metastore.tree.put(recipient)
+    return _show(call, recipient)
+
+
+def _cloud_and_region(global_metastore_id: str) -> Json:
+    parts = global_metastore_id.split(":")
+    if len(parts) != _PARTS_OF_A_GLOBAL_ID or not all(parts):
+        raise InvalidParameter("data_recipient_global_metastore_id must have the form cloud:region:metastore-uuid.")
+    return {"cloud": parts[0], "region": parts[1]}
+
+
+def _check_addresses(authentication_type: str, fields: Json) -> None:
+    addresses = fields.get("ip_access_list", {}).get("allowed_ip_addresses", ())
+    if addresses and authentication_type == "DATABRICKS":
+        raise InvalidParameter("A recipient with the authentication type DATABRICKS cannot have an ip_access_list.")
+    for address in addresses:
+        try:
+            ip_network(address, strict=False)
+        except ValueError:
+            raise InvalidParameter("allowed_ip_addresses must hold IP addresses or CIDR ranges.") from None
+
+
+def _get(call: Call[Workspace], name: str) -> Json:
+    return _show(call, call.host.metastore.find_visible("recipient", name))
+
+
+def _list(
+    call: Call[Workspace], data_recipient_global_metastore_id: str = "", parent_recipient_name: str = ""
+) -> object:
+    metastore = call.host.metastore
+    if parent_recipient_name:  # A child comes from an accepted invitation, and none is ever sent.
+        metastore.find_visible("recipient", parent_recipient_name)
+        return {}
+
+    def is_wanted(recipient: Securable) -> bool:
+        return data_recipient_global_metastore_id in ("", recipient.info.get("data_recipient_global_metastore_id"))
+
+    return page_of_securables(call, metastore.root, "recipient", _show, is_wanted)
+
+
+def _update(call: Call[Workspace], name: str, **fields: Any) -> Json:
+    metastore = call.host.metastore
+    recipient = metastore.find_owned("recipient", name)
+    changes = omit(fields, *_NOT_STORED)
+    _check_addresses(recipient.info["authentication_type"], changes)
+    if changes.get("expiration_time") and recipient.attached("tokens"):
+        recipient = recipient_tokens.with_expiration(recipient, changes["expiration_time"])
+    if not changes:
+        return _show(call, recipient)
+    updated = metastore.update(recipient, changes, tuple(changes))
+    if updated.name != recipient.name:
+        _move_grants(metastore, recipient.name, updated.name)
+    return _show(call, updated)
+
+
+def _delete(call: Call[Workspace], name: str) -> None:
+    metastore = call.host.metastore
+    recipient = metastore.find("recipient", name)
+    metastore.drop(recipient)
+    _move_grants(metastore, recipient.name, None)
+
+
+def _shares_granted_to(metastore: Metastore, name: str) -> list[Securable]:
+    return [share for share in metastore.tree.of_kind(metastore.root, "share") if name in share.grants]
+
+
+def _move_grants(metastore: Metastore, old_name: str, new_name: str | None) -> None:
+    """A share's grants name the recipient. Without a new name, they are revoked."""
+    for share in _shares_granted_to(metastore, old_name):
+        moved = omit(share.grants, old_name)
+        if new_name:
+            moved[new_name] = share.grants[old_name]
+        metastore.tree.put(replace(share, grants=moved))
+
+
+def _rotate_token(call: Call[Workspace], name: str, existing_token_expire_in_seconds: int) -> Json:
+    metastore = call.host.metastore
+    recipient = metastore.find_owned("recipient", name)
+    recipient = recipient_tokens.rotated(metastore, recipient, existing_token_expire_in_seconds)
+    return _show(call, metastore.change(recipient))
+
+
+def _share_permissions(call: Call[Workspace], name: str) -> object:
+    metastore = call.host.metastore
+    recipient = metastore.find_visible("recipient", name)
+    entries = [
+        {"share_name": share.name, "privilege_assignments": grants.direct(share, recipient.name)}
+        for share in _shares_granted_to(metastore, recipient.name)
+    ]
+    return call.page_of(entries, "permissions_out")
+
+
+RECIPIENTS = Service(
+    sdk="recipients",
+    scope=Scope.METASTORE,
+    lists_all_by_default=True,
+    functions={
+        "create": _create,
+        "get": _get,
+        "list": _list,
+        "update": _update,
+        "delete": _delete,
+        "rotate_token": _rotate_token,
+        "share_permissions": _share_permissions,
+    },
+)

@@ -1,0 +1,25 @@
+"""This module names all that a destroy could leave behind on one securable."""
+
+from collections.abc import Iterator
+
+from fake_databricks.services.catalog.securables import Securable
+
+
+def inventory_of(securable: Securable, name: str) -> Iterator[tuple[str, str]]:
+    yield securable.kind, name
+    for principal in securable.grants:
+        yield "grant", f"{name} to {principal}"
+    for key in securable.tags:
+        yield "tag", f"{name} {key}"
+    for column in securable.columns:
+        for key in column.tags:
+            yield "tag", f"{name}.{column.name.lower()} {key}"
+    for workspace_id in securable.bindings:
+        yield "workspace binding", f"{name} to {workspace_id}"
+    for policy_name in securable.attached("policies"):
+        yield "access policy", f"{name} {policy_name}"
+    for artifact_type, allowlist in securable.attached("allowlists").items():
+        if allowlist.get("artifact_matchers"):
+            yield "artifact allowlist", f"{name} {artifact_type}"
+    if securable.attached("classification"):
+        yield "classification config", name
