@@ -26,7 +26,9 @@ class SqlServices:
         time_limit = workspace.settings.sql_time_limit
         history = QueryHistory(identity, workspace.clock)
         self.engine = Engine(state, identity, catalog, workspace.lock, time_limit, workspace.journal.report, history)
-        self.cluster_commands = ClusterCommands(state, workspace.services["clusters"], self.engine, workspace.ids)
+        self.cluster_commands = ClusterCommands(
+            state, workspace.services["clusters"], self.engine, workspace.mounts, workspace.legacy_grants, workspace.ids
+        )
         self.statements = Statements(state, self.engine, workspace.warehouses, identity)
         self.thrift = cache(partial(_load_thrift_service, self.engine, identity, workspace.ids))
         """This returns the Thrift service, which is loaded by the first call."""

@@ -20,6 +20,9 @@ from fake_databricks.iam.workspace_identity import WorkspaceIdentity
 from fake_databricks.resources.registry import Services
 from fake_databricks.services.catalog.metastore import Metastore
 from fake_databricks.services.compute.clusters import Clusters
+from fake_databricks.services.compute.legacy_grants import LegacyGrants
+from fake_databricks.services.compute.mounts import Mounts
+from fake_databricks.services.compute.policy_families import add_default_policies
 from fake_databricks.services.files.dbfs import Dbfs
 from fake_databricks.services.files.linked_documents import follow_deletes
 from fake_databricks.services.files.volumes import VolumeFiles
@@ -29,6 +32,7 @@ from fake_databricks.services.object_permissions import register_object_types
 from fake_databricks.services.pipelines.updates import Pipelines
 from fake_databricks.services.secrets import Secrets
 from fake_databricks.services.sql.warehouses import Warehouses
+from fake_databricks.services.workspace_conf import WorkspaceConf
 
 if TYPE_CHECKING:
     from fake_databricks.job_services import JobServices
@@ -199,7 +203,20 @@ class Workspace:
     def inventory(self) -> set[tuple[str, str]]:
         """Returns the kind and the name of each object that a client can create and delete, also in the metastore."""
         with self.lock:
-            holders = (self.files, self.jobs, self.secrets, self.dbfs, self.services, self.identity, self.credentials)
+            holders = (
+                self.permissions,
+                self.conf,
+                self.clusters,
+                self.mounts,
+                self.legacy_grants,
+                self.files,
+                self.jobs,
+                self.secrets,
+                self.dbfs,
+                self.services,
+                self.identity,
+                self.credentials,
+            )
             items = {item for holder in holders for item in holder.inventory()}
             if hosted := self.account.metastores.assigned_to(self.id):
                 items |= hosted.inventory()
@@ -249,17 +266,24 @@ class Workspace:
         self.services = Services(self.state, self.identity, self.clock, ids)
         follow_deletes(self.files, self.services)
         register_object_types(self.permissions, self.services, self.files)
-        self.conf_values = self.state.table("workspace conf", str, str)
+        self.conf = WorkspaceConf(self.state)
+        self.conf_values = self.conf.values
         self.published_dashboards = self.state.table("published dashboards", str, Json)
 
     def _build_compute(self, ids: Ids) -> None:
         services = self.services
         self.pipelines = Pipelines(self.state, services["pipelines"], self.scripts, self.clock, ids)
         self.warehouses = Warehouses(self.state, services["sql/warehouses"], ids)
-        self.clusters = Clusters(
-            self.state, services["clusters"], services["instance-pools"], services["cluster-policies"]
-        )
+        self.clusters = Clusters(self.state, services["clusters"], self.clock)
+        if self.settings.is_furnished:
+            self.state.once("default policies", self._add_default_policies)
+        self.mounts = Mounts(self.state, self.secrets, self.journal.hide)
+        self.legacy_grants = LegacyGrants(self.state, self.identity)
         self._sql = Lazy(self.state, self.lock, self._make_sql_services)
+
+    def _add_default_policies(self) -> None:
+        with self.identity.acting_as(ADMIN):
+            add_default_policies(self.services["cluster-policies"])
 
     def _build_jobs(self) -> None:
         self._jobs = Lazy(self.state, self.lock, self._make_job_services)

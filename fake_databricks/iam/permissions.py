@@ -101,8 +101,7 @@ class Permissions:
         object_type = self.kind(type_name, object_id)
         held: dict[AclPrincipal, list[Json]] = {}
         for principal, levels in sorted(self._acl_in_force(object_type, object_id).items()):
-            owner_first = sorted(levels, key=lambda level: (level != OWNER, level))
-            held[principal] = [{"permission_level": level, "inherited": False} for level in owner_first]
+            held[principal] = [{"permission_level": _highest(levels, object_type), "inherited": False}]
         if object_id not in object_type.root_ids:
             inherited = {"permission_level": _MANAGE, "inherited": True, "inherited_from_object": [f"/{type_name}/"]}
             held.setdefault(_ADMINS, []).append(inherited)
@@ -154,10 +153,12 @@ class Permissions:
     def inventory(self) -> Iterator[tuple[str, str]]:
         """An object always has an owner or a manager, so only the other entries can be taken away for good."""
         for (type_name, object_id), entries in self._acls.items():
+            own_type = self._object_types.get(f"authorization/{object_id}")
+            title = own_type.title if own_type and own_type.name == type_name else type_name
             for entry in entries:
                 is_manager = entry.field != "group_name" and not {OWNER, _MANAGE}.isdisjoint(entry.levels)
                 if not is_manager and entry.name != _ADMINS.name and self._identity.exists(entry.name):
-                    yield "permission", f"{type_name} {object_id} to {entry.name.lower()}"
+                    yield "permission", f"{title} {object_id} to {entry.name.lower()}"
 
     def _acl_in_force(self, object_type: ObjectType, object_id: str) -> Acl:
         entries = self._entries(object_type, object_id)
@@ -201,6 +202,13 @@ class Permissions:
         if field is None or field not in accepted_fields:
             raise InvalidParameter(f"Principal: {given_field.removesuffix('_name')} {name} does not exist")
         return AclPrincipal(field, name.lower() if field == "user_name" else name)
+
+
+def _highest(levels: set[str], object_type: ObjectType) -> str:
+    """Of several levels that one principal was given, only the highest is read back."""
+    if OWNER in levels:
+        return OWNER
+    return next((level for level in reversed(object_type.levels) if level in levels), min(levels))
 
 
 def _owner_entries(acl: Acl) -> Acl:

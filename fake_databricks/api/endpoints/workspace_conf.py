@@ -9,9 +9,9 @@ api = ServiceBlueprint("workspace_conf", "/api/2.0")
 
 @api.serves("GET workspace-conf", "workspace_conf.get_status")
 def get_conf(workspace: Workspace, arguments: Json) -> Json:
-    return {key: workspace.conf_values.get(key) for key in required(arguments, "keys").split(",")}
+    return workspace.conf.read([key.strip() for key in required(arguments, "keys").split(",")])
 
 
 @api.serves("PATCH workspace-conf")
 def set_conf(workspace: Workspace, arguments: Json) -> None:
-    workspace.conf_values.update({key: str(value) for key, value in arguments.items()})
+    workspace.conf.change(arguments)

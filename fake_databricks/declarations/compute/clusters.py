@@ -1,16 +1,25 @@
 """This module declares clusters. A cluster is running as soon as it is asked to be."""
 
-from fake_databricks.core.errors import ApiError, InvalidParameter
-from fake_databricks.core.json_objects import Json, omit, pick, without_empty
+from fake_databricks.core.errors import ApiError, InvalidParameter, PermissionDenied
+from fake_databricks.core.json_objects import Json, omit, pick, required, without_empty
+from fake_databricks.core.operations import find_operation, table_of
+from fake_databricks.declarations.compute.cluster_listings import list_clusters, list_events
+from fake_databricks.declarations.compute.sizes import has_a_possible_size, no_longer_than
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, PermissionType, Reference, Resource
-from fake_databricks.resources.rules import at_least
-from fake_databricks.services.compute.offerings import NODE_TYPES, SPARK_VERSIONS
+from fake_databricks.resources.masks import EVERYTHING, check_mask, masked
+from fake_databricks.services.compute import offerings
+from fake_databricks.services.compute.policy_families import rules_of
+from fake_databricks.services.compute.policy_rules import check_compliance, with_presets
 from fake_databricks.workspace import Workspace
 
 _NEVER_TERMINATE = 0
 _MIN_IDLE_MINUTES = 10
+_MAX_IDLE_MINUTES = 43_200
+_MAX_TAGS = 45
+_MAX_SSH_KEYS = 10
+_CREATE = find_operation("clusters.create")
 
 
 def _has_nodes(cluster: Json) -> None:
@@ -18,57 +27,129 @@ def _has_nodes(cluster: Json) -> None:
         raise InvalidParameter("Exactly 1 of virtual_cluster_size, node_type_id or instance_pool_id must be specified.")
 
 
-def _idles_long_enough(cluster: Json) -> None:
+def _has_a_possible_idle_time(cluster: Json) -> None:
     idle_minutes = cluster.get("autotermination_minutes", _NEVER_TERMINATE)
     if idle_minutes != _NEVER_TERMINATE and idle_minutes < _MIN_IDLE_MINUTES:
         raise InvalidParameter(f"The cluster autotermination time cannot be less than {_MIN_IDLE_MINUTES} minutes.")
+    if idle_minutes > _MAX_IDLE_MINUTES:
+        raise InvalidParameter(f"The cluster autotermination time cannot be more than {_MAX_IDLE_MINUTES} minutes.")
 
 
-def _create(call: Call[Workspace]) -> Json:
+def _under_its_policy(call: Call[Workspace], cluster: Json, *, takes_defaults: bool = False) -> Json:
+    """Gives a cluster with what its policy presets, or raises if it breaks that policy."""
+    if not cluster.get("policy_id") or call.services.state.is_migrating:
+        return cluster
+    rules = rules_of(call.services["cluster-policies"].get(cluster["policy_id"]))
+    cluster = with_presets(cluster, rules, takes_defaults=takes_defaults)
+    check_compliance(cluster, rules)
+    return cluster
+
+
+def _create(call: Call[Workspace], apply_policy_default_values: bool = False, clone_from: Json | None = None) -> Json:
     if token := call.arguments.get("idempotency_token"):
         for cluster in call.collection.all():
             if cluster.get("idempotency_token") == token:
                 return pick(cluster, "cluster_id")
-    return standard.create(call)
+    clusters = call.host.clusters
+    libraries = []
+    if clone_from is not None and not call.services.state.is_migrating:
+        libraries = clusters.libraries(required(clone_from, "source_cluster_id", "clone_from."))
+    cluster = _under_its_policy(call, standard.new_document(call), takes_defaults=apply_policy_default_values)
+
+    cluster_id = standard.add(call, cluster)
+    if libraries:
+        clusters.install_libraries(cluster_id, libraries)
+    clusters.record(cluster_id, "CREATING", user=call.caller)
+    clusters.record(cluster_id, "RUNNING")
+    return {"cluster_id": cluster_id}
 
 
-def _edit(call: Call[Workspace]) -> Json:
-    standard.update(call)
+def _edit(call: Call[Workspace], apply_policy_default_values: bool = False) -> Json:
+    cluster = _under_its_policy(call, standard.updated_document(call), takes_defaults=apply_policy_default_values)
+    standard.save(call, call.document_id, cluster)
+    record_edit(call.host, call.document_id)
     return pick(call.document, "cluster_id")
 
 
-def _list(call: Call[Workspace], filter_by: Json | None = None) -> list[Json]:
-    clusters = call.collection.all()
-    if filter_by and filter_by.get("is_pinned"):
-        clusters = [cluster for cluster in clusters if cluster["cluster_id"] in call.host.clusters.pinned]
-    return clusters
+def _update(call: Call[Workspace], cluster_id: str, update_mask: str, cluster: Json | None = None) -> None:
+    old = call.collection.get(cluster_id)
+    table = table_of("clusters")
+    fields = table.fields_of(call.operation.arguments["cluster"])
+    check_mask(update_mask, fields, table)
+    mask = ",".join(fields) if update_mask == EVERYTHING else update_mask
+    changed = masked(old, cluster or {}, mask)
+    # A cluster has one size, so the form that was just set takes the place of the other.
+    if changed.get("autoscale") and not old.get("autoscale"):
+        changed = omit(changed, "num_workers")
+    elif "num_workers" in changed and "num_workers" not in old:
+        changed = omit(changed, "autoscale")
+    standard.save(call, cluster_id, _under_its_policy(call, changed))
+    record_edit(call.host, cluster_id)
+
+
+def record_edit(workspace: Workspace, cluster_id: str) -> None:
+    """An edit restarts a cluster that is running."""
+    user = workspace.identity.caller
+    workspace.clusters.record(cluster_id, "EDITED", user=user)
+    if workspace.services["clusters"].get(cluster_id)["state"] == "RUNNING":
+        _record_restart(workspace, cluster_id, user)
+
+
+def _record_restart(workspace: Workspace, cluster_id: str, user: str) -> None:
+    workspace.clusters.record(cluster_id, "RESTARTING", user=user)
+    workspace.clusters.record(cluster_id, "RUNNING")
 
 
 def _start(call: Call[Workspace]) -> None:
     _require_state(call, "TERMINATED")
     call.collection.set_fields(call.document_id, state="RUNNING")
+    call.host.clusters.record(call.document_id, "STARTING", user=call.caller)
+    call.host.clusters.record(call.document_id, "RUNNING")
 
 
-def _restart(call: Call[Workspace]) -> None:
+def _restart(call: Call[Workspace], restart_user: str = "") -> None:
     _require_state(call, "RUNNING")
+    _record_restart(call.host, call.document_id, restart_user or call.caller)
 
 
 def _resize(call: Call[Workspace], num_workers: int | None = None, autoscale: Json | None = None) -> None:
     _require_state(call, "RUNNING")
     size = without_empty(num_workers=num_workers, autoscale=autoscale)
-    standard.save(call, call.document_id, omit(call.document, "num_workers", "autoscale") | size)
+    cluster = _under_its_policy(call, omit(call.document, "num_workers", "autoscale") | size)
+    standard.save(call, call.document_id, cluster)
+    call.host.clusters.record(call.document_id, "RESIZING", user=call.caller, cluster_size=size)
 
 
 def _terminate(call: Call[Workspace]) -> None:
-    call.collection.set_fields(call.document_id, state="TERMINATED")
+    if call.document["state"] != "TERMINATED":
+        call.collection.set_fields(call.document_id, state="TERMINATED")
+        reason = {"code": "USER_REQUEST", "type": "SUCCESS", "parameters": {"username": call.caller}}
+        call.host.clusters.record(call.document_id, "TERMINATING", reason=reason)
 
 
 def _pin(call: Call[Workspace]) -> None:
-    call.host.clusters.pinned[call.document["cluster_id"]] = True
+    clusters = call.host.clusters
+    cluster_id = call.document["cluster_id"]
+    if cluster_id not in clusters.pinned:
+        clusters.pinned[cluster_id] = True
+        clusters.record(cluster_id, "PINNED", user=call.caller)
 
 
 def _unpin(call: Call[Workspace]) -> None:
-    call.host.clusters.pinned.pop(call.document["cluster_id"], None)
+    clusters = call.host.clusters
+    cluster_id = call.document["cluster_id"]
+    if clusters.pinned.pop(cluster_id, None):
+        clusters.record(cluster_id, "UNPINNED", user=call.caller)
+
+
+def _change_owner(call: Call[Workspace], cluster_id: str, owner_username: str) -> None:
+    if not call.host.identity.is_admin:
+        raise PermissionDenied("Only an admin may change the owner of a cluster.")
+    _require_state(call, "TERMINATED")
+    permissions = call.host.permissions
+    manager = permissions.read("clusters", [{"user_name": owner_username, "permission_level": "CAN_MANAGE"}])
+    permissions.change("clusters", cluster_id, manager, merge=True)
+    call.collection.set_fields(cluster_id, creator_user_name=owner_username)
 
 
 def _delete_permanently(call: Call[Workspace]) -> None:
@@ -77,6 +158,12 @@ def _delete_permanently(call: Call[Workspace]) -> None:
             f"Cannot permanently delete the pinned cluster {call.document_id}: unpin the cluster first."
         )
     standard.delete(call)
+
+
+def _list_zones(call: Call[Workspace]) -> Json:
+    settings = call.host.settings
+    zones = offerings.zones(settings.cloud, settings.region)
+    return {"zones": zones, "default_zone": zones[0]}
 
 
 def _require_state(call: Call[Workspace], needed: str) -> None:
@@ -92,10 +179,15 @@ CLUSTERS = Resource(
     inventory_kind="cluster",
     methods=Methods(update="edit", delete="permanent_delete"),
     other_versions=("2.0",),
+    own_operations=(_CREATE._replace(arguments={**_CREATE.arguments, "idempotency_token": "string"}),),
     functions={
         "create": _create,
         "edit": _edit,
-        "list": _list,
+        "update": _update,
+        "list": list_clusters,
+        "events": list_events,
+        "change_owner": _change_owner,
+        "list_zones": _list_zones,
         "start": _start,
         "restart": _restart,
         "resize": _resize,
@@ -103,13 +195,13 @@ CLUSTERS = Resource(
         "pin": _pin,
         "unpin": _unpin,
         "permanent_delete": _delete_permanently,
-        "spark_versions": lambda call: {"versions": SPARK_VERSIONS},
-        "list_node_types": lambda call: {"node_types": NODE_TYPES},
+        "spark_versions": lambda call: {"versions": offerings.spark_versions()},
+        "list_node_types": lambda call: {"node_types": offerings.node_types(call.host.settings.cloud)},
     },
     id=Id("cluster_id", "dated", seed="Cluster", seeded_by=("cluster_name", "spark_version")),
     name_field="cluster_name",
     required=("spark_version",),
-    also_kept=("apply_policy_default_values", "clone_from"),
+    also_kept=("idempotency_token",),
     set_on_create=lambda revision: {
         "state": "RUNNING",
         "creator_user_name": revision.user,
@@ -121,8 +213,13 @@ CLUSTERS = Resource(
         "driver_instance_pool_id": Reference("instance-pools", on_delete="keep"),
         "policy_id": Reference("cluster-policies", on_delete="keep"),
     },
-    rules=(_has_nodes, _idles_long_enough, at_least(0, "num_workers")),
-    lists_all_by_default=True,
+    rules=(
+        _has_nodes,
+        _has_a_possible_idle_time,
+        has_a_possible_size,
+        no_longer_than(_MAX_TAGS, "custom_tags"),
+        no_longer_than(_MAX_SSH_KEYS, "ssh_public_keys"),
+    ),
     missing_error=InvalidParameter,
     permissions=PermissionType("clusters", "cluster", ("CAN_ATTACH_TO", "CAN_RESTART", "CAN_MANAGE")),
     terraform={"databricks_cluster": "{id}"},

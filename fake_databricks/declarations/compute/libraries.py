@@ -19,6 +19,17 @@ def _cluster_status(call: Call[Workspace], cluster_id: str) -> Json:
     return without_empty(cluster_id=cluster_id, library_statuses=statuses)
 
 
+def _all_cluster_statuses(call: Call[Workspace]) -> list[Json]:
+    statuses = [_cluster_status(call, cluster_id) for cluster_id in call.services["clusters"].ids()]
+    return [status for status in statuses if "library_statuses" in status]
+
+
 LIBRARIES = Service(
-    sdk="libraries", functions={"install": _install, "uninstall": _uninstall, "cluster_status": _cluster_status}
+    sdk="libraries",
+    functions={
+        "install": _install,
+        "uninstall": _uninstall,
+        "cluster_status": _cluster_status,
+        "all_cluster_statuses": _all_cluster_statuses,
+    },
 )

@@ -1,36 +1,150 @@
 """This module declares pipelines. `services/pipelines` runs their updates."""
 
-from fake_databricks.core.errors import InvalidParameter
-from fake_databricks.core.json_objects import Json
+from operator import itemgetter
+
+from fake_databricks.core.errors import ApiError, InvalidParameter
+from fake_databricks.core.json_objects import Json, omit, pick, required
+from fake_databricks.declarations.compute.sizes import has_a_possible_size, no_longer_than
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
-from fake_databricks.resources.declaration import Example, Id, Methods, PermissionType, Resource
+from fake_databricks.resources.declaration import Example, Id, Methods, PermissionType, Resource, Revision
+from fake_databricks.services.pipelines.queries import event_filter, ordering, pipeline_filter
+from fake_databricks.services.pipelines.updates import ECHOED_FIELDS
 from fake_databricks.workspace import Workspace
+
+_PIPELINES_A_PAGE = 25
+_MAX_PIPELINES_A_PAGE = 100
+_MAX_TAGS = 25
+_CHOICES = {"edition": ("CORE", "PRO", "ADVANCED"), "channel": ("CURRENT", "PREVIEW")}
+_NOT_WITH_TESTS = ("full_refresh", "refresh_selection", "full_refresh_selection", "validate_only")
+_NO_TABLES = "A pipeline makes no table here."
+_ONLY_SCRIPTED = "An update only plays its script."
+_SHOWN_BY_UPDATE = "The update shows it again, and only plays its script."
+
+
+def _has_possible_settings(spec: Json) -> None:
+    for field, choices in _CHOICES.items():
+        if spec.get(field) and spec[field].upper() not in choices:
+            raise InvalidParameter(f"{field} must be one of {', '.join(choices)}.")
+    if spec.get("schema") and spec.get("target"):
+        raise InvalidParameter("Only one of schema and target may be specified.")
+    for cluster in spec.get("clusters", []):
+        has_a_possible_size(cluster)
+
+
+def _modification_time(revision: Revision) -> Json:
+    """Each edit gets a later time, even while the clock stands still, so that `expected_last_modified` can tell."""
+    previous = revision.document.get("last_modified")
+    earliest = previous + 1 if isinstance(previous, int) else 0
+    return {"last_modified": max(revision.milliseconds, earliest)}
+
+
+def _check_name_is_free(call: Call[Workspace], spec: Json) -> None:
+    if call.collection.namesakes(spec):
+        raise InvalidParameter(f"The pipeline name '{spec['name']}' is already used by another pipeline.")
+
+
+def _check_not_modified(call: Call[Workspace], expected_last_modified: int) -> None:
+    if expected_last_modified and call.document.get("last_modified", 0) > expected_last_modified:
+        message = f"Pipeline {call.document_id} was modified after {expected_last_modified}."
+        raise ApiError(message, code="RESOURCE_CONFLICT", status=409)
 
 
 def _create(call: Call[Workspace], allow_duplicate_names: bool = False, dry_run: bool = False) -> Json:
     spec = standard.new_document(call)
-    if not allow_duplicate_names and call.collection.namesakes(spec):
-        raise InvalidParameter(f"The pipeline name '{spec['name']}' is already used by another pipeline.")
+    if not allow_duplicate_names:
+        _check_name_is_free(call, spec)
     if dry_run and not call.services.state.is_migrating:
         return {"effective_settings": call.collection.check(spec)}
     return {"pipeline_id": standard.add(call, spec)}
 
 
+def _update(call: Call[Workspace], allow_duplicate_names: bool = False, expected_last_modified: int = 0) -> None:
+    old = call.document
+    spec = standard.updated_document(call)
+    if not call.services.state.is_migrating:
+        _check_not_modified(call, expected_last_modified)
+        if not allow_duplicate_names and spec.get("name") != old["name"]:
+            _check_name_is_free(call, spec)
+        spec = pick(old, "run_as") | spec
+    standard.save(call, call.document_id, spec)
+
+
+def _clone(
+    call: Call[Workspace], allow_duplicate_names: bool = False, expected_last_modified: int = 0, **settings: object
+) -> Json:
+    """Copies a pipeline of the Hive metastore into Unity Catalog, and starts the copy."""
+    source = call.document
+    _check_not_modified(call, expected_last_modified)
+    if source.get("catalog"):
+        raise InvalidParameter(f"Pipeline {call.document_id} already publishes to Unity Catalog.")
+    required(settings, "catalog")
+    inherited = omit(source, "storage", "last_modified")
+    if pick(settings, "schema", "target"):
+        inherited = omit(inherited, "schema", "target")
+    spec = omit(inherited | settings, "id", "pipeline_id", "clone_mode")
+    if not allow_duplicate_names:
+        _check_name_is_free(call, spec)
+    pipeline_id = standard.add(call, spec)
+    call.host.pipelines.start(pipeline_id, {})
+    return {"pipeline_id": pipeline_id}
+
+
 def _get(call: Call[Workspace]) -> Json:
-    return call.host.pipelines.show(call.document_id)
+    return call.host.pipelines.show(call.document_id) | pick(call.document, "last_modified", "run_as", "parameters")
 
 
-def _list(call: Call[Workspace]) -> object:
-    return call.page(call.collection.ids(), str, call.host.pipelines.show)
+def _list(call: Call[Workspace], filter: str = "", order_by: list[str] | None = None, max_results: int = 0) -> object:
+    if max_results > _MAX_PIPELINES_A_PAGE:
+        raise InvalidParameter(f"max_results must be at most {_MAX_PIPELINES_A_PAGE}.")
+    passes = pipeline_filter(filter)
+    order = ordering(order_by or ["id asc"], fields=("id", "name"))
+    pipelines = call.collection
+
+    def position(pipeline_id: str) -> str:
+        return f"{pipelines.get(pipeline_id)['name']}\0{pipeline_id}" if order.field == "name" else pipeline_id
+
+    return call.page(
+        sorted(pipelines.ids(), key=position) if order.field == "name" else pipelines.ids(),
+        position,
+        call.host.pipelines.show,
+        lambda pipeline_id: passes(pipelines.get(pipeline_id)),
+        last_first=order.is_descending,
+        default_size=_PIPELINES_A_PAGE,
+    )
 
 
-def _start_update(call: Call[Workspace], pipeline_id: str, **options: object) -> Json:
+def _start_update(call: Call[Workspace], pipeline_id: str, test_only: bool = False) -> Json:
+    options = call.arguments
+    if not call.services.state.is_migrating:
+        if test_only and any(options.get(name) for name in _NOT_WITH_TESTS):
+            raise InvalidParameter(f"test_only cannot be combined with any of {', '.join(_NOT_WITH_TESTS)}.")
+        if options.get("test_options") and not test_only:
+            raise InvalidParameter("test_options requires test_only.")
+        if options.get("repair_requests") and (options.get("full_refresh") or options.get("full_refresh_selection")):
+            raise InvalidParameter("repair_requests cannot be combined with a full refresh.")
     return {"update_id": call.host.pipelines.start(pipeline_id, options)}
 
 
-def _list_updates(call: Call[Workspace], pipeline_id: str) -> object:
-    return call.page_of([update.info for update in call.host.pipelines.updates(pipeline_id)], list_key="updates")
+def _list_updates(call: Call[Workspace], pipeline_id: str, until_update_id: str = "") -> object:
+    """An update's place is counted from the oldest, so that a new update does not shift the pages."""
+    updates = list(reversed(call.host.pipelines.updates(pipeline_id)))
+    if until_update_id:
+        last = call.host.pipelines.get(pipeline_id, until_update_id)
+        updates = updates[: updates.index(last) + 1]
+    numbered = list(enumerate(update.info for update in updates))
+    return call.page(numbered, itemgetter(0), itemgetter(1), list_key="updates", last_first=True)
+
+
+def _list_events(
+    call: Call[Workspace], pipeline_id: str, filter: str = "", order_by: list[str] | None = None
+) -> object:
+    passes = event_filter(filter)
+    order = ordering(order_by or ["timestamp desc"], fields=("timestamp",))
+    numbered = list(enumerate(call.host.pipelines.events(pipeline_id)))
+    return call.page(
+        numbered, itemgetter(0), itemgetter(1), lambda entry: passes(entry[1]), last_first=order.is_descending
+    )
 
 
 def _get_update(call: Call[Workspace], pipeline_id: str, update_id: str) -> Json:
@@ -51,17 +165,33 @@ PIPELINES = Resource(
     functions={
         "create": _create,
         "get": _get,
+        "update": _update,
+        "clone": _clone,
         "list_pipelines": _list,
         "start_update": _start_update,
         "list_updates": _list_updates,
         "get_update": _get_update,
         "stop": lambda call, pipeline_id: call.host.pipelines.stop(pipeline_id),
-        "list_pipeline_events": lambda call, pipeline_id: call.host.pipelines.events(pipeline_id),
+        "list_pipeline_events": _list_events,
+    },
+    no_effect={
+        "cascade": _NO_TABLES,
+        "force": _NO_TABLES,
+        "development": _ONLY_SCRIPTED,
+        "repair_requests": _NO_TABLES,
+        "replace_where_overrides": _NO_TABLES,
+        "reset_checkpoint_selection": _NO_TABLES,
+        "rewind_spec": _NO_TABLES,
+        "test_options": _ONLY_SCRIPTED,
+        **dict.fromkeys(ECHOED_FIELDS, _SHOWN_BY_UPDATE),
     },
     id=Id("id", "uuid", seed="Pipeline"),
     name_field="name",
     required=("name",),
-    also_kept=("run_as", "parameters", "allow_duplicate_names", "expected_last_modified"),
+    also_kept=("run_as", "parameters"),
+    set_on_write=_modification_time,
+    read_only=("last_modified",),
+    rules=(_has_possible_settings, no_longer_than(_MAX_TAGS, "tags")),
     permissions=PermissionType("pipelines", "pipelines", ("CAN_VIEW", "CAN_RUN", "CAN_MANAGE", "IS_OWNER")),
     terraform={"databricks_pipeline": "{id}"},
     example=Example({"name": "bronze", "serverless": True, "catalog": "main"}, change={"development": True}),

@@ -1,18 +1,35 @@
-"""This module holds what a cluster has beyond its settings: its pin and its libraries."""
+"""This module holds what a cluster has beyond its settings: its pin, its libraries and its events."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fake_databricks.core.clock import Clock
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.state import State
 from fake_databricks.resources.collection import Collection
 
+_MAX_KEPT_EVENTS = 500
+
+
+class ClusterEvent(NamedTuple):
+    """An event is one thing that happened to a cluster. Its `number` is its place among that cluster's events."""
+
+    number: int
+    timestamp: int
+    type: str
+    details: Json
+
 
 class Clusters:
-    """This keeps the pins and the libraries of the clusters in a collection."""
+    """This keeps the pins, the libraries and the latest events of the clusters in a collection."""
 
-    def __init__(self, state: State, clusters: Collection, pools: Collection, policies: Collection) -> None:
+    def __init__(self, state: State, clusters: Collection, clock: Clock) -> None:
         self.pinned = state.table("pinned clusters", str, bool)
         """Its keys are the ids of the pinned clusters."""
         self._clusters = clusters
+        self._clock = clock
         self._libraries_by_cluster = state.table("cluster libraries", str, list[Json])
+        self._events_by_cluster = state.table("cluster events", str, tuple[ClusterEvent, ...])
         clusters.on_delete.append(self._forget)
 
     def libraries(self, cluster_id: str) -> list[Json]:
@@ -28,5 +45,30 @@ class Clusters:
         installed = self.libraries(cluster_id)
         self._libraries_by_cluster[cluster_id] = [library for library in installed if library not in libraries]
 
+    def events(self, cluster_id: str) -> tuple[ClusterEvent, ...]:
+        """Lists a cluster's events, the oldest first."""
+        self._clusters.get(cluster_id)
+        return self._events_by_cluster.get(cluster_id, ())
+
+    def record(self, cluster_id: str, event_type: str, **details: object) -> None:
+        events = self.events(cluster_id)
+        number = events[-1].number + 1 if events else 0
+        event = ClusterEvent(number, self._clock.now, event_type, details)
+        self._events_by_cluster[cluster_id] = (*events, event)[-_MAX_KEPT_EVENTS:]
+
+    def inventory(self) -> Iterator[tuple[str, str]]:
+        for cluster_id, libraries in self._libraries_by_cluster.items():
+            for library in libraries:
+                yield "library", f"{cluster_id} {_name_of(library)}"
+
     def _forget(self, cluster_id: str) -> None:
         self._libraries_by_cluster.pop(cluster_id, None)
+        self._events_by_cluster.pop(cluster_id, None)
+
+
+def _name_of(library: Json) -> object:
+    """A library is a path, such as `{"whl": ...}`, or a package, such as `{"pypi": {"package": ...}}`."""
+    source = next(filter(None, library.values()), "")
+    if isinstance(source, dict):
+        return source.get("package") or source.get("coordinates")
+    return source

@@ -1,4 +1,4 @@
-"""This module runs commands on a cluster. Only SQL is served."""
+"""This module runs commands on a cluster. SQL is served, and of Python only the provider's programs for mounts."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,6 +9,8 @@ from fake_databricks.core.json_objects import Json, required
 from fake_databricks.core.state import State
 from fake_databricks.resources.collection import Collection
 from fake_databricks.services.catalog.securables import Securable
+from fake_databricks.services.compute.legacy_grants import LegacyGrants
+from fake_databricks.services.compute.mounts import Mounts
 from fake_databricks.services.sql.duck.cells import cell
 from fake_databricks.services.sql.engine import Engine
 from fake_databricks.services.sql.execution import Execution
@@ -30,7 +32,11 @@ class _Context(NamedTuple):
 class ClusterCommands:
     """This serves the Command Execution API, for the clusters in a collection."""
 
-    def __init__(self, state: State, clusters: Collection, engine: Engine, ids: Ids) -> None:
+    def __init__(
+        self, state: State, clusters: Collection, engine: Engine, mounts: Mounts, legacy_grants: LegacyGrants, ids: Ids
+    ) -> None:
+        self._mounts = mounts
+        self._legacy_grants = legacy_grants
         self._clusters = clusters
         self._engine = engine
         self._ids = ids
@@ -69,16 +75,13 @@ class ClusterCommands:
     def run_command(self, request: Json, caller: str) -> str:
         """Runs a command to its end, and gives the id under which `command` has its results."""
         language = request.get("language")
-        if language != "sql":
+        if language not in ("sql", "python"):
             raise NotServed(f"commands in the language {language}")
         session = self.context(request)
         if session.user != caller:
             raise InvalidParameter("The context is another user's.")
-        execution = self._engine.start(session, required(request, "command"), {})
-        execution.wait(None)
-        if isinstance(execution.error, NotServed):
-            raise execution.error
-        results = _command_results(execution)
+        command = required(request, "command")
+        results = self._mounts.run(command) if language == "python" else self._run_sql(session, command)
 
         command_id = self._command_ids.uuid("command", request["contextId"])
         while command_id in self._commands:  # Its draw was forgotten, or could not be stored.
@@ -90,6 +93,15 @@ class ClusterCommands:
             oldest_id = next(iter(self._commands))
             del self._commands[oldest_id]
         return command_id
+
+    def _run_sql(self, session: Session, statement: str) -> Json:
+        if results := self._legacy_grants.run(statement):
+            return results
+        execution = self._engine.start(session, statement, {})
+        execution.wait(None)
+        if isinstance(execution.error, NotServed):
+            raise execution.error
+        return _command_results(execution)
 
     def _remember(self, context_id: str, session: Session) -> None:
         """Keeps what a command has changed in its context, unless that was closed meanwhile."""

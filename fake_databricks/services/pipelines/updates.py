@@ -1,10 +1,11 @@
 """This module runs the updates of pipelines. An update plays a script on the clock, as a task does."""
 
+import uuid
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from fake_databricks.control.scripts import Play, Scripts, ScriptSubject, Stage
-from fake_databricks.core.clock import Clock, TimerId
+from fake_databricks.core.clock import Clock, TimerId, timestamp_of
 from fake_databricks.core.errors import ApiError, NotFound
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, omit, pick, without_empty
@@ -21,8 +22,26 @@ _STATE_BY_TASK_STATE: dict[str, UpdateState] = {
     "TERMINATING": "STOPPING",
 }
 """A script names the states of a task. In any that is not listed here, an update is RUNNING."""
-_ECHOED_FIELDS = ("full_refresh", "refresh_selection", "validate_only")
-_FIELDS_NOT_IN_SPEC = ("allow_duplicate_names", "pipeline_id", "dry_run")
+ECHOED_FIELDS = (
+    "cause",
+    "full_refresh",
+    "full_refresh_selection",
+    "full_refresh_selection_by_path",
+    "parameters",
+    "refresh_selection",
+    "refresh_selection_by_path",
+    "test_only",
+    "validate_only",
+)
+_FIELDS_NOT_IN_SPEC = (
+    "allow_duplicate_names",
+    "pipeline_id",
+    "dry_run",
+    "expected_last_modified",
+    "last_modified",
+    "run_as",
+    "parameters",
+)
 _LATEST_UPDATES_SHOWN = 5
 
 
@@ -54,7 +73,7 @@ class Update:
             "pipeline_id": self.pipeline_id,
             "update_id": self.update_id,
             "creation_time": self.creation_time,
-            "cause": "API_CALL",
+            "cause": self.echoed_fields.get("cause") or "API_CALL",
             "state": self.state,
         }
 
@@ -68,6 +87,8 @@ class Pipelines:
         self._clock = clock
         self._ids = ids
         self._updates = state.table("pipeline updates", str, Update)
+        self._state_times = state.table("pipeline update times", str, int)
+        """When each update entered its present state. An older store lacks this."""
         self._next_stage = clock.timer_kind("next stage of update", self._enter_stage)
         state.on_load(self._load)
         pipelines.on_delete.append(self._forget)
@@ -105,13 +126,16 @@ class Pipelines:
             spec=omit(spec, *_FIELDS_NOT_IN_SPEC),
             state=state,
             creator_user_name=creator,
-            run_as_user_name=creator,
+            run_as_user_name=next(filter(None, spec.get("run_as", {}).values()), creator),
             latest_updates=[{"update_id": update.update_id, "state": update.state} for update in latest_updates],
         )
 
     def events(self, pipeline_id: str) -> list[Json]:
-        """Gives one event for each update, about its present state."""
-        return [_progress_event(update) for update in self.updates(pipeline_id)]
+        """Gives one event for each update, about its present state, the oldest first."""
+        return [
+            _progress_event(update, self._state_times.get(update.update_id, update.creation_time))
+            for update in reversed(self.updates(pipeline_id))
+        ]
 
     def start(self, pipeline_id: str, request: Json) -> str:
         """Starts an update, and gives its id."""
@@ -124,7 +148,7 @@ class Pipelines:
             pipeline_id=pipeline_id,
             update_id=self._ids.uuid("update", pipeline_id),
             creation_time=self._clock.now,
-            echoed_fields=pick(request, *_ECHOED_FIELDS),
+            echoed_fields=pick(request, *ECHOED_FIELDS),
             stages=play.states,
             final_state=_final_state(play),
             error=play.error,
@@ -138,7 +162,7 @@ class Pipelines:
         """Cancels the active update, if there is one."""
         if update := self._active_update(pipeline_id):
             self._clock.cancel(update.timer)
-            self._updates[update.update_id] = replace(update, state="CANCELED", timer=None)
+            self._set_state(update, "CANCELED")
 
     def polled(self, update: Update) -> None:
         """On a clock that polls move, a read of an update moves time on to the update's next stage."""
@@ -152,6 +176,7 @@ class Pipelines:
     def _forget(self, pipeline_id: str) -> None:
         for update_id in self._update_ids_by_pipeline.pop(pipeline_id, ()):
             update = self._updates.pop(update_id)
+            self._state_times.pop(update_id, None)
             self._clock.cancel(update.timer)
 
     def _active_update(self, pipeline_id: str) -> Update | None:
@@ -174,12 +199,16 @@ class Pipelines:
         """Enters one stage of an update, or ends the update after the last."""
         update = self._updates[update_id]
         if index == len(update.stages):
-            self._updates[update_id] = replace(update, state=update.final_state, timer=None)
+            self._set_state(update, update.final_state)
             return
         stage = update.stages[index]
         state = _STATE_BY_TASK_STATE.get(stage.state, "RUNNING")
         timer = self._next_stage.after(stage.milliseconds, update_id, index + 1)
-        self._updates[update_id] = replace(update, state=state, timer=timer)
+        self._set_state(update, state, timer)
+
+    def _set_state(self, update: Update, state: UpdateState, timer: TimerId | None = None) -> None:
+        self._updates[update.update_id] = replace(update, state=state, timer=timer)
+        self._state_times[update.update_id] = self._clock.now
 
 
 def _final_state(play: Play) -> UpdateState:
@@ -188,13 +217,15 @@ def _final_state(play: Play) -> UpdateState:
     return "FAILED" if play.ending.failed else "COMPLETED"
 
 
-def _progress_event(update: Update) -> Json:
+def _progress_event(update: Update, milliseconds: int) -> Json:
     level = "INFO"
     message = f"Update is {update.state}."
     if update.state == "FAILED":
         level = "ERROR"
         message = update.error or message
     return {
+        "id": str(uuid.uuid5(uuid.UUID(update.update_id), update.state)),
+        "timestamp": timestamp_of(milliseconds).replace("Z", f".{milliseconds % 1000:03}Z"),
         "event_type": "update_progress",
         "level": level,
         "message": message,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from fake_databricks.core.declared import declared
+from fake_databricks.core.json_objects import Json
 from fake_databricks.core.names import path_parts
 from tofu_harness.tofu.state import Resource
 
@@ -78,6 +79,18 @@ def held_by(resource: Resource) -> Iterator[InventoryItem]:
             for attribute in _ENTITLEMENTS:
                 if values.get(attribute):
                     yield "entitlement", f"{principal_id}|{attribute.replace('_', '-')}"
+        case "permissions":
+            yield from _permissions(values)
+        case "library":
+            yield "library", f"{values['cluster_id']} {_library_name(values)}"
+        case "workspace_conf":
+            for key in values.get("custom_config") or ():
+                yield "workspace conf", key
+        case name if name.endswith("mount"):
+            yield "mount", f"/mnt/{values['id']}"
+        case "sql_permissions" if values["id"].endswith("/"):  # Such an id is that of an object with no name.
+            for assignment in values.get("privilege_assignments") or ():
+                yield "legacy grant", f"{values['id'].removesuffix('/')} to {assignment['principal']}"
         case "tag_policy":
             yield "tag policy", values["tag_key"]
         case "connection":
@@ -109,3 +122,23 @@ def held_by(resource: Resource) -> Iterator[InventoryItem]:
             # `databricks_grants` has a block for each principal, and `databricks_grant` is for one.
             for grant in values.get("grant") or [values]:
                 yield "grant", f"{securable} to {grant['principal']}"
+
+
+def _permissions(values: Json) -> Iterator[InventoryItem]:
+    """The provider's destroy leaves a pipeline's permissions as they are. Any user who manages may be the caller."""
+    if values["object_type"] == "pipelines":
+        return
+    _, _, object_id = values["id"].rpartition("/")
+    for entry in values["access_control"]:
+        principal = entry.get("group_name")
+        if not principal and entry.get("permission_level") not in ("CAN_MANAGE", "IS_OWNER"):
+            principal = entry.get("user_name") or entry.get("service_principal_name")
+        if principal:
+            yield "permission", f"{values['object_type']} {object_id} to {principal.lower()}"
+
+
+def _library_name(values: Json) -> str:
+    names = [values.get(field) for field in ("jar", "whl", "egg", "requirements")]
+    for field in ("pypi", "maven", "cran"):
+        names += [block.get("package") or block.get("coordinates") for block in values.get(field) or ()]
+    return next(filter(None, names), "")

@@ -63,6 +63,11 @@ def admins_inherit_nothing(new, old):
     return new.reply == old.reply | {"access_control_list": [*others, direct]}
 
 
+def lost_lower_levels(new, old):
+    entries = [len(answer.reply.get("access_control_list", [])) for answer in (new, old)]
+    return holds(old.reply, new.reply) and entries[0] == entries[1]
+
+
 def lacks_the_scripts(new, old):
     scripts = [omit(script, "script") for script in old.reply.get("scripts", [])]
     return new.reply == {"scripts": scripts}
@@ -104,7 +109,7 @@ CORRECTIONS = [
     Correction("GET pipelines/[^/]+/events", only_grew, "An event has an id and a time."),
     Correction("GET (clusters/list|repos)", has_pages_now, "These listings have pages."),
     Correction("GET permissions/authorization/tokens", admins_inherit_nothing, "Nothing lies above the tokens."),
-    Correction("GET permissions/sql/warehouses/[^/]+", only_grew, "An owner's first level is IS_OWNER."),
+    Correction("GET permissions/sql/warehouses/[^/]+", lost_lower_levels, "Only the highest level is read back."),
     Correction("GET global-init-scripts", lacks_the_scripts, "The listing has no script's content."),
     Correction("POST global-init-scripts", is_refused_now, "A script's name is unique."),
 ]

@@ -175,8 +175,8 @@ def test_secrets_and_tokens_stay_out_of_the_journal_after_a_restart(kept):
     api("POST 2.0/secrets/put", {"scope": "s", "key": "k", "string_value": "open sesame"})
     token = api("POST 2.0/token/create", {})["token_value"]
     kept.restart()
-    api("PATCH 2.0/workspace-conf", {"note": f"open sesame, {token}"})
-    assert [call.body for call in kept.journal] == [{"note": "***, ***"}]
+    api("PATCH 2.0/workspace-conf", {"productName": f"open sesame, {token}"})
+    assert [call.body for call in kept.journal] == [{"productName": "***, ***"}]
 
 
 def test_secrets(witness):
@@ -204,7 +204,7 @@ def test_permissions(witness):
 
 
 def test_plain_services(witness):
-    witness.watch("2.0/sql/warehouses", "2.0/lakeview/dashboards", "2.0/repos", "2.0/workspace-conf?keys=a")
+    witness.watch("2.0/sql/warehouses", "2.0/lakeview/dashboards", "2.0/repos", "2.0/workspace-conf?keys=enableDcs")
     warehouse = {"name": "reporting", "cluster_size": "Small"}
     path = f"2.0/sql/warehouses/{witness.write('POST 2.0/sql/warehouses', warehouse)['id']}"
     witness.write(f"POST {path}/stop")
@@ -212,7 +212,7 @@ def test_plain_services(witness):
     witness.write(f"POST {path}/start")
     witness.write(f"DELETE {path}")
     witness.write("POST 2.0/repos", {"url": "https://example.com/etl.git", "provider": "gitHub"})
-    witness.write("PATCH 2.0/workspace-conf", {"a": True})
+    witness.write("PATCH 2.0/workspace-conf", {"enableDcs": True})
 
     dashboard = witness.write("POST 2.0/lakeview/dashboards", {"display_name": "towers"})
     path = f"2.0/lakeview/dashboards/{dashboard['dashboard_id']}"

@@ -1,0 +1,35 @@
+"""This module declares the instance profiles that are registered with a workspace. AWS is never asked about one."""
+
+import re
+
+from fake_databricks.core.errors import InvalidParameter
+from fake_databricks.core.json_objects import Json
+from fake_databricks.resources.declaration import Example, Id, Methods, Resource
+
+_IAM_ARN = re.compile(r"arn:[^:]+:iam::[^:]*:.+")
+
+
+def _names_iam_objects(profile: Json) -> None:
+    for field in ("instance_profile_arn", "iam_role_arn"):
+        if profile.get(field) and not _IAM_ARN.fullmatch(profile[field]):
+            raise InvalidParameter(f"{field} is not the ARN of an IAM object.")
+
+
+INSTANCE_PROFILES = Resource(
+    sdk="instance_profiles",
+    title="Instance profile",
+    inventory_kind="instance profile",
+    methods=Methods(create="add", get=None, update="edit", delete="remove"),
+    update_style="merge",
+    admin_only="writes",
+    id=Id("instance_profile_arn", "given"),
+    defaults={"is_meta_instance_profile": False},
+    fixed=("is_meta_instance_profile",),
+    no_effect={"skip_validation": "No profile is ever tried out on AWS."},
+    rules=(_names_iam_objects,),
+    terraform={"databricks_instance_profile": "{id}"},
+    example=Example(
+        {"instance_profile_arn": "arn:aws:iam::123456789012:instance-profile/etl"},
+        change={"iam_role_arn": "arn:aws:iam::123456789012:role/loader"},
+    ),
+)

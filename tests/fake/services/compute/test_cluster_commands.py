@@ -1,0 +1,56 @@
+"""Mounts and legacy table ACLs are changed by commands on a cluster. The trial `mounts` has the provider do so."""
+
+import pytest
+from databricks.sdk.errors import NotImplemented as NotServed
+from databricks.sdk.service.compute import Language
+
+MOUNT = """
+def safe_mount(point, source, configs):
+    if point not in [mount.mountPoint for mount in dbutils.fs.mounts()]:
+        try:
+            dbutils.fs.mount(source, point, extra_configs=configs)
+        except OSError:
+            dbutils.fs.unmount(point)
+safe_mount("/mnt/raw", "s3a://raw", %s)
+"""
+
+
+@pytest.fixture
+def run(client):
+    cluster_id = client.clusters.create_and_wait("15.4.x-scala2.12", node_type_id="i3.xlarge").cluster_id
+    commands = client.command_execution
+    context_id = commands.create_and_wait(cluster_id=cluster_id, language=Language.PYTHON).id
+
+    def run(command, language=Language.PYTHON):
+        return commands.execute_and_wait(
+            cluster_id=cluster_id, context_id=context_id, language=language, command=command
+        ).results
+
+    return run
+
+
+def test_a_mount_needs_its_secrets_and_keeps_credentials_out_of_the_journal(run, fake_workspace):
+    assert "does not exist" in run(MOUNT % '{"key": dbutils.secrets.get("absent", "key")}').summary
+    assert ("mount", "/mnt/raw") not in fake_workspace.workspace.inventory()
+    assert run(MOUNT % '{"fs.s3a.secret.key": "open sesame"}').data == "s3a://raw"
+    assert ("mount", "/mnt/raw") in fake_workspace.workspace.inventory()
+    assert "sesame" not in str([call.body for call in fake_workspace.journal])
+
+
+@pytest.mark.parametrize("program", ["print(1)", "def (", 'dbutils.fs.unmount("/mnt/raw")', MOUNT % "load_configs()"])
+def test_any_other_program_is_not_served(run, program, fake_workspace):
+    with pytest.raises(NotServed, match="python"):
+        run(program)
+    fake_workspace.journal.clear()
+
+
+def test_legacy_grants_are_kept(run):
+    def sql(statement):
+        return run(statement, Language.SQL)
+
+    sql("GRANT SELECT, MODIFY ON ANY FILE  TO `users`")
+    sql("REVOKE MODIFY ON ANY FILE FROM `users`")
+    assert "Unknown privilege" in sql("GRANT FLY ON ANY FILE TO `users`").summary
+    assert "Could not find" in sql("GRANT SELECT ON ANY FILE TO `nobody`").summary
+    assert sql("SHOW GRANT ON ANY FILE").data == [["users", "SELECT", "ANY_FILE", ""]]
+    assert not sql("SHOW GRANT ON CATALOG").data
