@@ -4,6 +4,8 @@ import pytest
 from databricks.sdk.errors import NotImplemented as NotServed
 from databricks.sdk.service.compute import Language
 
+from fake_databricks import FakeDatabricks
+
 MOUNT = """
 def safe_mount(point, source, configs):
     if point not in [mount.mountPoint for mount in dbutils.fs.mounts()]:
@@ -15,8 +17,7 @@ safe_mount("/mnt/raw", "s3a://raw", %s)
 """
 
 
-@pytest.fixture
-def run(client):
+def runner_of(client):
     cluster_id = client.clusters.create_and_wait("15.4.x-scala2.12", node_type_id="i3.xlarge").cluster_id
     commands = client.command_execution
     context_id = commands.create_and_wait(cluster_id=cluster_id, language=Language.PYTHON).id
@@ -29,6 +30,11 @@ def run(client):
     return run
 
 
+@pytest.fixture
+def run(client):
+    return runner_of(client)
+
+
 def test_a_mount_needs_its_secrets_and_keeps_credentials_out_of_the_journal(run, fake_workspace):
     assert "does not exist" in run(MOUNT % '{"key": dbutils.secrets.get("absent", "key")}').summary
     assert ("mount", "/mnt/raw") not in fake_workspace.workspace.inventory()
@@ -38,10 +44,9 @@ def test_a_mount_needs_its_secrets_and_keeps_credentials_out_of_the_journal(run,
 
 
 @pytest.mark.parametrize("program", ["print(1)", "def (", 'dbutils.fs.unmount("/mnt/raw")', MOUNT % "load_configs()"])
-def test_any_other_program_is_not_served(run, program, fake_workspace):
-    with pytest.raises(NotServed, match="python"):
-        run(program)
-    fake_workspace.journal.clear()
+def test_any_other_program_is_not_served(program):
+    with FakeDatabricks() as fake, pytest.raises(NotServed, match="python"):
+        runner_of(fake.client())(program)
 
 
 def test_legacy_grants_are_kept(run):
