@@ -99,7 +99,7 @@ def _index_name(call: Call[Workspace], path: str) -> str:
 def _shown_index(call: Call[Workspace], name: str) -> Json:
     index = _with_model_field(call.services[_INDEXES].get(name), _OLD_MODEL_FIELD, _NEW_MODEL_FIELD)
     endpoint_path = _endpoint_path(call, index["endpoint_name"])
-    return omit(index, "endpoint_name", "endpoint_id") | {
+    return omit(index, "endpoint_name") | {
         "name": f"{endpoint_path}/indexes/{name}",
         "endpoint": index["endpoint_name"],
     }

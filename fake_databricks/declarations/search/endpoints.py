@@ -31,7 +31,8 @@ def _prepare(call: Call[Workspace], endpoint: Json) -> Json:
 
 
 def _show(call: Call[Workspace], endpoint: Json) -> Json:
-    indexes = [each for each in call.services["vector_search_indexes"].all() if each["endpoint_id"] == endpoint["id"]]
+    all_indexes = call.services["vector_search_indexes"].all()
+    indexes = [index for index in all_indexes if index["endpoint_name"] == endpoint["name"]]
     derived = without_empty(num_indexes=len(indexes), effective_budget_policy_id=endpoint.get("budget_policy_id"))
     if endpoint.get("target_qps"):
         derived["scaling_info"] = {"requested_target_qps": endpoint["target_qps"], "state": "SCALING_CHANGE_APPLIED"}

@@ -23,11 +23,12 @@ _SYNCING = Progress(
 
 
 def add_index(call: Call[Workspace], sent: Json) -> str:
-    endpoint = call.services["vector_search_endpoints"].get(sent["endpoint_name"])
+    """The index gets no `endpoint_id`, since the provider would replace an index that has one."""
+    call.services.check_references(call.resource, sent, before={})
     spec_field = _SPEC_FIELDS[sent["index_type"].upper()]
     if list(pick(sent, *_SPEC_FIELDS.values())) != [spec_field]:
         raise InvalidParameter(f"An index of the type {sent['index_type']} needs a {spec_field}, and no other spec.")
-    index = sent | {"endpoint_id": endpoint["id"]}
+    index = dict(sent)
     if spec_field == "delta_sync_index_spec":
         required(sent[spec_field], "source_table", f"{spec_field}.")
         index[spec_field] = sent[spec_field] | {"pipeline_id": call.services.ids.uuid("index pipeline", sent["name"])}
