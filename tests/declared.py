@@ -33,6 +33,9 @@ def operation_of(resource, role):
 def furnish(fake):
     """Makes what an example may name beside its references: `main.default.orders`, with the columns `id` and `note`."""
     Api(fake).sql("CREATE TABLE main.default.orders (id BIGINT NOT NULL PRIMARY KEY, note STRING)")
+    # Examples of the account name these two by their ids.
+    Api(fake)("POST /api/2.0/preview/scim/v2/ServicePrincipals", {"displayName": "deployer"})
+    fake.account.existing_workspace("standby")
 
 
 def send_operation(fake, service, operation, values, query=None, **options):

@@ -46,6 +46,8 @@ _NAMED_BY_ID = {
     "service_principal": "principal",
     "user": "principal",
 }
+_PRINCIPALS_OF_IAM_V2 = {"group_v2": "group_id", "service_principal_v2": "service_principal_id", "user_v2": "user_id"}
+"""The attribute that holds the principal's id, by what follows `account_iam_` or `workspace_iam_` in a type."""
 _ENTITLEMENTS = (
     "allow_cluster_create",
     "allow_instance_pool_create",
@@ -91,6 +93,12 @@ def held_by(resource: Resource) -> Iterator[InventoryItem]:
         case "sql_permissions" if values["id"].endswith("/"):  # Such an id is that of an object with no name.
             for assignment in values.get("privilege_assignments") or ():
                 yield "legacy grant", f"{values['id'].removesuffix('/')} to {assignment['principal']}"
+        case name if id_attribute := _PRINCIPALS_OF_IAM_V2.get(name.partition("_iam_")[2]):
+            yield "principal", values[id_attribute]
+        case "account_iam_direct_group_member_v2" | "workspace_iam_direct_group_member_v2":
+            yield "group member", f"{values['group_id']}|{values['principal_id']}"
+        case "account_iam_workspace_assignment_v2" | "workspace_iam_workspace_assignment_v2":
+            yield "workspace assignment", f"{values['workspace_id']}|{values['principal_id']}"
         case "tag_policy":
             yield "tag policy", values["tag_key"]
         case "connection":

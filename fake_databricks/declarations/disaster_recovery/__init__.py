@@ -1,0 +1,1 @@
+"""This package declares failover groups and stable URLs. Nothing is replicated."""
