@@ -21,6 +21,11 @@ _OPEN_ENUMS = frozenset(
     }
 )
 """The service takes more than the SDK lists for these, or has its own words for a wrong value. So ours checks them."""
+_FURTHER_CHOICES = {
+    "catalog.RateLimitRateLimitKey": ("RATE_LIMIT_KEY_REQUEST_TAG",),
+    "compute.DataSecurityMode": ("NO_ISOLATION",),
+}
+"""The provider's documents or its own SDK have these values too."""
 
 
 def conform(document: Json, shape: str) -> Json:
@@ -88,7 +93,7 @@ class _Conformer:
         choices = self._table.enums[enum]
         if not self._checks_enums or not text or text in choices or enum in _OPEN_ENUMS:
             return text
-        if text.upper() not in map(str.upper, choices):
+        if text.upper() not in (*map(str.upper, choices), *_FURTHER_CHOICES.get(enum, ())):
             shown = text[:_MAX_QUOTED_LENGTH]
             raise InvalidParameter(f"Invalid value '{shown}' for {field}. It must be one of {', '.join(choices)}.")
         return text

@@ -36,7 +36,7 @@ def test_a_value_that_an_enum_lacks_is_refused_at_any_depth(api):
     assert said.startswith("400 INVALID_PARAMETER_VALUE: Invalid value 'BANANA' for data_security_mode")
     job_cluster = {"job_cluster_key": "a", "new_cluster": CLUSTER | {"aws_attributes": {"availability": "BANANA"}}}
     assert "for availability" in api.refusal("POST 2.2/jobs/create", {"job_clusters": [job_cluster]})
-    api("POST 2.1/clusters/create", CLUSTER | {"data_security_mode": "USER_ISOLATION"})
+    api("POST 2.1/clusters/create", CLUSTER | {"data_security_mode": "NO_ISOLATION"})
     assert len(api("GET 2.1/clusters/list")["clusters"]) == 1
 
 
