@@ -6,6 +6,7 @@ from fake_databricks.core.errors import NotServed
 from fake_databricks.core.sql.errors import SqlError, backticked
 from fake_databricks.core.sql.tokens import Tokens
 from fake_databricks.core.sql.types import stored_as
+from fake_databricks.services.catalog.metastore import LEGACY_CATALOG
 from fake_databricks.services.catalog.securables import Column, Constraint, Securable
 from fake_databricks.services.sql.session import Result, Session, result_of
 from fake_databricks.services.sql.statements import constraints, drafts, policies, tags
@@ -44,7 +45,7 @@ def create_table(session: Session, tokens: Tokens, *, replace: bool) -> Result |
         draft, rows_sql = _fit_query(session, query, draft)
     partitions = tuple(tables.find_column(draft, column_name).name for column_name in draft.partitions)
     draft = dataclasses.replace(draft, partitions=partitions)
-    draft = _with_storage(_with_keys(draft, keys), clustering)
+    draft = _with_storage(_with_keys(draft, keys), clustering, catalog=name[0])
     tables.check_column_names(draft)
     complete_draft = _completed(session, draft, existing)
 
@@ -160,13 +161,13 @@ def _with_keys(draft: Securable, keys: list[Constraint]) -> Securable:
     return draft
 
 
-def _with_storage(draft: Securable, clustering: clauses.Clustering) -> Securable:
+def _with_storage(draft: Securable, clustering: clauses.Clustering, catalog: str) -> Securable:
     """Checks the table's format, and adds the type and the properties that follow from how it is stored."""
     data_format = draft.info["data_source_format"]
     is_external = "storage_location" in draft.info
     if data_format not in _FORMATS:
         raise NotServed(f"tables in the format {data_format}")
-    if data_format != "DELTA" and not is_external:
+    if data_format != "DELTA" and not is_external and catalog != LEGACY_CATALOG:
         raise SqlError("MANAGED_TABLE_FORMAT", "Only Delta is supported for managed tables.")
     properties = draft.info["properties"]
     if data_format == "DELTA":
