@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from test_fuzzed_declarations import invented, some_of
 
 from declared import send_operation
 from declared_index import all_declarations
@@ -11,6 +10,7 @@ from fake_databricks import FakeDatabricks
 from fake_databricks.core.operations import table_of
 from fake_databricks.resources.binding import bindings_of
 from securables import CALLS, TABLE, make_all
+from stress.test_fuzzed_declarations import invented, some_of
 
 SERVICES = [service for module, service in all_declarations() if ".catalog." in module or ".sharing." in module]
 PATH_VALUES = {
