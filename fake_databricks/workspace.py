@@ -210,6 +210,7 @@ class Workspace:
                 self.mounts,
                 self.legacy_grants,
                 self.files,
+                self.notifications,
                 self.jobs,
                 self.secrets,
                 self.dbfs,

@@ -8,7 +8,7 @@ import json
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Generic, NamedTuple, TypeVar
 from urllib.parse import urlsplit, urlunsplit
@@ -140,6 +140,10 @@ class Notifications:
         """Deletes a destination. The record of what was sent to it stays."""
         self._find(destination_id)
         del self._destinations[destination_id]
+
+    def inventory(self) -> Iterator[tuple[str, str]]:
+        """Gives the kind and the id of each destination."""
+        return (("notification destination", destination_id) for destination_id in self._destinations)
 
     def notify(self, destination_id: str, body: Json) -> None:
         """Sends a notification from a timer, so that the change which caused it is complete by then."""

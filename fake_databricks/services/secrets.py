@@ -27,6 +27,7 @@ MAX_VALUE_BYTES = 128 * 1024
 MAX_ENTRIES = 1000
 """The limit on the scopes of a workspace, and on the secrets of a scope."""
 _PERMISSIONS: tuple[ScopePermission, ...] = get_args(ScopePermission)
+_KEY_VAULT = "AZURE_KEYVAULT"
 _NAME = re.compile(r"[A-Za-z0-9_.@/-]{1,128}")
 
 
@@ -69,6 +70,7 @@ class Secrets:
         self._scopes = state.table("secret scopes", str, StoredScope)
         # The key is the scope's name and the secret's key, both in lower case.
         self._secrets = state.table("secrets", tuple[str, str], StoredSecret)
+        self._key_vaults = state.table("key vaults of secret scopes", str, Json)
         state.on_load(self._load)
         hide(*(secret.text for secret in self._secrets.values()))
 
@@ -79,9 +81,7 @@ class Secrets:
 
     def create_scope(self, request: Json) -> None:
         name = _read_name(request, "scope")
-        backend = request.get("scope_backend_type", "DATABRICKS")
-        if backend != "DATABRICKS":
-            raise NotServed(f"secret scopes backed by {backend}")
+        key_vault = _read_key_vault(request)
         manager = request.get("initial_manage_principal")
         if manager not in (None, "", "users"):
             raise InvalidParameter("initial_manage_principal can only be 'users'.")
@@ -91,18 +91,26 @@ class Secrets:
         scope = StoredScope(name, acls={manager or self._identity.caller: "MANAGE"})
         self._scopes[scope.id] = scope
         self._keys_by_scope[scope.id] = set()
+        if key_vault:
+            self._key_vaults[scope.id] = key_vault
 
     def delete_scope(self, request: Json) -> None:
         scope = self._open_scope(request, "MANAGE")
         for key in self._keys_by_scope.pop(scope.id):
             del self._secrets[scope.id, key]
         del self._scopes[scope.id]
+        self._key_vaults.pop(scope.id, None)
 
     def list_scopes(self) -> list[Json]:
-        return [{"name": scope.name, "backend_type": "DATABRICKS"} for _, scope in sorted(self._scopes.items())]
+        return [self._describe(scope) for _, scope in sorted(self._scopes.items())]
+
+    def _describe(self, scope: StoredScope) -> Json:
+        if key_vault := self._key_vaults.get(scope.id):
+            return {"name": scope.name, "backend_type": _KEY_VAULT, "keyvault_metadata": key_vault}
+        return {"name": scope.name, "backend_type": "DATABRICKS"}
 
     def put(self, request: Json) -> None:
-        scope = self._open_scope(request, "WRITE")
+        scope = self._open_secrets(request, "WRITE")
         key = _read_name(request, "key")
         secret = StoredSecret(key, _read_value(request), self._clock.now)
         keys = self._keys_by_scope[scope.id]
@@ -113,18 +121,18 @@ class Secrets:
         keys.add(key.lower())
 
     def get(self, request: Json) -> Json:
-        scope = self._open_scope(request, "READ")
+        scope = self._open_secrets(request, "READ")
         secret = self._find_secret(scope, required(request, "key"))
         return {"key": secret.key, "value": base64.b64encode(secret.value).decode()}
 
     def delete(self, request: Json) -> None:
-        scope = self._open_scope(request, "WRITE")
+        scope = self._open_secrets(request, "WRITE")
         key = self._find_secret(scope, required(request, "key")).key.lower()
         del self._secrets[scope.id, key]
         self._keys_by_scope[scope.id].remove(key)
 
     def list_secrets(self, request: Json) -> list[Json]:
-        scope = self._open_scope(request, "READ")
+        scope = self._open_secrets(request, "READ")
         secrets = (self._secrets[scope.id, key] for key in sorted(self._keys_by_scope[scope.id]))
         return [{"key": secret.key, "last_updated_timestamp": secret.updated_at} for secret in secrets]
 
@@ -155,8 +163,10 @@ class Secrets:
         return [{"principal": principal, "permission": scope.acls[principal]} for principal in sorted(scope.acls)]
 
     def inventory(self) -> Iterator[tuple[str, str]]:
-        for scope_id in self._scopes:
-            yield "secret scope", scope_id
+        for scope in self._scopes.values():
+            yield "secret scope", scope.id
+            for principal in scope.acls:
+                yield "secret acl", f"{scope.id}/{principal}"
         for scope_id, key in self._secrets:
             yield "secret", f"{scope_id}/{key}"
 
@@ -165,6 +175,15 @@ class Secrets:
         if secret is None:
             raise NotFound(f"Failed to get secret {key} for scope {scope.name}.")
         return secret
+
+    def _open_secrets(self, request: Json, needed: ScopePermission) -> StoredScope:
+        """The secrets of a Key Vault are Azure's, and the fake has none of them."""
+        scope = self._open_scope(request, needed)
+        if scope.id not in self._key_vaults:
+            return scope
+        if needed == "WRITE":
+            raise ApiError(f"Cannot write secrets to Azure KeyVault-backed scope {scope.name}")
+        raise NotServed("the secrets in an Azure Key Vault")
 
     def _open_scope(self, request: Json, needed: ScopePermission) -> StoredScope:
         """Gives the scope that the request names, if the caller has the needed permission on it."""
@@ -188,6 +207,13 @@ def _read_name(request: Json, field_name: str) -> str:
     if not _NAME.fullmatch(name):
         raise InvalidParameter(f"A {field_name} name has 1 to 128 letters, digits, dashes, underscores and periods.")
     return name
+
+
+def _read_key_vault(request: Json) -> Json | None:
+    if request.get("scope_backend_type", "").upper() != _KEY_VAULT:
+        return None
+    metadata = required(request, "backend_azure_keyvault")
+    return {name: required(metadata, name, "backend_azure_keyvault.") for name in ("resource_id", "dns_name")}
 
 
 def _read_value(request: Json) -> bytes:

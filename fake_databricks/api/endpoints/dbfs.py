@@ -3,9 +3,7 @@
 import base64
 
 from fake_databricks.api.http.service import ServiceBlueprint
-from fake_databricks.core.errors import (
-    InvalidParameter,
-)
+from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, from_base64, required, without_empty
 from fake_databricks.services.files.blobs import Blob, clean_path
 from fake_databricks.workspace import Workspace
@@ -24,13 +22,22 @@ def _status(path: str, blob: Blob) -> Json:
     }
 
 
-@api.serves("POST <any(create, put):action>", "dbfs.put")
-def create(workspace: Workspace, arguments: Json, action: str) -> Json:
+@api.serves("POST put", "dbfs.put")
+def put(workspace: Workspace, arguments: Json) -> None:
     path = required(arguments, "path")
     workspace.dbfs.put(path, from_base64(arguments, "contents"), overwrite=arguments.get("overwrite", False))
-    if action == "put":
-        return {}
+
+
+@api.serves("POST create", "dbfs.create")
+def create(workspace: Workspace, arguments: Json) -> Json:
+    path = required(arguments, "path")
+    workspace.dbfs.put(path, b"", overwrite=arguments.get("overwrite", False))
     return {"handle": workspace.dbfs.open(path)}
+
+
+@api.serves("POST move", "dbfs.move")
+def move(workspace: Workspace, arguments: Json) -> None:
+    workspace.dbfs.move(required(arguments, "source_path"), required(arguments, "destination_path"))
 
 
 @api.serves("POST add-block", "dbfs.add_block")
@@ -51,7 +58,7 @@ def get_status(workspace: Workspace, arguments: Json) -> Json:
     return _status(path, workspace.dbfs.get(path))
 
 
-@api.serves("GET list", "dbfs.get_status")
+@api.serves("GET list", "dbfs.list")
 def list_files(workspace: Workspace, arguments: Json) -> Json:
     path = required(arguments, "path")
     blob = workspace.dbfs.get(path)
@@ -70,11 +77,11 @@ def read(workspace: Workspace, arguments: Json) -> Json:
     return {"bytes_read": len(data), "data": base64.b64encode(data).decode()}
 
 
-@api.serves("POST mkdirs", "dbfs.get_status")
+@api.serves("POST mkdirs", "dbfs.mkdirs")
 def mkdirs(workspace: Workspace, arguments: Json) -> None:
     workspace.dbfs.put(required(arguments, "path"), None)
 
 
-@api.serves("POST delete", "workspace.delete")
+@api.serves("POST delete", "dbfs.delete")
 def delete(workspace: Workspace, arguments: Json) -> None:
     workspace.dbfs.delete(required(arguments, "path"), recursive=arguments.get("recursive", False))

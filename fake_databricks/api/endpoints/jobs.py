@@ -2,10 +2,15 @@
 
 from operator import attrgetter
 
+from fake_databricks.api.http.exchange import current_exchange
 from fake_databricks.api.http.paging import paged
 from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.errors import InvalidParameter, MissingField
-from fake_databricks.core.json_objects import Json, without_empty
+from fake_databricks.core.json_objects import Json, pick, without_empty
+from fake_databricks.core.more_arguments import widened
+from fake_databricks.core.operations import table_of
+from fake_databricks.core.shapes import conform_request
+from fake_databricks.services.jobs.definition.defaults import LEGACY_TASK_FIELDS
 from fake_databricks.services.jobs.definition.saved_jobs import Job
 from fake_databricks.services.jobs.views import job_view
 from fake_databricks.workspace import Workspace
@@ -15,6 +20,8 @@ api = ServiceBlueprint("jobs", PREFIX)
 
 _DEFAULT_LIMIT = 20
 _MAX_LIMIT = 100
+_OLDER_FIELDS = (*LEGACY_TASK_FIELDS, "access_control_list")
+_DURATION_TARGETS = ("NO_FLEXIBILITY", "4h", "12h", "24h", "72h")
 
 
 def _find_job(workspace: Workspace, arguments: Json) -> Job:
@@ -37,15 +44,43 @@ def listing_reply(key: str, entries: list[Json], token: str | None, version: str
     return without_empty(**{key: entries}, has_more=has_more, next_page_token=next_page_token)
 
 
+def _read_older_fields(workspace: Workspace, settings: Json) -> None:
+    """Checks the valid fields that the SDK's settings lack, and takes them off the request's unknown ones.
+
+    Those are the task's fields in the shape of version 2.0, and the ACL that Airflow leaves in `new_settings`.
+    """
+    sent = pick(settings, *_OLDER_FIELDS)
+    if not sent or workspace.state.is_migrating:
+        return
+    unknown = current_exchange().unknown_fields
+    unknown[:] = [name for name in unknown if name not in sent]
+    older_shape = widened("jobs.create", **pick(dict(table_of("jobs").models["jobs.Task"]), *LEGACY_TASK_FIELDS))
+    conform_request(sent, older_shape, unknown, checks_enums=True)
+
+
+def check_duration_target(workspace: Workspace, document: Json) -> None:
+    """The target only lets a run wait for cheaper compute. None waits here, so each target is met."""
+    target = document.get("duration_target")
+    if target and target not in _DURATION_TARGETS and not workspace.state.is_migrating:
+        raise InvalidParameter(f"duration_target must be one of {', '.join(_DURATION_TARGETS)}.")
+
+
+def checked_settings(workspace: Workspace, settings: Json) -> Json:
+    _read_older_fields(workspace, settings)
+    check_duration_target(workspace, settings)
+    return settings
+
+
 @api.serves("POST create", "jobs.create")
 def create(workspace: Workspace, arguments: Json, version: str) -> Json:
-    return {"job_id": workspace.jobs.create(arguments, version).job_id}
+    return {"job_id": workspace.jobs.create(checked_settings(workspace, arguments), version).job_id}
 
 
 @api.serves("GET get", "jobs.get")
 def get(workspace: Workspace, arguments: Json, version: str) -> Json:
     job = _find_job(workspace, arguments)
-    return job_view.show_job(job, workspace.jobs.owner(job.job_id), version, arguments.get("page_token"))
+    reply = job_view.show_job(job, workspace.jobs.owner(job.job_id), version, arguments.get("page_token"))
+    return reply | job_view.trigger_state(job) if arguments.get("include_trigger_state") else reply
 
 
 @api.serves("GET list", "jobs.list")
@@ -64,13 +99,14 @@ def reset(workspace: Workspace, arguments: Json, version: str) -> None:
     job = _find_job(workspace, arguments)
     if "new_settings" not in arguments:
         raise MissingField("new_settings")
-    workspace.jobs.reset(job, arguments["new_settings"], version)
+    workspace.jobs.reset(job, checked_settings(workspace, arguments["new_settings"]), version)
 
 
 @api.serves("POST update", "jobs.update")
 def update(workspace: Workspace, arguments: Json, version: str) -> None:
     job = _find_job(workspace, arguments)
-    workspace.jobs.update(job, arguments.get("new_settings", {}), arguments.get("fields_to_remove", []))
+    changes = checked_settings(workspace, arguments.get("new_settings", {}))
+    workspace.jobs.update(job, changes, arguments.get("fields_to_remove", []))
 
 
 @api.serves("POST delete", "jobs.delete")

@@ -1,10 +1,15 @@
 """These routes serve notification destinations."""
 
+from fake_databricks.api.http.paging import paged
 from fake_databricks.api.http.service import ServiceBlueprint
-from fake_databricks.core.json_objects import Json, without_empty
+from fake_databricks.core.json_objects import Json, omit, without_empty
+from fake_databricks.core.paging import page_size
 from fake_databricks.workspace import Workspace
 
 api = ServiceBlueprint("notifications", "/api/2.0")
+
+_DEFAULT_PAGE_SIZE = 20
+_MAX_PAGE_SIZE = 1000
 
 
 @api.serves("POST notification-destinations", "notification_destinations.create")
@@ -12,22 +17,25 @@ def create_destination(workspace: Workspace, arguments: Json) -> Json:
     return workspace.notifications.save(arguments)
 
 
-@api.serves("GET notification-destinations")
+@api.serves("GET notification-destinations", "notification_destinations.list")
 def list_destinations(workspace: Workspace, arguments: Json) -> Json:
     notifications = workspace.notifications
-    return without_empty(results=[notifications.show(destination_id) for destination_id in notifications.ids()])
+    size = page_size(arguments, "page_size", _DEFAULT_PAGE_SIZE, _MAX_PAGE_SIZE)
+    destination_ids, token = paged(notifications.ids(), str, arguments, size)
+    results = [omit(notifications.show(destination_id), "config") for destination_id in destination_ids]
+    return without_empty(results=results, next_page_token=token)
 
 
-@api.serves("GET notification-destinations/<destination_id>")
+@api.serves("GET notification-destinations/<destination_id>", "notification_destinations.get")
 def get_destination(workspace: Workspace, arguments: Json, destination_id: str) -> Json:
     return workspace.notifications.show(destination_id)
 
 
-@api.serves("PATCH notification-destinations/<destination_id>", "notification_destinations.create")
+@api.serves("PATCH notification-destinations/<destination_id>", "notification_destinations.update")
 def update_destination(workspace: Workspace, arguments: Json, destination_id: str) -> Json:
     return workspace.notifications.save(arguments, destination_id)
 
 
-@api.serves("DELETE notification-destinations/<destination_id>")
+@api.serves("DELETE notification-destinations/<destination_id>", "notification_destinations.delete")
 def delete_destination(workspace: Workspace, arguments: Json, destination_id: str) -> None:
     workspace.notifications.delete(destination_id)

@@ -4,15 +4,22 @@ from functools import partial
 from operator import attrgetter
 
 from fake_databricks.api.endpoints.downloads import artifacts_link
-from fake_databricks.api.endpoints.jobs import PREFIX, limit_and_offset, listing_reply
+from fake_databricks.api.endpoints.jobs import (
+    PREFIX,
+    check_duration_target,
+    checked_settings,
+    limit_and_offset,
+    listing_reply,
+)
 from fake_databricks.api.http.exchange import current_exchange
 from fake_databricks.api.http.paging import paged
 from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.errors import InvalidParameter
-from fake_databricks.core.json_objects import Json
+from fake_databricks.core.json_objects import Json, without_empty
+from fake_databricks.core.more_arguments import widened
 from fake_databricks.services.jobs.scheduling.history import History
 from fake_databricks.services.jobs.scheduling.model import Attempt, Run
-from fake_databricks.services.jobs.views import output_view, run_view
+from fake_databricks.services.jobs.views import export_view, output_view, run_view
 from fake_databricks.workspace import Workspace
 
 api = ServiceBlueprint("runs", PREFIX)
@@ -33,21 +40,24 @@ def _job_id_filter(workspace: Workspace, arguments: Json) -> int | None:
 
 @api.serves("POST run-now", "jobs.run_now")
 def run_now(workspace: Workspace, arguments: Json, version: str) -> Json:
+    check_duration_target(workspace, arguments)
     run_id = workspace.runs.run_now(arguments).run_id
     return {"run_id": run_id, "number_in_job": run_id}
 
 
 @api.serves("POST runs/submit", "jobs.submit")
 def submit(workspace: Workspace, arguments: Json, version: str) -> Json:
-    return {"run_id": workspace.runs.submit(arguments).run_id}
+    """Its `access_control_list` has no effect: permissions restrict no call, and no route reads those of a run."""
+    return {"run_id": workspace.runs.submit(checked_settings(workspace, arguments)).run_id}
 
 
 @api.serves("POST runs/repair", "jobs.repair_run")
 def repair(workspace: Workspace, arguments: Json, version: str) -> Json:
+    check_duration_target(workspace, arguments)
     return {"repair_id": workspace.runs.repair(arguments)}
 
 
-@api.serves("GET runs/get", "jobs.get_run")
+@api.serves("GET runs/get", widened("jobs.get_run", only_latest="boolean"))
 def get_run(workspace: Workspace, arguments: Json, version: str) -> Json:
     exchange = current_exchange()
     run = _find_run(workspace, arguments)
@@ -56,9 +66,9 @@ def get_run(workspace: Workspace, arguments: Json, version: str) -> Json:
         exchange.base_url,
         version,
         page_token,
-        only_latest=_is_true(arguments, "only_latest"),
-        include_history=_is_true(arguments, "include_history"),
-        include_resolved_values=_is_true(arguments, "include_resolved_values"),
+        only_latest=arguments.get("only_latest", False),
+        include_history=arguments.get("include_history", False),
+        include_resolved_values=arguments.get("include_resolved_values", False),
     )
     result = run_view.show(workspace.runs.history, run, options)
     # A poll moves the run on, but a further page is no poll, and nor is a reply that the client never sees.
@@ -67,9 +77,11 @@ def get_run(workspace: Workspace, arguments: Json, version: str) -> Json:
     return result
 
 
-def _is_true(arguments: Json, name: str) -> bool:
-    """A flag that the shape lacks is still the text that the query had."""
-    return name in arguments and str(arguments[name]).lower() == "true"
+@api.serves("GET runs/export", "jobs.export_run")
+def export(workspace: Workspace, arguments: Json, version: str) -> Json:
+    run = _find_run(workspace, arguments)
+    wanted = arguments.get("views_to_export", "CODE").upper()
+    return without_empty(views=export_view.exported_views(workspace.runs.history, workspace.files, run, wanted))
 
 
 @api.serves("GET runs/list", "jobs.list_runs")

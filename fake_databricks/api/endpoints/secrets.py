@@ -17,7 +17,7 @@ def delete_scope(workspace: Workspace, arguments: Json) -> None:
     workspace.secrets.delete_scope(arguments)
 
 
-@api.serves("GET scopes/list")
+@api.serves("GET scopes/list", "secrets.list_scopes")
 def list_scopes(workspace: Workspace, arguments: Json) -> Json:
     return without_empty(scopes=workspace.secrets.list_scopes())
 
@@ -32,7 +32,7 @@ def get_secret(workspace: Workspace, arguments: Json) -> Json:
     return workspace.secrets.get(arguments)
 
 
-@api.serves("POST delete", "secrets.get_secret")
+@api.serves("POST delete", "secrets.delete_secret")
 def delete_secret(workspace: Workspace, arguments: Json) -> None:
     workspace.secrets.delete(arguments)
 
@@ -52,11 +52,11 @@ def get_acl(workspace: Workspace, arguments: Json) -> Json:
     return workspace.secrets.get_acl(arguments)
 
 
-@api.serves("POST acls/delete", "secrets.get_acl")
+@api.serves("POST acls/delete", "secrets.delete_acl")
 def delete_acl(workspace: Workspace, arguments: Json) -> None:
     workspace.secrets.delete_acl(arguments)
 
 
-@api.serves("GET acls/list", "secrets.list_secrets")
+@api.serves("GET acls/list", "secrets.list_acls")
 def list_acls(workspace: Workspace, arguments: Json) -> Json:
     return without_empty(items=workspace.secrets.list_acls(arguments))

@@ -8,7 +8,7 @@ from fake_databricks.workspace import Workspace
 api = ServiceBlueprint("sql", "/api/2.0")
 
 
-@api.serves("GET preview/sql/data_sources")
+@api.serves("GET preview/sql/data_sources", "data_sources.list")
 def data_sources(workspace: Workspace, arguments: Json) -> list[Json]:
     return workspace.warehouses.data_sources()
 
@@ -21,17 +21,19 @@ def execute(workspace: Workspace, arguments: Json) -> Json:
     return result
 
 
-@api.serves("GET sql/statements/<statement_id>")
+@api.serves("GET sql/statements/<statement_id>", "statement_execution.get_statement")
 def get_statement(workspace: Workspace, arguments: Json, statement_id: str) -> Json:
     return workspace.statements.get(statement_id).reply()
 
 
-@api.serves("GET sql/statements/<statement_id>/result/chunks/<int:index>")
+@api.serves(
+    "GET sql/statements/<statement_id>/result/chunks/<int:index>", "statement_execution.get_statement_result_chunk_n"
+)
 def get_chunk(workspace: Workspace, arguments: Json, statement_id: str, index: int) -> Json:
     return workspace.statements.get(statement_id).chunk(index)
 
 
-@api.serves("POST sql/statements/<statement_id>/cancel")
+@api.serves("POST sql/statements/<statement_id>/cancel", "statement_execution.cancel_execution")
 def cancel(workspace: Workspace, arguments: Json, statement_id: str) -> None:
     workspace.statements.get(statement_id).execution.cancel()
 

@@ -12,6 +12,7 @@ _REFRESHING = Progress(
     working={"state": "PENDING"},
     done={"state": "SUCCESS"},
     failed=lambda message: {"state": "FAILED", "message": message},
+    end_time_field="end_time_ms",
 )
 
 REFRESHES = Resource(

@@ -10,8 +10,8 @@ NotebookLanguage = Literal["PYTHON", "R", "SQL", "SCALA"]
 StoredFormat = Literal["RAW", "SOURCE", "JUPYTER"]
 """`RAW` is a plain file, and the other two are notebooks."""
 
-_COMMENT_MARKS: dict[NotebookLanguage, str] = {"PYTHON": "#", "R": "#", "SQL": "--", "SCALA": "//"}
-_LANGUAGE_BY_EXTENSION: dict[str, NotebookLanguage] = {".py": "PYTHON", ".r": "R", ".sql": "SQL", ".scala": "SCALA"}
+COMMENT_MARKS: dict[NotebookLanguage, str] = {"PYTHON": "#", "R": "#", "SQL": "--", "SCALA": "//"}
+LANGUAGE_BY_EXTENSION: dict[str, NotebookLanguage] = {".py": "PYTHON", ".r": "R", ".sql": "SQL", ".scala": "SCALA"}
 
 
 class ImportedAs(NamedTuple):
@@ -31,10 +31,10 @@ def classify_import(path: str, content: bytes, requested_format: str, language: 
         case "RAW":
             return ImportedAs(path, "RAW", None)
         case "SOURCE":
-            return ImportedAs(path, "SOURCE", _read_language(language))
+            return ImportedAs(path, "SOURCE", read_language(language))
         case "JUPYTER":
             return _as_jupyter(path, content)
-        case "DBC" | "HTML" | "R_MARKDOWN":
+        case "HTML" | "R_MARKDOWN":
             raise NotServed(f"imports in the {requested_format} format")
     raise InvalidParameter(f"Unknown format {requested_format}.")
 
@@ -46,7 +46,7 @@ def with_header(source: bytes, language: NotebookLanguage) -> bytes:
 
 
 def _header(language: NotebookLanguage) -> bytes:
-    return f"{_COMMENT_MARKS[language]} Databricks notebook source".encode()
+    return f"{COMMENT_MARKS[language]} Databricks notebook source".encode()
 
 
 def _detect(path: str, content: bytes) -> ImportedAs:
@@ -54,7 +54,7 @@ def _detect(path: str, content: bytes) -> ImportedAs:
     extension = PurePosixPath(path).suffix
     if extension.lower() == ".ipynb":
         return _as_jupyter(path.removesuffix(extension), content)
-    language = _LANGUAGE_BY_EXTENSION.get(extension.lower())
+    language = LANGUAGE_BY_EXTENSION.get(extension.lower())
     if language and content.startswith(_header(language)):
         return ImportedAs(path.removesuffix(extension), "SOURCE", language)
     return ImportedAs(path, "RAW", None)
@@ -68,8 +68,8 @@ def _as_jupyter(path: str, content: bytes) -> ImportedAs:
     return ImportedAs(path, "JUPYTER", "PYTHON")
 
 
-def _read_language(text: str | None) -> NotebookLanguage:
-    for language in _COMMENT_MARKS:
+def read_language(text: str | None) -> NotebookLanguage:
+    for language in COMMENT_MARKS:
         if language == text:
             return language
-    raise InvalidParameter(f"A SOURCE import needs a language: one of {', '.join(_COMMENT_MARKS)}.")
+    raise InvalidParameter(f"A SOURCE import needs a language: one of {', '.join(COMMENT_MARKS)}.")

@@ -121,12 +121,17 @@ class WorkspaceTree:
             modified_at=None if entry.is_folder else entry.modified_at,
         )
 
-    def listing(self, path: str) -> list[Json]:
+    def listing(self, path: str, notebooks_modified_after: int = -1) -> list[Json]:
         """Describes a folder's entries in order. The listing of a file or a notebook is that entry alone."""
         entry = self.find(path)
         if not entry.is_folder:
             return [self.status(path)]
-        return [self.status(f"{path.rstrip('/')}/{name}") for name in self._names_in(path_parts(path))]
+        statuses = (self.status(f"{path.rstrip('/')}/{name}") for name in self._names_in(path_parts(path)))
+        return [
+            status
+            for status in statuses
+            if status["object_type"] != "NOTEBOOK" or status["modified_at"] > notebooks_modified_after
+        ]
 
     def mkdirs(self, path: str) -> None:
         """Makes a folder, and the folders on the way to it."""
@@ -141,12 +146,11 @@ class WorkspaceTree:
 
     def put(self, path: str, content: bytes, form: str, language: str | None, overwrite: bool) -> int:
         """Imports a file or a notebook in the format `form` into a folder that exists. It gives the entry's id."""
-        if len(content) > MAX_IMPORT_BYTES:
-            raise ApiError(f"File size imported exceeds {MAX_IMPORT_BYTES} bytes.", code="MAX_NOTEBOOK_SIZE_EXCEEDED")
+        check_import_size(content)
         imported = classify_import(path, content, form, language)
         kind: EntryKind = "FILE" if imported.format == "RAW" else "NOTEBOOK"
         parts = self._parts(imported.path)
-        self._check_parent(imported.path)
+        self.check_parent(imported.path)
 
         entry = self._entries.get(parts)
         if entry is None:
@@ -185,14 +189,18 @@ class WorkspaceTree:
 
     def tree(self, path: str) -> dict[str, bytes]:
         """Gives the content of each plain file below a folder, by relative path."""
+        return {below: entry.content for below, entry in self.entries_below(path).items() if entry.kind == "FILE"}
+
+    def entries_below(self, path: str) -> dict[str, TreeEntry]:
+        """Gives each plain file and notebook below a folder, by relative path."""
         self.find(path)
         folder = path_parts(path)
-        contents = {}
+        entries = {}
         for parts in self._descendants(folder):
             entry = self._entries[parts]
-            if entry.kind == "FILE" and not self._links.at(parts):
-                contents["/".join(parts[len(folder) :])] = entry.content
-        return contents
+            if not entry.is_folder and not self._links.at(parts):
+                entries["/".join(parts[len(folder) :])] = entry
+        return entries
 
     def delete(self, path: str, recursive: bool) -> None:
         parts = path_parts(path)
@@ -224,7 +232,7 @@ class WorkspaceTree:
         old_parts = self._links.path_of(resource, document_id) if document_id else None
         if parts == old_parts:
             return
-        self._check_parent(path)
+        self.check_parent(path)
         if parts in self._entries:
             raise AlreadyExists(f"Path ({path}) already exists.")
         if old_parts and parts[: len(old_parts)] == old_parts:
@@ -267,7 +275,7 @@ class WorkspaceTree:
             if parts != _ROOT and parts[:-1] != ("Users",) and not self._links.at(parts):
                 yield entry.kind.lower(), _joined(parts)
 
-    def _check_parent(self, path: str) -> None:
+    def check_parent(self, path: str) -> None:
         parts = self._parts(path)
         folder = self._entries.get(parts[:-1])
         if folder is None or not folder.is_folder:
@@ -326,6 +334,11 @@ class WorkspaceTree:
     def _add_to_index(self, parts: PathParts) -> None:
         if parts != _ROOT:
             self._names_by_folder.setdefault(parts[:-1], set()).add(parts[-1])
+
+
+def check_import_size(content: bytes) -> None:
+    if len(content) > MAX_IMPORT_BYTES:
+        raise ApiError(f"File size imported exceeds {MAX_IMPORT_BYTES} bytes.", code="MAX_NOTEBOOK_SIZE_EXCEEDED")
 
 
 def _joined(parts: PathParts) -> str:

@@ -19,6 +19,7 @@ _NAMED_BY_FULL_NAME = {
     "registered_model": "model",
     "schema": "schema",
     "share": "share",
+    "secret_scope": "secret scope",
     "sql_table": "table",
     "storage_credential": "storage_credential",
     "table": "table",
@@ -36,13 +37,13 @@ _NAMED_BY_ID = {
     "metastore": "metastore",
     "metastore_assignment": "metastore assignment",
     "mws_permission_assignment": "workspace assignment",
+    "notification_destination": "notification destination",
     "obo_token": "token",
     "service_principal_role": "role",
     "service_principal_secret": "service principal secret",
     "token": "token",
     "user_instance_profile": "role",
     "user_role": "role",
-    "secret_scope": "secret scope",
     "service_principal": "principal",
     "user": "principal",
 }
@@ -70,7 +71,9 @@ def held_by(resource: Resource) -> Iterator[InventoryItem]:
         case name if name in _NAMED_BY_ID:
             yield _NAMED_BY_ID[name], values["id"]
         case "secret":
-            yield "secret", f"{values['scope']}/{values['key']}"
+            yield "secret", f"{values['scope']}/{values['key']}".lower()
+        case "secret_acl":
+            yield "secret acl", f"{values['scope'].lower()}/{values['principal']}"
         case "metastore_data_access":
             yield "storage_credential", values["name"].lower()
         case "permission_assignment":

@@ -4,19 +4,12 @@ from collections.abc import Callable
 
 from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, without_empty
-from fake_databricks.core.operations import FieldType, Operation, find_operation
 from fake_databricks.core.paging import page_size
 from fake_databricks.workspace import Workspace
 
 _FOLDER_PREFIX = "folders/"
 _DEFAULT_PAGE_SIZE = 25
 _MAX_PAGE_SIZE = 250
-
-
-def widened(method: str, **arguments: FieldType) -> Operation:
-    """Gives one of the SDK's operations, with the further arguments that the provider sends."""
-    operation = find_operation(method)
-    return operation._replace(arguments={**operation.arguments, **arguments})
 
 
 def user_named(workspace: Workspace, name: str) -> Json:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from fake_databricks.core.errors import InvalidParameter, NotServed
 from fake_databricks.core.json_objects import Json, pick
+from fake_databricks.core.more_arguments import widened
 from fake_databricks.declarations.sql.folders import require_admin_to_change_owner
-from fake_databricks.declarations.sql.legacy.common import widened
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Service
 from fake_databricks.workspace import Workspace

@@ -14,7 +14,7 @@ from fake_databricks.services.jobs.definition.task_types import TaskType
 
 UNTITLED = "Untitled"
 MAX_TASK_KEY_LENGTH = 100
-_LEGACY_TASK_FIELDS = (
+LEGACY_TASK_FIELDS = (
     "notebook_task",
     "spark_jar_task",
     "spark_python_task",
@@ -65,7 +65,7 @@ def _job_defaults(version: str) -> Json:
 
 def _move_legacy_fields_into_a_task(settings: Json) -> None:
     """Moves the legacy fields into a new task. They are dropped if the job has `tasks`, or if they name no type."""
-    legacy = _pop_fields(settings, *_LEGACY_TASK_FIELDS)
+    legacy = _pop_fields(settings, *LEGACY_TASK_FIELDS)
     if "tasks" not in settings and any(key.endswith("_task") for key in legacy):
         task_key = _task_key_from(settings.get("name", UNTITLED))
         settings["tasks"] = [conform(legacy, "jobs.Task") | {"task_key": task_key}]
@@ -86,7 +86,7 @@ def as_single_task(settings: Json) -> Json:
     """Returns the settings as version 2.0 shows them, for a job that was made without `tasks`."""
     [task] = settings.get("tasks", [{}])
     job_fields = {key: value for key, value in settings.items() if key != "tasks"}
-    return job_fields | pick(task, *_LEGACY_TASK_FIELDS) | {"format": "SINGLE_TASK"}
+    return job_fields | pick(task, *LEGACY_TASK_FIELDS) | {"format": "SINGLE_TASK"}
 
 
 def merged(current: Json, changes: Json, fields_to_remove: list[str]) -> Json:
@@ -97,7 +97,7 @@ def merged(current: Json, changes: Json, fields_to_remove: list[str]) -> Json:
     changes = dict(changes)
     if "tasks" not in changes and len(settings.get("tasks", ())) == 1:
         # The service reads such an update in the legacy shape, so these fields change the task.
-        legacy = _pop_fields(changes, *_LEGACY_TASK_FIELDS, "timeout_seconds")
+        legacy = _pop_fields(changes, *LEGACY_TASK_FIELDS, "timeout_seconds")
         settings["tasks"][0] |= conform(legacy, "jobs.Task")
     for name, value in changes.items():
         if name in KEYED_ARRAYS:

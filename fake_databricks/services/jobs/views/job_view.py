@@ -1,8 +1,8 @@
 """This module shows a job as each version of the API does."""
 
-from fake_databricks.core.json_objects import Json, without_empty
+from fake_databricks.core.json_objects import Json, pick, without_empty
 from fake_databricks.services.jobs.definition.defaults import as_single_task
-from fake_databricks.services.jobs.definition.fields import KEYED_ARRAYS, run_as_name
+from fake_databricks.services.jobs.definition.fields import KEYED_ARRAYS, TRIGGER_FIELDS, run_as_name
 from fake_databricks.services.jobs.definition.saved_jobs import Job
 from fake_databricks.services.jobs.views.array_pages import page_arrays
 
@@ -26,6 +26,13 @@ def show_job(job: Job, owner: str, version: str, token: str | None = None) -> Js
         settings=settings,
         next_page_token=next_token,
     )
+
+
+def trigger_state(job: Job) -> Json:
+    """Returns what `include_trigger_state` adds. No event is ever seen, so a trigger is only paused or not."""
+    states = [pick(trigger, "pause_status") for trigger in pick(job.settings, *TRIGGER_FIELDS).values()]
+    details = [{"state": pick(trigger, "pause_status")} for trigger in job.settings.get("triggers", ())]
+    return without_empty(trigger_state=states[0] if states else None, trigger_details=details)
 
 
 def list_entry(job: Job, owner: str, version: str, expand_tasks: bool) -> Json:

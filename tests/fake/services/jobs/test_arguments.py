@@ -1,0 +1,52 @@
+"""These tests cover the export of a run, and the arguments of the Jobs API that few clients send."""
+
+import base64
+import json
+import re
+from urllib.parse import unquote
+
+import pytest
+from databricks.sdk.errors import InvalidParameterValue
+from databricks.sdk.service.jobs import PauseStatus, ViewsToExport
+from databricks.sdk.service.workspace import Language
+
+from support import task
+
+
+def test_a_notebook_tasks_run_is_exported_with_its_cells(client, api):
+    client.workspace.upload("/Shared/load", b"print(1 < 2)", language=Language.PYTHON)
+    load = task("load", notebook_task={"notebook_path": "/Shared/load"})
+    gate = task("gate", condition_task={"op": "EQUAL_TO", "left": "a", "right": "a"})
+    run = api.finish(api.start(api.job(load, gate)))
+    run_ids = {each["task_key"]: each["run_id"] for each in run["tasks"]}
+
+    [view] = client.jobs.export_run(run_ids["load"]).views
+    model = re.search("__DATABRICKS_NOTEBOOK_MODEL = '(.*?)'", view.content)[1]
+    [cell] = json.loads(unquote(base64.b64decode(model)))["commands"]
+    assert (view.name, cell["command"]) == ("load", "print(1 < 2)")
+    assert not client.jobs.export_run(run_ids["load"], views_to_export=ViewsToExport.DASHBOARDS).views
+    for run_id in (run["run_id"], run_ids["gate"]):
+        with pytest.raises(InvalidParameterValue):
+            client.jobs.export_run(run_id)
+
+
+def test_the_older_shapes_have_no_unknown_field_but_a_misspelt_one(fake_workspace, api):
+    settings = {"notebook_task": {"notebook_path": "/a"}, "existing_cluster_id": "c", "max_retries": 1}
+    job_id = api("POST 2.0/jobs/create", settings)["job_id"]
+    api("POST 2.0/jobs/reset", {"job_id": job_id, "new_settings": settings | {"access_control_list": []}})
+    api.run(api("POST 2.0/jobs/runs/submit", settings)["run_id"], "only_latest=true")
+    api("POST 2.0/jobs/create", {"notebook_task": {"notebook_path": "/a", "base_paramters": {}}})
+    assert [call.unknown_fields for call in fake_workspace.journal if call.unknown_fields] == [("base_paramters",)]
+
+
+def test_a_triggers_state_is_shown_when_it_is_asked_for(client, api):
+    job_id = api.job(trigger={"file_arrival": {"url": "s3://lake/in/"}, "pause_status": "PAUSED"})
+    assert client.jobs.get(job_id).trigger_state is None
+    assert client.jobs.get(job_id, include_trigger_state=True).trigger_state.pause_status == PauseStatus.PAUSED
+
+
+def test_a_duration_target_is_one_of_those_on_offer(client, api):
+    job_id = api.job()
+    with pytest.raises(InvalidParameterValue, match="duration_target"):
+        client.jobs.run_now(job_id, duration_target="5h")
+    assert client.jobs.run_now(job_id, duration_target="4h").run_id
