@@ -3,6 +3,7 @@
 from operator import attrgetter
 
 from fake_databricks.api.http.exchange import current_exchange
+from fake_databricks.api.endpoints.job_settings import checked_settings
 from fake_databricks.api.http.paging import paged
 from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.errors import InvalidParameter, MissingField
@@ -20,8 +21,6 @@ api = ServiceBlueprint("jobs", PREFIX)
 
 _DEFAULT_LIMIT = 20
 _MAX_LIMIT = 100
-_OLDER_FIELDS = (*LEGACY_TASK_FIELDS, "access_control_list")
-_DURATION_TARGETS = ("NO_FLEXIBILITY", "4h", "12h", "24h", "72h")
 
 
 def _find_job(workspace: Workspace, arguments: Json) -> Job:
@@ -42,33 +41,6 @@ def listing_reply(key: str, entries: list[Json], token: str | None, version: str
     has_more = None if version == "2.2" else bool(token)
     next_page_token = None if version == "2.0" else token
     return without_empty(**{key: entries}, has_more=has_more, next_page_token=next_page_token)
-
-
-def _read_older_fields(workspace: Workspace, settings: Json) -> None:
-    """Checks the valid fields that the SDK's settings lack, and takes them off the request's unknown ones.
-
-    Those are the task's fields in the shape of version 2.0, and the ACL that Airflow leaves in `new_settings`.
-    """
-    sent = pick(settings, *_OLDER_FIELDS)
-    if not sent or workspace.state.is_migrating:
-        return
-    unknown = current_exchange().unknown_fields
-    unknown[:] = [name for name in unknown if name not in sent]
-    older_shape = widened("jobs.create", **pick(dict(table_of("jobs").models["jobs.Task"]), *LEGACY_TASK_FIELDS))
-    conform_request(sent, older_shape, unknown, checks_enums=True)
-
-
-def check_duration_target(workspace: Workspace, document: Json) -> None:
-    """The target only lets a run wait for cheaper compute. None waits here, so each target is met."""
-    target = document.get("duration_target")
-    if target and target not in _DURATION_TARGETS and not workspace.state.is_migrating:
-        raise InvalidParameter(f"duration_target must be one of {', '.join(_DURATION_TARGETS)}.")
-
-
-def checked_settings(workspace: Workspace, settings: Json) -> Json:
-    _read_older_fields(workspace, settings)
-    check_duration_target(workspace, settings)
-    return settings
 
 
 @api.serves("POST create", "jobs.create")

@@ -4,18 +4,13 @@ from functools import partial
 from operator import attrgetter
 
 from fake_databricks.api.endpoints.downloads import artifacts_link
-from fake_databricks.api.endpoints.jobs import (
-    PREFIX,
-    check_duration_target,
-    checked_settings,
-    limit_and_offset,
-    listing_reply,
-)
+from fake_databricks.api.endpoints.job_settings import check_duration_target, checked_settings
+from fake_databricks.api.endpoints.jobs import PREFIX, limit_and_offset, listing_reply
 from fake_databricks.api.http.exchange import current_exchange
 from fake_databricks.api.http.paging import paged
 from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.errors import InvalidParameter
-from fake_databricks.core.json_objects import Json, without_empty
+from fake_databricks.core.json_objects import Json, omit, without_empty
 from fake_databricks.core.more_arguments import widened
 from fake_databricks.services.jobs.scheduling.history import History
 from fake_databricks.services.jobs.scheduling.model import Attempt, Run
@@ -48,7 +43,8 @@ def run_now(workspace: Workspace, arguments: Json, version: str) -> Json:
 @api.serves("POST runs/submit", "jobs.submit")
 def submit(workspace: Workspace, arguments: Json, version: str) -> Json:
     """Its `access_control_list` has no effect: permissions restrict no call, and no route reads those of a run."""
-    return {"run_id": workspace.runs.submit(checked_settings(workspace, arguments)).run_id}
+    settings = checked_settings(workspace, omit(arguments, "job_clusters"))  # A submitted run has none.
+    return {"run_id": workspace.runs.submit(settings).run_id}
 
 
 @api.serves("POST runs/repair", "jobs.repair_run")

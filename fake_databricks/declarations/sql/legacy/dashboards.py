@@ -100,7 +100,7 @@ LEGACY_DASHBOARDS = Resource(
     prepare=_in_an_existing_folder,
     show=_with_widgets,
     has_trash=True,
-    permissions=PermissionType("dbsql-dashboards", "dbsql-dashboard", FILE_PERMISSION_LEVELS),
+    permissions=PermissionType("dbsql-dashboards", "dashboard", FILE_PERMISSION_LEVELS),
     terraform={"databricks_sql_dashboard": "{id}"},
     example=Example({"name": "towers"}, change={"tags": ["sites"]}),
 )
