@@ -2,16 +2,11 @@
 
 from operator import attrgetter
 
-from fake_databricks.api.http.exchange import current_exchange
-from fake_databricks.api.endpoints.job_settings import checked_settings
 from fake_databricks.api.http.paging import paged
 from fake_databricks.api.http.service import ServiceBlueprint
+from fake_databricks.api.job_settings import checked_settings
 from fake_databricks.core.errors import InvalidParameter, MissingField
-from fake_databricks.core.json_objects import Json, pick, without_empty
-from fake_databricks.core.more_arguments import widened
-from fake_databricks.core.operations import table_of
-from fake_databricks.core.shapes import conform_request
-from fake_databricks.services.jobs.definition.defaults import LEGACY_TASK_FIELDS
+from fake_databricks.core.json_objects import Json, without_empty
 from fake_databricks.services.jobs.definition.saved_jobs import Job
 from fake_databricks.services.jobs.views import job_view
 from fake_databricks.workspace import Workspace

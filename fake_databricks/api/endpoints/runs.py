@@ -4,11 +4,11 @@ from functools import partial
 from operator import attrgetter
 
 from fake_databricks.api.endpoints.downloads import artifacts_link
-from fake_databricks.api.endpoints.job_settings import check_duration_target, checked_settings
 from fake_databricks.api.endpoints.jobs import PREFIX, limit_and_offset, listing_reply
 from fake_databricks.api.http.exchange import current_exchange
 from fake_databricks.api.http.paging import paged
 from fake_databricks.api.http.service import ServiceBlueprint
+from fake_databricks.api.job_settings import check_duration_target, checked_settings
 from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, omit, without_empty
 from fake_databricks.core.more_arguments import widened
