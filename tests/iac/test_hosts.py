@@ -135,6 +135,13 @@ def test_a_fake_in_another_process_hears_all_and_the_hosts_nothing(fake_workspac
     assert hosts == [bystander.removeprefix("http://"), "default"]
 
 
+def test_a_block_in_a_test_file_reaches_the_fake_too(fake_workspace, tofu, tmp_path, bystander):
+    own = block(None, f'host = "{bystander}"', 'token = "the-real-token"')
+    write(module(tmp_path, scope("s")), {"tests/a.tftest.hcl": own + 'run "applies" {}\n'})
+    assert "1 passed, 0 failed" in tofu(tmp_path, timeout=120).run("test", "-no-color")
+    assert len(fake_workspace.journal.calls("POST secrets/scopes/create")) == 1
+
+
 def test_the_copy_holds_no_host_and_no_credential_of_a_block(tofu, tmp_path):
     blocks = [block(None, 'host = "dev.invalid"', 'token = "the-real-token"'), 'output "o" { value = file("main.tf") }']
     deployment = tofu(module(tmp_path, *blocks))

@@ -95,7 +95,8 @@ class PreparedVersion:
         wants_logs = any(name.startswith("TF_LOG") for name in environment)
         relay = not settings.target.real and not wants_logs
         routing = None
-        if not settings.target.real and self._provider_blocks.need_routing:
+        # The guards do not edit a test file's provider blocks, but routing drops all that those say.
+        if not settings.target.real and (self._provider_blocks.need_routing or self.copy.has_test_files):
             routing = Routing(self._provider_blocks, settings.router)
         self.wiring = Wiring(
             providers, self.copy, settings.state, scratch / "mirror", environment, cleanup, relay=relay, routing=routing

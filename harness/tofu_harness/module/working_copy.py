@@ -20,6 +20,8 @@ _TOFUS_OWN_FILES = (
     "terraform.tfstate.d",
 )
 """Tofu would read or write these in the folder that it runs in, so the user's own are kept away from it."""
+_TEST_FILES = "*.t*test.*"
+"""This matches `.tftest.hcl`, `.tofutest.hcl` and their JSON forms."""
 _MODULE_MANIFEST = ".terraform/modules/modules.json"
 
 
@@ -85,6 +87,11 @@ class WorkingCopy:
     def needs_get(self) -> bool:
         """Whether a child is remote or has a computed source, so that only `tofu get` can find it."""
         return any(not _is_local(source) for module in self.modules.values() for source in module.child_sources())
+
+    @property
+    def has_test_files(self) -> bool:
+        """Whether `tofu test` would find a file in the places where it looks by default."""
+        return any(any(folder.glob(_TEST_FILES)) for folder in (self.folder, self.folder / "tests"))
 
     def add_what_get_found(self) -> None:
         """Copies and guards each module that `tofu get` has listed, and points tofu at those copies."""
