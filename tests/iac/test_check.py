@@ -148,3 +148,9 @@ def test_all_gone_is_said_only_of_what_was_looked_for(tmp_path):
         "-2: 1 gone, 1 not looked for",
         ["databricks_permissions"],
     )
+
+
+def test_a_check_has_what_a_real_workspace_starts_with(tmp_path):
+    blocks = [f'data "databricks_catalog" "{name}" {{ name = "{name}" }}' for name in ("system", "hive_metastore")]
+    done = check(module(tmp_path, *blocks))
+    assert done.returncode == 0, done.output
