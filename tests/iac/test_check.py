@@ -4,8 +4,11 @@ import json
 from xml.etree import ElementTree
 
 import pytest
+from click.testing import CliRunner
 
 from support import SCHEMA, check, module, write
+from tofu_harness.check.leftovers import held_by
+from tofu_harness.cli import main
 from tofu_harness.provider.choice import choose_provider
 
 PROVIDER = choose_provider(None, None)
@@ -132,22 +135,17 @@ def test_bad_input_exits_2_with_one_message(tmp_path, files, arguments, message)
     assert done.returncode == 2 and message in done.stderr, done.output
 
 
-def test_all_gone_is_said_only_of_what_was_looked_for(tmp_path):
-    blocks = """
-        resource "databricks_job" "j" {}
-        resource "databricks_permissions" "p" {
-          job_id = databricks_job.j.id
-          access_control {
-            group_name       = "users"
-            permission_level = "CAN_VIEW"
-          }
-        }"""
-    done = check(module(tmp_path, blocks), "--json")
-    destroy = json.loads(done.stdout)["steps"][-1]
-    assert (destroy["summary"], destroy["not_looked_for"]) == (
-        "-2: 1 gone, 1 not looked for",
-        ["databricks_permissions"],
-    )
+def test_all_gone_is_said_only_of_what_was_looked_for(tmp_path, monkeypatch):
+    """The check is made to forget how to look for a job, which stands for any type that it cannot look for."""
+
+    def all_but_jobs(resource):
+        return () if resource.type == "databricks_job" else held_by(resource)
+
+    monkeypatch.setattr("tofu_harness.check.inventory.held_by", all_but_jobs)
+    module(tmp_path, SCHEMA, 'resource "databricks_job" "j" {}', 'resource "terraform_data" "d" {}')
+    destroy = json.loads(CliRunner().invoke(main, ["check", str(tmp_path), "--json"]).stdout)["steps"][-1]
+    assert destroy["summary"] == "-3: 2 gone, 1 not looked for"
+    assert destroy["not_looked_for"] == ["databricks_job"] and "databricks_job" in destroy["details"][0]
 
 
 def test_a_check_has_what_a_real_workspace_starts_with(tmp_path):
