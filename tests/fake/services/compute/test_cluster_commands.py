@@ -4,7 +4,7 @@ import pytest
 from databricks.sdk.errors import NotImplemented as NotServed
 from databricks.sdk.service.compute import Language
 
-from fake_databricks import FakeDatabricks
+from fake_databricks import FakeDatabricks, UnmetExpectation
 
 MOUNT = """
 def safe_mount(point, source, configs):
@@ -45,7 +45,7 @@ def test_a_mount_needs_its_secrets_and_keeps_credentials_out_of_the_journal(run,
 
 @pytest.mark.parametrize("program", ["print(1)", "def (", 'dbutils.fs.unmount("/mnt/raw")', MOUNT % "load_configs()"])
 def test_any_other_program_is_not_served(program):
-    with FakeDatabricks() as fake, pytest.raises(NotServed, match="python"):
+    with pytest.raises(UnmetExpectation, match="language python"), FakeDatabricks() as fake, pytest.raises(NotServed):
         runner_of(fake.client())(program)
 
 
