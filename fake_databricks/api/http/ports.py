@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from fake_databricks.account import UNSERVED_URL, Account
+from fake_databricks.account import ACCOUNT_HOST, UNSERVED_URL, Account
 from fake_databricks.api.http.hosts import HOST_KEY
 from fake_databricks.api.http.server import HOST, HttpServer
 from fake_databricks.core.errors import ApiError
@@ -30,7 +30,8 @@ class Ports:
             if host_id not in self._servers:
                 self._servers[host_id] = self._open(host_id)
             _, port = self._servers[host_id]
-            if self._account.ports.get(host_id) != port:
+            is_present = host_id == ACCOUNT_HOST or host_id in self._account.workspaces
+            if is_present and self._account.ports.get(host_id) != port:
                 self._account.ports[host_id] = port  # The next commit stores it.
             return f"http://{HOST}:{port}"
 

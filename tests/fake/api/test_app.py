@@ -214,7 +214,7 @@ def test_a_fake_serves_what_was_added_before_its_start():
 
 def test_the_fixtures_app_can_be_extended_until_its_first_request(fake_workspace):
     fake_workspace.app.add_url_rule("/api/2.0/unserved", "mine", lambda: {"mine": True})
-    assert Api(fake_workspace)("GET 2.0/apps") == {"mine": True}
+    assert Api(fake_workspace)("GET 2.0/unserved") == {"mine": True}
     with pytest.raises(AssertionError, match="already handled its first request"):
         fake_workspace.app.add_url_rule("/late", "late", lambda: "")
 
