@@ -21,7 +21,7 @@ from fake_databricks.iam.account_identity import AccountIdentity, CatalogIdentit
 from fake_databricks.iam.callers import Callers
 from fake_databricks.iam.client_secrets import ClientSecrets
 from fake_databricks.iam.credentials import Credentials
-from fake_databricks.iam.directory import Principal
+from fake_databricks.iam.directory import NAME_FIELDS, Principal
 from fake_databricks.iam.identity import Identity
 from fake_databricks.iam.oauth import OAuth
 from fake_databricks.iam.scim import Scim
@@ -311,6 +311,11 @@ class Account:
         if not self.identity.directory.with_id(principal.id):
             self.client_secrets.forget(principal.id)
             self.rule_sets.forget(principal.id)
+        elif not self.state.is_migrating:
+            old_name = old[NAME_FIELDS[principal.kind]]
+            new_name = self.identity.directory.name_of(principal)
+            if new_name != old_name:
+                self.metastores.rename_principal(old_name, new_name)
         for workspace in self._workspaces.values():
             workspace.identity.follow(principal, old)
 

@@ -131,6 +131,14 @@ class Metastores:
         hosted.state.discard()
         hosted.state.after_commit(self._open_all)
 
+    def rename_principal(self, old_name: str, new_name: str) -> None:
+        """Securables name their owners and grantees. On Databricks those follow a principal's id through a rename."""
+        for hosted in self:
+            tree = hosted.metastore.tree
+            for securable in [tree.root, *tree.descendants(tree.root)]:
+                if securable.info.get("owner") == old_name or old_name in securable.grants:
+                    tree.put(_with_principal_renamed(securable, old_name, new_name))
+
     def inventory(self) -> Iterator[tuple[str, str]]:
         for hosted in self:
             yield from hosted.inventory()
@@ -154,6 +162,13 @@ class Metastores:
 
     def unassign(self, workspace_id: int) -> None:
         self._assignments.pop(workspace_id, None)
+
+
+def _with_principal_renamed(securable: Securable, old_name: str, new_name: str) -> Securable:
+    grants = {new_name if name == old_name else name: held for name, held in securable.grants.items()}
+    if securable.info.get("owner") == old_name:
+        securable = securable.with_info({"owner": new_name})
+    return replace(securable, grants=grants)
 
 
 def _forget_root_credential(metastore: Metastore, dropped: Securable) -> None:

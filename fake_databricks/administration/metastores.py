@@ -11,7 +11,6 @@ from fake_databricks.services.catalog.securables import Securable
 
 _MAX_NAME_LENGTH = 255
 _FIRST_CATALOG = "main"
-_CATALOGS_OF_THE_SERVICE = (_FIRST_CATALOG, "system", "samples", LEGACY_CATALOG)
 _STORAGE_SCHEMES = ("s3://", "s3a://", "abfss://", "gs://", "r2://")
 _LIFETIME = "delta_sharing_recipient_token_lifetime_in_seconds"
 _PLAIN_FIELDS = (
@@ -150,13 +149,13 @@ def _check_name(account: Account, name: str) -> None:
 
 
 def _check_empty(metastore: Metastore) -> None:
-    """A catalog that the service made counts only once it holds more than schemas."""
+    """The catalog that a metastore starts with counts only once it holds more than schemas."""
     tree = metastore.tree
     counts: Counter[str] = Counter()
     for child in tree.children(tree.root):
-        is_the_services = child.kind == "catalog" and child.name in _CATALOGS_OF_THE_SERVICE
-        is_used = child.name == _FIRST_CATALOG and any(each.kind != "schema" for each in tree.descendants(child))
-        if is_used or not is_the_services:
+        is_first_catalog = child.kind == "catalog" and child.name == _FIRST_CATALOG
+        is_unused = is_first_catalog and all(each.kind == "schema" for each in tree.descendants(child))
+        if not (child.is_built_in or is_unused):
             counts[child.kind.replace("_", " ")] += 1
     if counts:
         contents = ", ".join(f"{count} {kind}(s)" for kind, count in sorted(counts.items()))

@@ -26,7 +26,7 @@ _CATALOG_SECRETS = "/api/2.1/unity-catalog/secrets"
 _SHORTEST_CREDENTIAL = 8
 _SECRET_KEY = re.compile(
     r"(?<!page_)(?<!idempotency_)token$"
-    r"|(secret|password|private_key|access_key|string_value|bytes_value|integration_key|_plaintext|api_key)$"
+    r"|(secret|password|private_key|access_key|string_value|bytes_value|integration_key|plaintext|api_key)$"
     r"|^(authorization|recipient_profile_str|sharing_code|OAuthPvtKey|GoogleServiceAccountKeyJson)$",
     re.IGNORECASE,
 )

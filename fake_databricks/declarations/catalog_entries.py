@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from fake_databricks.core.errors import InvalidParameter, NotFound
 from fake_databricks.core.names import name_problem
-from fake_databricks.services.catalog.metastore import Metastore
 from fake_databricks.services.catalog.kinds import SecurableKind
+from fake_databricks.services.catalog.metastore import Metastore
 
 _DATABASE_CATALOG = "MANAGED_ONLINE_CATALOG"
 _PARTS_OF_A_FULL_NAME = 3

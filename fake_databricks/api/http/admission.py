@@ -44,7 +44,8 @@ def _is_active(host: Host, caller: str) -> bool:
 
 def _refusal_of_stranger(host: Host, caller: str) -> ApiError:
     if isinstance(host, Workspace) and host.id != FIRST_WORKSPACE_ID and not host.identity.exists(caller):
-        return PermissionDenied(f"Unauthorized access to workspace: {host.id}")
+        # The provider goes by the status 401 to tell that its principal is not in a workspace that it has made.
+        return Unauthenticated(f"Unauthorized access to workspace: {host.id}")
     return Unauthenticated("The token's principal is no longer active.")
 
 

@@ -6,6 +6,7 @@ import pytest
 import requests
 from databricks.sdk.errors import BadRequest, NotFound, PermissionDenied, Unauthenticated
 from databricks.sdk.service import catalog, jobs
+from flask import g
 
 from fake_databricks import Call, FakeDatabricks, SetupError, Workspace
 from kept import KeptFake, no_room_for_records
@@ -122,7 +123,7 @@ def test_a_created_workspace_has_only_its_creator_and_no_metastore(fake_workspac
     workspace = create(fake_workspace, "new")
     client = fake_workspace.client(host=workspace.url)
     assert [user.user_name for user in client.users.list()] == ["admin@example.com"]
-    with pytest.raises(PermissionDenied, match="Unauthorized access to workspace"):
+    with pytest.raises(Unauthenticated, match="Unauthorized access to workspace"):
         fake_workspace.client(host=workspace.url, token="anas-token").current_user.me()
     with pytest.raises(NotFound, match="No metastore assigned"):
         client.catalogs.create("sales")
@@ -163,6 +164,12 @@ def test_a_fault_fires_on_the_accounts_host(fake_workspace):
     fake_workspace.faults.add(route="GET accounts/*/metastores", status=403)
     with pytest.raises(PermissionDenied, match="injected"):
         list(fake_workspace.account_client().metastores.list())
+
+
+@pytest.mark.fake_workspace(users=["ana@example.com"], tokens={"anas-token": "ana@example.com"})
+def test_an_added_route_acts_as_its_caller(fake_workspace):
+    fake_workspace.app.add_url_rule("/api/2.0/accounts/any/mine", "mine", lambda: {"me": g.workspace.identity.caller})
+    assert fake_workspace.client().api_client.do("GET", "/api/2.0/accounts/any/mine") == {"me": "ana@example.com"}
 
 
 def test_a_timer_acts_as_nobody():

@@ -60,6 +60,15 @@ def test_a_grant_reaches_the_members_of_an_account_group_but_not_of_its_namesake
     assert [each.name for each in as_ana.catalogs.list()] == ["main"]
 
 
+def test_grants_and_ownership_follow_a_renamed_group(account, client):
+    group = account.groups.create(display_name="analysts")
+    grant_catalog(client, "analysts")
+    client.catalogs.update("main", owner="analysts")
+    account.groups.update(group.id, display_name="scientists")
+    assert [each.principal for each in client.grants.get("catalog", "main").privilege_assignments] == ["scientists"]
+    assert client.catalogs.get("main").owner == "scientists"
+
+
 def test_a_user_of_a_workspace_is_the_accounts_too_and_stays_there(account, client):
     user = client.users.create(user_name=ANA, display_name="Ana A")
     assert account.users.get(user.id).display_name == "Ana A"
@@ -115,7 +124,7 @@ def test_an_assignment_lets_a_user_into_a_workspace(fake_workspace, account):
     account.workspace_assignment.update(workspace.id, int(ana.id), permissions=ADMIN)
     as_ana.groups.create(display_name="mine")
     account.workspace_assignment.update(workspace.id, int(ana.id), permissions=[])
-    with pytest.raises(PermissionDenied, match="Unauthorized access"):
+    with pytest.raises(Unauthenticated, match="Unauthorized access"):
         as_ana.current_user.me()
 
 
