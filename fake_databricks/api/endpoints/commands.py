@@ -7,32 +7,27 @@ from fake_databricks.workspace import Workspace
 api = ServiceBlueprint("commands", "/api/1.2")
 
 
-def _as_strings(arguments: Json) -> Json:
-    """This takes the place of a shape, since the SDK's models lack this API's camel-case names."""
-    return {name: str(value) for name, value in arguments.items()}
-
-
-@api.serves("POST contexts/create")
+@api.serves("POST contexts/create", "command_execution.create")
 def open_context(workspace: Workspace, arguments: Json) -> Json:
-    return {"id": workspace.cluster_commands.open_context(_as_strings(arguments))}
+    return {"id": workspace.cluster_commands.open_context(arguments)}
 
 
-@api.serves("GET contexts/status")
+@api.serves("GET contexts/status", "command_execution.context_status")
 def context_status(workspace: Workspace, arguments: Json) -> Json:
-    workspace.cluster_commands.context(_as_strings(arguments))
+    workspace.cluster_commands.context(arguments)
     return {"id": arguments["contextId"], "status": "Running"}
 
 
-@api.serves("POST contexts/destroy")
+@api.serves("POST contexts/destroy", "command_execution.destroy")
 def close_context(workspace: Workspace, arguments: Json) -> None:
-    workspace.cluster_commands.close_context(_as_strings(arguments))
+    workspace.cluster_commands.close_context(arguments)
 
 
-@api.serves("POST commands/execute")
+@api.serves("POST commands/execute", "command_execution.execute")
 def run_command(workspace: Workspace, arguments: Json) -> Json:
-    return {"id": workspace.cluster_commands.run_command(_as_strings(arguments), workspace.identity.caller)}
+    return {"id": workspace.cluster_commands.run_command(arguments, workspace.identity.caller)}
 
 
-@api.serves("GET commands/status")
+@api.serves("GET commands/status", "command_execution.command_status")
 def command_status(workspace: Workspace, arguments: Json) -> Json:
-    return workspace.cluster_commands.command(_as_strings(arguments))
+    return workspace.cluster_commands.command(arguments)

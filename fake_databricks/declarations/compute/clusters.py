@@ -2,7 +2,8 @@
 
 from fake_databricks.core.errors import ApiError, InvalidParameter, PermissionDenied
 from fake_databricks.core.json_objects import Json, omit, pick, required, without_empty
-from fake_databricks.core.operations import find_operation, table_of
+from fake_databricks.core.more_arguments import widened
+from fake_databricks.core.operations import table_of
 from fake_databricks.declarations.compute.cluster_listings import list_clusters, list_events
 from fake_databricks.declarations.compute.sizes import has_a_possible_size, no_longer_than
 from fake_databricks.resources import standard
@@ -19,7 +20,6 @@ _MIN_IDLE_MINUTES = 10
 _MAX_IDLE_MINUTES = 43_200
 _MAX_TAGS = 45
 _MAX_SSH_KEYS = 10
-_CREATE = find_operation("clusters.create")
 
 
 def _has_nodes(cluster: Json) -> None:
@@ -179,7 +179,7 @@ CLUSTERS = Resource(
     inventory_kind="cluster",
     methods=Methods(update="edit", delete="permanent_delete"),
     other_versions=("2.0",),
-    own_operations=(_CREATE._replace(arguments={**_CREATE.arguments, "idempotency_token": "string"}),),
+    own_operations=(widened("clusters.create", idempotency_token="string"),),
     functions={
         "create": _create,
         "edit": _edit,

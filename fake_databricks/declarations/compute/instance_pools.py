@@ -2,6 +2,7 @@
 
 from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, omit, pick, required
+from fake_databricks.core.more_arguments import widened
 from fake_databricks.core.operations import find_operation
 from fake_databricks.declarations.compute.sizes import no_longer_than
 from fake_databricks.resources import standard
@@ -13,12 +14,11 @@ from fake_databricks.workspace import Workspace
 _MAX_NAME_LENGTH = 100
 _MAX_TAGS = 45
 _MAX_IDLE_MINUTES = 10_000
-_CREATE = find_operation("instance_pools.create")
 _EDIT = find_operation("instance_pools.edit")
 _FLEET = "instance_pool_fleet_attributes"
 """The provider sends this in place of a node type."""
-_CREATE_ARGUMENTS = {**_CREATE.arguments, _FLEET: "any"}
-_SET_FOR_GOOD = tuple(name for name in _CREATE_ARGUMENTS if name not in _EDIT.arguments)
+_CREATE = widened("instance_pools.create", **{_FLEET: "any"})
+_SET_FOR_GOOD = tuple(name for name in _CREATE.arguments if name not in _EDIT.arguments)
 """The SDK's edit lacks these fields. The provider sends them again with each edit."""
 
 
@@ -65,10 +65,7 @@ INSTANCE_POOLS = Resource(
     inventory_kind="instance pool",
     methods=Methods(update="edit"),
     functions={"edit": _edit},
-    own_operations=(
-        _CREATE._replace(arguments=_CREATE_ARGUMENTS),
-        _EDIT._replace(arguments={**_CREATE_ARGUMENTS, **_EDIT.arguments}),
-    ),
+    own_operations=(_CREATE, widened("instance_pools.edit", **_CREATE.arguments)),
     optional=("node_type_id",),
     answers_in_full=True,
     id=Id("instance_pool_id", "dated", seed="Instance pool"),

@@ -8,9 +8,11 @@ from fake_databricks.core.ids import Ids, ShortLivedIds
 from fake_databricks.core.json_objects import Json, required
 from fake_databricks.core.state import State
 from fake_databricks.resources.collection import Collection
+from fake_databricks.services.catalog.metastore import LEGACY_CATALOG
 from fake_databricks.services.catalog.securables import Securable
-from fake_databricks.services.compute.legacy_grants import LegacyGrants
+from fake_databricks.services.compute.legacy_grants import LegacyGrants, LegacyObject
 from fake_databricks.services.compute.mounts import Mounts
+from fake_databricks.services.compute.results import error_results, table_results
 from fake_databricks.services.sql.duck.cells import cell
 from fake_databricks.services.sql.engine import Engine
 from fake_databricks.services.sql.execution import Execution
@@ -95,13 +97,20 @@ class ClusterCommands:
         return command_id
 
     def _run_sql(self, session: Session, statement: str) -> Json:
-        if results := self._legacy_grants.run(statement):
-            return results
+        def exists(target: LegacyObject) -> bool:
+            kind = "SCHEMA" if target.type == "DATABASE" else "TABLE"
+            quoted_name = ".".join(f"`{part}`" for part in target.name.split("."))
+            return self._execute(session, f"DESCRIBE {kind} {quoted_name}").state == "SUCCEEDED"
+
+        results = self._legacy_grants.run(statement, is_in_hive=session.catalog == LEGACY_CATALOG, exists=exists)
+        return results or _command_results(self._execute(session, statement))
+
+    def _execute(self, session: Session, statement: str) -> Execution:
         execution = self._engine.start(session, statement, {})
         execution.wait(None)
         if isinstance(execution.error, NotServed):
             raise execution.error
-        return _command_results(execution)
+        return execution
 
     def _remember(self, context_id: str, session: Session) -> None:
         """Keeps what a command has changed in its context, unless that was closed meanwhile."""
@@ -124,9 +133,9 @@ def _context_of(session: Session) -> _Context:
 
 def _command_results(execution: Execution) -> Json:
     if execution.state != "SUCCEEDED":
-        return {"resultType": "error", "summary": str(execution.error), "cause": str(execution.error)}
+        return error_results(str(execution.error))
     columns, rows = execution.result
     data = []
     for row in rows[:_MAX_RESULT_ROWS]:
         data.append([cell(value, column.type) for value, column in zip(row, columns, strict=True)])
-    return {"resultType": "table", "schema": [{"name": column.name} for column in columns], "data": data}
+    return table_results([column.name for column in columns], data)

@@ -1,16 +1,18 @@
-"""This module keeps the legacy table ACLs on the three objects that have no name. They restrict nothing.
-
-Unity Catalog has no such objects, so only a cluster's commands take these statements.
-"""
+"""This module keeps the legacy table ACLs of the Hive metastore, which commands set. They restrict nothing."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.state import State
 from fake_databricks.iam.identity import Identity
+from fake_databricks.services.compute.results import error_results, table_results
 
-_OBJECT = r"(?P<object>CATALOG|ANY FILE|ANONYMOUS FUNCTION)"
+_OBJECT = (
+    r"(?:(?P<unnamed>CATALOG|ANY FILE|ANONYMOUS FUNCTION)"
+    r"|(?P<type>DATABASE(?= [`\w]+(?: |$))|TABLE|VIEW) (?P<name>[`\w]+(?:\.[`\w]+)?))"
+)
 _SHOW = re.compile(rf"SHOW GRANTS? ON {_OBJECT}", re.IGNORECASE)
 _CHANGE = re.compile(
     rf"(?P<verb>GRANT|REVOKE) (?P<privileges>[\w, ]+?) ON {_OBJECT} (?:TO|FROM) `(?P<principal>[^`]+)`", re.IGNORECASE
@@ -18,52 +20,67 @@ _CHANGE = re.compile(
 _SHOWN_TYPES = {"CATALOG": "CATALOG$", "ANY FILE": "ANY_FILE", "ANONYMOUS FUNCTION": "ANONYMOUS_FUNCTION"}
 _PRIVILEGES = {"SELECT", "CREATE", "MODIFY", "USAGE", "READ_METADATA", "CREATE_NAMED_FUNCTION", "MODIFY_CLASSPATH"}
 _ALL_PRIVILEGES = "ALL PRIVILEGES"
-_COLUMNS = ("Principal", "ActionType", "ObjectType", "ObjectKey")
+_COLUMNS = ["Principal", "ActionType", "ObjectType", "ObjectKey"]
+
+
+class LegacyObject(NamedTuple):
+    """This is what a legacy privilege is on, such as `TABLE sales.orders`. `ANY FILE` and its like have no name."""
+
+    type: str
+    name: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.type.lower()}/{self.name}"
 
 
 class LegacyGrants:
-    """This holds each principal's privileges on `CATALOG`, `ANY FILE` and `ANONYMOUS FUNCTION`."""
+    """This holds each principal's legacy privileges on each object."""
 
     def __init__(self, state: State, identity: Identity) -> None:
         self._identity = identity
         self._privileges = state.table("legacy grants", tuple[str, str], tuple[str, ...])
 
-    def run(self, statement: str) -> Json | None:
-        """Gives a command's results, or None if the statement is about anything else."""
+    def run(self, statement: str, *, is_in_hive: bool, exists: Callable[[LegacyObject], bool]) -> Json | None:
+        """Gives a command's results, or None if the statement is one for the SQL engine."""
         text = " ".join(statement.split()).removesuffix(";")
-        if found := _SHOW.fullmatch(text):
-            return self._show(found["object"].upper())
-        if found := _CHANGE.fullmatch(text):
-            privileges = {privilege.strip() for privilege in found["privileges"].upper().split(",")}
-            return self._change(found["verb"].upper(), privileges, found["object"].upper(), found["principal"])
-        return None
+        found = _SHOW.fullmatch(text) or _CHANGE.fullmatch(text)
+        if found is None:
+            return None
+        name = (found["name"] or "").replace("`", "").lower()
+        target = LegacyObject((found["unnamed"] or found["type"]).upper(), name)
+        if name and not is_in_hive:
+            return None
+        if target.type == "CATALOG" and not is_in_hive:
+            return error_results("AnalysisException: For unity catalog, please specify the catalog name explicitly.")
+        if name and not exists(target):
+            return error_results(f"AnalysisException: {target.type.title()} {name} does not exist.")
+        if found.re is _SHOW:
+            return self._show(target)
+        privileges = {privilege.strip() for privilege in found["privileges"].upper().split(",")}
+        return self._change(found["verb"].upper(), privileges, target, found["principal"])
 
     def inventory(self) -> Iterator[tuple[str, str]]:
-        for object_type, principal in self._privileges:
-            yield "legacy grant", f"{object_type.lower()} to {principal}"
+        for object_key, principal in self._privileges:
+            yield "legacy grant", f"{object_key} to {principal}"
 
-    def _show(self, wanted_type: str) -> Json:
+    def _show(self, target: LegacyObject) -> Json:
+        shown_type = _SHOWN_TYPES.get(target.type, target.type)
         rows = []
-        for (object_type, principal), privileges in self._privileges.items():
-            if object_type == wanted_type:
-                rows += [[principal, privilege, _SHOWN_TYPES[object_type], ""] for privilege in privileges]
-        return {"resultType": "table", "schema": [{"name": name} for name in _COLUMNS], "data": rows}
+        for (object_key, principal), privileges in self._privileges.items():
+            if object_key == target.key:
+                rows += [[principal, privilege, shown_type, target.name] for privilege in privileges]
+        return table_results(_COLUMNS, rows)
 
-    def _change(self, verb: str, privileges: set[str], object_type: str, principal: str) -> Json:
-        if not self._identity.is_admin:
-            return _error(f"SecurityException: Only an admin may change the privileges on {object_type}.")
+    def _change(self, verb: str, privileges: set[str], target: LegacyObject, principal: str) -> Json:
         if privileges == {_ALL_PRIVILEGES}:
             privileges = _PRIVILEGES
         if unknown := privileges - _PRIVILEGES:
-            return _error(f"ParseException: Unknown privilege {min(unknown)}.")
+            return error_results(f"ParseException: Unknown privilege {min(unknown)}.")
         if verb == "GRANT" and not self._identity.exists(principal):
-            return _error(f"SecurityException: Could not find principal with name {principal}.")
-        held = set(self._privileges.pop((object_type, principal), ()))
+            return error_results(f"SecurityException: Could not find principal with name {principal}.")
+        held = set(self._privileges.pop((target.key, principal), ()))
         held = held | privileges if verb == "GRANT" else held - privileges
         if held:
-            self._privileges[object_type, principal] = tuple(sorted(held))
-        return {"resultType": "table", "schema": [], "data": []}
-
-
-def _error(summary: str) -> Json:
-    return {"resultType": "error", "summary": summary, "cause": summary}
+            self._privileges[target.key, principal] = tuple(sorted(held))
+        return table_results([], [])

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from fake_databricks.core.errors import ApiError, NotServed
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.state import State
+from fake_databricks.services.compute.results import error_results, text_results
 from fake_databricks.services.secrets import Secrets
 
 _MOUNT_ROOT = "/mnt/"
@@ -42,10 +43,10 @@ class Mounts:
         calls = _calls_in(tree)
         if calls.keys() == _CALLS_TO_READ:
             source = self._sources.get(_mount_point_in(tree))
-            return _text(source) if source else _error("Exception: Mount not found")
+            return text_results(source) if source else error_results("Exception: Mount not found")
         if calls.keys() == _CALLS_TO_UNMOUNT:
             self._sources.pop(_mount_point_in(tree), None)
-            return _text("success")
+            return text_results("success")
         other_calls = calls.keys() - _CALLS_TO_MOUNT
         if calls.keys() >= _CALLS_TO_MOUNT and all(map(_ALSO_CALLED_TO_MOUNT.fullmatch, other_calls)):
             return self._mount(calls[_MOUNT_FUNCTION], calls.get(_GET_SECRET, []))
@@ -66,13 +67,13 @@ class Mounts:
         except NotServed:
             raise
         except ApiError as error:
-            return _error(f"IllegalArgumentException: {error}")
+            return error_results(f"IllegalArgumentException: {error}")
         if "://" not in source:
-            return _error(f"IllegalArgumentException: Unsupported scheme in the source of {mount_point}")
+            return error_results(f"IllegalArgumentException: Unsupported scheme in the source of {mount_point}")
         if self._sources.setdefault(mount_point, source) != source:
             del self._sources[mount_point]  # The program unmounts after any failure.
-            return _error(f"IllegalArgumentException: Directory already mounted: {mount_point}")
-        return _text(source)
+            return error_results(f"IllegalArgumentException: Directory already mounted: {mount_point}")
+        return text_results(source)
 
     def _read_secret(self, call: ast.Call) -> None:
         match call.args:
@@ -124,14 +125,6 @@ def _credentials_in(configs: ast.expr) -> Iterator[str]:
         match entry:
             case (ast.Constant(str(setting)), ast.Constant(str(value))) if _CREDENTIAL_SETTING.search(setting):
                 yield value
-
-
-def _text(text: str) -> Json:
-    return {"resultType": "text", "data": text}
-
-
-def _error(summary: str) -> Json:
-    return {"resultType": "error", "summary": summary, "cause": summary}
 
 
 def _not_served() -> NotServed:

@@ -93,9 +93,9 @@ def held_by(resource: Resource) -> Iterator[InventoryItem]:
                 yield "workspace conf", key
         case name if name.endswith("mount"):
             yield "mount", f"/mnt/{values['id']}"
-        case "sql_permissions" if values["id"].endswith("/"):  # Such an id is that of an object with no name.
+        case "sql_permissions":
             for assignment in values.get("privilege_assignments") or ():
-                yield "legacy grant", f"{values['id'].removesuffix('/')} to {assignment['principal']}"
+                yield "legacy grant", f"{values['id'].lower()} to {assignment['principal']}"
         case name if id_attribute := _PRINCIPALS_OF_IAM_V2.get(name.partition("_iam_")[2]):
             yield "principal", values[id_attribute]
         case "account_iam_direct_group_member_v2" | "workspace_iam_direct_group_member_v2":

@@ -1,5 +1,7 @@
 """Mounts and legacy table ACLs are changed by commands on a cluster. The trial `mounts` has the provider do so."""
 
+from functools import partial
+
 import pytest
 from databricks.sdk.errors import NotImplemented as NotServed
 from databricks.sdk.service.compute import Language
@@ -58,4 +60,16 @@ def test_legacy_grants_are_kept(run):
     assert "Unknown privilege" in sql("GRANT FLY ON ANY FILE TO `users`").summary
     assert "Could not find" in sql("GRANT SELECT ON ANY FILE TO `nobody`").summary
     assert sql("SHOW GRANT ON ANY FILE").data == [["users", "SELECT", "ANY_FILE", ""]]
-    assert not sql("SHOW GRANT ON CATALOG").data
+    assert "specify the catalog name" in sql("SHOW GRANT ON CATALOG").summary
+
+
+def test_the_hive_metastore_has_legacy_grants_on_its_tables():
+    with FakeDatabricks({"cloud": "aws"}) as fake:
+        sql = partial(runner_of(fake.client()), language=Language.SQL)
+        sql("USE CATALOG hive_metastore")
+        assert "does not exist" in sql("GRANT SELECT ON TABLE `default`.`orders` TO `users`").summary
+        sql("CREATE TABLE default.orders (id INT)")
+        sql("GRANT SELECT ON TABLE `default`.`orders` TO `users`")
+        assert sql("SHOW GRANT ON TABLE `default`.`orders`").data == [["users", "SELECT", "TABLE", "default.orders"]]
+        sql("REVOKE ALL PRIVILEGES ON TABLE `default`.`orders` FROM `users`")
+        assert not sql("SHOW GRANT ON TABLE `default`.`orders`").data
