@@ -1,27 +1,43 @@
-"""This module declares online tables. One goes through its provisioning, and holds no rows."""
+"""This module declares online tables. One goes through its provisioning, and holds no rows.
+
+It is a foreign table of its schema too, so that it can be listed and granted on.
+"""
 
 from fake_databricks.core.errors import AlreadyExists, InvalidParameter
 from fake_databricks.core.json_objects import Json, pick, required
-from fake_databricks.core.names import name_problem
+from fake_databricks.declarations.catalog_entries import add_foreign_table, drop_entry
+from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, Progress, Resource, Scope
+from fake_databricks.services.catalog.metastore import Metastore
 from fake_databricks.workspace import Workspace
 
 _SCHEDULES = ("run_triggered", "run_continuously")
 
 
-def _prepare(call: Call[Workspace], table: Json) -> Json:
+def _create(call: Call[Workspace], name: str, spec: Json) -> Json:
     metastore = call.host.metastore
-    full_name = required(table, "name").lower()
-    schema_name, _, name = full_name.rpartition(".")
-    schema = metastore.find("schema", schema_name)
-    metastore.access.require_to_create(schema, "table")
-    if problem := name_problem(name):
-        raise InvalidParameter(f"Invalid input: table name {problem}")
-    if metastore.tree.child(schema, "table", name):
-        raise AlreadyExists(f"Table '{full_name}' already exists.")
+    full_name = name.lower()
+    if full_name in call.collection:
+        raise AlreadyExists(f"Online table '{full_name}' already exists.")
+    _check_spec(metastore, spec)
+    add_foreign_table(metastore, full_name)
+    pipeline_id = call.services.ids.uuid("online table pipeline", full_name)
+    return call.shown(standard.add(call, {"name": full_name, "spec": spec | {"pipeline_id": pipeline_id}}))
 
-    spec = required(table, "spec")
+
+def _get(call: Call[Workspace], name: str) -> Json:
+    shown = call.shown(name.lower())
+    call.polled(name.lower())
+    return shown
+
+
+def _delete(call: Call[Workspace], name: str) -> None:
+    drop_entry(call.host.metastore, "table", call.collection.get(name.lower())["name"])
+    call.services.delete(call.resource.name, name.lower())
+
+
+def _check_spec(metastore: Metastore, spec: Json) -> None:
     source = metastore.find("table", required(spec, "source_table_full_name", "spec."))
     metastore.access.require(source, "SELECT")
     for column_name in spec.get("primary_key_columns", ()):
@@ -29,7 +45,6 @@ def _prepare(call: Call[Workspace], table: Json) -> Json:
             raise InvalidParameter(f"{metastore.tree.title(source)} has no column '{column_name}'.")
     if len(pick(spec, *_SCHEDULES)) > 1:
         raise InvalidParameter(f"An online table cannot have both {' and '.join(_SCHEDULES)}.")
-    return table | {"spec": spec | {"pipeline_id": call.services.ids.uuid("online table pipeline", full_name)}}
 
 
 def _show(call: Call[Workspace], table: Json) -> Json:
@@ -51,7 +66,7 @@ ONLINE_TABLES = Resource(
     methods=Methods(update=None, list=None),
     id=Id("name", "given"),
     read_only=("table_serving_url",),
-    prepare=_prepare,
+    functions={"create": _create, "get": _get, "delete": _delete},
     show=_show,
     on_create=Progress(
         working=_in_state("PROVISIONING", detailed_state="PROVISIONING"),

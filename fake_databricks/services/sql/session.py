@@ -171,6 +171,8 @@ class Session:
     def find(self, name: Sequence[str], kind: ObjectKind = "table") -> Securable:
         """Returns the object, or raises the error that Databricks gives when one of its kind is missing."""
         if found := self.lookup(name, kind):
+            if found.info.get("table_type") == "FOREIGN":
+                raise NotServed("statements on a foreign table, other than grants and tags")
             return found
         parts = self.qualify(name, kind)
         if kind == "catalog":
@@ -197,7 +199,8 @@ class Session:
 
     def find_permanent(self, name: Sequence[str], kind: ObjectKind) -> Securable:
         """Returns the object in the catalog, even if a temporary view has the same short name."""
-        return self.find(self.qualify(name, kind), kind)
+        full_name = self.qualify(name, kind)
+        return self.lookup(full_name, kind) or self.find(full_name, kind)
 
     def find_owned(self, name: Sequence[str], kind: ObjectKind = "table") -> Securable:
         """Returns an object that the statement is about to change, which takes an owner's rights."""

@@ -78,7 +78,7 @@ def test_an_allowlist_is_replaced_whole(client, ada):
     assert not client.artifact_allowlists.update(scripts, []).artifact_matchers
 
 
-def test_an_online_table_needs_its_source(fake_workspace, client, orders):
+def test_an_online_table_needs_its_source_and_has_no_rows(fake_workspace, client, api, orders):
     def table(column):
         spec = catalog.OnlineTableSpec(source_table_full_name=orders, primary_key_columns=[column])
         return catalog.OnlineTable(name="main.default.online", spec=spec)
@@ -89,6 +89,14 @@ def test_an_online_table_needs_its_source(fake_workspace, client, orders):
     assert waiter.response.unity_catalog_provisioning_state.value == "PROVISIONING"
     fake_workspace.clock.advance("1s")
     assert waiter.result().table_serving_url.startswith(fake_workspace.url)
+
+    api.sql("GRANT SELECT ON TABLE online TO `account users`")
+    assert ["online", "FOREIGN"] in api.sql("SELECT table_name, table_type FROM main.information_schema.tables")
+    read = {"statement": "SELECT * FROM online", "warehouse_id": fake_workspace.warehouse_id}
+    assert "statements on a foreign table" in str(api.send("POST 2.0/sql/statements", read).data)
+    fake_workspace.journal.problems.clear()
+    client.online_tables.delete("main.default.Online")
+    assert not client.tables.exists("main.default.online").table_exists
 
 
 def test_a_secret_gives_its_value_only_to_a_reader_who_asks(client, ada, api):
