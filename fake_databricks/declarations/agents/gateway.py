@@ -124,7 +124,9 @@ def _declare(name: str, title: str, config: Json) -> Resource:
         missing_error=not_found,
         terraform={f"databricks_ai_gateway_{kind}": "{name}"},
         example=Example(
-            {"parent": "schemas/main.default", f"{kind}_id": "helper", "config": config}, change={"comment": "Shared"}
+            {"parent": "schemas/main.default", f"{kind}_id": "helper", "config": config},
+            change={"comment": "Shared"},
+            listed_by={"parent": "schemas/main.default"},
         ),
     )
 

@@ -15,7 +15,7 @@ from fake_databricks.workspace import Workspace
 
 _NAME = "experiments"
 _MANAGED_STORAGE = "dbfs:/databricks/mlflow-tracking"
-_ATTRIBUTES = ("name", "basename", "experiment_id", "creation_time", "last_update_time")
+_COLUMNS = ("name", "basename", "experiment_id", "creation_time", "last_update_time", "tags.<key>")
 
 
 def is_deleted(experiment: Json) -> bool:
@@ -122,7 +122,7 @@ def _search(
 ) -> list[Json]:
     experiments = [each | {"basename": each["name"].rpartition("/")[2]} for each in _experiments(call, view_type)]
     order = [*(order_by or ["last_update_time DESC"]), "experiment_id DESC"]
-    return [omit(each, "basename") for each in search(experiments, _ATTRIBUTES, filter, order)]
+    return [omit(each, "basename") for each in search(experiments, _COLUMNS, filter, order)]
 
 
 EXPERIMENTS = Resource(

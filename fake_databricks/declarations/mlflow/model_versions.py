@@ -14,7 +14,16 @@ VERSION_FIELDS = ("versions", "last_version")
 """A model keeps its versions by number in the first field, the oldest first. No number is given twice."""
 ACTIVE_STAGES = ("Staging", "Production")
 _STAGES = ("None", *ACTIVE_STAGES, "Archived")
-_ATTRIBUTES = ("name", "version", "run_id", "source", "current_stage", "creation_timestamp", "last_updated_timestamp")
+_COLUMNS = (
+    "name",
+    "version",
+    "run_id",
+    "source",
+    "current_stage",
+    "creation_timestamp",
+    "last_updated_timestamp",
+    "tags.<key>",
+)
 _MODELS = "model_registry"
 
 
@@ -27,14 +36,14 @@ def _versions_of(model: Json) -> list[Json]:
     return [version | {"name": model["name"]} for version in model.get("versions", {}).values()]
 
 
-def _find(call: Call[Workspace], name: str, version: str) -> Json:
+def find_version(call: Call[Workspace], name: str, version: str) -> Json:
     versions: dict[str, Json] = call.services[_MODELS].get(name).get("versions", {})
     if version not in versions:
         raise NotFound(f"Version {version} of model {name} does not exist")
     return versions[version] | {"name": name}
 
 
-def _save(call: Call[Workspace], version: Json) -> Json:
+def save_version(call: Call[Workspace], version: Json) -> Json:
     models = call.services[_MODELS]
     model = models.get(version["name"])
     saved = without_empty(**version) | {"last_updated_timestamp": call.host.clock.now}
@@ -42,7 +51,7 @@ def _save(call: Call[Workspace], version: Json) -> Json:
     return saved
 
 
-def _read_stage(text: str) -> str:
+def read_stage(text: str) -> str:
     if text.title() not in _STAGES:
         raise InvalidParameter(f"Invalid stage. It must be one of {', '.join(_STAGES)}.")
     return text.title()
@@ -60,52 +69,54 @@ def _create(call: Call[Workspace], name: str, **fields: object) -> Json:
         "creation_timestamp": call.host.clock.now,
     }
     models.set_fields(name, last_version=number)
-    return {"model_version": _save(call, version)}
+    return {"model_version": save_version(call, version)}
 
 
 def _get(call: Call[Workspace], name: str, version: str) -> Json:
-    return {"model_version": _find(call, name, version)}
+    return {"model_version": find_version(call, name, version)}
 
 
 def _update(call: Call[Workspace], name: str, version: str, description: str | None = None) -> Json:
-    return {"model_version": _save(call, _find(call, name, version) | without_empty(description=description))}
+    return {
+        "model_version": save_version(call, find_version(call, name, version) | without_empty(description=description))
+    }
 
 
 def _delete(call: Call[Workspace], name: str, version: str) -> None:
-    if _find(call, name, version)["current_stage"] in ACTIVE_STAGES:
+    if find_version(call, name, version)["current_stage"] in ACTIVE_STAGES:
         raise ApiError(f"Version {version} is in Staging or Production. Archive it first.", code="INVALID_STATE")
     models = call.services[_MODELS]
     models.set_fields(name, versions=omit(models.get(name)["versions"], version))
 
 
 def _set_tag(call: Call[Workspace], name: str, version: str, key: str, value: str = "") -> None:
-    _save(call, with_tags(_find(call, name, version), [{"key": key, "value": value}]))
+    save_version(call, with_tags(find_version(call, name, version), [{"key": key, "value": value}]))
 
 
 def _delete_tag(call: Call[Workspace], name: str, version: str, key: str) -> None:
-    _save(call, without_tag(_find(call, name, version), key))
+    save_version(call, without_tag(find_version(call, name, version), key))
 
 
-def _transition(
+def transition(
     call: Call[Workspace], name: str, version: str, stage: str, archive_existing_versions: bool = False
 ) -> Json:
-    moved = _find(call, name, version) | {"current_stage": _read_stage(stage)}
+    moved = find_version(call, name, version) | {"current_stage": read_stage(stage)}
     if archive_existing_versions and moved["current_stage"] in ACTIVE_STAGES:
         for other in _versions_of(call.services[_MODELS].get(name)):
             if other["current_stage"] == moved["current_stage"]:
-                _save(call, other | {"current_stage": "Archived"})
-    return {"model_version_databricks": _save(call, moved)}
+                save_version(call, other | {"current_stage": "Archived"})
+    return {"model_version_databricks": save_version(call, moved)}
 
 
 def _latest(call: Call[Workspace], name: str, stages: Sequence[str] = ()) -> list[Json]:
-    wanted = [_read_stage(stage) for stage in stages] or _STAGES
+    wanted = [read_stage(stage) for stage in stages] or _STAGES
     return [each for each in latest_versions(call.services[_MODELS].get(name)) if each["current_stage"] in wanted]
 
 
 def _search(call: Call[Workspace], filter: str = "", order_by: Sequence[str] = ()) -> list[Json]:
     """Versions are ordered as numbers, though the API gives them as text."""
     versions = [each for model in call.services[_MODELS].all() for each in reversed(_versions_of(model))]
-    found = search([each | {"version": int(each["version"])} for each in versions], _ATTRIBUTES, filter, order_by)
+    found = search([each | {"version": int(each["version"])} for each in versions], _COLUMNS, filter, order_by)
     return [each | {"version": str(each["version"])} for each in found]
 
 
@@ -119,7 +130,7 @@ MODEL_VERSIONS = Service(
         "delete_model_version": _delete,
         "set_model_version_tag": _set_tag,
         "delete_model_version_tag": _delete_tag,
-        "transition_stage": _transition,
+        "transition_stage": transition,
         "get_latest_versions": _latest,
         "search_model_versions": _search,
     },

@@ -15,7 +15,7 @@ from fake_databricks.resources.declaration import Example, Id, Methods, Permissi
 from fake_databricks.workspace import Workspace
 
 _LEVELS = ("CAN_READ", "CAN_EDIT", "CAN_MANAGE_STAGING_VERSIONS", "CAN_MANAGE_PRODUCTION_VERSIONS", "CAN_MANAGE")
-_ATTRIBUTES = ("name", "creation_timestamp", "last_updated_timestamp")
+_COLUMNS = ("name", "creation_timestamp", "last_updated_timestamp", "tags.<key>")
 _check_name = has_form("name", r"[^/.:]+", "not contain a slash, a period or a colon")
 
 
@@ -54,7 +54,7 @@ def _delete_tag(call: Call[Workspace], name: str, key: str) -> None:
 
 
 def _search(call: Call[Workspace], filter: str = "", order_by: Sequence[str] = ()) -> list[Json]:
-    return search(map(call.shown, call.collection.ids()), _ATTRIBUTES, filter, order_by, like_is_partial=True)
+    return search(map(call.shown, call.collection.ids()), _COLUMNS, filter, order_by, like_is_partial=True)
 
 
 MODELS = Resource(

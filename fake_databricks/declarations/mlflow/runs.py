@@ -12,7 +12,18 @@ from fake_databricks.resources.declaration import NO_METHODS, Id, Resource
 from fake_databricks.workspace import Workspace
 
 _DATA_FIELDS = ("metrics", "params", "tags")
-_ATTRIBUTES = ("run_id", "run_name", "status", "user_id", "start_time", "end_time", "artifact_uri")
+_COLUMNS = (
+    "run_id",
+    "run_name",
+    "status",
+    "user_id",
+    "start_time",
+    "end_time",
+    "artifact_uri",
+    "metrics.<key>",
+    "params.<key>",
+    "tags.<key>",
+)
 _NAME_TAG = "mlflow.runName"
 _MAX_BATCH = 1000
 _MAX_BATCH_PARAMS_OR_TAGS = 100
@@ -137,7 +148,7 @@ def _search(
 ) -> list[Json]:
     runs = [_summary(call, run) for run in call.collection.all() if run["experiment_id"] in experiment_ids]
     in_sight = [run for run in runs if in_view(run["lifecycle_stage"], run_view_type)]
-    return [_in_parts(run) for run in search(in_sight, _ATTRIBUTES, filter, [*order_by, "start_time DESC"])]
+    return [_in_parts(run) for run in search(in_sight, _COLUMNS, filter, [*order_by, "start_time DESC"])]
 
 
 EXPERIMENT_RUNS = Resource(

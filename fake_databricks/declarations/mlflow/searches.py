@@ -53,7 +53,7 @@ class _Column(NamedTuple):
 
 def search(
     items: Iterable[Json],
-    attributes: Sequence[str],
+    columns: Sequence[str],
     conditions: str,
     order_by: Sequence[str],
     *,
@@ -61,15 +61,16 @@ def search(
 ) -> list[Json]:
     """Gives the items that pass, in order. Ties keep their order, and an item that lacks a column comes last.
 
-    With `like_is_partial`, a LIKE pattern that has no `%` may match any part of a text.
+    `columns` are those that may be named, such as `name` and `tags.<key>`. With `like_is_partial`, a LIKE pattern
+    that has no `%` may match any part of a text.
     """
-    tests = list(_read_conditions(conditions, attributes, like_is_partial))
+    tests = list(_read_conditions(conditions, columns, like_is_partial))
     found = [item for item in items if all(test(item) for test in tests)]
     for text in reversed(order_by):
         ordering = _ORDERING.fullmatch(text[:_MAX_LENGTH])
         if not ordering:
             raise InvalidParameter("Invalid order_by. Give a column, and then ASC or DESC.")
-        column = _read_column(ordering, attributes)
+        column = _read_column(ordering, columns)
         with_value = [item for item in found if column.of(item) is not None]
         with_value.sort(key=column.of, reverse=(ordering["direction"] or "").upper() == "DESC")
         found = with_value + [item for item in found if column.of(item) is None]
@@ -80,7 +81,7 @@ def in_view(lifecycle_stage: str, view_type: str) -> bool:
     return view_type == "ALL" or (lifecycle_stage == "deleted") == (view_type == "DELETED_ONLY")
 
 
-def _read_conditions(text: str, attributes: Sequence[str], like_is_partial: bool) -> Iterator[Callable[[Json], bool]]:
+def _read_conditions(text: str, columns: Sequence[str], like_is_partial: bool) -> Iterator[Callable[[Json], bool]]:
     rest = text.strip()
     while rest:
         condition = _CONDITION.match(rest) if len(rest) <= _MAX_LENGTH else None
@@ -90,15 +91,15 @@ def _read_conditions(text: str, attributes: Sequence[str], like_is_partial: bool
         written = condition["value"]
         if like_is_partial and operator_name.endswith("LIKE") and "%" not in written:
             written = f"'%{written[1:-1]}%'"
-        yield partial(_holds, _read_column(condition, attributes), operator_name, written)
+        yield partial(_holds, _read_column(condition, columns), operator_name, written)
         rest = rest[condition.end() :]
 
 
-def _read_column(found: re.Match[str], attributes: Sequence[str]) -> _Column:
+def _read_column(found: re.Match[str], columns: Sequence[str]) -> _Column:
     group = _GROUPS.get((found["group"] or "attribute").lower().removesuffix("s"))
     key = found["key"].strip('`"')
-    if group is None or (group == "attributes" and key not in attributes):
-        raise InvalidParameter(f"Invalid column '{key}'. The attributes are {', '.join(attributes)}.")
+    if group is None or (key if group == "attributes" else f"{group}.<key>") not in columns:
+        raise InvalidParameter(f"Invalid column '{key}'. It must be one of {', '.join(columns)}.")
     return _Column(group, key)
 
 

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from fake_databricks.core.errors import ApiError
-from fake_databricks.core.json_objects import Json
+from fake_databricks.core.json_objects import Json, pick
 from fake_databricks.declarations.postgres import shared, trash
 from fake_databricks.declarations.postgres.endpoints import DEFAULT_SETTINGS, add_primary_endpoint, check_settings
 from fake_databricks.declarations.postgres.shared import BRANCHES, DATABASES, PROJECTS, ROLES
@@ -40,7 +40,7 @@ def _create(call: Call[Workspace], project_id: str, **fields: Any) -> Json:
     trash.purge_if_due(call, name)
 
     shared.store(call, PROJECTS, name, spec, project_id=project_id)
-    shared.store(call, BRANCHES, branch, fields.get("initial_branch_spec", {}))
+    shared.store(call, BRANCHES, branch, pick(fields.get("initial_branch_spec", {}), "is_protected"))
     add_primary_endpoint(call, branch, endpoint_spec)
     owner = _add_owner_role(call, branch)
     database = {"postgres_database": "databricks_postgres", "role": owner}

@@ -43,6 +43,8 @@ def _show(call: Call[Workspace], endpoint: Json) -> Json:
     if phase != "done":
         entity_state = without_empty(deployment=_PENDING_STATES[phase], deployment_state_message=failure_of(endpoint))
         shown["pending_config"] = show_config(endpoint["config"], entity_state)
+    if call.services.identity.is_admin or call.caller == endpoint["creator"]:
+        shown["permission_level"] = "CAN_MANAGE"
     if endpoint.get("route_optimized"):
         shown["endpoint_url"] = f"{call.host.url}/serving-endpoints/{endpoint['name']}/invocations"
     return shown

@@ -6,6 +6,8 @@ from databricks.sdk.common.types.fieldmask import FieldMask
 from databricks.sdk.service import postgres
 from databricks.sdk.service.database import DatabaseCatalog, DatabaseInstance, DatabaseInstanceRef
 
+from kept import KeptFake
+
 PROJECT = "projects/shop"
 PRODUCTION = f"{PROJECT}/branches/production"
 PRIMARY = f"{PRODUCTION}/endpoints/primary"
@@ -141,3 +143,13 @@ def test_a_catalog_needs_its_database_unless_it_may_create_it(lakebase):
     assert "orders" in [each.status.postgres_database for each in lakebase.list_databases(PRODUCTION)]
     with pytest.raises(errors.AlreadyExists, match="another catalog"):
         lakebase.create_catalog(postgres.Catalog(spec=spec), "second")
+
+
+def test_an_operation_goes_on_after_a_restart(tmp_path):
+    with KeptFake(tmp_path, {"clock": "manual"}) as fake:
+        operation = fake.client().postgres.create_project(postgres.Project(), "shop")
+        fake.restart()
+        assert not operation.done()
+        fake.clock.advance("1s")
+        assert operation.wait().name == PROJECT
+        assert fake.client().postgres.get_endpoint(PRIMARY).status.hosts.host.endswith(".invalid")

@@ -115,3 +115,23 @@ def test_a_webhook_keeps_no_credential_and_follows_its_model(client, api, fake_w
     assert list(registry.list_webhooks(events=[ml.RegistryWebhookEvent.COMMENT_CREATED])) == []
     registry.delete_model("leavers")
     assert list(registry.list_webhooks()) == []
+
+
+def test_a_version_is_reviewed(client):
+    registry = client.model_registry
+    registry.create_model("churn")
+    registry.create_model_version("churn", "dbfs:/models/churn")
+    for stage in ("Staging", "Production"):
+        registry.create_transition_request("churn", "1", stage)
+    registry.reject_transition_request("churn", "1", "Production")
+    assert [each.to_stage for each in registry.list_transition_requests("churn", "1")] == ["Staging"]
+    with pytest.raises(errors.ResourceDoesNotExist):
+        registry.approve_transition_request("churn", "1", "Production", archive_existing_versions=False)
+    registry.approve_transition_request("churn", "1", "Staging", archive_existing_versions=False)
+    assert registry.get_model_version("churn", "1").model_version.current_stage == "Staging"
+
+    comment_id = registry.create_comment("churn", "1", "Good").comment.id
+    assert registry.update_comment(comment_id, "Very good").comment.comment == "Very good"
+    registry.delete_comment(comment_id)
+    with pytest.raises(errors.ResourceDoesNotExist):
+        registry.delete_comment(comment_id)
