@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Collection, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
@@ -147,9 +147,11 @@ class Account:
 
     def settle(self) -> None:
         """Lets all that is due happen. If that cannot be stored, it stays due. The caller holds the lock."""
-        with suppress(NotStored):
+        try:
             self.clock.timeline.settle()
             self.state.commit()
+        except NotStored:  # Every request comes here twice, and `suppress` would cost more than all the rest.
+            return
 
     def reset(self, start: int | None = None) -> None:
         """Puts the account back to what the workspace file says: one workspace, one metastore and an empty journal.

@@ -40,3 +40,4 @@ class JobServices:
         self.jobs.add_listener(self.runs)
         self.jobs.add_listener(self.triggers)
         self.runs.add_listener(self.triggers)
+        workspace.permissions.register("jobs", self.jobs.object_type())

@@ -303,6 +303,7 @@ class Workspace:
         return JobServices(self, self._new_workers())
 
     def _find_job_type(self, type_name: str) -> ObjectType | None:
+        """The job services register their type, but a request for it may come before they are made."""
         return self.jobs.object_type() if type_name == "jobs" else None
 
     def _preload_jobs(self) -> None:

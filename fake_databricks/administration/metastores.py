@@ -127,10 +127,6 @@ def unassign(account: Account, workspace_id: str, metastore_id: str) -> None:
     account.metastores.unassign(workspace.id)
 
 
-def describe_credential(metastore: Metastore, credential: Securable) -> Json:
-    return metastore.describe(credential) | {"id": credential.id}
-
-
 def _credential_with_id(metastore: Metastore, credential_id: str) -> Securable:
     credential = metastore.tree.get(credential_id)
     if credential is None or credential.kind != "storage_credential":

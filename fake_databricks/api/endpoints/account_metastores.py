@@ -71,20 +71,20 @@ def unassign(account: Account, arguments: Json, account_id: str, workspace_id: s
 def create_credential(account: Account, arguments: Json, account_id: str, metastore_id: str) -> Json:
     metastore = metastores.find(account, metastore_id)
     credential = external.create(metastore, "storage_credential", required(arguments, "credential_info"))
-    return {"credential_info": metastores.describe_credential(metastore, credential)}
+    return {"credential_info": metastore.describe(credential)}
 
 
 @api.serves(f"GET {_CREDENTIALS}", "account.storage_credentials.list")
 def list_credentials(account: Account, arguments: Json, account_id: str, metastore_id: str) -> Json:
     metastore = metastores.find(account, metastore_id)
     credentials = metastore.visible(metastore.root, "storage_credential")
-    return without_empty(storage_credentials=[metastores.describe_credential(metastore, each) for each in credentials])
+    return without_empty(storage_credentials=[metastore.describe(each) for each in credentials])
 
 
 @api.serves(f"GET {_CREDENTIALS}/<name>", "account.storage_credentials.get")
 def get_credential(account: Account, arguments: Json, account_id: str, metastore_id: str, name: str) -> Json:
     metastore = metastores.find(account, metastore_id)
-    return {"credential_info": metastores.describe_credential(metastore, metastore.find("storage_credential", name))}
+    return {"credential_info": metastore.describe(metastore.find("storage_credential", name))}
 
 
 @api.serves(f"PUT {_CREDENTIALS}/<name>", "account.storage_credentials.update")
@@ -92,7 +92,7 @@ def update_credential(account: Account, arguments: Json, account_id: str, metast
     metastore = metastores.find(account, metastore_id)
     changes = omit(required(arguments, "credential_info"), "new_name")
     credential = external.update(metastore, metastore.find("storage_credential", name), changes)
-    return {"credential_info": metastores.describe_credential(metastore, credential)}
+    return {"credential_info": metastore.describe(credential)}
 
 
 @api.serves(f"DELETE {_CREDENTIALS}/<name>", "account.storage_credentials.delete")
