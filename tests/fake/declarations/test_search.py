@@ -38,12 +38,15 @@ def test_an_index_becomes_ready_and_answers_no_query(client, api, fake_workspace
     fake_workspace.journal.problems.clear()
 
 
-def test_an_index_is_a_table_of_unity_catalog(client, api):
+def test_an_index_is_a_table_of_unity_catalog_whose_rows_are_not_served(client, api, fake_workspace):
     api("POST 2.0/vector-search/indexes", REQUEST)
     api.sql(f"GRANT SELECT ON TABLE {INDEX} TO `account users`")
     assert [table.full_name for table in client.tables.list("main", "default")] == [INDEX]
     tables = "SELECT table_name FROM main.information_schema.tables WHERE table_schema = 'default'"
     assert api.sql(tables) == [["notes"]]
+    with pytest.raises(errors.NotImplemented, match="foreign table"):
+        client.statement_execution.execute_statement(f"SELECT * FROM {INDEX}", fake_workspace.warehouse_id)
+    fake_workspace.journal.problems.clear()
     client.vector_search_indexes.delete_index(INDEX)
     assert not client.tables.exists(INDEX).table_exists
 
