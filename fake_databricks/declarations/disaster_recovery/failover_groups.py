@@ -128,7 +128,8 @@ def _fail_over(call: Call[Account], target_primary_region: str, etag: str = "") 
     if target_primary_region == group["effective_primary_region"]:
         if group["state"] == "FAILING_OVER":
             return call.shown(call.document_id)
-        raise InvalidParameter(f"{target_primary_region} is the primary region already.")
+        if group["state"] != "FAILOVER_FAILED":
+            raise InvalidParameter(f"{target_primary_region} is the primary region already.")
     _require_state(call, "ACTIVE", "FAILOVER_FAILED")
     group = call.collection.replace(call.document_id, group | {"effective_primary_region": target_primary_region})
     _attach_urls(call, group)
