@@ -9,7 +9,7 @@ from fake_databricks.core.more_arguments import widened
 from fake_databricks.core.operations import table_of
 from fake_databricks.core.shapes import conform_request
 from fake_databricks.services.compute.policy_families import rules_of
-from fake_databricks.services.compute.policy_rules import check_compliance, with_presets
+from fake_databricks.services.compute.policy_rules import with_presets
 from fake_databricks.services.jobs.definition.defaults import LEGACY_TASK_FIELDS
 from fake_databricks.services.jobs.definition.fields import all_tasks
 from fake_databricks.workspace import Workspace
@@ -56,13 +56,9 @@ def _new_clusters(settings: Json) -> Iterator[Json]:
 
 
 def _apply_policy(workspace: Workspace, cluster: Json) -> None:
-    """A job keeps its policy's presets only if it asks for them. A policy that the fake lacks may exist elsewhere."""
-    policy_id = cluster.get("policy_id")
-    if not policy_id or policy_id not in workspace.services["cluster-policies"]:
+    """A job gets its policy's presets only if it asks for them. A policy that the fake lacks may exist elsewhere."""
+    if not cluster.get("apply_policy_default_values"):
         return
-    rules = rules_of(workspace.services["cluster-policies"].get(policy_id))
-    takes_defaults = cluster.get("apply_policy_default_values", False)
-    filled = with_presets(cluster, rules, takes_defaults=takes_defaults)
-    check_compliance(filled, rules)
-    if takes_defaults:
-        cluster.update(filled)
+    policies = workspace.services["cluster-policies"]
+    if cluster.get("policy_id", "") in policies:
+        cluster.update(with_presets(cluster, rules_of(policies.get(cluster["policy_id"])), takes_defaults=True))

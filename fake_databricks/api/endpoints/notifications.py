@@ -2,7 +2,7 @@
 
 from fake_databricks.api.http.paging import paged
 from fake_databricks.api.http.service import ServiceBlueprint
-from fake_databricks.core.json_objects import Json, omit, without_empty
+from fake_databricks.core.json_objects import Json, pick, without_empty
 from fake_databricks.core.paging import page_size
 from fake_databricks.workspace import Workspace
 
@@ -19,10 +19,13 @@ def create_destination(workspace: Workspace, arguments: Json) -> Json:
 
 @api.serves("GET notification-destinations", "notification_destinations.list")
 def list_destinations(workspace: Workspace, arguments: Json) -> Json:
-    notifications = workspace.notifications
-    size = page_size(arguments, "page_size", _DEFAULT_PAGE_SIZE, _MAX_PAGE_SIZE)
-    destination_ids, token = paged(notifications.ids(), str, arguments, size)
-    results = [omit(notifications.show(destination_id), "config") for destination_id in destination_ids]
+    """The listing has pages only if a size is asked for, since older clients follow no token."""
+    destination_ids = workspace.notifications.ids()
+    token = None
+    if pick(arguments, "page_size", "page_token"):
+        size = page_size(arguments, "page_size", _DEFAULT_PAGE_SIZE, _MAX_PAGE_SIZE)
+        destination_ids, token = paged(destination_ids, str, arguments, size)
+    results = [workspace.notifications.show(destination_id) for destination_id in destination_ids]
     return without_empty(results=results, next_page_token=token)
 
 

@@ -1,28 +1,12 @@
 """This module declares the SQL alerts that watch a saved query. None of them is ever evaluated."""
 
-from fake_databricks.core.errors import InvalidParameter
-from fake_databricks.core.json_objects import Json
-from fake_databricks.declarations.sql.folders import SavedInFolder, is_trashed
+from fake_databricks.declarations.sql.folders import SavedInFolder
 from fake_databricks.declarations.sql.queries import LEGACY_FIELDS, without_legacy_fields
 from fake_databricks.iam.permissions import FILE_PERMISSION_LEVELS
-from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, PermissionType, Resource
 from fake_databricks.resources.rules import at_least
-from fake_databricks.workspace import Workspace
 
 ALERT_FILES = SavedInFolder("alerts", ".dbalert.json")
-
-
-def check_query_is_not_trashed(workspace: Workspace, query_id: str) -> None:
-    queries = workspace.services["queries"]
-    if query_id in queries and is_trashed(queries.get(query_id)) and not workspace.state.is_migrating:
-        raise InvalidParameter(f"Query {query_id} is in the trash, and cannot be used for an alert.")
-
-
-def _on_a_usable_query(call: Call[Workspace], alert: Json) -> Json:
-    if "query_id" in alert and (call.is_create or alert["query_id"] != call.document["query_id"]):
-        check_query_is_not_trashed(call.host, alert["query_id"])
-    return alert
 
 
 ALERTS = Resource(
@@ -43,7 +27,6 @@ ALERTS = Resource(
     set_on_write=lambda revision: {"update_time": revision.timestamp},
     changeable=("owner_user_name",),
     read_only=(LEGACY_FIELDS,),
-    prepare=_on_a_usable_query,
     show=without_legacy_fields,
     rules=(at_least(0, "seconds_to_retrigger"),),
     has_trash=True,

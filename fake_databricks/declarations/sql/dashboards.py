@@ -5,7 +5,7 @@ import json
 from fake_databricks.core.clock import timestamp_of
 from fake_databricks.core.errors import ApiError, InvalidParameter, NotFound, PermissionDenied
 from fake_databricks.core.json_objects import Json, omit, pick, required, without_empty
-from fake_databricks.declarations.sql.folders import SavedInFolder, folder_of, is_trashed
+from fake_databricks.declarations.sql.folders import SavedInFolder, is_trashed
 from fake_databricks.iam.permissions import FILE_PERMISSION_LEVELS
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
@@ -15,7 +15,7 @@ from fake_databricks.workspace import Workspace
 
 _FILES = SavedInFolder("dashboards", ".lvdash.json", "DASHBOARD")
 _DEFINITION = "serialized_dashboard"
-_NOT_IN_A_LISTING = ("etag", "parent_path", _DEFINITION, "update_time")
+_NOT_IN_A_SUMMARY = ("etag", "parent_path", _DEFINITION, "update_time")
 _MAX_NAME_LENGTH = 500
 _FORBIDDEN_ENDINGS = (".json", ".lvdash", ".yml")
 
@@ -35,8 +35,7 @@ def _create(call: Call[Workspace], dataset_catalog: str = "", dataset_schema: st
     dashboard = standard.new_document(call)
     _FILES.check_folder(call.host, dashboard)
     if not call.services.state.is_migrating:
-        dashboard["parent_path"] = dashboard.get("parent_path") or folder_of(call.host, {})
-        _check_name(call.host, dashboard, None)
+        _check_name(dashboard)
         dashboard = _with_dataset_defaults(dashboard, dataset_catalog, dataset_schema)
     dashboard_id = standard.add(call, dashboard)
     _FILES.place(call.host, dashboard_id)
@@ -48,15 +47,15 @@ def _update(call: Call[Workspace], etag: str = "", dataset_catalog: str = "", da
     if not call.services.state.is_migrating:
         old = _draft(call)
         check_etag(old, etag)
-        if pick(dashboard, "display_name", "parent_path") != pick(old, "display_name", "parent_path"):
-            _check_name(call.host, dashboard, call.document_id)
+        if dashboard["display_name"] != old["display_name"]:
+            _check_name(dashboard)
         dashboard = _with_dataset_defaults(dashboard, dataset_catalog, dataset_schema)
     standard.save(call, call.document_id, dashboard)
     _FILES.place(call.host, call.document_id)
     return call.shown(call.document_id)
 
 
-def _check_name(workspace: Workspace, dashboard: Json, dashboard_id: str | None) -> None:
+def _check_name(dashboard: Json) -> None:
     """The name is also that of the dashboard's file."""
     name = required(dashboard, "display_name")
     if "/" in name or name.endswith(_FORBIDDEN_ENDINGS) or len(name) > _MAX_NAME_LENGTH:
@@ -64,7 +63,6 @@ def _check_name(workspace: Workspace, dashboard: Json, dashboard_id: str | None)
             f"A dashboard's name has at most {_MAX_NAME_LENGTH} characters, holds no '/', "
             f"and ends with none of {', '.join(_FORBIDDEN_ENDINGS)}."
         )
-    workspace.files.check_link(_FILES.path_for(workspace, dashboard), _FILES.resource, dashboard_id)
 
 
 def _with_dataset_defaults(dashboard: Json, catalog: str, schema: str) -> Json:
@@ -81,10 +79,11 @@ def _with_dataset_defaults(dashboard: Json, catalog: str, schema: str) -> Json:
     return dashboard | {_DEFINITION: json.dumps(definition, separators=(",", ":"))}
 
 
-def _list(call: Call[Workspace], show_trashed: bool = False) -> Json | list[Json]:
+def _list(call: Call[Workspace], show_trashed: bool = False, view: str = "") -> Json | list[Json]:
     dashboards = call.collection
     dashboard_ids = dashboards.ids_with_trashed() if show_trashed else dashboards.ids()
-    return call.page(dashboard_ids, str, lambda dashboard_id: omit(dashboards.get(dashboard_id), *_NOT_IN_A_LISTING))
+    left_out = _NOT_IN_A_SUMMARY if view else ()  # The only view is the basic one.
+    return call.page(dashboard_ids, str, lambda dashboard_id: omit(dashboards.get(dashboard_id), *left_out))
 
 
 def _draft(call: Call[Workspace]) -> Json:
@@ -161,7 +160,6 @@ DASHBOARDS = Resource(
     id=Id("dashboard_id", "hex", seed="Dashboard"),
     name_field="display_name",
     required=("display_name",),
-    no_effect={"view": "Its only value asks for the summary, which every listing is."},
     set_on_create=lambda revision: {
         "create_time": _precise_timestamp(revision.milliseconds),
         "lifecycle_state": "ACTIVE",

@@ -4,7 +4,7 @@ from functools import partial
 from itertools import count
 from typing import NamedTuple
 
-from fake_databricks.core.errors import AlreadyExists, NotFound, PermissionDenied
+from fake_databricks.core.errors import AlreadyExists
 from fake_databricks.core.json_objects import Json
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
@@ -44,9 +44,8 @@ class SavedInFolder(NamedTuple):
         return f"{folder_of(workspace, document)}/{file_name}{self.extension}"
 
     def check_folder(self, workspace: Workspace, document: Json) -> None:
-        path = document.get("parent_path")
-        if path and not workspace.files.find(path).is_folder and not workspace.state.is_migrating:
-            raise NotFound(f"The parent folder ({path}) does not exist.")
+        if document.get("parent_path"):
+            workspace.files.find(document["parent_path"])  # This raises if there is no such folder.
 
     def with_settled_name(
         self, workspace: Workspace, document: Json, auto_resolve: bool | None, document_id: str | None = None
@@ -69,10 +68,7 @@ class SavedInFolder(NamedTuple):
 
     def update(self, call: Call[Workspace], auto_resolve_display_name: bool | None = None) -> Json:
         document = standard.updated_document(call)
-        old = call.document
-        if document.get("owner_user_name", old["owner_user_name"]) != old["owner_user_name"]:
-            require_admin_to_change_owner(call.host)
-        if document.get("display_name") != old["display_name"]:
+        if document.get("display_name") != call.document["display_name"]:
             document = self.with_settled_name(call.host, document, auto_resolve_display_name, call.document_id)
         standard.save(call, call.document_id, document)
         self.place(call.host, call.document_id)
@@ -84,7 +80,8 @@ class SavedInFolder(NamedTuple):
 
     def place(self, workspace: Workspace, document_id: str) -> None:
         """Puts a stored document's file where it belongs. It has none if it is trashed or that path is taken."""
-        document = workspace.services[self.resource].get(document_id)
+        collection = workspace.services[self.resource]
+        document = {"owner_user_name": collection.creator(document_id)} | collection.get(document_id)
         files = workspace.files
         path = self.path_for(workspace, document)
         if not is_trashed(document) and files.can_link(path, self.resource, document_id):
@@ -95,8 +92,3 @@ class SavedInFolder(NamedTuple):
     def _is_taken(self, workspace: Workspace, document: Json, document_id: str | None) -> bool:
         link = workspace.files.link_at(self.path_for(workspace, document))
         return link is not None and link.resource == self.resource and link.document_id != document_id
-
-
-def require_admin_to_change_owner(workspace: Workspace) -> None:
-    if not workspace.identity.is_admin and not workspace.state.is_migrating:
-        raise PermissionDenied("Only a workspace admin can change the owner.")

@@ -1,6 +1,5 @@
 """This module declares saved SQL queries, and their visualizations."""
 
-from fake_databricks.core.errors import PermissionDenied
 from fake_databricks.core.json_objects import Json, omit
 from fake_databricks.declarations.sql.folders import SavedInFolder
 from fake_databricks.iam.permissions import FILE_PERMISSION_LEVELS
@@ -22,16 +21,6 @@ def without_legacy_fields(call: Call[Workspace], document: Json) -> Json:
 
 def visualizations_of(workspace: Workspace, query_id: str) -> list[Json]:
     return [each for each in workspace.services["query_visualizations"].all() if each["query_id"] == query_id]
-
-
-def _with_permitted_mode(call: Call[Workspace], query: Json) -> Json:
-    if call.is_create or call.services.state.is_migrating:
-        return query
-    old = call.document
-    starts_to_run_as_owner = query.get("run_as_mode") == "OWNER" and old.get("run_as_mode") == "VIEWER"
-    if starts_to_run_as_owner and call.caller != old["owner_user_name"]:
-        raise PermissionDenied("Only the owner of a query can make it run as its owner.")
-    return query
 
 
 def _list_visualizations(call: Call[Workspace]) -> list[Json]:
@@ -59,7 +48,6 @@ QUERIES = Resource(
     set_on_write=lambda revision: {"update_time": revision.timestamp, "last_modifier_user_name": revision.user},
     changeable=("owner_user_name",),
     read_only=(LEGACY_FIELDS,),
-    prepare=_with_permitted_mode,
     show=without_legacy_fields,
     has_trash=True,
     lists_all_by_default=True,

@@ -11,14 +11,12 @@ _SIZES = ("2X-Small", "X-Small", "Small", "Medium", "Large", "X-Large", "2X-Larg
 _MAX_NAME_LENGTH = 100
 _MAX_TAGS = 44
 _CLUSTER_LIMITS = {"min_num_clusters": 30, "max_num_clusters": 40}
-_MIN_IDLE_MINUTES = 10
-_NEVER = 0
 
 
 def _with_defaults(call: Call[Workspace], warehouse: Json) -> Json:
     if call.services.state.is_migrating:
         return warehouse
-    defaults = {"max_num_clusters": warehouse.get("min_num_clusters", 1), "enable_photon": True}
+    defaults = {"max_num_clusters": warehouse.get("min_num_clusters", 1)}
     if not call.is_create:
         defaults |= pick(call.document, "name", "cluster_size")
     return defaults | warehouse
@@ -32,19 +30,6 @@ def _is_within_limits(warehouse: Json) -> None:
     for field, limit in _CLUSTER_LIMITS.items():
         if warehouse[field] > limit:
             raise InvalidParameter(f"{field} must be at most {limit}.")
-
-
-def _suits_its_type(warehouse: Json) -> None:
-    """A workspace may make a warehouse serverless by default, so only one that says otherwise is held to be not."""
-    is_classic = warehouse.get("warehouse_type") == "CLASSIC"
-    is_serverless = warehouse.get("enable_serverless_compute", not is_classic)
-    if is_classic and is_serverless:
-        raise InvalidParameter("A CLASSIC warehouse cannot use serverless compute.")
-    minutes = warehouse["auto_stop_mins"]
-    if not is_serverless and minutes != _NEVER and minutes < _MIN_IDLE_MINUTES:
-        raise InvalidParameter(f"auto_stop_mins must be 0, or at least {_MIN_IDLE_MINUTES}.")
-    if warehouse.get("warehouse_type") == "REALTIME" and not (is_serverless and warehouse.get("enable_photon", True)):
-        raise InvalidParameter("A REALTIME warehouse needs serverless compute and Photon.")
 
 
 def _has_a_known_size(warehouse: Json) -> None:
@@ -90,7 +75,6 @@ WAREHOUSES = Resource(
         at_least(0, "auto_stop_mins", "statement_timeout"),
         _scales_upwards,
         _is_within_limits,
-        _suits_its_type,
     ),
     lists_all_by_default=True,
     permissions=PermissionType(

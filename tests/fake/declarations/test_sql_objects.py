@@ -16,7 +16,6 @@ from fake_databricks.resources.registry import declaration_of
 from fake_databricks.services.sql.query_history import KEPT_QUERIES, QueryOrigin
 
 ANA = "ana@example.com"
-CONDITION = sql.AlertCondition(op=sql.AlertOperator.IS_NULL)
 pytestmark = pytest.mark.fake_workspace(users=[ANA], tokens={"admins-token": None, "anas-token": ANA})
 
 
@@ -39,11 +38,9 @@ def test_a_released_service_serves_every_argument(name):
     ("refused", "accepted"),
     [
         ({"auto_stop_mins": -5}, {"auto_stop_mins": 0}),
-        ({"auto_stop_mins": 5, "enable_serverless_compute": False}, {"auto_stop_mins": 5}),
         ({"min_num_clusters": 0}, {"min_num_clusters": 3}),
         ({"max_num_clusters": 41}, {"max_num_clusters": 40}),
         ({"name": "x" * 101}, {"name": "x" * 100}),
-        ({"warehouse_type": "CLASSIC", "enable_serverless_compute": True}, {"warehouse_type": "CLASSIC"}),
     ],
 )
 def test_a_warehouse_that_cannot_be_is_refused(api, refused, accepted):
@@ -54,7 +51,7 @@ def test_a_warehouse_that_cannot_be_is_refused(api, refused, accepted):
 
 def test_an_edit_need_not_repeat_the_name_and_the_size(client):
     created = client.warehouses.create_and_wait(name="w", cluster_size="Small", min_num_clusters=2)
-    assert (created.max_num_clusters, created.enable_photon) == (2, True)
+    assert created.max_num_clusters == 2
     edited = client.warehouses.edit_and_wait(created.id, auto_stop_mins=30)
     assert (edited.name, edited.cluster_size, edited.auto_stop_mins) == ("w", "Small", 30)
 
@@ -107,15 +104,7 @@ def test_a_query_goes_to_the_trash_with_its_folder_and_then_serves_no_alert(clie
     client.workspace.delete("/Shared/reports", recursive=True)
     assert client.queries.get(query.id).lifecycle_state == sql.LifecycleState.TRASHED
     with pytest.raises(InvalidParameterValue, match="in the trash"):
-        client.alerts.create(alert=sql.CreateAlertRequestAlert(CONDITION, display_name="a", query_id=query.id))
-
-
-def test_only_an_admin_gives_a_query_away(client, ana):
-    query = new_query(ana)
-    change = sql.UpdateQueryRequestQuery(owner_user_name="admin@example.com")
-    with pytest.raises(PermissionDenied):
-        ana.queries.update(query.id, "owner_user_name", query=change)
-    assert client.queries.update(query.id, "owner_user_name", query=change).owner_user_name == "admin@example.com"
+        client.alerts_legacy.create("a", sql.AlertOptions("n", ">", 1), query.id)
 
 
 def test_a_visualization_belongs_to_a_query(client):

@@ -80,15 +80,6 @@ def members_have_details(new, old):
     return new == old
 
 
-def lists_only_summaries(new, old):
-    left_out = ("etag", "parent_path", "serialized_dashboard", "update_time")
-    return new.reply == {"dashboards": [omit(each, *left_out) for each in old.reply.get("dashboards", [])]}
-
-
-def lacks_the_configs(new, old):
-    return new.reply == {"results": [omit(each, "config") for each in old.reply.get("results", [])]}
-
-
 def gained(field):
     return lambda new, old: new.status == old.status and omit(new.reply, field) == old.reply
 
@@ -103,11 +94,7 @@ class Correction(NamedTuple):
 
 
 CORRECTIONS = [
-    Correction("GET notification-destinations", lacks_the_configs, "The listing has no destination's config."),
-    Correction("GET notification-destinations", has_pages_now, "The listing has pages."),
-    Correction("GET lakeview/dashboards", lists_only_summaries, "The listing has only summaries."),
     Correction("(POST|PATCH) lakeview/dashboards(/[^/]+)?", gained("path"), "A dashboard has a path."),
-    Correction("POST sql/warehouses", gained("enable_photon"), "Photon is on by default."),
     Correction("(GET|POST) preview/scim/v2/Groups.*", members_have_details, "A member has its kind and its name."),
     Correction("GET clusters/spark-versions", only_grew, "The older LTS runtimes were missing."),
     Correction("GET policy-families", only_grew, "Every workspace has policy families."),

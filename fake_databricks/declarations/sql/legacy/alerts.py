@@ -2,7 +2,7 @@
 
 from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, omit, pick, required, without_empty
-from fake_databricks.declarations.sql.alerts import ALERT_FILES, check_query_is_not_trashed
+from fake_databricks.declarations.sql.alerts import ALERT_FILES
 from fake_databricks.declarations.sql.folders import folder_of, is_trashed
 from fake_databricks.declarations.sql.legacy.common import parent_at, path_of_parent, user_named
 from fake_databricks.declarations.sql.legacy.queries import legacy_query
@@ -68,8 +68,8 @@ def _condition(options: Json) -> Json:
 
 
 def _present_fields(workspace: Workspace, name: str, options: Json, query_id: str, rearm: int | None) -> Json:
-    workspace.services["queries"].get(query_id)
-    check_query_is_not_trashed(workspace, query_id)
+    if is_trashed(workspace.services["queries"].get(query_id)):
+        raise InvalidParameter(f"Query {query_id} is in the trash, and cannot be used for an alert.")
     fields = without_empty(display_name=name, query_id=query_id, seconds_to_retrigger=rearm)
     return (
         fields | pick(options, *_TEMPLATES) | {"condition": _condition(options), LEGACY_FIELDS: pick(options, "muted")}

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fake_databricks.core.errors import InvalidParameter, NotServed
+from fake_databricks.core.errors import InvalidParameter, NotServed, PermissionDenied
 from fake_databricks.core.json_objects import Json, pick
 from fake_databricks.core.more_arguments import widened
-from fake_databricks.declarations.sql.folders import require_admin_to_change_owner
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Service
 from fake_databricks.workspace import Workspace
@@ -61,7 +60,8 @@ def _set(call: Call[Workspace], object_type: str, object_id: str, access_control
 
 
 def _transfer(call: Call[Workspace], object_type: str, object_id: str, new_owner: str) -> Json:
-    require_admin_to_change_owner(call.host)
+    if not call.host.identity.is_admin:
+        raise PermissionDenied("Only a workspace admin can change the owner.")
     if not call.host.identity.is_active(new_owner):
         raise InvalidParameter(f"{new_owner} is not an active user of the workspace.")
     call.services[_type_named(object_type).resource].set_fields(object_id, owner_user_name=new_owner)
