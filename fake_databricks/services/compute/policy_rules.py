@@ -4,6 +4,7 @@ Rules about an attribute that a cluster does not hold, such as `dbus_per_hour`, 
 """
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,6 +19,7 @@ from fake_databricks.services.compute.offerings import latest_runtime
 _CLUSTER_SHAPE = "compute.ClusterAttributes"
 _SIZE_FIELDS = {"num_workers": "integer", "autoscale": "compute.AutoScale"}
 _AUTOMATIC_RUNTIME = "auto:"
+_AUTOMATIC_MODE = "DATA_SECURITY_MODE_AUTO"
 _OLD_MODE_NAMES = {"DATA_SECURITY_MODE_DEDICATED": "SINGLE_USER", "DATA_SECURITY_MODE_STANDARD": "USER_ISOLATION"}
 _RIVALS = {
     "num_workers": "autoscale",
@@ -40,6 +42,7 @@ class SettingChange(NamedTuple):
 class _Attribute(NamedTuple):
     name: str
     keys: tuple[str, ...]
+    is_decimal: bool
     rule: Json
 
 
@@ -84,27 +87,27 @@ def enforced(cluster: Json, rules: Json) -> tuple[Json, list[SettingChange]]:
 
 def _attributes(rules: Json) -> Iterator[_Attribute]:
     for name, rule in rules.items():
-        keys = _keys_of(name)
-        if keys and isinstance(rule, dict):
-            yield _Attribute(name, keys, rule)
+        if isinstance(rule, dict) and (attribute := _attribute(name, rule)):
+            yield attribute
 
 
-def _keys_of(name: str) -> tuple[str, ...]:
-    """Gives the way to a single value of a cluster, if the name is one. A map's key may have dots in it."""
+def _attribute(name: str, rule: Json) -> _Attribute | None:
+    """Finds the way to a single value of a cluster, if the name is one. A map's key may have dots in it."""
     table = table_of("clusters")
     fields = {**table.fields_of(_CLUSTER_SHAPE), **_SIZE_FIELDS}
     keys: list[str] = []
+    field_type: FieldType | None = None
     rest = name
     while rest:
         key, _, rest = rest.partition(".")
         keys.append(key)
-        field_type: FieldType | None = fields.get(key)
+        field_type = fields.get(key)
         if isinstance(field_type, dict):
-            return (*keys, rest) if rest and rest != "*" else ()
+            return _Attribute(name, (*keys, rest), is_decimal=False, rule=rule) if rest not in ("", "*") else None
         if not isinstance(field_type, str):
-            return ()
+            return None
         fields = dict(table.fields_of(field_type))
-    return () if fields else tuple(keys)
+    return None if fields else _Attribute(name, tuple(keys), is_decimal=field_type == "number", rule=rule)
 
 
 def _value_at(cluster: Json, keys: tuple[str, ...]) -> object:
@@ -116,6 +119,8 @@ def _value_at(cluster: Json, keys: tuple[str, ...]) -> object:
 
 def _with_value(cluster: Json, attribute: _Attribute, value: object) -> Json:
     """A policy may give a number as text, or the other way round. The cluster gets it in its field's own type."""
+    if attribute.is_decimal and isinstance(value, float) and math.isfinite(value):
+        return _with_keys(cluster, attribute.keys, value)
     text = None if value is None else _text(value)
     if text and attribute.name == "spark_version" and text.startswith(_AUTOMATIC_RUNTIME):
         text = latest_runtime(is_ml=text.endswith("-ml"))
@@ -132,6 +137,8 @@ def _with_keys(document: Json, keys: tuple[str, ...], value: object) -> Json:
 def _text(value: object) -> str:
     if value is None:
         return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
     return value if isinstance(value, str) else json.dumps(value)
 
 
@@ -158,9 +165,12 @@ def _problem(value: object, rule: Json) -> str | None:
 
 
 def _is_one_of(text: str, allowed: list[object]) -> bool:
-    """Which runtime `auto:latest` and its like stand for changes over time, so they allow any."""
+    """Which runtime `auto:latest` and its like stand for changes over time, so they allow any.
+
+    Databricks chooses an automatic access mode among those that are allowed.
+    """
     allowed_texts = [_text(value) for value in allowed]
-    if any(each.startswith(_AUTOMATIC_RUNTIME) for each in allowed_texts):
+    if text == _AUTOMATIC_MODE or any(each.startswith(_AUTOMATIC_RUNTIME) for each in allowed_texts):
         return True
     return _OLD_MODE_NAMES.get(text, text) in [_OLD_MODE_NAMES.get(each, each) for each in allowed_texts]
 

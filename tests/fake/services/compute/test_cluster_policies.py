@@ -108,3 +108,11 @@ def test_a_changed_policy_is_enforced(client):
     assert compliance.enforce_compliance(cluster_id).has_changes
     assert client.clusters.get(cluster_id).autotermination_minutes == 20
     assert not compliance.enforce_compliance(cluster_id).has_changes
+
+
+@pytest.mark.parametrize("price", [-1, 0.5])
+def test_a_fixed_price_is_a_number_however_it_is_written(client, price):
+    policy_id = policy(client, {"azure_attributes.spot_bid_max_price": {"type": "fixed", "value": price}})
+    for sent in (None, compute.AzureAttributes(spot_bid_max_price=float(price))):
+        cluster = client.clusters.create_and_wait(**CLUSTER, policy_id=policy_id, azure_attributes=sent)
+        assert cluster.azure_attributes.spot_bid_max_price == price
