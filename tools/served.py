@@ -14,6 +14,7 @@ from operation_tables import sdk_operations
 
 # A path may take only certain words where the SDK has a placeholder.
 _SAMPLE_VALUES = ("1", "catalog", "catalogs", "jobs", "/Volumes/a/b/c/d")
+_WHOLE_RESOURCE_NAME = re.compile(r"/api/[^/]+/[^/]+/\{(name|parent)\}")
 
 
 @cache
@@ -53,6 +54,9 @@ def readable_path(rule: Rule) -> str:
 
 
 def _route_at(operation: Operation) -> Route | None:
+    """A path whose `{name}` or `{parent}` follows the service at once spans several segments, so no sample fits it."""
+    if _WHOLE_RESOURCE_NAME.match(operation.path):
+        return None
     for sample in _SAMPLE_VALUES:
         if match := find_route(operation.method, PLACEHOLDER.sub(sample, operation.path)):
             return match.route
