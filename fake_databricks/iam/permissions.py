@@ -101,7 +101,8 @@ class Permissions:
         object_type = self.kind(type_name, object_id)
         held: dict[AclPrincipal, list[Json]] = {}
         for principal, levels in sorted(self._acl_in_force(object_type, object_id).items()):
-            held[principal] = [{"permission_level": _highest(levels, object_type), "inherited": False}]
+            owner_first = sorted(levels, key=lambda level: (level != OWNER, level))
+            held[principal] = [{"permission_level": level, "inherited": False} for level in owner_first]
         if object_id not in object_type.root_ids:
             inherited = {"permission_level": _MANAGE, "inherited": True, "inherited_from_object": [f"/{type_name}/"]}
             held.setdefault(_ADMINS, []).append(inherited)
@@ -202,13 +203,6 @@ class Permissions:
         if field is None or field not in accepted_fields:
             raise InvalidParameter(f"Principal: {given_field.removesuffix('_name')} {name} does not exist")
         return AclPrincipal(field, name.lower() if field == "user_name" else name)
-
-
-def _highest(levels: set[str], object_type: ObjectType) -> str:
-    """Of several levels that one principal was given, only the highest is read back."""
-    if OWNER in levels:
-        return OWNER
-    return next((level for level in reversed(object_type.levels) if level in levels), min(levels))
 
 
 def _owner_entries(acl: Acl) -> Acl:

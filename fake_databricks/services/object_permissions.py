@@ -3,9 +3,7 @@
 from functools import partial
 
 from fake_databricks.core.declared import declared
-from fake_databricks.core.errors import NotFound
 from fake_databricks.core.json_objects import Json
-from fake_databricks.core.state import State
 from fake_databricks.iam.permissions import FILE_PERMISSION_LEVELS, ObjectType, Permissions
 from fake_databricks.resources.collection import Collection
 from fake_databricks.resources.declaration import Resource
@@ -37,15 +35,10 @@ def register_object_types(permissions: Permissions, services: Services, files: W
         permissions.register(type_name, ObjectType(entry_kind.lower(), FILE_PERMISSION_LEVELS, creator_of, root_ids))
     files.on_delete.append(partial(_forget_entry, permissions))
 
-    tokens = ObjectType(_TOKENS, ("CAN_USE", "CAN_MANAGE"), partial(_check_authorization, services.state), (_TOKENS,))
+    tokens = ObjectType(_TOKENS, ("CAN_USE", "CAN_MANAGE"), lambda object_id: None, (_TOKENS,))
     passwords = tokens._replace(levels=("CAN_USE",), root_ids=(_PASSWORDS,), shown_name=_PASSWORDS)
     permissions.register("authorization", tokens)
     permissions.register(f"authorization/{_PASSWORDS}", passwords)
-
-
-def _check_authorization(state: State, object_id: str) -> None:
-    if object_id not in (_TOKENS, _PASSWORDS) and not state.is_migrating:
-        raise NotFound(f"Authorization {object_id} does not exist.")
 
 
 def _declared_type(services: Services, type_name: str) -> ObjectType | None:

@@ -9,7 +9,6 @@ from fake_databricks.resources.call import Call
 from fake_databricks.services.compute.clusters import ClusterEvent
 from fake_databricks.workspace import Workspace
 
-_CLUSTERS_A_PAGE = 20
 _EVENTS_A_PAGE = 50
 _MAX_EVENTS_A_PAGE = 500
 
@@ -35,7 +34,7 @@ def list_clusters(call: Call[Workspace], filter_by: Json | None = None, sort_by:
     if call.api_version == "2.0":  # This version has no pages.
         listed = filter(passes, reversed(ordered) if is_descending else ordered)
         return without_empty(clusters=[call.shown(cluster_id) for cluster_id in listed])
-    return call.page(ordered, position, call.shown, passes, last_first=is_descending, default_size=_CLUSTERS_A_PAGE)
+    return call.page(ordered, position, call.shown, passes, last_first=is_descending)
 
 
 def _passes(cluster: Json, filter_by: Json, *, is_pinned: bool) -> bool:

@@ -12,7 +12,7 @@ from fake_databricks.resources.declaration import Example, Id, Methods, Permissi
 from fake_databricks.resources.masks import EVERYTHING, check_mask, masked
 from fake_databricks.services.compute import offerings
 from fake_databricks.services.compute.policy_families import rules_of
-from fake_databricks.services.compute.policy_rules import check_compliance, with_presets
+from fake_databricks.services.compute.policy_rules import with_presets
 from fake_databricks.workspace import Workspace
 
 _NEVER_TERMINATE = 0
@@ -35,17 +35,17 @@ def _has_a_possible_idle_time(cluster: Json) -> None:
         raise InvalidParameter(f"The cluster autotermination time cannot be more than {_MAX_IDLE_MINUTES} minutes.")
 
 
-def _under_its_policy(call: Call[Workspace], cluster: Json, *, takes_defaults: bool = False) -> Json:
-    """Gives a cluster with what its policy presets, or raises if it breaks that policy."""
-    if not cluster.get("policy_id") or call.services.state.is_migrating:
+def _with_policy_presets(call: Call[Workspace], cluster: Json, takes_defaults: bool | None) -> Json:
+    """A policy fills in values only for a request that has `apply_policy_default_values`, and refuses nothing."""
+    if takes_defaults is None or not cluster.get("policy_id") or call.services.state.is_migrating:
         return cluster
     rules = rules_of(call.services["cluster-policies"].get(cluster["policy_id"]))
-    cluster = with_presets(cluster, rules, takes_defaults=takes_defaults)
-    check_compliance(cluster, rules)
-    return cluster
+    return with_presets(cluster, rules, takes_defaults=takes_defaults)
 
 
-def _create(call: Call[Workspace], apply_policy_default_values: bool = False, clone_from: Json | None = None) -> Json:
+def _create(
+    call: Call[Workspace], apply_policy_default_values: bool | None = None, clone_from: Json | None = None
+) -> Json:
     if token := call.arguments.get("idempotency_token"):
         for cluster in call.collection.all():
             if cluster.get("idempotency_token") == token:
@@ -54,7 +54,7 @@ def _create(call: Call[Workspace], apply_policy_default_values: bool = False, cl
     libraries = []
     if clone_from is not None and not call.services.state.is_migrating:
         libraries = clusters.libraries(required(clone_from, "source_cluster_id", "clone_from."))
-    cluster = _under_its_policy(call, standard.new_document(call), takes_defaults=apply_policy_default_values)
+    cluster = _with_policy_presets(call, standard.new_document(call), apply_policy_default_values)
 
     cluster_id = standard.add(call, cluster)
     if libraries:
@@ -64,8 +64,8 @@ def _create(call: Call[Workspace], apply_policy_default_values: bool = False, cl
     return {"cluster_id": cluster_id}
 
 
-def _edit(call: Call[Workspace], apply_policy_default_values: bool = False) -> Json:
-    cluster = _under_its_policy(call, standard.updated_document(call), takes_defaults=apply_policy_default_values)
+def _edit(call: Call[Workspace], apply_policy_default_values: bool | None = None) -> Json:
+    cluster = _with_policy_presets(call, standard.updated_document(call), apply_policy_default_values)
     standard.save(call, call.document_id, cluster)
     record_edit(call.host, call.document_id)
     return pick(call.document, "cluster_id")
@@ -83,7 +83,7 @@ def _update(call: Call[Workspace], cluster_id: str, update_mask: str, cluster: J
         changed = omit(changed, "num_workers")
     elif "num_workers" in changed and "num_workers" not in old:
         changed = omit(changed, "autoscale")
-    standard.save(call, cluster_id, _under_its_policy(call, changed))
+    standard.save(call, cluster_id, changed)
     record_edit(call.host, cluster_id)
 
 
@@ -115,7 +115,7 @@ def _restart(call: Call[Workspace], restart_user: str = "") -> None:
 def _resize(call: Call[Workspace], num_workers: int | None = None, autoscale: Json | None = None) -> None:
     _require_state(call, "RUNNING")
     size = without_empty(num_workers=num_workers, autoscale=autoscale)
-    cluster = _under_its_policy(call, omit(call.document, "num_workers", "autoscale") | size)
+    cluster = omit(call.document, "num_workers", "autoscale") | size
     standard.save(call, call.document_id, cluster)
     call.host.clusters.record(call.document_id, "RESIZING", user=call.caller, cluster_size=size)
 

@@ -1,7 +1,7 @@
 """This module declares instance pools."""
 
 from fake_databricks.core.errors import InvalidParameter
-from fake_databricks.core.json_objects import Json, omit, pick, required
+from fake_databricks.core.json_objects import Json, pick, required
 from fake_databricks.core.more_arguments import widened
 from fake_databricks.core.operations import find_operation
 from fake_databricks.declarations.compute.sizes import no_longer_than
@@ -41,21 +41,11 @@ def _edit(call: Call[Workspace]) -> Json:
     pool = standard.updated_document(call)
     if not call.services.state.is_migrating:
         old = call.document
-        for name in _SET_FOR_GOOD:
-            if _contradicts(pool.get(name), old.get(name)):
-                raise InvalidParameter(f"The {name} of Instance pool {call.document_id} cannot be changed.")
-        pool = omit(pool, *_SET_FOR_GOOD) | pick(old, *_SET_FOR_GOOD)
+        pool = pick(old, *_SET_FOR_GOOD) | pool
         if not pool.get("custom_tags"):
             pool |= pick(old, "custom_tags")
     standard.save(call, call.document_id, pool)
     return standard.reply(call, call.document_id)
-
-
-def _contradicts(sent: object, stored: object) -> bool:
-    """A client may leave a setting out, or fill in a default that the create did not have."""
-    if isinstance(sent, dict) and isinstance(stored, dict):
-        return any(_contradicts(value, stored.get(name)) for name, value in sent.items())
-    return sent is not None and stored is not None and sent != stored
 
 
 INSTANCE_POOLS = Resource(
@@ -73,7 +63,6 @@ INSTANCE_POOLS = Resource(
     has_unique_names=True,
     required=("instance_pool_name",),
     also_kept=(_FLEET,),
-    fixed=("node_type_id",),
     set_on_create=lambda revision: {"state": "ACTIVE"},
     rules=(
         at_least(0, "min_idle_instances", "max_capacity", "idle_instance_autotermination_minutes"),

@@ -12,11 +12,8 @@ from fake_databricks.services.pipelines.queries import event_filter, ordering, p
 from fake_databricks.services.pipelines.updates import ECHOED_FIELDS
 from fake_databricks.workspace import Workspace
 
-_PIPELINES_A_PAGE = 25
-_MAX_PIPELINES_A_PAGE = 100
 _MAX_TAGS = 25
 _CHOICES = {"edition": ("CORE", "PRO", "ADVANCED"), "channel": ("CURRENT", "PREVIEW")}
-_NOT_WITH_TESTS = ("full_refresh", "refresh_selection", "full_refresh_selection", "validate_only")
 _NO_TABLES = "A pipeline makes no table here."
 _ONLY_SCRIPTED = "An update only plays its script."
 _SHOWN_BY_UPDATE = "The update shows it again, and only plays its script."
@@ -26,8 +23,6 @@ def _has_possible_settings(spec: Json) -> None:
     for field, choices in _CHOICES.items():
         if spec.get(field) and spec[field].upper() not in choices:
             raise InvalidParameter(f"{field} must be one of {', '.join(choices)}.")
-    if spec.get("schema") and spec.get("target"):
-        raise InvalidParameter("Only one of schema and target may be specified.")
     for cluster in spec.get("clusters", []):
         has_a_possible_size(cluster)
 
@@ -66,7 +61,6 @@ def _update(call: Call[Workspace], allow_duplicate_names: bool = False, expected
         _check_not_modified(call, expected_last_modified)
         if not allow_duplicate_names and spec.get("name") != old["name"]:
             _check_name_is_free(call, spec)
-        spec = pick(old, "run_as") | spec
     standard.save(call, call.document_id, spec)
 
 
@@ -94,9 +88,7 @@ def _get(call: Call[Workspace]) -> Json:
     return call.host.pipelines.show(call.document_id) | pick(call.document, "last_modified", "run_as", "parameters")
 
 
-def _list(call: Call[Workspace], filter: str = "", order_by: list[str] | None = None, max_results: int = 0) -> object:
-    if max_results > _MAX_PIPELINES_A_PAGE:
-        raise InvalidParameter(f"max_results must be at most {_MAX_PIPELINES_A_PAGE}.")
+def _list(call: Call[Workspace], filter: str = "", order_by: list[str] | None = None) -> object:
     passes = pipeline_filter(filter)
     order = ordering(order_by or ["id asc"], fields=("id", "name"))
     pipelines = call.collection
@@ -110,20 +102,11 @@ def _list(call: Call[Workspace], filter: str = "", order_by: list[str] | None = 
         call.host.pipelines.show,
         lambda pipeline_id: passes(pipelines.get(pipeline_id)),
         last_first=order.is_descending,
-        default_size=_PIPELINES_A_PAGE,
     )
 
 
-def _start_update(call: Call[Workspace], pipeline_id: str, test_only: bool = False) -> Json:
-    options = call.arguments
-    if not call.services.state.is_migrating:
-        if test_only and any(options.get(name) for name in _NOT_WITH_TESTS):
-            raise InvalidParameter(f"test_only cannot be combined with any of {', '.join(_NOT_WITH_TESTS)}.")
-        if options.get("test_options") and not test_only:
-            raise InvalidParameter("test_options requires test_only.")
-        if options.get("repair_requests") and (options.get("full_refresh") or options.get("full_refresh_selection")):
-            raise InvalidParameter("repair_requests cannot be combined with a full refresh.")
-    return {"update_id": call.host.pipelines.start(pipeline_id, options)}
+def _start_update(call: Call[Workspace], pipeline_id: str) -> Json:
+    return {"update_id": call.host.pipelines.start(pipeline_id, call.arguments)}
 
 
 def _list_updates(call: Call[Workspace], pipeline_id: str, until_update_id: str = "") -> object:

@@ -4,7 +4,6 @@ import posixpath
 
 from fake_databricks.core.errors import AlreadyExists, InvalidParameter
 from fake_databricks.core.json_objects import Json
-from fake_databricks.core.names import path_parts
 from fake_databricks.declarations.workspace.git_credentials import check_git_provider, owned_credential
 from fake_databricks.iam.permissions import FILE_PERMISSION_LEVELS
 from fake_databricks.resources import standard
@@ -12,8 +11,6 @@ from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, PermissionType, Resource
 from fake_databricks.services.files.links import Link
 from fake_databricks.workspace import Workspace
-
-_PARTS_BELOW_REPOS = 2
 
 
 def _create(call: Call[Workspace], url: str, git_credential_id: int = 0) -> Json:
@@ -41,13 +38,11 @@ def _update(
     git_credential_id: int = 0,
 ) -> Json:
     """A tag leaves the repo on no branch. The provider sends an empty tag when one is no longer configured."""
-    repo = call.document
     if call.services.state.is_migrating:
         return standard.update(call)
-    if (branch and tag) or not call.arguments.keys() & {"branch", "tag"}:
-        raise InvalidParameter("Exactly one of branch or tag must be specified.")
-    if sparse_checkout is not None and "sparse_checkout" not in repo:
-        raise InvalidParameter(f"Sparse checkout is not enabled for repo {call.document_id}.")
+    call.collection.get(call.document_id)  # This raises if there is no such repo.
+    if branch and tag:
+        raise InvalidParameter("Only one of branch and tag may be specified.")
     if git_credential_id:
         owned_credential(call.host, git_credential_id)
 
@@ -74,9 +69,6 @@ def _has_a_clean_path(repo: Json) -> None:
     path = repo["path"]
     if not path.startswith("/") or posixpath.normpath(path) != path:
         raise InvalidParameter(f"Path ({path}) is not a clean, absolute path.")
-    parts = path_parts(path)
-    if parts[:1] == ("Repos",) and len(parts[1:]) != _PARTS_BELOW_REPOS:
-        raise InvalidParameter(f"Path ({path}) must be in the format /Repos/{{folder}}/{{repo-name}}.")
 
 
 REPOS = Resource(

@@ -66,7 +66,7 @@ def violations(cluster: Json, rules: Json) -> dict[str, str]:
     return {name: problem for name, problem in problems.items() if problem}
 
 
-def check_compliance(cluster: Json, rules: Json) -> None:
+def _check_compliance(cluster: Json, rules: Json) -> None:
     if found := violations(cluster, rules):
         reasons = "; ".join(f"Validation failed for {name}, {problem}" for name, problem in found.items())
         raise InvalidParameter(f"Cluster validation error: {reasons}")
@@ -81,7 +81,7 @@ def enforced(cluster: Json, rules: Json) -> tuple[Json, list[SettingChange]]:
         if kind in ("fixed", "forbidden") and _problem(old_value, attribute.rule):
             cluster = _with_value(cluster, attribute, attribute.rule.get("value") if kind == "fixed" else None)
             changes.append(SettingChange(attribute.name, _text(old_value), _text(_value_at(cluster, attribute.keys))))
-    check_compliance(cluster, rules)
+    _check_compliance(cluster, rules)
     return cluster, changes
 
 

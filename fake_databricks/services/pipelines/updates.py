@@ -33,15 +33,7 @@ ECHOED_FIELDS = (
     "test_only",
     "validate_only",
 )
-_FIELDS_NOT_IN_SPEC = (
-    "allow_duplicate_names",
-    "pipeline_id",
-    "dry_run",
-    "expected_last_modified",
-    "last_modified",
-    "run_as",
-    "parameters",
-)
+_FIELDS_NOT_IN_SPEC = ("allow_duplicate_names", "pipeline_id", "dry_run", "last_modified")
 _LATEST_UPDATES_SHOWN = 5
 
 

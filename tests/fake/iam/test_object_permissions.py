@@ -1,7 +1,6 @@
-"""The Permissions API has roots, and reads back one level for each principal."""
+"""The Permissions API has roots, and objects that have owners."""
 
 import pytest
-from databricks.sdk.errors import NotFound
 from databricks.sdk.service.iam import AccessControlRequest, PermissionLevel
 
 
@@ -38,16 +37,13 @@ def test_passwords_are_a_type_of_their_own(client, fake_workspace):
     assert ("permission", "passwords passwords to users") in fake_workspace.workspace.inventory()
     client.permissions.set("authorization", "passwords", access_control_list=[])
     assert ("permission", "passwords passwords to users") not in fake_workspace.workspace.inventory()
-    with pytest.raises(NotFound):
-        client.permissions.get("authorization", "bananas")
 
 
-def test_only_the_highest_level_is_read_back(client):
+def test_an_owners_first_level_is_the_ownership(client):
     pipeline_id = client.pipelines.create(name="a").pipeline_id
-    both = [entry("CAN_RUN", group_name="users"), entry("CAN_VIEW", group_name="users")]
-    assert direct_levels(client.permissions.update("pipelines", pipeline_id, access_control_list=both))["users"] == [
-        "CAN_RUN"
-    ]
+    both = [entry(level, user_name="admin@example.com") for level in ("CAN_MANAGE", "IS_OWNER")]
+    permissions = client.permissions.set("pipelines", pipeline_id, access_control_list=both)
+    assert direct_levels(permissions)["admin@example.com"] == ["IS_OWNER", "CAN_MANAGE"]
 
 
 def test_a_pipeline_whose_owner_is_deleted_is_its_creators_again(client):

@@ -48,10 +48,6 @@ def only_grew(new, old):
     return new.status == old.status and holds(new.reply, old.reply)
 
 
-def is_refused_now(new, old):
-    return (old.status, new.status) == (200, 400)
-
-
 def has_pages_now(new, old):
     """This is for a store with `empty_pages`."""
     return (old.reply, new.reply) == ({}, {"next_page_token": "~"})
@@ -61,16 +57,6 @@ def admins_inherit_nothing(new, old):
     direct = {"group_name": "admins", "all_permissions": [{"permission_level": "CAN_MANAGE", "inherited": False}]}
     others = [entry for entry in old.reply.get("access_control_list", []) if entry.get("group_name") != "admins"]
     return new.reply == old.reply | {"access_control_list": [*others, direct]}
-
-
-def lost_lower_levels(new, old):
-    entries = [len(answer.reply.get("access_control_list", [])) for answer in (new, old)]
-    return holds(old.reply, new.reply) and entries[0] == entries[1]
-
-
-def lacks_the_scripts(new, old):
-    scripts = [omit(script, "script") for script in old.reply.get("scripts", [])]
-    return new.reply == {"scripts": scripts}
 
 
 def members_have_details(new, old):
@@ -102,9 +88,7 @@ CORRECTIONS = [
     Correction("GET pipelines/[^/]+/events", only_grew, "An event has an id and a time."),
     Correction("GET (clusters/list|repos)", has_pages_now, "These listings have pages."),
     Correction("GET permissions/authorization/tokens", admins_inherit_nothing, "Nothing lies above the tokens."),
-    Correction("GET permissions/sql/warehouses/[^/]+", lost_lower_levels, "Only the highest level is read back."),
-    Correction("GET global-init-scripts", lacks_the_scripts, "The listing has no script's content."),
-    Correction("POST global-init-scripts", is_refused_now, "A script's name is unique."),
+    Correction("GET permissions/sql/warehouses/[^/]+", only_grew, "An owner's first level is IS_OWNER."),
 ]
 
 

@@ -1,4 +1,4 @@
-"""Policies come from families, preset and limit clusters, and tell which clusters no longer comply."""
+"""Policies come from families, preset clusters, and tell which clusters no longer comply."""
 
 import json
 
@@ -61,14 +61,14 @@ def test_policies_are_sorted(client, fake_workspace):
     assert names("POLICY_CREATION_TIME", "DESC") == "acb"
 
 
-def test_fixed_values_are_always_filled_in_and_defaults_on_request(client):
+def test_fixed_values_and_defaults_are_filled_in_on_request(client):
     rules = {
         "spark_conf.spark.sql.ansi.enabled": {"type": "fixed", "value": True},
         "autotermination_minutes": {"type": "range", "maxValue": 60, "defaultValue": "20"},
         "dbus_per_hour": {"type": "range", "maxValue": 1},
     }
     settings = CLUSTER | {"policy_id": policy(client, rules)}
-    plain = client.clusters.create_and_wait(**settings)
+    plain = client.clusters.create_and_wait(**settings, apply_policy_default_values=False)
     assert (plain.spark_conf, plain.autotermination_minutes) == ({"spark.sql.ansi.enabled": "true"}, None)
     assert client.clusters.create_and_wait(**settings, apply_policy_default_values=True).autotermination_minutes == 20
 
@@ -84,12 +84,15 @@ def test_fixed_values_are_always_filled_in_and_defaults_on_request(client):
         ({"aws_attributes.zone_id": {"type": "forbidden"}}, {"aws_attributes": {"zone_id": "auto"}}, {}),
     ],
 )
-def test_a_cluster_must_follow_its_policy(client, api, rules, wrong, right):
+def test_a_breach_of_each_kind_of_rule_is_found(client, api, rules, wrong, right):
     cluster = CLUSTER | {"policy_id": policy(client, rules)}
-    [attribute] = rules
-    assert f"Validation failed for {attribute}" in api.refusal("POST 2.1/clusters/create", cluster | wrong)
-    made = api("POST 2.1/clusters/create", cluster | right)
-    assert "Validation failed" in api.refusal("POST 2.1/clusters/edit", cluster | made | wrong)
+
+    def violations(settings):
+        cluster_id = api("POST 2.1/clusters/create", cluster | settings)["cluster_id"]
+        return list(client.policy_compliance_for_clusters.get_compliance(cluster_id).violations or ())
+
+    assert violations(wrong) == list(rules)
+    assert violations(right) == []
 
 
 def test_a_changed_policy_is_enforced(client):
@@ -114,5 +117,8 @@ def test_a_changed_policy_is_enforced(client):
 def test_a_fixed_price_is_a_number_however_it_is_written(client, price):
     policy_id = policy(client, {"azure_attributes.spot_bid_max_price": {"type": "fixed", "value": price}})
     for sent in (None, compute.AzureAttributes(spot_bid_max_price=float(price))):
-        cluster = client.clusters.create_and_wait(**CLUSTER, policy_id=policy_id, azure_attributes=sent)
+        cluster = client.clusters.create_and_wait(
+            **CLUSTER, policy_id=policy_id, azure_attributes=sent, apply_policy_default_values=True
+        )
         assert cluster.azure_attributes.spot_bid_max_price == price
+        assert client.policy_compliance_for_clusters.get_compliance(cluster.cluster_id).is_compliant

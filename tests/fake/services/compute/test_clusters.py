@@ -52,11 +52,11 @@ def test_clusters_are_filtered_and_sorted(client):
 
 
 def test_only_the_newer_listing_has_pages(api, client):
-    for number in range(21):
+    for number in range(101):
         api("POST 2.1/clusters/create", CLUSTER | {"cluster_name": str(number)})
-    assert len(api("GET 2.1/clusters/list")["clusters"]) == 20
-    assert len(api("GET 2.0/clusters/list")["clusters"]) == 21
-    for cluster in client.clusters.list(page_size=2):
+    assert len(api("GET 2.1/clusters/list")["clusters"]) == 100
+    assert len(api("GET 2.0/clusters/list")["clusters"]) == 101
+    for cluster in client.clusters.list(page_size=40):
         client.clusters.permanent_delete(cluster.cluster_id)
     assert names(client) == []
 
@@ -164,35 +164,18 @@ def test_a_pools_edit_keeps_its_tags_and_what_was_set_for_good(client, api, fake
     pools.edit(pool_id, "cold", "i3.xlarge")
     pool = pools.get(pool_id)
     assert (pool.aws_attributes, pool.custom_tags, pool.max_capacity) == (spot, {"a": "b"}, None)
-    with pytest.raises(InvalidParameterValue, match="node_type_id"):
-        pools.edit(pool_id, "cold", "m5d.large")
 
     whole = pool.as_dict()
     del whole["state"]
     api("POST 2.0/instance-pools/edit", whole)
     assert not any(call.unknown_fields for call in fake_workspace.journal)
-    on_demand = whole | {"aws_attributes": {"availability": "ON_DEMAND"}}
-    assert "cannot be changed" in api.refusal("POST 2.0/instance-pools/edit", on_demand)
 
 
-def test_init_scripts_keep_their_order(client):
-    scripts = client.global_init_scripts
-    content = base64.b64encode(b"true").decode()
-
-    def listed():
-        return [(script.position, script.name) for script in scripts.list()]
-
-    first = scripts.create("a", content).script_id
-    second = scripts.create("b", content, position=99).script_id
-    scripts.create("c", content, position=0)
-    assert listed() == [(0, "c"), (1, "a"), (2, "b")]
-    scripts.update(second, "b", content, position=0)
-    scripts.delete(first)
-    assert listed() == [(0, "b"), (1, "c")]
-    with pytest.raises(InvalidParameterValue, match="already exists"):
-        scripts.update(second, "c", content)
+def test_an_init_script_is_base64(client):
     with pytest.raises(BadRequest, match="base64"):
-        scripts.create("d", "echo plain text")
+        client.global_init_scripts.create("a", "echo plain text")
+    client.global_init_scripts.create("a", base64.b64encode(b"true").decode())
+    assert [script.name for script in client.global_init_scripts.list()] == ["a"]
 
 
 def test_an_instance_profile_needs_an_arn(client):

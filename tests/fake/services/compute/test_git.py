@@ -2,7 +2,7 @@
 
 import pytest
 from databricks.sdk.errors import InvalidParameterValue, NotFound, ResourceAlreadyExists
-from databricks.sdk.service.workspace import ObjectType, SparseCheckoutUpdate
+from databricks.sdk.service.workspace import ObjectType
 
 URL = "https://git.example.com/team/etl.git"
 
@@ -21,9 +21,7 @@ def test_a_repo_is_a_folder_of_the_tree(client):
         client.workspace.get_status(repo.path)
 
 
-@pytest.mark.parametrize(
-    "wrong", [{"url": "git@example.com:etl.git"}, {"provider": "banana"}, {"path": "/Repos/etl"}, {"path": "etl"}]
-)
+@pytest.mark.parametrize("wrong", [{"url": "git@example.com:etl.git"}, {"provider": "banana"}, {"path": "etl"}])
 def test_a_repo_that_cannot_be_is_refused(client, wrong):
     with pytest.raises(InvalidParameterValue):
         client.repos.create(**{"url": URL, "provider": "gitHub"} | wrong)
@@ -35,9 +33,8 @@ def test_a_repo_is_on_a_branch_or_at_a_tag(client):
     client.repos.update(repo_id, tag="v1")
     assert client.repos.get(repo_id).branch is None
     client.repos.update(repo_id, branch="next")
-    for wrong in ({}, {"branch": "a", "tag": "b"}, {"branch": "a", "sparse_checkout": SparseCheckoutUpdate(["x"])}):
-        with pytest.raises(InvalidParameterValue):
-            client.repos.update(repo_id, **wrong)
+    with pytest.raises(InvalidParameterValue):
+        client.repos.update(repo_id, branch="a", tag="b")
     with pytest.raises(NotFound):
         client.repos.update(repo_id, branch="a", git_credential_id=1)
     assert client.repos.get(repo_id).branch == "next"
