@@ -30,6 +30,7 @@ _OVERRIDDEN_FIELDS: dict[str, dict[str, str]] = {
     "spark_submit_params": {TaskType.SPARK_SUBMIT: "parameters"},
     "sql_params": {TaskType.SQL: "parameters"},
     "dbt_commands": {},  # These replace a task's commands as they are, with no references resolved.
+    "pipeline_params": {},  # A pipeline task only plays its script, so the run just shows these.
 }
 """For each legacy parameter of a run's request, the field that it overrides in each type of task."""
 LEGACY_PARAMETERS = tuple(_OVERRIDDEN_FIELDS)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from fake_databricks.core.json_objects import Json, pick
+from fake_databricks.core.json_objects import Json, omit, pick
 from fake_databricks.services.jobs.definition import graph
 from fake_databricks.services.jobs.definition.fields import tasks_by_key
 from fake_databricks.services.jobs.definition.graph import TaskSelection
@@ -22,7 +22,7 @@ def check_run_request(request: Json, settings: Json) -> None:
         len(request.get("idempotency_token", "")) > _MAX_TOKEN_LENGTH,
         f"The idempotency token cannot exceed {_MAX_TOKEN_LENGTH} characters.",
     )
-    legacy = legacy_parameters(request)
+    legacy = omit(legacy_parameters(request), "pipeline_params")  # That one may go with any other.
     refuse_if(
         legacy and settings.get("parameters"),
         "Cannot use legacy parameters (notebook_params, jar_params, python_params, spark_submit_params, sql_params) "

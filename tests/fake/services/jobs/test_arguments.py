@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 import pytest
 from databricks.sdk.errors import InvalidParameterValue
-from databricks.sdk.service.jobs import PauseStatus, ViewsToExport
+from databricks.sdk.service.jobs import PauseStatus, PipelineParams, ViewsToExport
 from databricks.sdk.service.workspace import Language
 
 from support import task
@@ -63,3 +63,17 @@ def test_a_jobs_cluster_may_take_the_presets_of_its_policy(client, api):
 def test_a_value_that_only_the_provider_documents_is_accepted(client, api):
     cluster = {"spark_version": "16.4.x-scala2.12", "node_type_id": "i3.xlarge", "data_security_mode": "NO_ISOLATION"}
     assert client.jobs.get(api.job(task("a", new_cluster=cluster | {"num_workers": 1}))).settings.tasks
+
+
+def test_a_run_shows_its_pipeline_parameters_beside_the_jobs_own(client, api):
+    job_id = api.job(task("a", pipeline_task={"pipeline_id": "p"}), parameters=[{"name": "day", "default": "1"}])
+    run_id = client.jobs.run_now(job_id, pipeline_params=PipelineParams(full_refresh=True)).run_id
+    assert client.jobs.get_run(run_id).overriding_parameters.pipeline_params.full_refresh
+
+
+def test_a_schedule_may_name_its_zone_by_a_short_id(fake_workspace, client, api):
+    job_id = api.job(schedule={"quartz_cron_expression": "0 0 6 * * ?", "timezone_id": "PST"})
+    midnight = fake_workspace.clock.now
+    fake_workspace.clock.advance("1d")
+    [run] = client.jobs.list_runs(job_id=job_id)
+    assert run.start_time - midnight == 14 * 3_600_000
