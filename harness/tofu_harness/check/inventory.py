@@ -12,7 +12,7 @@ Items = set[InventoryItem]
 def not_looked_for(state: Mapping[str, Resource]) -> list[Resource]:
     """Returns the Databricks resources that stand for nothing in the inventory, such as a setting."""
     ours = [resource for resource in state.values() if resource.type.startswith("databricks_")]
-    return [resource for resource in ours if not any(held_by(resource))]
+    return [resource for resource in ours if not held_by(resource)]
 
 
 class Inventory:
