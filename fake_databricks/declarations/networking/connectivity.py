@@ -6,6 +6,7 @@ from fake_databricks.account import Account
 from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, without_empty
 from fake_databricks.declarations.accounts import creation_time, with_account_id
+from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, Resource, Scope
 
@@ -52,12 +53,22 @@ def _show(call: Call[Account], config: Json) -> Json:
     return with_account_id(call, config) | {"egress_config": egress}
 
 
+def _delete(call: Call[Account]) -> None:
+    """No destroy undoes a binding. To refuse a bound configuration would make a module's destroy a race."""
+    standard.delete(call)
+    workspaces = call.services["account.workspaces"]
+    for workspace_id in list(workspaces.ids()):
+        if workspaces.get(workspace_id).get("network_connectivity_config_id") == call.document_id:
+            workspaces.set_fields(workspace_id, network_connectivity_config_id=None)
+
+
 CONNECTIVITY_CONFIGS = Resource(
     sdk="account.network_connectivity",
     scope=Scope.ACCOUNT,
     title="Network connectivity configuration",
     inventory_kind="network connectivity configuration",
     methods=Methods.of("network_connectivity_configuration")._replace(update="update_network_connectivity_config"),
+    functions={"delete_network_connectivity_configuration": _delete},
     id=Id("network_connectivity_config_id", "uuid"),
     name_field="name",
     required=("name", "region"),

@@ -146,7 +146,7 @@ WORKSPACES = Resource(
         "private_access_settings_id": Reference("account.private_access"),
         "managed_services_customer_managed_key_id": Reference("account.encryption_keys"),
         "storage_customer_managed_key_id": Reference("account.encryption_keys"),
-        "network_connectivity_config_id": Reference("account.network_connectivity"),
+        "network_connectivity_config_id": Reference("account.network_connectivity", on_delete="keep"),
     },
     rules=(
         workspace_rules.serverless_has_no_vpc,

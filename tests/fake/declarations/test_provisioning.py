@@ -158,11 +158,12 @@ def test_what_a_workspace_uses_cannot_be_deleted(account):
         (account.storage.delete, workspace.storage_configuration_id),
         (account.networks.delete, network_id),
         (account.vpc_endpoints.delete, endpoint.vpc_endpoint_id),
-        (account.network_connectivity.delete_network_connectivity_configuration, config.network_connectivity_config_id),
     ]
     for delete, used_id in deletes:
         with pytest.raises(InvalidState, match=f"Workspace {workspace.workspace_id} uses it"):
             delete(used_id)
+    account.network_connectivity.delete_network_connectivity_configuration(config.network_connectivity_config_id)
+    assert account.workspaces.get(workspace.workspace_id).network_connectivity_config_id is None
     account.workspaces.delete(workspace.workspace_id)
     assert account.networks.get(network_id).vpc_status is provisioning.VpcStatus.UNATTACHED
     for delete, used_id in deletes:
