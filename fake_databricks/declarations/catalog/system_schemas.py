@@ -5,7 +5,8 @@ from fake_databricks.core.json_objects import Json
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Scope, Service
 from fake_databricks.services.catalog import kinds
-from fake_databricks.services.catalog.metastore import INFORMATION_SCHEMA, SYSTEM_CATALOG, Metastore
+from fake_databricks.services.catalog.metastore import Metastore
+from fake_databricks.services.catalog.rules import INFORMATION_SCHEMA, SYSTEM_CATALOG
 from fake_databricks.services.catalog.securables import Securable
 from fake_databricks.workspace import Workspace
 

@@ -1,4 +1,4 @@
-"""This module names the kinds of securable, and says how names and errors differ between them."""
+"""This module names the kinds of securable, and says how names, fields and errors differ between them."""
 
 from typing import Literal
 
@@ -31,6 +31,22 @@ CREDENTIAL_KINDS: tuple[SecurableKind, ...] = ("storage_credential", "service_cr
 GATEWAY_KINDS: tuple[SecurableKind, ...] = ("model_service", "model_provider_service", "mcp_service")
 _IN_A_SCHEMA: tuple[SecurableKind, ...] = ("table", "volume", "function", "model", "secret", *GATEWAY_KINDS)
 _WITH_GENERAL_ERROR_CODES: tuple[SecurableKind, ...] = ("volume", "secret", "external_metadata", *GATEWAY_KINDS)
+
+CONTAINER_FIELDS = ("comment", "properties", "custom_max_retention_hours")
+_UPDATABLE_CONTAINER_FIELDS = (*CONTAINER_FIELDS, "owner", "new_name", "enable_predictive_optimization")
+UPDATABLE_FIELDS: dict[SecurableKind, tuple[str, ...]] = {
+    "catalog": (*_UPDATABLE_CONTAINER_FIELDS, "options", "isolation_mode", "managed_encryption_settings"),
+    "schema": (*_UPDATABLE_CONTAINER_FIELDS, "secret_storage"),
+    "table": ("owner",),
+    "function": ("owner",),
+    "volume": ("comment", "owner", "new_name"),
+}
+NAMED_BY: dict[SecurableKind, tuple[SecurableKind, str]] = {
+    "storage_credential": ("external_location", "credential_name"),
+    "connection": ("catalog", "connection_name"),
+    "provider": ("catalog", "provider_name"),
+}
+"""For a kind, the kind of object that refers to it by name, and the field that holds the name."""
 
 
 def kind_title(kind: SecurableKind) -> str:

@@ -3,55 +3,31 @@
 Both the REST API and SQL statements come here, so they follow the same rules.
 """
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 from fake_databricks.control.workspace_file import Settings
 from fake_databricks.core.clock import Clock
-from fake_databricks.core.errors import ApiError, InvalidParameter, NotFound, NotServed
+from fake_databricks.core.errors import InvalidParameter, NotFound
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, pick, required, without_empty
-from fake_databricks.core.names import name_problem
 from fake_databricks.core.state import State
 from fake_databricks.iam.identity import Identity
-from fake_databricks.services.catalog import kinds
+from fake_databricks.services.catalog import kinds, rules
 from fake_databricks.services.catalog.access import Access
 from fake_databricks.services.catalog.history import History
 from fake_databricks.services.catalog.inventory import inventory_of
 from fake_databricks.services.catalog.kinds import SecurableKind
+from fake_databricks.services.catalog.rules import INFORMATION_SCHEMA, SYSTEM_CATALOG
 from fake_databricks.services.catalog.securables import Securable
 from fake_databricks.services.catalog.tag_policies import TagPolicies
 from fake_databricks.services.catalog.tree import Tree
 
-INFORMATION_SCHEMA = "information_schema"
-SYSTEM_CATALOG = "system"
 LEGACY_CATALOG = "hive_metastore"
 _SYSTEM_OWNER = "System user"
 _SYSTEM_SCHEMAS_AT_FIRST = ("billing", "compute", "lakeflow")
-_READ_ONLY_CATALOG_TYPES = ("SYSTEM_CATALOG", "FOREIGN_CATALOG", "DELTASHARING_CATALOG")
 _DEFAULT_STORAGE_ROOT = "s3://fake-databricks-metastore"
 _KINDS_THAT_SHOW_THEIR_ID: tuple[SecurableKind, ...] = ("schema", "table", "volume", "function", "connection")
-_CONTAINER_FIELDS = ("comment", "properties", "custom_max_retention_hours")
-_UPDATABLE_CONTAINER_FIELDS = (*_CONTAINER_FIELDS, "owner", "new_name", "enable_predictive_optimization")
-_UPDATABLE_FIELDS: dict[SecurableKind, tuple[str, ...]] = {
-    "catalog": (*_UPDATABLE_CONTAINER_FIELDS, "options", "isolation_mode", "managed_encryption_settings"),
-    "schema": (*_UPDATABLE_CONTAINER_FIELDS, "secret_storage"),
-    "table": ("owner",),
-    "function": ("owner",),
-    "volume": ("comment", "owner", "new_name"),
-}
-_NAMED_BY: dict[SecurableKind, tuple[SecurableKind, str]] = {
-    "storage_credential": ("external_location", "credential_name"),
-    "connection": ("catalog", "connection_name"),
-    "provider": ("catalog", "provider_name"),
-}
-"""For a kind, the kind of object that refers to it by name, and the field that holds the name."""
-_CHOICES = {
-    "enable_predictive_optimization": ("ENABLE", "DISABLE", "INHERIT"),
-    "isolation_mode": ("OPEN", "ISOLATED", "ISOLATION_MODE_OPEN", "ISOLATION_MODE_ISOLATED"),
-    "volume_type": ("MANAGED", "EXTERNAL"),
-}
 
 
 class Metastore:
@@ -172,7 +148,7 @@ class Metastore:
         for depth, (child_kind, name) in enumerate(zip(kinds_in_name, names, strict=True), start=1):
             child = self.tree.child(found, child_kind, name)
             if child is None:
-                check_contents_are_served(found)
+                rules.check_contents_are_served(found)
                 raise kinds.does_not_exist(child_kind, ".".join(names[:depth]))
             found = child
         return found
@@ -203,10 +179,10 @@ class Metastore:
 
     def add(self, parent: Securable, kind: SecurableKind, name: str, info: Json) -> Securable:
         """Creates an object that the caller owns."""
-        _check_choices(info)
+        rules.check_choices(info)
         self.access.require_to_create(parent, kind)
-        name = self._free_name(parent, kind, name)
-        self._check_takes_objects(parent)
+        name = rules.free_name(self.tree, parent, kind, name)
+        rules.check_takes_objects(self.tree, parent)
         created = self._new_securable(parent, kind, name, info)
         self.tree.add(created)
         return created
@@ -223,7 +199,7 @@ class Metastore:
 
     def create_catalog(self, request: Json) -> Securable:
         """Creates a catalog with its information schema. One that mirrors no other source gets `default` too."""
-        info = pick(request, *_CONTAINER_FIELDS, "options", "storage_root", "managed_encryption_settings")
+        info = pick(request, *kinds.CONTAINER_FIELDS, "options", "storage_root", "managed_encryption_settings")
         info |= {"securable_type": "CATALOG", "isolation_mode": "OPEN"} | self._source_of_catalog(request)
         catalog = self.add(self.root, "catalog", required(request, "name"), info)
         if info["catalog_type"] == "MANAGED_CATALOG":
@@ -249,7 +225,7 @@ class Metastore:
 
     def create_schema(self, request: Json) -> Securable:
         catalog = self.find("catalog", required(request, "catalog_name"))
-        info = pick(request, *_CONTAINER_FIELDS, "storage_root", "secret_storage")
+        info = pick(request, *kinds.CONTAINER_FIELDS, "storage_root", "secret_storage")
         info |= {"catalog_type": "MANAGED_CATALOG", "enable_predictive_optimization": "INHERIT"}
         return self.add(catalog, "schema", required(request, "name"), info)
 
@@ -263,12 +239,12 @@ class Metastore:
 
     def update(self, target: Securable, request: Json, fields: tuple[str, ...] = ()) -> Securable:
         """Applies the `fields` of a request, by default those that the object's kind lets a client change."""
-        updatable_fields = fields or _UPDATABLE_FIELDS.get(target.kind, ())
+        updatable_fields = fields or kinds.UPDATABLE_FIELDS.get(target.kind, ())
         changes = pick(request, *updatable_fields)
         if not changes:
             raise InvalidParameter(f"Update{target.kind.title()} Nothing to update.")
-        self._check_writable(target)
-        _check_choices(changes)
+        rules.check_writable(self.tree, target)
+        rules.check_choices(changes)
         self.access.require_owner(target)
         if "owner" in changes:
             changes["owner"] = self.identity.principal(changes["owner"])
@@ -286,18 +262,18 @@ class Metastore:
         return renamed
 
     def _follow_rename(self, old: Securable, new: Securable) -> None:
-        if old.kind not in _NAMED_BY or self.is_migrating:
+        if old.kind not in kinds.NAMED_BY or self.is_migrating:
             return
-        kind, field = _NAMED_BY[old.kind]
+        kind, field = kinds.NAMED_BY[old.kind]
         for other in self.tree.of_kind(self.root, kind):
             if other.info.get(field, "").lower() == self.tree.full_name(old):
                 self.tree.put(other.with_info({field: self.tree.full_name(new)}))
 
     def moved(self, target: Securable, parent: Securable, name: str) -> Securable:
         """Gives an unsaved copy with another name or another parent. Its id, grants and tags go with it."""
-        self._check_not_built_in(target)
-        self._check_takes_objects(parent)
-        return replace(target, parent_id=parent.id, name=self._free_name(parent, target.kind, name))
+        rules.check_not_built_in(self.tree, target)
+        rules.check_takes_objects(self.tree, parent)
+        return replace(target, parent_id=parent.id, name=rules.free_name(self.tree, parent, target.kind, name))
 
     def change(self, changed: Securable) -> Securable:
         """Saves a changed copy with no check, and notes who changed the object and when."""
@@ -315,14 +291,14 @@ class Metastore:
 
     def drop(self, target: Securable, *, force: bool = False) -> None:
         """Drops an object. A catalog or a schema that is not empty needs `force`, and takes its contents with it."""
-        self._check_writable(target)
+        rules.check_writable(self.tree, target)
         self.access.require_owner(target)
-        self._check_not_built_in(target)
+        rules.check_not_built_in(self.tree, target)
         if parent := self.tree.parent(target):
-            self._check_takes_objects(parent)
-        self._check_not_shared(target)
+            rules.check_takes_objects(self.tree, parent)
+        rules.check_not_shared(self.tree, target)
         if not force:
-            self._check_empty(target)
+            rules.check_empty(self.tree, target)
         self.remove(target)
 
     def drop_all(self) -> None:
@@ -355,67 +331,3 @@ class Metastore:
         for securable in (self.root, *self.tree.descendants(self.root)):
             name = self.tree.full_name(securable) or securable.id  # The metastore has no full name.
             yield from inventory_of(securable, name)
-
-    def _check_writable(self, securable: Securable) -> None:
-        if _is_information_schema(securable):
-            raise InvalidParameter(f"Schema '{self.tree.full_name(securable)}' is read-only.")
-
-    def _check_takes_objects(self, container: Securable) -> None:
-        self._check_writable(container)
-        if container.info.get("catalog_type") in _READ_ONLY_CATALOG_TYPES:
-            raise InvalidParameter(f"{self.tree.title(container)} is read-only.")
-
-    def _check_not_built_in(self, securable: Securable) -> None:
-        if securable.is_built_in:
-            raise InvalidParameter(f"{self.tree.title(securable)} is built in, and cannot be renamed or deleted.")
-
-    def _check_not_shared(self, securable: Securable) -> None:
-        shares = self.tree.of_kind(self.root, "share")
-        if names := [share.name for share in shares if securable.id in share.attached("objects")]:
-            title = self.tree.title(securable)
-            raise ApiError(
-                f"{title} cannot be deleted, because it is shared through Delta Sharing, in: {', '.join(names)}.",
-                code="INVALID_STATE",
-            )
-
-    def _check_empty(self, container: Securable) -> None:
-        """A catalog's information schema does not count."""
-        counts = Counter(child.kind for child in self.tree.children(container) if not _is_information_schema(child))
-        if not counts:
-            return
-        if container.kind == "catalog":
-            contents = f"{counts['schema']} schema(s)"
-        else:
-            functions = counts["function"] + counts["model"]
-            contents = f"{counts['table']} tables(s), {functions} functions(s), {counts['volume']} volumes(s)"
-        message = f"{self.tree.title(container)} is not empty. The {container.kind} has {contents}"
-        raise ApiError(message, code=f"{container.kind.upper()}_NOT_EMPTY")
-
-    def _free_name(self, parent: Securable, kind: SecurableKind, name: str) -> str:
-        """Gives the name as it is stored, or raises if it is not valid or is taken."""
-        if problem := name_problem(name):
-            raise InvalidParameter(f"Invalid input: {kind} name {problem}")
-        name = name.lower()
-        is_reserved = kind == "catalog" and name == SYSTEM_CATALOG
-        if is_reserved or any(self.tree.child(parent, each, name) for each in kinds.kinds_with_the_same_names(kind)):
-            raise kinds.already_exists(kind, f"{self.tree.full_name(parent)}.{name}" if kind == "volume" else name)
-        return name
-
-
-def check_contents_are_served(container: Securable) -> None:
-    """Raises for a container whose contents Databricks or another system fills in, since those are never here."""
-    catalog_type = container.info.get("catalog_type")
-    if catalog_type in ("FOREIGN_CATALOG", "DELTASHARING_CATALOG"):
-        raise NotServed("the contents of a foreign or a Delta Sharing catalog")
-    if catalog_type == "SYSTEM_CATALOG" and container.kind == "schema" and not _is_information_schema(container):
-        raise NotServed(f"the contents of the system schema {container.name}")
-
-
-def _is_information_schema(securable: Securable) -> bool:
-    return securable.kind == "schema" and securable.name == INFORMATION_SCHEMA
-
-
-def _check_choices(info: Json) -> None:
-    for field, choices in _CHOICES.items():
-        if field in info and info[field] not in choices:
-            raise InvalidParameter(f"{field} must be one of {', '.join(choices)}.")

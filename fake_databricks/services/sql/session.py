@@ -12,7 +12,8 @@ from fake_databricks.core.sql.errors import SqlError, backticked
 from fake_databricks.core.sql.types import SCALARS
 from fake_databricks.core.state import State
 from fake_databricks.iam.identity import Identity
-from fake_databricks.services.catalog.metastore import LEGACY_CATALOG, Metastore, check_contents_are_served
+from fake_databricks.services.catalog.metastore import LEGACY_CATALOG, Metastore
+from fake_databricks.services.catalog.rules import check_contents_are_served
 from fake_databricks.services.catalog.securables import Column, RoutineDefinition, Securable
 from fake_databricks.services.sql.duck.storage import Storage
 from fake_databricks.services.sql.syntax.tables import TableKeyword, keyword_of

@@ -8,7 +8,7 @@ from sqlglot import exp
 from fake_databricks.core.errors import NotServed
 from fake_databricks.core.sql.errors import SqlError, backticked, unresolved_column
 from fake_databricks.core.sql.types import literal, parse_type, quoted, stored_as
-from fake_databricks.services.catalog.metastore import INFORMATION_SCHEMA
+from fake_databricks.services.catalog.rules import INFORMATION_SCHEMA
 from fake_databricks.services.catalog.securables import Securable
 from fake_databricks.services.sql.query import information_schema, names, rewrites
 from fake_databricks.services.sql.query.table_history import table_history

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from fake_databricks.core.errors import NotServed
 from fake_databricks.services.catalog import grants
-from fake_databricks.services.catalog.metastore import SYSTEM_CATALOG, Metastore
+from fake_databricks.services.catalog.metastore import Metastore
+from fake_databricks.services.catalog.rules import SYSTEM_CATALOG
 from fake_databricks.services.catalog.securables import Securable
 from fake_databricks.services.sql.duck.cells import timestamp_of
 from fake_databricks.services.sql.session import ObjectKind, Result, Session, result_of

@@ -5,7 +5,7 @@ from typing import Literal
 
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.sql.tokens import Tokens
-from fake_databricks.services.catalog.metastore import SYSTEM_CATALOG
+from fake_databricks.services.catalog.rules import SYSTEM_CATALOG
 from fake_databricks.services.sql.session import DEFAULT_SCHEMA, ObjectKind, Session, is_temporary
 from fake_databricks.services.sql.statements.row_changes import changing_rows
 from fake_databricks.services.sql.syntax import clauses, tables
