@@ -38,6 +38,8 @@ def test_a_workspaces_resource_fails_on_the_account_with_a_hint():
         ([f'account_id = "{ACCOUNT_ID}"'], "account"),
         (['host = "one.invalid"', f'account_id = "{ACCOUNT_ID}"'], "default"),
         (['profile = "dev"'], "default"),
+        (['profile = "accounting"'], "default"),
+        (['profile = "dev-service-account"'], "default"),
     ],
 )
 def test_which_blocks_are_the_accounts(fake_workspace, tofu, tmp_path, lines, host):

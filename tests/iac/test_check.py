@@ -51,9 +51,17 @@ def test_a_wrong_expectation_names_each_address_and_attribute():
 
 
 def test_a_resource_that_is_not_served_is_named(tmp_path):
-    done = check(module(tmp_path, 'resource "databricks_share" "s" {\n  name = "s"\n}'))
+    policy = """
+        resource "databricks_account_federation_policy" "p" {
+          policy_id   = "with/slash"
+          oidc_policy = { issuer = "https://issuer.invalid" }
+        }"""
+    done = check(module(tmp_path, policy))
     assert done.returncode == 1
-    assert ("databricks_share" if PROVIDER.kind == "builtin" else "POST /api/2.1/unity-catalog/shares") in done.stdout
+    if PROVIDER.kind == "builtin":
+        assert "does not have databricks_account_federation_policy" in done.stdout
+    else:
+        assert "does not serve a federation policy whose id has a slash" in done.stdout
 
 
 def test_a_statement_that_is_not_served_is_named(tmp_path):

@@ -8,11 +8,13 @@ from fake_databricks import FakeDatabricks, SetupError
 from hosts import ACCOUNT_ID, block, resource, scope, scopes_by_workspace
 from support import FIXTURES, REQUIRED, check, command, module, write
 from tofu_harness import Tofu, TofuError
+from tofu_harness.driver.target import Target
 
 DEV = block("dev", 'host = "https://dev.invalid"')
 PROD = block("prod", 'host = "https://prod.invalid"')
 BOTH = [DEV, PROD, scope("dev", "dev"), scope("prod", "prod")]
 APART = {"default": ["dev"], "prod.invalid": ["prod"]}
+AS_ANN = {"users": ["ann@example.com"], "tokens": {"anns-token": "ann@example.com"}}
 JOB = 'task {\n task_key = "a"\n notebook_task {\n notebook_path = "/a"\n }\n}'
 
 
@@ -62,6 +64,13 @@ def test_the_default_block_gets_the_first_workspace_wherever_it_is_written(land)
 
 def test_so_does_a_default_that_leaves_its_host_to_the_environment(land):
     assert land(PROD, scope("dev"), scope("prod", "prod")) == APART
+
+
+def test_a_block_whose_resources_use_the_warehouse_gets_it_before_the_default(land):
+    table = ['catalog_name = "main"', 'schema_name = "default"', 'name = "t"', 'table_type = "MANAGED"']
+    table += ["warehouse_id = var.warehouse_id", 'column {\n name = "a"\n type = "int"\n}']
+    blocks = [PROD, 'variable "warehouse_id" {}', resource("sql_table", "t", "prod", *table)]
+    assert land(*blocks, scope("dev"), scope("prod", "prod")) == {"default": ["prod"], "DATABRICKS_HOST": ["dev"]}
 
 
 def test_a_block_that_nothing_uses_takes_no_workspace(land):
@@ -187,9 +196,16 @@ def test_a_resource_that_changes_its_block_is_refused(tofu, tmp_path):
         deployment.use(module(tmp_path / "v2", DEV, PROD, scope("dev", "dev"), scope("prod", "dev"))).plan()
 
 
-def test_a_user_who_is_no_admin_has_one_workspace(tmp_path):
-    with FakeDatabricks({"users": ["ann@example.com"], "tokens": {"anns-token": "ann@example.com"}}) as fake:
-        with Tofu(module(tmp_path / "v1", DEV, scope("dev", "dev")), fake) as deployment:
+def test_a_user_who_is_no_admin_deploys_to_several_hosts(tmp_path):
+    with FakeDatabricks(AS_ANN) as fake, Tofu(module(tmp_path, *BOTH), fake) as deployment:
+        deployment.apply()
+        assert scopes_by_workspace(fake) == APART
+
+
+def test_such_a_user_has_one_workspace_of_a_fake_in_another_process(tmp_path):
+    with FakeDatabricks(AS_ANN) as fake:
+        target = Target.from_environment(fake.env)
+        with Tofu(module(tmp_path / "v1", DEV, scope("dev", "dev")), target) as deployment:
             deployment.apply()
             with pytest.raises(SetupError, match="needs an admin's credential"):
                 deployment.use(module(tmp_path / "v2", *BOTH)).plan()

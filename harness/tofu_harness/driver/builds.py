@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 
 from tofu_harness.driver.target import Target
-from tofu_harness.provider.routing.fake_hosts import FakeHosts
 from tofu_harness.runs.jobs import DeployedJob
 from tofu_harness.runs.outcome import Outcome
 from tofu_harness.runs.runner import BuildRunner
@@ -33,7 +32,7 @@ class Builds:
         target = self._target
         if target.real or isinstance(job, MissingJob) or job.url.startswith(f"{target.url}/"):
             return target.url
-        for workspace in FakeHosts(target.url, target.environment).visible().workspaces:
+        for workspace in target.hosts().visible().workspaces:
             if workspace.workspace_id == job.workspace_id or job.url.startswith(f"{workspace.url}/"):
                 return workspace.url
         return target.url

@@ -9,6 +9,7 @@ from urllib3.util import parse_url
 from fake_databricks import FakeDatabricks, SetupError
 from fake_databricks.host.addresses import is_fake, is_loopback
 from fake_databricks.host.environment import CLIENT_SETTINGS
+from tofu_harness.provider.routing.fake_hosts import FakeHosts, HostsInAnotherProcess, HostsInThisProcess
 
 if TYPE_CHECKING:
     from databricks.sdk import WorkspaceClient
@@ -53,6 +54,10 @@ class Target(NamedTuple):
     def warehouse_id(self) -> str | None:
         """This SQL warehouse is given to a module that declares the variable `warehouse_id`."""
         return self.environment.get("DATABRICKS_WAREHOUSE_ID")
+
+    def hosts(self) -> FakeHosts:
+        """Returns the way to a fake's account and its other workspaces."""
+        return HostsInThisProcess(self.fake) if self.fake else HostsInAnotherProcess(self.url, self.environment)
 
     def at(self, url: str) -> "Target":
         """Returns the target for another host of the same fake, which takes the same credential."""

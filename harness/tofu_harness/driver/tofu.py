@@ -23,7 +23,6 @@ from tofu_harness.driver.variables import VariableFiles, Variables, flags_among
 from tofu_harness.errors import CheckFailed, TofuError
 from tofu_harness.module import guards
 from tofu_harness.module.stable_path import StablePath
-from tofu_harness.provider.routing.fake_hosts import FakeHosts
 from tofu_harness.provider.routing.router import Router
 from tofu_harness.runs.outcome import Outcome
 from tofu_harness.runs.selection import select_builds
@@ -109,11 +108,10 @@ class Tofu:
             self._scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="tofu-harness-")))
             self.state_file = StateFile(Path(state_file or self._scratch / "terraform.tfstate").absolute())
             """This reads the state without running tofu."""
-            hosts = FakeHosts(self.target.url, self.target.environment)
             self._settings = SharedSettings(
                 tool=self.tool,
                 target=self.target,
-                router=Router(hosts, Path(f"{self.state_file.path}.first-host")),
+                router=Router(self.target.hosts(), Path(f"{self.state_file.path}.first-host")),
                 state=self.state_file,
                 stable_path=cleanup.enter_context(closing(StablePath(self.state_file.path))),
                 variable_files=VariableFiles(self._scratch, users_files, self.target.warehouse_id),

@@ -25,6 +25,10 @@ class Block(ABC):
         """Returns an attribute as text, or as an object of texts. Any other expression is given as `${...}`."""
 
     @abstractmethod
+    def text(self) -> str:
+        """Returns all that the block says, for a search."""
+
+    @abstractmethod
     def remove(self, name: str, key: str | None = None) -> None:
         """Takes out an attribute or all blocks of a kind. With `key`, takes out one entry of an object attribute."""
 

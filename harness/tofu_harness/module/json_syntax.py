@@ -62,6 +62,9 @@ class _JsonBlock(Block):
             return value
         return "${" + json.dumps(value) + "}"
 
+    def text(self) -> str:
+        return json.dumps(self._body)
+
     def remove(self, name: str, key: str | None = None) -> None:
         if key is None:
             self._body.pop(name, None)

@@ -135,6 +135,9 @@ class _NativeBlock(Block):
                 return _value_of(item.named_children[-1])
         return None
 
+    def text(self) -> str:
+        return _text(self._node)
+
     def remove(self, name: str, key: str | None = None) -> None:
         for item in self._named(name):
             if key is None:

@@ -17,7 +17,8 @@ PREFIX = "harness_"
 NAMING_ARGUMENTS = ("host", "azure_workspace_resource_id", "profile", "account_id", "workspace_id")
 """These arguments say where a block leads. None of them is a credential."""
 
-_ACCOUNT_WORD = re.compile(r"account|acct|mws", re.IGNORECASE)
+_ACCOUNT_WORD = re.compile(r"(?<!service)(?<!service.)account(?!ing)|acct|mws", re.IGNORECASE)
+_WAREHOUSE_VARIABLE = re.compile(r"\bvar\.warehouse_id\b")
 _ONLY_ON_AN_ACCOUNT = re.compile(r"databricks_(mws_|account_).*")
 _ALSO_ON_AN_ACCOUNT = re.compile(
     r"databricks_(group|user|service_principal|metastore|storage_credential|access_control_rule_set|budget).*"
@@ -37,6 +38,8 @@ class ProviderBlock(NamedTuple):
     """This is the text of its host, which is `${...}` for an expression."""
     seems_account: bool
     """This decides for a block that turns out to have no host."""
+    needs_the_warehouse: bool
+    """Whether its resources use the root's variable `warehouse_id`, which names a warehouse of the first workspace."""
 
     @property
     def may_name_a_workspace(self) -> bool:
@@ -45,6 +48,13 @@ class ProviderBlock(NamedTuple):
         if self.host:
             return not is_account_host(host_name(self.host))
         return not self.seems_account
+
+
+class Rank(NamedTuple):
+    """Of all the blocks that want a workspace, the one with the lowest rank gets the first."""
+
+    can_do_without_the_warehouse: bool
+    place: int
 
 
 class ProviderBlocks:
@@ -64,7 +74,8 @@ class ProviderBlocks:
             declarations = {default: Declaration((default,), []), **declarations}
         self._types |= {use.type.name for use in module.provider_uses() if use.provider == DATABRICKS}
         for reference, declaration in declarations.items():
-            types = [use.type.name for use in module.provider_uses() if use.reference == reference]
+            uses = [use for use in module.provider_uses() if use.reference == reference]
+            types = [use.type.name for use in uses]
             arguments = [name for name in NAMING_ARGUMENTS if declaration.value(name) is not None]
             block = ProviderBlock(
                 number=len(self.blocks) if arguments else None,
@@ -72,13 +83,22 @@ class ProviderBlocks:
                 may_repeat=not is_root or declaration.value("for_each") is not None,
                 host=str(declaration.value("host") or ""),
                 seems_account=_seems_account(declaration, types, is_alone=is_root and len(declarations) == 1),
+                needs_the_warehouse=is_root and any(_names_the_warehouse(use.declaration) for use in uses),
             )
             self.blocks.append(block)
             for part, name in _written_arguments(declaration):
                 part.rename_and_tag(name, PREFIX, str(block.number))
 
-    def rank_of(self, number: int) -> int:
+    def rank_of(self, number: int | None) -> Rank:
+        """`number` is None for all the blocks that name nothing."""
+        place = self._place_of(number)
+        alike = [block for block in self.blocks if self._place_of(block.number) == place]
+        return Rank(can_do_without_the_warehouse=not any(block.needs_the_warehouse for block in alike), place=place)
+
+    def _place_of(self, number: int | None) -> int:
         """Blocks that write their host alike share the place of the first of them, unless an id tells them apart."""
+        if number is None:
+            return 0 if self.blocks[0].number is None else len(self.blocks)
         block = self.blocks[number]
         if not block.host or "workspace_id" in block.arguments:
             return number
@@ -135,6 +155,10 @@ def _written_arguments(declaration: Declaration) -> Iterator[tuple[Block, str]]:
         for name in NAMING_ARGUMENTS:
             if block.value(name) is not None:
                 yield block, name
+
+
+def _names_the_warehouse(declaration: Declaration) -> bool:
+    return any(_WAREHOUSE_VARIABLE.search(block.text()) for block in declaration.blocks)
 
 
 def _seems_account(declaration: Declaration, types: Collection[str], *, is_alone: bool) -> bool:

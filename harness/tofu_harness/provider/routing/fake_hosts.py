@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from http import HTTPStatus
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import urllib3
 from urllib3.exceptions import HTTPError
 
+from fake_databricks import FakeDatabricks
 from fake_databricks.core.errors import SetupError
 from fake_databricks.core.json_objects import Json
 from fake_databricks.host.addresses import is_loopback
@@ -34,7 +35,41 @@ class HostListing(NamedTuple):
     workspaces: list[FakeHost]
 
 
-class FakeHosts:
+class FakeHosts(Protocol):
+    """These are the hosts of one fake. `url` is the workspace that the environment names."""
+
+    url: str
+
+    def listing(self) -> HostListing: ...
+
+    def visible(self) -> HostListing:
+        """Returns as much of the listing as we may see."""
+
+    def workspace_named(self, name: str) -> FakeHost:
+        """Adds the workspace, unless the account has one of this name."""
+
+
+class HostsInThisProcess:
+    """This needs no credential, so a module may have several hosts whoever deploys it."""
+
+    def __init__(self, fake: FakeDatabricks) -> None:
+        self.url = fake.url
+        self._account = fake.account
+
+    def listing(self) -> HostListing:
+        with self._account.lock:
+            workspaces = [FakeHost(each.url, each.name, str(each.id)) for each in self._account.workspaces.values()]
+            return HostListing(FakeHost(self._account.url), workspaces)
+
+    def visible(self) -> HostListing:
+        return self.listing()
+
+    def workspace_named(self, name: str) -> FakeHost:
+        workspace = self._account.existing_workspace(name)
+        return FakeHost(workspace.url, workspace.name, str(workspace.id))
+
+
+class HostsInAnotherProcess:
     """This calls the control routes of the fake at `url`, with the credential in `environment`."""
 
     def __init__(self, url: str, environment: Mapping[str, str]) -> None:
@@ -53,7 +88,6 @@ class FakeHosts:
             return HostListing(FakeHost(""), [FakeHost(self.url)])
 
     def workspace_named(self, name: str) -> FakeHost:
-        """Adds the workspace, unless the account has one of this name."""
         return _read_host(self._call("POST", "/_fake/workspaces", {"name": name}))
 
     def _call(self, method: str, path: str, body: Json | None = None) -> Json:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from fake_databricks.core.errors import SetupError
 from tofu_harness.module.host_names import host_name, is_account_host
-from tofu_harness.module.provider_blocks import ProviderBlocks
+from tofu_harness.module.provider_blocks import ProviderBlocks, Rank
 from tofu_harness.provider.routing.fake_hosts import FakeHost, FakeHosts, HostListing
 
 ENVIRONMENT = "DATABRICKS_HOST"
@@ -37,8 +37,7 @@ class SurveyOnly(SetupError):
 class _Wish(NamedTuple):
     """A wish is where a block wants to go, in the module's own terms."""
 
-    rank: int
-    """Of all wishes for a workspace, the one with the lowest rank gets the first workspace."""
+    rank: Rank
     wants_account: bool
     wants_workspace: bool
     """A block wants both if it reaches a workspace through the account."""
@@ -55,7 +54,7 @@ class Router:
         self._lock = threading.Lock()
         self._surveyed: list[_Wish] | None = None
         self._is_first_vacant = True
-        self._first_is_kept_for: int | None = None
+        self._first_is_kept_for: Rank | None = None
         """This is the rank of a block whose host was not known when the survey saw it."""
 
     def vacate_first(self) -> None:
@@ -175,11 +174,10 @@ def _name_by_id(workspace_id: str) -> str:
 
 def _wish_of(blocks: ProviderBlocks, arguments: BlockArguments) -> _Wish:
     values = arguments.values
+    rank = blocks.rank_of(arguments.number)
     if arguments.number is None:
-        rank = 0 if blocks.blocks[0].number is None else len(blocks.blocks)
         seems_account = blocks.environment_is_account
     else:
-        rank = blocks.rank_of(arguments.number)
         seems_account = blocks.blocks[arguments.number].seems_account
 
     name = _host_in(values)
