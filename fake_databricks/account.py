@@ -165,9 +165,12 @@ class Account:
             # If the reset cannot be stored, the old state and services go on.
             for owner in (self, self.first_workspace):
                 on_refusal.callback(vars(owner).update, dict(vars(owner)))
+            account_port = self.ports.get(ACCOUNT_HOST)
             with self.root_state.erasing() as empty_state:
                 self.root_state = empty_state
                 self.build(start)
+                if account_port:  # Its clients keep their address, also through a later restart.
+                    self.ports[ACCOUNT_HOST] = account_port
             on_refusal.pop_all()
 
     def stop_work(self) -> None:

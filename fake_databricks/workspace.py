@@ -19,28 +19,28 @@ from fake_databricks.iam.scim import Scim
 from fake_databricks.iam.workspace_identity import WorkspaceIdentity
 from fake_databricks.resources.registry import Services
 from fake_databricks.services.catalog.metastore import Metastore
-from fake_databricks.services.compute.clusters import Clusters
-from fake_databricks.services.compute.legacy_grants import LegacyGrants
-from fake_databricks.services.compute.mounts import Mounts
-from fake_databricks.services.compute.policy_families import add_default_policies
 from fake_databricks.services.files.dbfs import Dbfs
 from fake_databricks.services.files.linked_documents import follow_deletes
 from fake_databricks.services.files.volumes import VolumeFiles
 from fake_databricks.services.files.workspace_tree import WorkspaceTree
 from fake_databricks.services.notifications import Notifications, call_webhook
 from fake_databricks.services.object_permissions import register_object_types
-from fake_databricks.services.pipelines.updates import Pipelines
 from fake_databricks.services.secrets import Secrets
 from fake_databricks.services.sql.warehouses import Warehouses
 from fake_databricks.services.workspace_conf import WorkspaceConf
 
 if TYPE_CHECKING:
+    from fake_databricks.compute_services import ComputeServices
     from fake_databricks.job_services import JobServices
+    from fake_databricks.services.compute.clusters import Clusters
     from fake_databricks.services.compute.commands import ClusterCommands
+    from fake_databricks.services.compute.legacy_grants import LegacyGrants
+    from fake_databricks.services.compute.mounts import Mounts
     from fake_databricks.services.jobs.definition.saved_jobs import Jobs
     from fake_databricks.services.jobs.runs_service import Runs
     from fake_databricks.services.jobs.scheduling.model import Attempt, Run
     from fake_databricks.services.jobs.scheduling.workers import PreparedWork, Workers
+    from fake_databricks.services.pipelines.updates import Pipelines
     from fake_databricks.services.sql.engine import Engine
     from fake_databricks.services.sql.statement_execution import Statements
     from fake_databricks.services.sql.thrift.service import ThriftService
@@ -74,9 +74,7 @@ class Workspace:
 
     def sibling(self, workspace_id: int) -> "Workspace":
         """Makes another workspace of the same account, which must then `build` it. Only the account calls this."""
-        sibling = Workspace.__new__(Workspace)
-        sibling._join(self.account, workspace_id)
-        return sibling
+        return _LaterWorkspace(self.account, workspace_id)
 
     def _join(self, account: Account, workspace_id: int) -> None:
         self.account = account
@@ -147,6 +145,22 @@ class Workspace:
         return self._jobs.get().runs
 
     @property
+    def pipelines(self) -> "Pipelines":
+        return self._compute.get().pipelines
+
+    @property
+    def clusters(self) -> "Clusters":
+        return self._compute.get().clusters
+
+    @property
+    def mounts(self) -> "Mounts":
+        return self._compute.get().mounts
+
+    @property
+    def legacy_grants(self) -> "LegacyGrants":
+        return self._compute.get().legacy_grants
+
+    @property
     def engine(self) -> "Engine":
         return self._sql.get().engine
 
@@ -198,7 +212,8 @@ class Workspace:
     @property
     def is_working(self) -> bool:
         """Whether a task is really running now. Moving the clock does not end such a task."""
-        return bool(self.runs.task_runner.working_ids)
+        job_services = self._jobs.if_made
+        return job_services is not None and bool(job_services.runs.task_runner.working_ids)
 
     def inventory(self) -> set[tuple[str, str]]:
         """Returns the kind and the name of each object that a client can create and delete, also in the metastore."""
@@ -272,17 +287,15 @@ class Workspace:
         self.published_dashboards = self.state.table("published dashboards", str, Json)
 
     def _build_compute(self, ids: Ids) -> None:
-        services = self.services
-        self.pipelines = Pipelines(self.state, services["pipelines"], self.scripts, self.clock, ids)
-        self.warehouses = Warehouses(self.state, services["sql/warehouses"], ids)
-        self.clusters = Clusters(self.state, services["clusters"], self.clock)
+        self.warehouses = Warehouses(self.state, self.services["sql/warehouses"], ids)
+        self._compute = Lazy(self.state, self.lock, self._make_compute_services)
         if self.settings.is_furnished:
             self.state.once("default policies", self._add_default_policies)
-        self.mounts = Mounts(self.state, self.secrets, self.journal.hide)
-        self.legacy_grants = LegacyGrants(self.state, self.identity)
         self._sql = Lazy(self.state, self.lock, self._make_sql_services)
 
     def _add_default_policies(self) -> None:
+        from fake_databricks.services.compute.policy_families import add_default_policies
+
         with self.identity.acting_as(ADMIN):
             add_default_policies(self.services["cluster-policies"])
 
@@ -291,6 +304,11 @@ class Workspace:
         self.permissions.add_finder(self._find_job_type)
         if self.id == FIRST_WORKSPACE_ID:
             self.state.once("jobs", self._preload_jobs)
+
+    def _make_compute_services(self) -> "ComputeServices":
+        from fake_databricks.compute_services import ComputeServices
+
+        return ComputeServices(self)
 
     def _make_sql_services(self) -> "SqlServices":
         from fake_databricks.sql_services import SqlServices
@@ -327,3 +345,10 @@ class Workspace:
         except NotServed as error:
             self.journal.report(str(error))
             raise
+
+
+class _LaterWorkspace(Workspace):
+    """This workspace joins an account that exists, where the first one makes its own."""
+
+    def __init__(self, account: Account, workspace_id: int) -> None:
+        self._join(account, workspace_id)

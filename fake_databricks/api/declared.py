@@ -1,14 +1,11 @@
 """This module makes the routes of a declared service from its operations."""
 
 import re
-from collections.abc import Iterator
-from functools import cache
 
 from fake_databricks.api.http.exchange import current_exchange
-from fake_databricks.api.http.hosts import Host, is_account_path
+from fake_databricks.api.http.hosts import Host
 from fake_databricks.api.http.paging import paged
 from fake_databricks.api.http.service import ServiceBlueprint
-from fake_databricks.core.declared import declared
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.operations import PLACEHOLDER
 from fake_databricks.core.shapes import conform_request
@@ -18,21 +15,7 @@ from fake_databricks.resources.declaration import Scope, Service
 from fake_databricks.resources.registry import Services, declaration_of
 from fake_databricks.workspace import Workspace
 
-_ACCOUNT_IN_PATH = re.compile(r"^(/api/(?:[^/]+/){1,2}accounts/)[^/]+")
 _ONE_SEGMENT = "*"
-
-
-def names_for(path: str) -> Iterator[str]:
-    """Names the declarations that may serve a path. The one with the longest fitting prefix comes first."""
-    if is_account_path(path):
-        path = _ACCOUNT_IN_PATH.sub(r"\1{account_id}", path)
-    return (name for prefix, name in _names_by_prefix() if path.startswith(prefix))
-
-
-@cache
-def _names_by_prefix() -> list[tuple[str, str]]:
-    pairs = [(prefix, entry.name) for entry in declared().values() for prefix in entry.prefixes]
-    return sorted(pairs, key=lambda pair: len(pair[0]), reverse=True)
 
 
 def blueprint_of(name: str) -> ServiceBlueprint:

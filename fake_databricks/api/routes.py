@@ -5,8 +5,9 @@ apps in a process share them.
 """
 
 import logging
+import re
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
 from importlib import import_module
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from flask.typing import RouteCallable
 from werkzeug.exceptions import HTTPException
 from werkzeug.routing import Rule
 
-from fake_databricks.api.declared import blueprint_of, names_for
+from fake_databricks.api.http.hosts import is_account_path
 from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.declared import declared
 
@@ -66,6 +67,7 @@ Prefixes may overlap: the modules are tried in this order, until one has a route
 services, which have an index of their own, come after them all.
 """
 
+_ACCOUNT_IN_PATH = re.compile(r"^(/api/(?:[^/]+/){1,2}accounts/)[^/]+")
 _CACHED_MATCHES = 256
 _loading = threading.Lock()
 
@@ -117,7 +119,7 @@ def find_route(method: str, path: str) -> RouteMatch | None:
             if match:
                 return match
     if path.startswith("/api/"):
-        for name in names_for(path):
+        for name in _declarations_for(path):
             if match := _declared_table_of(name).match(method, path):
                 return match
     return None
@@ -131,6 +133,19 @@ def all_routes() -> list[Route]:
     for name in declared():
         routes += _declared_table_of(name).routes_by_endpoint.values()
     return routes
+
+
+def _declarations_for(path: str) -> Iterator[str]:
+    """Names the declarations that may serve a path. The one with the longest fitting prefix comes first."""
+    if is_account_path(path):
+        path = _ACCOUNT_IN_PATH.sub(r"\1{account_id}", path)
+    return (name for prefix, name in _names_by_prefix() if path.startswith(prefix))
+
+
+@cache
+def _names_by_prefix() -> list[tuple[str, str]]:
+    pairs = [(prefix, entry.name) for entry in declared().values() for prefix in entry.prefixes]
+    return sorted(pairs, key=lambda pair: len(pair[0]), reverse=True)
 
 
 def _table_of(module_name: str) -> RouteTable:
@@ -152,5 +167,7 @@ def _load_table(module_name: str) -> RouteTable:
 
 @cache
 def _load_declared_table(name: str) -> RouteTable:
+    from fake_databricks.api.declared import blueprint_of
+
     logger.debug("loading the routes of %s", name)
     return RouteTable(blueprint_of(name))

@@ -16,6 +16,7 @@ from fake_databricks.iam.oauth import OAuth
 from fake_databricks.iam.token_texts import EXPIRED, TokenTexts
 
 _PERSONAL_PREFIX = "fake-pat-"
+_TASK_PREFIX = "fake-task-"
 _NEVER = -1
 """The Token API gives this as the expiry of a token that has none."""
 
@@ -92,20 +93,20 @@ class Credentials:
             return personal_token.principal
         if principal := self._oauth.principal_of(text):
             return principal
-        is_of_another_host = text.startswith(_PERSONAL_PREFIX) and self._is_issued_anywhere(text)
+        is_of_another_host = text.startswith((_PERSONAL_PREFIX, _TASK_PREFIX)) and self._is_issued_anywhere(text)
         if self._settings.is_open and not is_of_another_host:
             return ADMIN  # A workspace file that lists no credential says that any token is the admin's.
         raise Unauthenticated("Invalid access token.")
 
     def has_issued(self, text: str) -> bool:
-        return text in self._personal_tokens
+        return text in self._personal_tokens or text in self._principal_by_task_token
 
     def oauth_token(self, client_id: str, secret: str) -> Json:
         return self._oauth.sign_in(client_id, secret, self._identity)
 
     def for_task(self, principal: str) -> str:
         """Returns a token for a task that really runs. It works until it is withdrawn, or the process ends."""
-        text = self._texts.new("fake-task-")
+        text = self._texts.new(_TASK_PREFIX)
         self._principal_by_task_token[text] = principal
         self._hide(text)
         return text

@@ -48,12 +48,18 @@ class Directory:
     def _build_indexes(self) -> None:
         self.sorted_ids = {kind: sorted(documents) for kind, documents in self.documents.items()}
         """The ids of each kind, in order."""
+        self._by_lower_name: dict[str, set[Principal]] = {}
+        for principal in self.all():
+            self._index_name(principal)
         self._group_ids_by_member: dict[str, set[str]] = {}
         self._group_ages = count()
         self._age_by_group: dict[str, int] = {}
         for group_id in self.documents["Groups"]:
             self._age_by_group[group_id] = next(self._group_ages)
             self._index_members(group_id, [], self.member_ids(group_id))
+
+    def _index_name(self, principal: Principal) -> None:
+        self._by_lower_name.setdefault(self.name_of(principal).lower(), set()).add(principal)
 
     def _index_members(self, group_id: str, old_ids: list[str], new_ids: list[str]) -> None:
         for member_id in old_ids:
@@ -63,6 +69,9 @@ class Directory:
 
     def named(self, name: str) -> Principal | None:
         return self._by_name.get(name)
+
+    def ids_named_in_any_case(self, kind: PrincipalKind, name: str) -> list[str]:
+        return sorted(each.id for each in self._by_lower_name.get(name.lower(), ()) if each.kind == kind)
 
     def with_id(self, principal_id: str) -> Principal | None:
         for kind, documents in self.documents.items():
@@ -101,6 +110,7 @@ class Directory:
             self._age_by_group.setdefault(principal.id, next(self._group_ages))
             self._index_members(principal.id, old_member_ids, self.member_ids(principal.id))
         self._by_name[document[name_field]] = principal
+        self._index_name(principal)
 
     def remove(self, principal: Principal) -> None:
         """Removes a principal, from every group too."""
@@ -161,6 +171,7 @@ class Directory:
 
     def _forget_name(self, principal: Principal) -> None:
         name = self.name_of(principal)
+        self._by_lower_name[name.lower()].discard(principal)
         if self._by_name.get(name) == principal:
             del self._by_name[name]
 

@@ -54,8 +54,10 @@ class Scim:
         principal_ids = self._directory.sorted_ids[kind]
         if condition.strip():
             # This is imported late, so that a start does not pay for it.
-            from fake_databricks.iam.scim_filter import read_filter
+            from fake_databricks.iam.scim_filter import read_filter, sought_value
 
+            if name := sought_value(condition, NAME_FIELDS[kind]):
+                principal_ids = self._directory.ids_named_in_any_case(kind, name)
             passes = read_filter(condition)
             principal_ids = [each for each in principal_ids if passes(self.show(kind, each))]
         if sort_by:

@@ -34,6 +34,12 @@ def read_filter(text: str) -> Condition:
     return _FilterParser(text).whole()
 
 
+def sought_value(text: str, attribute: str) -> str | None:
+    """Gives the value of a filter that says only `attribute eq "value"`, which an index can answer."""
+    equality = re.fullmatch(rf'{attribute} +eq +"([^"\\]*)"', text.strip(), re.IGNORECASE)
+    return equality[1] if equality else None
+
+
 class _FilterParser:
     """`and` binds more tightly than `or`."""
 

@@ -153,7 +153,10 @@ class Collection:
         return self._write(stored, set_at_first | document | pick(set_at_first, *self.own_fields(stored.id)))
 
     def rename(self, document_id: str, new_name: str) -> str:
-        """Gives a document whose id is its name another one, and returns its new id."""
+        """Gives a document whose id is its name another one, and returns its new id.
+
+        Nothing else follows it. The caller changes the documents that refer to it, and no long operation may be on it.
+        """
         stored = self._find(document_id)
         id_field = {self.resource.id.field: new_name}
         new_id = self.id_of(stored.document | id_field)

@@ -5,12 +5,13 @@ A declaration's own function can call them too, or the steps that they are made 
 
 from typing import Any
 
+from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, omit, pick, required
 from fake_databricks.core.operations import table_of
-from fake_databricks.resources.call import Call
+from fake_databricks.resources.call import ACCOUNT_ID, Call
 from fake_databricks.resources.declaration import Resource
 from fake_databricks.resources.masks import EVERYTHING, check_mask, masked
-from fake_databricks.resources.schema import MASK_ARGUMENTS, envelope_of, schema_of
+from fake_databricks.resources.schema import MASK_ARGUMENTS, envelope_of, operations_of, schema_of
 
 
 def create(call: Call[Any]) -> Json:
@@ -64,7 +65,9 @@ def add(call: Call[Any], document: Json) -> str:
     """Checks and stores a new document, starts its long operation if it has one, and gives its id."""
     resource = call.resource
     call.services.check_references(resource, document, before={})
-    document_id = call.collection.id_of(call.collection.create(resource.prepare(call, document)))
+    prepared = resource.prepare(call, document)
+    _check_given_id(resource, prepared)
+    document_id = call.collection.id_of(call.collection.create(prepared))
     if resource.on_create:
         call.begin(document_id, resource.on_create)
     return document_id
@@ -113,6 +116,17 @@ def reply(call: Call[Any], document_id: str) -> Json:
     if envelope := envelope_of(resource, reply_fields):
         return {envelope: shown}
     return pick(shown, *reply_fields)
+
+
+def _check_given_id(resource: Resource, document: Json) -> None:
+    """If a path has one segment for the id, no request could ever name a document whose id has a slash."""
+    method = resource.methods.get or resource.methods.delete
+    if resource.id.form != "given" or method is None or "/" not in str(document.get(resource.id.field)):
+        return
+    in_path = [name for name in operations_of(resource)[method].path_arguments if name != ACCOUNT_ID]
+    id_arguments = in_path[len(resource.id.within) :]
+    if id_arguments and id_arguments[0] not in resource.path_forms:
+        raise InvalidParameter(f"{resource.id.field} must not contain a slash.")
 
 
 def _sent_fields(call: Call[Any]) -> Json:

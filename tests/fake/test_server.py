@@ -31,6 +31,15 @@ def test_a_start_loads_nothing_heavy():
     assert command(sys.executable, "-c", program).stdout == "[]\n"
 
 
+def test_a_start_loads_only_the_declaration_of_the_starter_warehouse():
+    program = """if 1:
+        import sys, fake_databricks.cli
+        with fake_databricks.FakeDatabricks():
+            print(*sorted(name.partition(".")[2] for name in sys.modules if "databricks.declarations." in name))
+            print("fake_databricks.resources.standard" in sys.modules)"""
+    assert command(sys.executable, "-c", program).stdout == "declarations.sql declarations.sql.warehouses\nFalse\n"
+
+
 def test_any_token_is_accepted_but_not_none(api):
     assert api("GET 2.0/preview/scim/v2/Me", token="whatever")["userName"] == "admin@example.com"
     assert api.refusal("GET 2.2/jobs/list", token=None).startswith("401 UNAUTHENTICATED")

@@ -1,6 +1,7 @@
-"""No declared operation gives a 500, also once there is a document for it to work on."""
+"""No declared operation gives a 500, or changes anything when it refuses, also once it has a document to work on."""
 
 import json
+from copy import deepcopy
 
 import pytest
 
@@ -29,6 +30,14 @@ def invented(field_type, table, chance, depth=0):
 def some_of(fields, table, chance, depth=0):
     share = chance.choice((0.1, 0.4, 0.9)) if depth < MAX_DEPTH else 0
     return {name: invented(each, table, chance, depth) for name, each in fields.items() if chance.random() < share}
+
+
+def all_that_is_held(fake):
+    account = fake.account
+    owners = [account, *account.workspaces.values(), *account.metastores]
+    collections = [collection for owner in owners for collection in owner.services.collections.values()]
+    documents = {(each, key): deepcopy(each.get(key)) for each in collections for key in each.ids_with_trashed()}
+    return documents, account.inventory()
 
 
 @pytest.mark.parametrize("service", SERVICES, ids=name_of)
@@ -63,7 +72,10 @@ def test_every_operation_on_its_example(service, chance, effort):
                 values = [*address, *(chance.choice(("1", "x", "main.default.orders")) for _ in range(5))]
                 if operation.path_arguments == ["parent"] and "parent" in valid:
                     values = [valid["parent"]]
+                before = all_that_is_held(fake)
                 response = send_operation(fake, service, operation, values, body=json.dumps(arguments))
                 bugs = [problem for problem in fake.journal.problems if "has a bug" in problem]
                 assert response.status != 500 and not bugs, (operation.name, arguments, bugs)
+                if response.status >= 400:
+                    assert all_that_is_held(fake) == before, (operation.name, arguments, response.data)
         fake.journal.problems.clear()

@@ -7,7 +7,8 @@ from wsgiref.types import WSGIEnvironment
 
 from flask import Request, request
 
-from fake_databricks.api.http.hosts import Host, host_of
+from fake_databricks.account import ACCOUNT_HOST
+from fake_databricks.api.http.hosts import HOST_KEY, Host, host_of
 from fake_databricks.control.faults import Fault
 from fake_databricks.core.errors import ApiError
 from fake_databricks.core.json_objects import Json
@@ -89,6 +90,9 @@ class Exchange:
 
     @property
     def base_url(self) -> str:
+        """The address for links in the reply. A call that the account's host passed on gets its workspace's own."""
+        if self.environ.get(HOST_KEY) == ACCOUNT_HOST and self.host is self.workspace:
+            return self.workspace.url
         host = self.environ.get("HTTP_HOST") or f"127.0.0.1:{self.environ['SERVER_PORT']}"
         return f"{self.environ['wsgi.url_scheme']}://{host.lower()}"
 

@@ -92,6 +92,13 @@ def test_the_accounts_host_passes_a_call_on_to_the_workspace_that_it_names(fake_
         scopes(fake_workspace.client(host=fake_workspace.account_url, workspace_id="7"))
 
 
+def test_a_run_that_the_accounts_host_passed_on_links_to_its_own_workspace(fake_workspace):
+    dev = fake_workspace.account.existing_workspace("dev")
+    client = fake_workspace.client(host=fake_workspace.account_url, workspace_id=str(dev.id))
+    run_id = client.jobs.run_now(client.jobs.create(name="linked", tasks=TASKS).job_id).run_id
+    assert "linked" in requests.get(client.jobs.get_run(run_id).run_page_url).text
+
+
 def test_workspaces_keep_their_objects_apart_and_share_the_clock_the_scripts_and_the_journal(fake_workspace):
     fake_workspace.scripts.add(lambda parameters: parameters["at"])
     clients = [fake_workspace.client(), add(fake_workspace, "dev")]
@@ -136,6 +143,14 @@ def test_a_personal_token_works_only_in_its_own_workspace(fake_workspace):
     token = add(fake_workspace, "dev").tokens.create().token_value
     with pytest.raises(Unauthenticated):
         fake_workspace.client(token=token).current_user.me()
+
+
+@pytest.mark.fake_workspace(users=["ana@example.com"])
+def test_a_tasks_token_is_not_taken_for_the_admins_on_another_host(fake_workspace):
+    token = fake_workspace.workspace.credentials.for_task("ana@example.com")
+    assert fake_workspace.client(token=token).current_user.me().user_name == "ana@example.com"
+    with pytest.raises(Unauthenticated):
+        fake_workspace.account_client(token=token).workspaces.list()
 
 
 def test_a_removed_workspace_takes_its_timers_with_it_and_refuses_calls(fake_workspace):
@@ -211,6 +226,14 @@ def test_a_restart_serves_every_workspace_and_metastore_again(tmp_path):
         fake.restart()
         assert len(fake.account.workspaces) == len(list(fake.account.metastores)) == 1
         assert not list(tmp_path.glob("*.duckdb*"))
+
+
+def test_the_account_keeps_its_address_through_a_reset_and_a_restart(tmp_path):
+    with KeptFake(tmp_path) as fake:
+        url = fake.account_url
+        fake.workspace.reset()
+        fake.restart()
+        assert requests.get(f"{url}/_fake/account", headers=TOKEN).json()["url"] == url
 
 
 def test_a_workspace_that_cannot_be_stored_or_removed_leaves_the_store_whole(tmp_path):

@@ -180,6 +180,19 @@ def test_a_filter_finds_groups(client, condition, names):
     assert [group.display_name for group in client.groups.list(filter=condition, sort_by="displayName")] == names
 
 
+def test_a_filter_by_name_follows_a_rename_and_a_delete(client):
+    def found(name):
+        return [group.id for group in client.groups.list(filter=f'displayName eq "{name}"')]
+
+    first_id = client.groups.create(display_name="Sales").id
+    second_id = client.groups.create(display_name="sales").id
+    assert found("SALES") == sorted([first_id, second_id])
+    client.groups.update(first_id, display_name="Trade")
+    assert (found("sales"), found("trade")) == ([second_id], [first_id])
+    client.groups.delete(second_id)
+    assert found("sales") == []
+
+
 @pytest.mark.parametrize("condition", ["displayName", "a eq", 'a eq "open', "(a pr", "a is b", "a pr or", "(" * 5000])
 def test_a_broken_filter_is_refused(client, condition):
     with pytest.raises(BadRequest, match="is not valid"):

@@ -71,6 +71,21 @@ def test_a_name_is_taken_only_once(api, resource):
     assert api.collection.all() == before
 
 
+@those(lambda resource: is_named_by_its_client(resource) and resource.id.field in resource.example.document)
+def test_an_id_with_a_slash_is_refused_unless_a_request_can_name_it(api, resource):
+    document = api.example()
+    document[resource.id.field] += "/more"
+    address = [document[field] for field in (*resource.id.within, resource.id.field)]
+    before = list(api.collection.ids())
+    response = api.send("create", address, document)
+    if response.status == 200:
+        assert api.send("delete", address).status == 200
+    else:
+        assert response.status in (400, 501)
+        api.fake.journal.problems.clear()
+    assert api.collection.ids() == before
+
+
 @those(lambda resource: resource.methods.update)
 def test_an_update_leaves_what_it_cannot_change(api, resource):
     """A client's values for the service's own fields are never taken."""

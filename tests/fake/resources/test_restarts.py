@@ -26,7 +26,7 @@ def test_an_example_outlasts_a_refused_write_and_a_restart(tmp_path, resource):
         assert api.read(address) == shown
         assert fake.account.inventory() == inventory
 
-        fake.clock.advance("1s")
         if resource.on_create:
-            assert not api.services.long_operations.is_working(resource.name, document_id)
-            assert api.collection.get(document_id).keys() >= resource.on_create.done.keys()
+            assert api.collection.get(document_id).items() >= resource.on_create.working.items()
+            fake.clock.advance("1s")
+            assert api.collection.get(document_id).items() >= resource.on_create.done.items()
