@@ -6,7 +6,7 @@ from operator import itemgetter
 from fake_databricks.api.endpoints.securable_pages import all_securables, page_of_securables, size_asked_for
 from fake_databricks.api.http.paging import paged
 from fake_databricks.api.http.service import Handler, ServiceBlueprint
-from fake_databricks.core.errors import NotFound
+from fake_databricks.core.errors import InvalidParameter, NotFound
 from fake_databricks.core.json_objects import Json, pick, without_empty
 from fake_databricks.services.catalog import bindings, external, grants, views
 from fake_databricks.services.catalog.metastore import Metastore
@@ -64,7 +64,7 @@ class _SecurableRoutes:
         names = pick(arguments, "catalog_name", "schema_name")
         try:
             return metastore.find("schema" if "schema_name" in names else "catalog", ".".join(names.values()))
-        except NotFound:
+        except (NotFound, InvalidParameter):
             return None
 
     def get(self, workspace: Workspace, arguments: Json, name: str) -> Json:

@@ -49,10 +49,8 @@ def create(metastore: Metastore, kind: SecurableKind, request: Json) -> Securabl
     parent = metastore.schema_of(request) if kind == "model" else metastore.root
     if kind == "connection" and not metastore.is_migrating:
         parent = parent_of_connections(metastore, request)
-    _check_references(metastore, request)
+    _check_credential_exists(metastore, request)
     info = _DEFAULTS.get(kind, {}) | _fields_to_store(metastore, request)
-    if "owner" in info and not metastore.is_migrating:
-        info["owner"] = metastore.identity.principal(info["owner"])
     created = metastore.add(parent, kind, required(request, "name"), info)
     created = created.with_info(_own_fields(metastore, created, info))
     metastore.tree.put(created)
@@ -61,14 +59,14 @@ def create(metastore: Metastore, kind: SecurableKind, request: Json) -> Securabl
 
 def update(metastore: Metastore, target: Securable, request: Json) -> Securable:
     """Any field that is stored may be changed."""
-    _check_references(metastore, request)
+    _check_credential_exists(metastore, request)
     changes = _fields_to_store(metastore, request)
     if not changes and pick(request, *_OUTPUT_ONLY):
         metastore.access.require_owner(target)
         return target
     if not metastore.is_migrating:
         if not request.get("force") and _moves_storage(target, changes):
-            check_unused(metastore, target)
+            _check_unused(metastore, target)
         if pick(changes, *cloud_identities.FIELDS):
             _check_one_identity(changes)
             target = replace(target, info=omit(target.info, *cloud_identities.FIELDS))
@@ -79,20 +77,11 @@ def update(metastore: Metastore, target: Securable, request: Json) -> Securable:
 
 def delete(metastore: Metastore, target: Securable, *, force: bool) -> None:
     if not force:
-        _check_not_root_credential(metastore, target)
-        check_unused(metastore, target)
+        _check_unused(metastore, target)
     metastore.drop(target)
 
 
-def _check_not_root_credential(metastore: Metastore, target: Securable) -> None:
-    if metastore.root.info.get("storage_root_credential_id") == target.id:
-        raise InvalidParameter(
-            f"Storage credential '{target.name}' cannot be deleted because it is configured as this metastore's "
-            "root credential. Update the metastore's root credential first, or use the force option."
-        )
-
-
-def check_unused(metastore: Metastore, target: Securable) -> None:
+def _check_unused(metastore: Metastore, target: Securable) -> None:
     """Raises for a storage credential that an external location uses, or a location that holds external objects."""
     tree = metastore.tree
     if target.kind == "storage_credential":
@@ -140,12 +129,9 @@ def _check_one_identity(request: Json) -> None:
         raise InvalidParameter(f"A storage credential needs exactly one of {', '.join(cloud_identities.FIELDS)}.")
 
 
-def _check_references(metastore: Metastore, request: Json) -> None:
+def _check_credential_exists(metastore: Metastore, request: Json) -> None:
     if name := request.get("credential_name"):
         metastore.find("storage_credential", str(name))
-    if isinstance(request.get("secrets"), dict) and not metastore.is_migrating:
-        for secret_name in request["secrets"].values():
-            metastore.find("secret", str(secret_name))
 
 
 def _own_fields(metastore: Metastore, target: Securable, sent: Json) -> Json:

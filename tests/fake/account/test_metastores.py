@@ -60,7 +60,7 @@ def test_a_metastore_is_the_same_on_both_levels(account, client):
         create(account, "third", storage_root="/mnt/here")
 
 
-def test_the_root_credential_is_deleted_only_by_force(account):
+def test_a_metastore_forgets_a_root_credential_that_is_deleted(account):
     metastore = create(account, storage_root="s3://bucket")
     credentials = account.storage_credentials
     request = catalog.CreateAccountsStorageCredential("access", aws_iam_role=ROLE)
@@ -69,9 +69,7 @@ def test_the_root_credential_is_deleted_only_by_force(account):
     changes = catalog.UpdateAccountsStorageCredential(comment="changed")
     credentials.update(metastore.metastore_id, "access", credential_info=changes)
     assert [each.comment for each in credentials.list(metastore.metastore_id)] == ["changed"]
-    with pytest.raises(InvalidParameterValue, match="root credential"):
-        credentials.delete(metastore.metastore_id, "access")
-    credentials.delete(metastore.metastore_id, "access", force=True)
+    credentials.delete(metastore.metastore_id, "access")
     assert account.metastores.get(metastore.metastore_id).metastore_info.storage_root_credential_id is None
     with pytest.raises(NotFound):
         update(account, metastore, storage_root_credential_id=credential.id)

@@ -130,3 +130,9 @@ def test_a_connection_can_lie_in_a_schema(client):
     client.connections.create("inner", ConnectionType.HTTP, {"host": "a.invalid"}, parent=parent)
     assert names(client.connections.list()) == []
     assert list(client.connections.list(parent=parent)) == [client.connections.get("main.default.inner")]
+
+
+def test_a_create_and_a_listing_of_models_check_no_more_names_than_they_did(client):
+    model = client.registered_models.create(name="churn", catalog_name="main", schema_name="default", owner="Analysts")
+    assert model.owner == "Analysts"
+    assert names(client.registered_models.list(catalog_name="main.default")) == []
