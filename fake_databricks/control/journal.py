@@ -27,7 +27,8 @@ _SHORTEST_CREDENTIAL = 8
 _SECRET_KEY = re.compile(
     r"(?<!page_)(?<!idempotency_)token$"
     r"|(secret|password|private_key|access_key|string_value|bytes_value|integration_key|plaintext|api_key)$"
-    r"|^(authorization|recipient_profile_str|sharing_code|OAuthPvtKey|GoogleServiceAccountKeyJson)$",
+    r"|^(authorization|recipient_profile_str|sharing_code|authorization_code|pkce_verifier)$"
+    r"|^(OAuthPvtKey|GoogleServiceAccountKeyJson)$",
     re.IGNORECASE,
 )
 # Only a key's end can match, so a huge key need not be searched whole.
@@ -124,7 +125,7 @@ class Journal:
     def mask(self, value: Any) -> Any:
         """Returns a text or a JSON document with `***` for each known credential and each secret field's value."""
         if isinstance(value, dict):
-            return {key: MASK if _is_secret(key) else self.mask(item) for key, item in value.items()}
+            return {self.mask(key): MASK if _is_secret(key) else self.mask(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self.mask(item) for item in value]
         if isinstance(value, str):

@@ -13,7 +13,9 @@ api = ServiceBlueprint("recipient_activation", "/api/2.1/unity-catalog/public", 
 
 @api.serves("GET data_sharing_activation_info/<path:activation_url>", "recipient_activation.get_activation_url_info")
 def check_activation_url(workspace: Workspace, arguments: Json, activation_url: str) -> None:
-    recipient_tokens.find_unused(workspace.metastore, _code_in(activation_url))
+    code = _code_in(activation_url)
+    recipient_tokens.find_unused(workspace.metastore, code)
+    workspace.journal.hide(code)  # It stays valid, and may have been given out before a restart.
 
 
 @api.serves("GET data_sharing_activation/<path:activation_url>", "recipient_activation.retrieve_token")

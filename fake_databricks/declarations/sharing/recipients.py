@@ -19,6 +19,8 @@ _NOT_STORED = ("id", "sharing_code")
 
 
 def _show(call: Call[Workspace], recipient: Securable) -> Json:
+    """Whoever has an activation code can get the token, so the journal must not show the calls that use one."""
+    call.host.journal.hide(*recipient_tokens.activation_codes(recipient))
     return in_reply_fields(call, recipient) | recipient_tokens.shown(recipient, call.host.url)
 
 

@@ -70,6 +70,10 @@ def shown(recipient: Securable, workspace_url: str) -> Json:
     return without_empty(tokens=tokens, activation_url=latest_url, activated=latest_url is None)
 
 
+def activation_codes(recipient: Securable) -> list[str]:
+    return [token["activation_code"] for token in recipient.attached("tokens").values() if "activation_code" in token]
+
+
 def find_unused(metastore: Metastore, code: str) -> tuple[Securable, Json]:
     """Finds the recipient and the token that an activation code still stands for."""
     for recipient in metastore.tree.of_kind(metastore.root, "recipient"):

@@ -168,3 +168,13 @@ def test_a_provider_keeps_its_token_and_gives_a_read_only_catalog(client):
     with pytest.raises(BadRequest, match="read-only"):
         client.schemas.create("mine", "forecasts")
     client.catalogs.delete("forecasts")
+
+
+@pytest.mark.parametrize("is_whole_url", [True, False])
+def test_an_activation_code_is_masked_in_the_journal_and_the_log(fake_workspace, client, caplog, is_whole_url):
+    caplog.set_level("INFO", "fake_databricks")
+    url = client.recipients.create("partner", TOKEN).activation_url
+    code = url.rpartition("?")[2]
+    client.recipient_activation.get_activation_url_info(url if is_whole_url else code)
+    assert fake_workspace.journal.wait_for("GET *data_sharing_activation_info*").status == 200
+    assert code not in str(fake_workspace.journal.to_json()) + caplog.text
