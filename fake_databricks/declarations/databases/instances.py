@@ -7,6 +7,7 @@ from fake_databricks.declarations.refusals import already_exists, has_form, not_
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, PermissionType, Reference, Resource
+from fake_databricks.resources.masks import EVERYTHING
 from fake_databricks.resources.rules import at_least
 from fake_databricks.workspace import Workspace
 
@@ -72,8 +73,10 @@ def _show(call: Call[Workspace], instance: Json) -> Json:
     return omit(untracked(instance), "is_updated", *_INPUT_ONLY) | effective | derived
 
 
-def _update(call: Call[Workspace], name: str) -> Json:
-    save_slowly(call, name, standard.updated_document(call))
+def _update(call: Call[Workspace], name: str, update_mask: str = "") -> Json:
+    """The mask `*` clears nothing, so `stopped` alone stops an instance. Only a mask that names a field clears it."""
+    instance = standard.updated_document(call)
+    save_slowly(call, name, call.document | instance if update_mask == EVERYTHING else instance)
     return call.shown(name)
 
 

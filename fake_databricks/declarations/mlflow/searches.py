@@ -13,9 +13,10 @@ from fake_databricks.core.json_objects import Json
 
 _MAX_LENGTH = 5000
 _TEXT = r"""'[^']*'|"[^"]*\""""
+_NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?"
 _COLUMN = r"""(?:(?P<group>[a-z]+)\.)?(?P<key>`[^`]+`|"[^"]+"|[\w.]++)"""
 _CONDITION = re.compile(
-    rf"\s*{_COLUMN}\s*(?P<operator>!=|<=|>=|[=<>]|I?LIKE|IN)\s*(?P<value>{_TEXT}|\([^)]*\)|-?\d+(?:\.\d+)?(?:e-?\d+)?)"
+    rf"\s*{_COLUMN}\s*(?P<operator>!=|<=|>=|[=<>]|I?LIKE|IN)\s*(?P<value>{_TEXT}|\([^)]*\)|{_NUMBER})"
     r"(?:\s+AND\s+(?=\S)|\s*$)",
     re.IGNORECASE,
 )

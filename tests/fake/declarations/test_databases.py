@@ -153,3 +153,9 @@ def test_an_operation_goes_on_after_a_restart(tmp_path):
         fake.clock.advance("1s")
         assert operation.wait().name == PROJECT
         assert fake.client().postgres.get_endpoint(PRIMARY).status.hosts.host.endswith(".invalid")
+
+
+def test_the_mask_for_every_field_changes_only_those_that_are_sent(client):
+    client.database.create_database_instance(DatabaseInstance("shop", capacity="CU_2", retention_window_in_days=14))
+    stopped = client.database.update_database_instance("shop", DatabaseInstance("shop", stopped=True), "*")
+    assert (stopped.effective_stopped, stopped.capacity, stopped.retention_window_in_days) == (True, "CU_2", 14)

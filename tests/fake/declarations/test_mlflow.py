@@ -135,3 +135,11 @@ def test_a_version_is_reviewed(client):
     registry.delete_comment(comment_id)
     with pytest.raises(errors.ResourceDoesNotExist):
         registry.delete_comment(comment_id)
+
+
+@pytest.mark.parametrize(("number", "count"), [(".5", 1), ("1.", 1), ("1e+2", 1), ("2.5e-2", 0), ("-1", 0)])
+def test_a_filter_takes_a_number_in_any_form(client, experiment_id, number, count):
+    run_id = client.experiments.create_run(experiment_id=experiment_id).run.info.run_id
+    client.experiments.log_metric("loss", 0.25, 1, run_id=run_id)
+    found = client.experiments.search_runs(experiment_ids=[experiment_id], filter=f"metrics.loss < {number}")
+    assert len(list(found)) == count
