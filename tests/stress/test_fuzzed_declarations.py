@@ -9,27 +9,8 @@ from declared import SERVICES, DeclaredApi, furnish, name_of, send_operation
 from fake_databricks import FakeDatabricks
 from fake_databricks.core.operations import table_of
 from fake_databricks.resources.binding import bindings_of
-from mutations import ODD_NUMBERS, ODD_TEXTS, WRONG, spoiled_document
-
-MAX_DEPTH = 4
-
-
-def invented(field_type, table, chance, depth=0):
-    """Invents a value of the right type, since the wrong ones never get past the check of types."""
-    if isinstance(field_type, list):
-        return [invented(field_type[0], table, chance, depth + 1) for _ in range(chance.choice((0, 1, 2)))]
-    if isinstance(field_type, dict):
-        return {chance.choice(("x", *ODD_TEXTS)): invented(field_type["*"], table, chance, depth + 1)}
-    if field_type in table.models:
-        return some_of(table.models[field_type], table, chance, depth + 1)
-    numbers = (0, 1, *ODD_NUMBERS)
-    choices = {"integer": numbers, "number": numbers, "boolean": (True, False), "any": WRONG, **table.enums}
-    return chance.choice(choices.get(field_type, ("x", "x", "main.default.orders", *ODD_TEXTS)))
-
-
-def some_of(fields, table, chance, depth=0):
-    share = chance.choice((0.1, 0.4, 0.9)) if depth < MAX_DEPTH else 0
-    return {name: invented(each, table, chance, depth) for name, each in fields.items() if chance.random() < share}
+from invented_values import invented, some_of
+from mutations import spoiled_document
 
 
 def all_that_is_held(fake):
