@@ -222,8 +222,14 @@ class Account:
             self._build_identity()
             self.services = Services(self.state, self.identity, self.clock.within("account"), self.ids)
             catalog_identity = CatalogIdentity(self.identity, self.callers)
-            self.metastores = Metastores(root, self.state, self.settings, catalog_identity, self.clock, self.first_ids)
+            self.metastores = Metastores(
+                root, self.state, self.settings, catalog_identity, self.clock, self.first_ids, self._services_of
+            )
             self._build_workspaces()
+
+    def _services_of(self, workspace_id: int) -> Services | None:
+        workspace = self._workspaces.get(workspace_id)
+        return workspace.services if workspace else None
 
     def _build_controls(self, start: int | None) -> None:
         settings = self.settings

@@ -1,15 +1,19 @@
 """This module puts together all that one metastore holds. The workspaces that are assigned to it share that."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from fake_databricks.core.clock import Clock
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.state import State
 from fake_databricks.resources.registry import Services
+from fake_databricks.services.catalog.linked_documents import links_of
 from fake_databricks.services.catalog.metastore import Metastore
 from fake_databricks.services.catalog.securables import Securable
 from fake_databricks.services.files.volumes import VolumeFiles
 from fake_databricks.services.sql.duck.storage import Storage
+
+WorkspaceServices = Callable[[int], Services | None]
+"""This finds the plain services of a workspace by its id, unless the workspace is gone."""
 
 
 class HostedMetastore:
@@ -19,13 +23,22 @@ class HostedMetastore:
     same state, except for the first metastore, whose contents stores have always kept with the first workspace.
     """
 
-    def __init__(self, metastore: Metastore, state: State, contents: State, clock: Clock, ids: Ids) -> None:
+    def __init__(
+        self,
+        metastore: Metastore,
+        state: State,
+        contents: State,
+        clock: Clock,
+        ids: Ids,
+        services_of: WorkspaceServices,
+    ) -> None:
         self.metastore = metastore
         self.state = state
         self.storage = Storage(contents, metastore.history)
         self.volume_files = VolumeFiles(contents, clock)
         self.services = Services(state, metastore.identity, clock, ids)
-        metastore.on_drop += [self._discard_volume_files, self.storage.discard]
+        self._services_of = services_of
+        metastore.on_drop += [self._discard_volume_files, self.storage.discard, self._delete_linked_documents]
 
     def inventory(self) -> set[tuple[str, str]]:
         return {*self.metastore.inventory(), *self.services.inventory(), *self._volume_files_inventory()}
@@ -39,3 +52,9 @@ class HostedMetastore:
 
     def _discard_volume_files(self, dropped: Securable) -> None:
         self.volume_files.discard(dropped.id)
+
+    def _delete_linked_documents(self, dropped: Securable) -> None:
+        for link in links_of(dropped):
+            services = self.services if link.workspace_id is None else self._services_of(link.workspace_id)
+            if services and link.document_id in services[link.resource]:
+                services.delete(link.resource, link.document_id)

@@ -10,7 +10,7 @@ from fake_databricks.core.errors import NotFound
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, omit
 from fake_databricks.core.state import State
-from fake_databricks.hosted_metastore import HostedMetastore
+from fake_databricks.hosted_metastore import HostedMetastore, WorkspaceServices
 from fake_databricks.iam.identity import Identity
 from fake_databricks.services.catalog.metastore import Metastore
 from fake_databricks.services.catalog.securables import Securable
@@ -36,7 +36,14 @@ class Metastores:
     """These are the metastores of an account. Nothing here checks a permission, and the caller holds the lock."""
 
     def __init__(
-        self, root: State, state: State, settings: Settings, identity: Identity, clock: Clock, first_ids: Ids
+        self,
+        root: State,
+        state: State,
+        settings: Settings,
+        identity: Identity,
+        clock: Clock,
+        first_ids: Ids,
+        services_of: WorkspaceServices,
     ) -> None:
         self.identity = identity
         self.tag_policies = TagPolicies(root, identity, clock, first_ids)
@@ -45,6 +52,7 @@ class Metastores:
         self._settings = settings
         self._clock = clock
         self._first_ids = first_ids
+        self._services_of = services_of
         self._scopes = state.table("metastores", str, str)
         """The name of each metastore's scope, by its id."""
         self._assignments = state.table("metastore assignments", int, Assignment)
@@ -57,7 +65,12 @@ class Metastores:
     def _open_first(self) -> HostedMetastore:
         metastore = self._new_metastore(self._root, self._first_ids, storage_root=_STORAGE_ROOTS[self._settings.cloud])
         return HostedMetastore(
-            metastore, self._root.scope(_FIRST), self._root, self._clock.within(_FIRST), self._first_ids
+            metastore,
+            self._root.scope(_FIRST),
+            self._root,
+            self._clock.within(_FIRST),
+            self._first_ids,
+            self._services_of,
         )
 
     def _create_first(self) -> None:
@@ -81,7 +94,9 @@ class Metastores:
     def _open(self, scope: str) -> HostedMetastore:
         state = self._root.scope(scope)
         ids = Ids(state.table("id draws", str, int), salt=scope)
-        return HostedMetastore(self._new_metastore(state, ids), state, state, self._clock.within(scope), ids)
+        return HostedMetastore(
+            self._new_metastore(state, ids), state, state, self._clock.within(scope), ids, self._services_of
+        )
 
     def _new_metastore(self, state: State, ids: Ids, storage_root: str | None = None) -> Metastore:
         metastore = Metastore(state, self._settings, self.identity, self._clock, ids, self.tag_policies, storage_root)
@@ -95,7 +110,7 @@ class Metastores:
         ids = Ids({})
         metastore = self._new_metastore(state, ids)
         metastore.create_root("none", "none", {})
-        return HostedMetastore(metastore, state, state, self._clock.within("no metastore"), ids)
+        return HostedMetastore(metastore, state, state, self._clock.within("no metastore"), ids, self._services_of)
 
     def __iter__(self) -> Iterator[HostedMetastore]:
         return (self._hosted[scope] for scope in self._scopes.values())

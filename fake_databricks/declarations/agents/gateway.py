@@ -5,7 +5,7 @@ from typing import Any
 from fake_databricks.core.errors import ApiError, InvalidParameter
 from fake_databricks.core.json_objects import Json, omit, pick, required
 from fake_databricks.core.operations import Operation, table_of
-from fake_databricks.declarations.catalog_entries import drop_entry
+from fake_databricks.declarations.catalog_entries import delete_with_entry, link_document
 from fake_databricks.declarations.refusals import already_exists, not_found
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
@@ -56,7 +56,8 @@ def _create(call: Call[Workspace], parent: str, **fields: Any) -> Json:
     service = _prepare(call, pick(fields, "comment", "config", "owner"))
     if name in call.collection:
         raise already_exists(f"{call.resource.title} '{name}' already exists.")
-    metastore.add(metastore.find("schema", schema_name), kind, own_name, {})
+    entry = metastore.add(metastore.find("schema", schema_name), kind, own_name, {})
+    link_document(call, entry, call.resource.name, name)
     return call.shown(standard.add(call, service | {"name": name, "metastore_id": metastore.root.id}))
 
 
@@ -72,8 +73,7 @@ def _update(call: Call[Workspace], etag: str = "") -> Json:
 
 def _delete(call: Call[Workspace], etag: str = "") -> None:
     _require_etag(call, etag)
-    drop_entry(call.host.metastore, _KINDS[call.resource.name], call.document["name"].partition("/")[2])
-    standard.delete(call)
+    delete_with_entry(call, call.document_id)
 
 
 def _list(call: Call[Workspace], parent: str, view: str = "BASIC") -> Json | list[Json]:

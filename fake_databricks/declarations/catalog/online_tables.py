@@ -5,7 +5,7 @@ It is a foreign table of its schema too, so that it can be listed and granted on
 
 from fake_databricks.core.errors import AlreadyExists, InvalidParameter
 from fake_databricks.core.json_objects import Json, pick, required
-from fake_databricks.declarations.catalog_entries import add_foreign_table, drop_entry
+from fake_databricks.declarations.catalog_entries import add_foreign_table, delete_with_entry
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, Progress, Resource, Scope
@@ -21,7 +21,7 @@ def _create(call: Call[Workspace], name: str, spec: Json) -> Json:
     if full_name in call.collection:
         raise AlreadyExists(f"Online table '{full_name}' already exists.")
     _check_spec(metastore, spec)
-    add_foreign_table(metastore, full_name)
+    add_foreign_table(call, full_name, full_name)
     pipeline_id = call.services.ids.uuid("online table pipeline", full_name)
     return call.shown(standard.add(call, {"name": full_name, "spec": spec | {"pipeline_id": pipeline_id}}))
 
@@ -33,8 +33,7 @@ def _get(call: Call[Workspace], name: str) -> Json:
 
 
 def _delete(call: Call[Workspace], name: str) -> None:
-    drop_entry(call.host.metastore, "table", call.collection.get(name.lower())["name"])
-    call.services.delete(call.resource.name, name.lower())
+    delete_with_entry(call, name.lower())
 
 
 def _check_spec(metastore: Metastore, spec: Json) -> None:

@@ -5,7 +5,7 @@ from fake_databricks.core.json_objects import Json, omit, required
 from fake_databricks.declarations.catalog_entries import (
     add_database_catalog,
     add_foreign_table,
-    drop_entry,
+    delete_with_entry,
     split_full_name,
 )
 from fake_databricks.declarations.databases.syncing import check_sync_spec, sync_status
@@ -32,14 +32,9 @@ def _require_new(call: Call[Workspace], document: Json) -> None:
 def _create_catalog(call: Call[Workspace]) -> Json:
     catalog = standard.new_document(call)
     _require_new(call, catalog)
-    add_database_catalog(call.host.metastore, catalog["name"])
+    add_database_catalog(call, catalog["name"], catalog["name"])
     uid = call.services.ids.uuid("database catalog", catalog["name"])
     return call.shown(standard.add(call, catalog | {"uid": uid}))
-
-
-def _delete_catalog(call: Call[Workspace]) -> None:
-    drop_entry(call.host.metastore, "catalog", call.document["name"])
-    standard.delete(call)
 
 
 def _create_table(call: Call[Workspace]) -> Json:
@@ -54,7 +49,7 @@ def _create_table(call: Call[Workspace]) -> Json:
         raise InvalidParameter(f"The catalog {catalog_name} belongs to the database instance {instance_name}.")
     table |= {"database_instance_name": instance_name, "logical_database_name": database_name}
     _require_new(call, table)
-    add_foreign_table(call.host.metastore, table["name"])
+    add_foreign_table(call, table["name"], table["name"])
     return call.shown(standard.add(call, table))
 
 
@@ -68,9 +63,8 @@ def _show_table(call: Call[Workspace], table: Json) -> Json:
     }
 
 
-def _delete_table(call: Call[Workspace]) -> None:
-    drop_entry(call.host.metastore, "table", call.document["name"])
-    standard.delete(call)
+def _delete(call: Call[Workspace]) -> None:
+    delete_with_entry(call, call.document_id)
 
 
 DATABASE_CATALOGS = Resource(
@@ -79,7 +73,7 @@ DATABASE_CATALOGS = Resource(
     title="Database catalog",
     inventory_kind="database catalog",
     methods=Methods.of("database_catalog")._replace(update=None, list=None),  # The service lacks these two as well.
-    functions={"create_database_catalog": _create_catalog, "delete_database_catalog": _delete_catalog},
+    functions={"create_database_catalog": _create_catalog, "delete_database_catalog": _delete},
     id=Id("name", "given"),
     references={"database_instance_name": _INSTANCE},
     missing_error=not_found,
@@ -92,7 +86,7 @@ SYNCED_TABLES = Resource(
     title="Synced table",
     inventory_kind="synced database table",
     methods=Methods.of("synced_database_table")._replace(update=None, list=None),
-    functions={"create_synced_database_table": _create_table, "delete_synced_database_table": _delete_table},
+    functions={"create_synced_database_table": _create_table, "delete_synced_database_table": _delete},
     id=Id("name", "given"),
     required=_DESTINATION,
     also_kept=_DESTINATION,

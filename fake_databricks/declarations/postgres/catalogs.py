@@ -6,10 +6,11 @@ from fake_databricks.core.json_objects import Json, pick, required
 from fake_databricks.declarations.catalog_entries import (
     add_database_catalog,
     add_foreign_table,
-    drop_entry,
+    delete_with_entry,
     split_full_name,
 )
 from fake_databricks.declarations.databases.syncing import check_sync_spec, sync_status
+from fake_databricks.declarations.operation_replies import operation_reply
 from fake_databricks.declarations.postgres import shared
 from fake_databricks.declarations.postgres.databases import drawn_id
 from fake_databricks.declarations.postgres.shared import BRANCHES, DATABASES, ROLES
@@ -62,16 +63,11 @@ def _create_catalog(call: Call[Workspace], catalog_id: str, **fields: Any) -> Js
     lacks_database = _lacks_database(call, spec, may_create=spec.get("create_database_if_missing", False))
     if any(pick(each["spec"], *_DESTINATION) == pick(spec, *_DESTINATION) for each in call.collection.all()):
         raise already_exists(f"Database {spec['postgres_database']} is registered with another catalog.")
-    add_database_catalog(call.host.metastore, catalog_id)
+    add_database_catalog(call, catalog_id, name)
     if lacks_database:
         _add_database(call, spec)
     shared.store(call, _CATALOGS, name, spec)
     return shared.created(call, name)
-
-
-def _delete_catalog(call: Call[Workspace], name: str) -> Json:
-    drop_entry(call.host.metastore, "catalog", shared.own_id_of(call.document))
-    return shared.delete(call, name)
 
 
 def _create_table(call: Call[Workspace], synced_table_id: str, **fields: Any) -> Json:
@@ -84,7 +80,7 @@ def _create_table(call: Call[Workspace], synced_table_id: str, **fields: Any) ->
     catalog_name = f"catalogs/{split_full_name(synced_table_id)[0]}"
     spec = pick(catalogs.get(catalog_name)["spec"], *_DESTINATION) | sent if catalog_name in catalogs else sent
     lacks_database = _lacks_database(call, spec, may_create=spec.get("create_database_objects_if_missing", False))
-    add_foreign_table(call.host.metastore, synced_table_id)
+    add_foreign_table(call, synced_table_id, name)
     if lacks_database:
         _add_database(call, spec)
     shared.store(call, _SYNCED_TABLES, name, sent, **_project_of(spec))
@@ -99,9 +95,9 @@ def _show_table(call: Call[Workspace], table: Json) -> Json:
     }
 
 
-def _delete_table(call: Call[Workspace], name: str) -> Json:
-    drop_entry(call.host.metastore, "table", shared.own_id_of(call.document))
-    return shared.delete(call, name)
+def _delete(call: Call[Workspace], name: str) -> Json:
+    delete_with_entry(call, name)
+    return operation_reply(call, name)
 
 
 POSTGRES_CATALOGS = shared.declare(
@@ -110,7 +106,7 @@ POSTGRES_CATALOGS = shared.declare(
     title="Catalog",
     inventory_kind="postgres catalog",
     methods=shared.methods_of("catalog")._replace(list=None),
-    functions={"create_catalog": _create_catalog, "delete_catalog": _delete_catalog},
+    functions={"create_catalog": _create_catalog, "delete_catalog": _delete},
     status_of=lambda call, catalog: pick(catalog["spec"], *_DESTINATION) | _project_of(catalog["spec"]),
     terraform={"databricks_postgres_catalog": "{name}"},
     example=Example(
@@ -127,7 +123,7 @@ POSTGRES_SYNCED_TABLES = shared.declare(
     title="Synced table",
     inventory_kind="postgres synced table",
     methods=shared.methods_of("synced_table")._replace(list=None),
-    functions={"create_synced_table": _create_table, "delete_synced_table": _delete_table},
+    functions={"create_synced_table": _create_table, "delete_synced_table": _delete},
     show=_show_table,
     terraform={"databricks_postgres_synced_table": "{name}"},
     example=Example(

@@ -5,6 +5,7 @@ from typing import Any
 from fake_databricks.core.errors import AlreadyExists, InvalidParameter, NotFound
 from fake_databricks.core.json_objects import Json, omit, pick, required
 from fake_databricks.core.operations import table_of
+from fake_databricks.declarations.catalog_entries import link_document
 from fake_databricks.declarations.quality import profiling, refreshes, table_monitors
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import NO_METHODS, Id, Reference, Resource, Scope, Service
@@ -78,12 +79,19 @@ def _schema_settings(monitor: Json) -> Json:
     return pick(monitor, *_ADDRESS, _DETECTION, _CHECKS)
 
 
+def _create_for_schema(call: Call[Workspace], schema: Securable, monitor: Json) -> Json:
+    document_id = _schema_only(schema)
+    created = call.services[_NAME].create(_schema_settings(monitor))
+    link_document(call, schema, _NAME, document_id)
+    return created
+
+
 def _create(call: Call[Workspace], **monitor: Any) -> Json:
     securable = _managed(call)
     if securable.kind == "table":
         table_monitors.create_monitor(call, securable, _table_settings(call, monitor))
     else:
-        call.collection.create(_schema_settings(monitor))
+        _create_for_schema(call, securable, monitor)
     return _shown(call, securable)
 
 
@@ -199,8 +207,7 @@ def _schema_only(securable: Securable) -> str:
 
 
 def _create_v2(call: Call[Workspace], **monitor: Any) -> Json:
-    _schema_only(_managed(call))
-    return call.services[_NAME].create(_schema_settings(monitor))
+    return _create_for_schema(call, _managed(call), monitor)
 
 
 def _update_v2(call: Call[Workspace], **monitor: Any) -> Json:

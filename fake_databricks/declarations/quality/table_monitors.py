@@ -4,6 +4,7 @@ from typing import Any
 
 from fake_databricks.core.errors import AlreadyExists, InvalidParameter
 from fake_databricks.core.json_objects import Json, omit, pick, required
+from fake_databricks.declarations.catalog_entries import link_document
 from fake_databricks.declarations.quality import refreshes
 from fake_databricks.declarations.sql.schedules import check_cron_schedule
 from fake_databricks.resources.call import Call
@@ -51,6 +52,7 @@ def create_monitor(call: Call[Workspace], table: Securable, settings: Json) -> N
     if f"table/{table.id}" in objects:  # The table was renamed, which its monitor did not survive.
         call.services.delete(NAME, objects.get(f"table/{table.id}")["table_name"])
     monitors.create(monitor)
+    link_document(call, table, NAME, full_name)
     objects.create({"object_type": "table", "object_id": table.id, "table_name": full_name})
     call.services.long_operations.begin(NAME, full_name, _SETTING_UP, call.scripts)
 

@@ -3,7 +3,7 @@
 from fake_databricks.core.errors import AlreadyExists, InvalidParameter
 from fake_databricks.core.json_objects import Json, pick, required
 from fake_databricks.core.operations import table_of
-from fake_databricks.declarations.catalog_entries import add_foreign_table, drop_entry
+from fake_databricks.declarations.catalog_entries import add_foreign_table, delete_with_entry
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, Progress, Reference, Resource
@@ -34,14 +34,12 @@ def add_index(call: Call[Workspace], sent: Json) -> str:
         index[spec_field] = sent[spec_field] | {"pipeline_id": call.services.ids.uuid("index pipeline", sent["name"])}
     if index["name"] in call.collection:
         raise AlreadyExists(f"Index '{index['name']}' already exists.")
-    add_foreign_table(call.host.metastore, index["name"])
+    add_foreign_table(call, index["name"], index["name"])
     return standard.add(call, index)
 
 
 def remove_index(call: Call[Workspace], index_name: str) -> None:
-    call.collection.get(index_name)
-    drop_entry(call.host.metastore, "table", index_name)
-    call.services.delete(call.resource.name, index_name)
+    delete_with_entry(call, index_name)
 
 
 def sync_index(call: Call[Workspace], index_name: str) -> None:

@@ -19,6 +19,7 @@ Topic = Literal[
     "classification",
     "columns as sent",
     "destinations",
+    "documents",
     "federation policies",
     "objects",
     "policies",
