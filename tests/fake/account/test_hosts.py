@@ -236,6 +236,29 @@ def test_the_account_keeps_its_address_through_a_reset_and_a_restart(tmp_path):
         assert requests.get(f"{url}/_fake/account", headers=TOKEN).json()["url"] == url
 
 
+def test_a_refused_reset_or_change_of_metastores_leaves_every_host_working(tmp_path):
+    with KeptFake(tmp_path) as fake:
+        client = add(fake, "dev")
+        account = fake.account_client()
+        request = catalog.CreateAccountsMetastore(name="second", storage_root="s3://bucket")
+        metastore_id = account.metastores.create(metastore_info=request).metastore_info.metastore_id
+        account.metastore_assignments.create(client.get_workspace_id(), metastore_id)
+        sql(client, "CREATE TABLE t AS SELECT 2 AS a")
+        before = fake.account.inventory()
+        metastores = f"{fake.account_url}/api/2.0/accounts/any/metastores"
+        third = {"metastore_info": {"name": "third"}}
+        with no_room_for_records():
+            assert requests.post(metastores, json=third, headers=TOKEN).status_code == 507
+            assert requests.delete(f"{metastores}/{metastore_id}?force=true", headers=TOKEN).status_code == 507
+            assert requests.post(f"{fake.url}/_fake/reset", headers=TOKEN).status_code == 507
+        assert fake.account.inventory() == before
+        assert sql(client, "SELECT a FROM t") == [["2"]]
+        assert requests.post(metastores, json=third, headers=TOKEN).status_code == 200
+        fake.restart()
+        assert sql(add(fake, "dev"), "SELECT a FROM t") == [["2"]]
+        assert len(list(fake.account.metastores)) == 3
+
+
 def test_a_workspace_that_cannot_be_stored_or_removed_leaves_the_store_whole(tmp_path):
     with KeptFake(tmp_path) as fake:
         kept = fake.account.existing_workspace("kept")
