@@ -2,8 +2,9 @@
 
 from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, pick
-from fake_databricks.declarations.catalog_entries import split_full_name
+from fake_databricks.declarations.catalog_entries import link_document, split_full_name
 from fake_databricks.declarations.refusals import already_exists, at_most_one_of, has_form, not_found
+from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, Reference, Resource, Scope
 from fake_databricks.resources.rules import equals
@@ -18,6 +19,12 @@ def _in_its_schema(call: Call[Workspace], feature: Json) -> Json:
     named = feature | dict(zip(_NAME_PARTS, split_full_name(feature["full_name"]), strict=True))
     call.host.metastore.schema_of(named)
     return named
+
+
+def _create_feature(call: Call[Workspace]) -> Json:
+    feature = standard.create(call)
+    link_document(call, call.host.metastore.schema_of(feature), call.resource.name, feature["full_name"])
+    return feature
 
 
 def _with_a_name(call: Call[Workspace], config: Json) -> Json:
@@ -39,6 +46,7 @@ FEATURES = Resource(
     title="Feature",
     inventory_kind="feature",
     methods=Methods.of("feature"),
+    functions={"create_feature": _create_feature},
     id=Id("full_name", "given"),
     required=("source", "function"),
     fixed=("source", "function"),

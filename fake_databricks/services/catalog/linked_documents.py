@@ -16,7 +16,8 @@ class DocumentLink(NamedTuple):
 
 
 def with_link(securable: Securable, link: DocumentLink) -> Securable:
-    return securable.with_attached("documents", securable.attached("documents") | {link.resource: link._asdict()})
+    key = f"{link.resource} {link.document_id}"
+    return securable.with_attached("documents", securable.attached("documents") | {key: link._asdict()})
 
 
 def links_of(securable: Securable) -> Iterator[DocumentLink]:

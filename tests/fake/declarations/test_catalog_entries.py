@@ -33,6 +33,7 @@ def create_index(client):
         ("online_tables", "main"),
         ("synced_database_tables", "main"),
         ("mcp_services", "main"),
+        ("features", "main"),
         ("quality_monitors", "main"),
         ("database_catalogs", "shop"),
         ("postgres_catalogs", "shop"),
