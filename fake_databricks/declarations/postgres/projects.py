@@ -10,6 +10,7 @@ from fake_databricks.declarations.postgres.endpoints import DEFAULT_SETTINGS, ad
 from fake_databricks.declarations.postgres.shared import BRANCHES, DATABASES, PROJECTS, ROLES
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, PermissionType
+from fake_databricks.resources.rules import at_least
 from fake_databricks.workspace import Workspace
 
 _DAY_SECONDS = 86_400
@@ -17,6 +18,7 @@ _DEFAULTS = {"pg_version": 17, "enable_pg_native_login": False, "history_retenti
 
 
 def _check_spec(project: Json) -> None:
+    at_least(1, "pg_version")(project["spec"])
     shared.check_duration(project["spec"], "history_retention_duration", 2 * _DAY_SECONDS, 35 * _DAY_SECONDS)
     check_settings(project["spec"].get("default_endpoint_settings", {}))
 

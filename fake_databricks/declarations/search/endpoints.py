@@ -6,6 +6,7 @@ from fake_databricks.declarations.refusals import already_exists, at_most_one_of
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, PermissionType, Progress, Resource
+from fake_databricks.resources.rules import at_least
 from fake_databricks.workspace import Workspace
 
 _NO_TARGET = -1
@@ -80,6 +81,7 @@ SEARCH_ENDPOINTS = Resource(
     show=_show,
     rules=(
         has_form("name", r"[\w.-]{1,50}", "have at most 50 letters, digits, hyphens, periods and underscores"),
+        at_least(0, "target_qps", "replica_count"),
         at_most_one_of("target_qps", "replica_count"),
     ),
     on_create=_PROVISIONING,

@@ -7,13 +7,17 @@ from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, omit, pick, required, without_empty
 from fake_databricks.core.shapes import conform
 from fake_databricks.declarations.refusals import at_most_one_of, has_form
+from fake_databricks.resources.rules import at_least
 
 _ALL_TRAFFIC = 100
 _SECRET_REFERENCE = re.compile(r"\{\{secrets/[^/]+/.+\}\}")
+_SCALED_BY = ("provisioned_concurrency", "provisioned_throughput", "replicas")
+"""An entity has a `min_` and a `max_` field for each of these."""
 _ENTITY_RULES = (
     has_form("name", r"[\w-]+", "consist of letters, digits, dashes and underscores"),
     at_most_one_of("external_model", "entity_name"),
     at_most_one_of("workload_size", "max_provisioned_concurrency"),
+    at_least(0, "provisioned_model_units"),
 )
 _ENTITY_FIELDS = {"model_name": "entity_name", "model_version": "entity_version"}
 """The older `served_models` have other names for these."""
@@ -62,6 +66,7 @@ def _read_entity(sent: Json) -> Json:
     entity = {name: value for name, value in omit(sent, "state", "foundation_model").items() if value != ""}
     for rule in _ENTITY_RULES:
         rule(entity)
+    _check_scaling(entity)
     if "external_model" in entity:
         external = entity["external_model"]
         for field in ("name", "provider", "task"):
@@ -74,6 +79,15 @@ def _read_entity(sent: Json) -> Json:
     if pick(entity, "provisioned_model_units", "max_provisioned_throughput"):
         return {"name": default_name} | entity
     return {"name": default_name, "workload_type": "CPU"} | entity
+
+
+def _check_scaling(entity: Json) -> None:
+    for unit in _SCALED_BY:
+        least = f"min_{unit}"
+        most = f"max_{unit}"
+        at_least(0, least, most)(entity)
+        if entity.get(most) and entity.get(least, 0) > entity[most]:
+            raise InvalidParameter(f"{least} cannot exceed {most}.")
 
 
 def _without_keys(value: Any) -> Any:

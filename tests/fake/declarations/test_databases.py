@@ -159,3 +159,9 @@ def test_the_mask_for_every_field_changes_only_those_that_are_sent(client):
     client.database.create_database_instance(DatabaseInstance("shop", capacity="CU_2", retention_window_in_days=14))
     stopped = client.database.update_database_instance("shop", DatabaseInstance("shop", stopped=True), "*")
     assert (stopped.effective_stopped, stopped.capacity, stopped.retention_window_in_days) == (True, "CU_2", 14)
+
+
+def test_a_project_cannot_have_a_negative_version(client):
+    with pytest.raises(errors.InvalidParameterValue, match="pg_version"):
+        client.postgres.create_project(postgres.Project(spec=postgres.ProjectSpec(pg_version=-3)), "shop")
+    assert list(client.postgres.list_projects()) == []

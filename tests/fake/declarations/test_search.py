@@ -76,3 +76,11 @@ def test_ai_search_shows_the_same_objects(client, api, fake_workspace):
     client.ai_search.delete_index(index.name)
     client.ai_search.delete_endpoint(endpoint.name)
     assert list(client.vector_search_endpoints.list_endpoints()) == []
+
+
+def test_the_only_negative_target_is_the_one_that_clears_it(client):
+    endpoints = client.vector_search_endpoints
+    assert endpoints.patch_endpoint("documents", target_qps=5).scaling_info.requested_target_qps == 5
+    with pytest.raises(errors.InvalidParameterValue, match="target_qps"):
+        endpoints.patch_endpoint("documents", target_qps=-5)
+    assert endpoints.patch_endpoint("documents", target_qps=-1).scaling_info is None

@@ -97,3 +97,16 @@ def test_a_query_is_not_served(client, churn, fake_workspace):
     with pytest.raises(errors.NotImplemented, match="/serving-endpoints/churn/invocations"):
         client.serving_endpoints.query("churn", inputs=[1])
     fake_workspace.journal.problems.clear()
+
+
+@pytest.mark.parametrize("unit", ["provisioned_concurrency", "provisioned_throughput", "replicas"])
+def test_a_range_to_scale_in_runs_upwards_from_zero(client, unit):
+    def create(least, most):
+        scaled = {"entity_name": "main.default.churn", f"min_{unit}": least, f"max_{unit}": most}
+        config = serving.EndpointCoreConfigInput.from_dict({"name": "scaled", "served_entities": [scaled]})
+        client.serving_endpoints.create("scaled", config=config)
+
+    for least, most in [(-4, 4), (8, 4)]:
+        with pytest.raises(errors.InvalidParameterValue, match=f"min_{unit}"):
+            create(least, most)
+    create(0, 4)
