@@ -1,5 +1,6 @@
 """This module calls a declared resource by its declaration alone, so that one test can cover them all."""
 
+from copy import deepcopy
 from fnmatch import fnmatchcase
 from urllib.parse import quote, urlencode
 
@@ -36,6 +37,16 @@ def furnish(fake):
     # Examples of the account name these two by their ids.
     Api(fake)("POST /api/2.0/preview/scim/v2/ServicePrincipals", {"displayName": "deployer"})
     fake.account.existing_workspace("standby")
+
+
+def all_that_is_held(fake):
+    account = fake.account
+    owners = [account, *account.workspaces.values(), *account.metastores]
+    collections = [collection for owner in owners for collection in owner.services.collections.values()]
+    documents = {(each, key): deepcopy(each.get(key)) for each in collections for key in each.ids_with_trashed()}
+    trees = [hosted.metastore.tree for hosted in account.metastores]
+    securables = [each for tree in trees for each in (tree.root, *tree.descendants(tree.root))]
+    return documents, securables, account.inventory()
 
 
 def send_operation(fake, service, operation, values, query=None, **options):

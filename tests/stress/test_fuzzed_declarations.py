@@ -1,24 +1,15 @@
 """No declared operation gives a 500, or changes anything when it refuses, also once it has a document to work on."""
 
 import json
-from copy import deepcopy
 
 import pytest
 
-from declared import SERVICES, DeclaredApi, furnish, name_of, send_operation
+from declared import SERVICES, DeclaredApi, all_that_is_held, furnish, name_of, send_operation
 from fake_databricks import FakeDatabricks
 from fake_databricks.core.operations import table_of
 from fake_databricks.resources.binding import bindings_of
 from invented_values import invented, some_of
 from mutations import spoiled_document
-
-
-def all_that_is_held(fake):
-    account = fake.account
-    owners = [account, *account.workspaces.values(), *account.metastores]
-    collections = [collection for owner in owners for collection in owner.services.collections.values()]
-    documents = {(each, key): deepcopy(each.get(key)) for each in collections for key in each.ids_with_trashed()}
-    return documents, account.inventory()
 
 
 @pytest.mark.parametrize("service", SERVICES, ids=name_of)

@@ -1,10 +1,10 @@
-"""No operation of a service without an example gives a 500, once the objects that it works on exist."""
+"""No operation of a service without an example gives a 500 or half a write, once its objects exist."""
 
 import json
 
 import pytest
 
-from declared import furnish, send_operation
+from declared import all_that_is_held, furnish, send_operation
 from fake_databricks import FakeDatabricks
 from fake_databricks.core.operations import table_of
 from fake_databricks.resources.binding import bindings_of
@@ -135,9 +135,13 @@ def test_every_operation_on_objects_that_exist(name, chance, effort):
             operation = binding.operation
             arguments = arguments_for(binding, known, chance)
             values = [known.get(each, "x") for each in operation.path_arguments]
+            before = all_that_is_held(fake)
             response = send_operation(fake, service, operation, values, body=json.dumps(arguments))
             bugs = [problem for problem in fake.journal.problems if "has a bug" in problem]
             assert response.status != 500 and not bugs, (operation.name, arguments, bugs)
-            successes += response.status == 200
+            if response.status == 200:
+                successes += 1
+            else:
+                assert all_that_is_held(fake) == before, (operation.name, arguments, response.data)
         fake.journal.problems.clear()
     assert successes
