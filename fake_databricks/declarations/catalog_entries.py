@@ -37,15 +37,21 @@ def add_foreign_table(call: Call[Workspace], full_name: str, document_id: str) -
     )
 
 
-def delete_with_entry(call: Call[Workspace], document_id: str) -> None:
-    """The entry is found by its link, since it may have been renamed, and another object may now have its name."""
+def entry_of(call: Call[Workspace], document_id: str) -> Securable | None:
+    """The entry is found by its link, since it may have been renamed, and another object may now have its name.
+
+    A document has none if its workspace has been assigned to another metastore since.
+    """
     call.collection.get(document_id)
     metastore = call.host.metastore
     link = _link(call, call.resource.name, document_id)
-    entry = next((each for each in metastore.tree.descendants(metastore.root) if link in links_of(each)), None)
-    if entry:
-        metastore.drop(entry, force=True)
-    else:  # The workspace has been assigned to another metastore since.
+    return next((each for each in metastore.tree.descendants(metastore.root) if link in links_of(each)), None)
+
+
+def delete_with_entry(call: Call[Workspace], document_id: str) -> None:
+    if entry := entry_of(call, document_id):
+        call.host.metastore.drop(entry, force=True)
+    else:
         call.services.delete(call.resource.name, document_id)
 
 

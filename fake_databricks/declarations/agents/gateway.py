@@ -3,9 +3,9 @@
 from typing import Any
 
 from fake_databricks.core.errors import ApiError, InvalidParameter
-from fake_databricks.core.json_objects import Json, omit, pick, required
+from fake_databricks.core.json_objects import Json, omit, pick, required, without_empty
 from fake_databricks.core.operations import Operation, table_of
-from fake_databricks.declarations.catalog_entries import delete_with_entry, link_document
+from fake_databricks.declarations.catalog_entries import delete_with_entry, entry_of, link_document
 from fake_databricks.declarations.refusals import already_exists, not_found
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
@@ -56,7 +56,9 @@ def _create(call: Call[Workspace], parent: str, **fields: Any) -> Json:
     service = _prepare(call, pick(fields, "comment", "config", "owner"))
     if name in call.collection:
         raise already_exists(f"{call.resource.title} '{name}' already exists.")
-    entry = metastore.add(metastore.find("schema", schema_name), kind, own_name, {})
+    entry = metastore.add(
+        metastore.find("schema", schema_name), kind, own_name, without_empty(owner=service.get("owner") or None)
+    )
     link_document(call, entry, call.resource.name, name)
     return call.shown(standard.add(call, service | {"name": name, "metastore_id": metastore.root.id}))
 
@@ -67,8 +69,14 @@ def _require_etag(call: Call[Workspace], etag: str) -> None:
 
 
 def _update(call: Call[Workspace], etag: str = "") -> Json:
+    metastore = call.host.metastore
+    entry = entry_of(call, call.document_id)
+    assert entry  # The document lies in the same metastore, and goes when its entry does.
+    metastore.access.require_owner(entry)
     _require_etag(call, etag)
-    return standard.update(call)
+    updated = standard.update(call)
+    metastore.tree.put(entry.with_info({"owner": updated["effective_owner"]}))
+    return updated
 
 
 def _delete(call: Call[Workspace], etag: str = "") -> None:

@@ -1,5 +1,7 @@
 """The AI Gateway's services are securables, keep no keys, and honour etags."""
 
+import pytest
+
 SERVICES = "2.1/unity-catalog/model-provider-services"
 CREATE = f"POST {SERVICES}?model_provider_service_id=OpenAI&parent=schemas/main."
 SERVICE = f"{SERVICES}/main.default.openai"
@@ -20,3 +22,14 @@ def test_a_stale_etag_is_refused(api):
     api(f"PATCH {SERVICE}?update_mask=comment&etag={etag}", {"comment": "New"})
     assert api.refusal(f"DELETE {SERVICE}?etag={etag}").startswith("409 ABORTED")
     api(f"DELETE {SERVICE}")
+
+
+@pytest.mark.fake_workspace(users=["ana@example.com"], tokens={"admins-token": None, "anas-token": "ana@example.com"})
+def test_only_its_owner_updates_a_service(api):
+    api(f"{CREATE}default", {"config": CONFIG})
+    api.sql("GRANT USE CATALOG, USE SCHEMA ON CATALOG main TO `ana@example.com`")
+    hand_over = (f"PATCH {SERVICE}?update_mask=owner", {"owner": "ana@example.com"})
+    assert api.refusal(*hand_over, token="anas-token").startswith("403")
+    api(*hand_over)
+    assert api(f"PATCH {SERVICE}?update_mask=comment", {"comment": "Mine"}, token="anas-token")["comment"] == "Mine"
+    api(f"DELETE {SERVICE}", token="anas-token")
