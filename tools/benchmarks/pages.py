@@ -15,7 +15,7 @@ _ROUNDS = 300
 
 
 def _reads_among(count: int) -> dict[str, Work]:
-    """Return reads of a workspace that has `count` each of jobs, finished runs, tags and tag policies."""
+    """Return reads of a workspace that has `count` each of jobs, finished runs, tags, tag policies and pipelines."""
     call = InProcessApi(Workspace({"scripts": [{"states": []}]})).call
     tags = "2.1/unity-catalog/entity-tag-assignments"
     for index in range(count):
@@ -27,6 +27,7 @@ def _reads_among(count: int) -> dict[str, Work]:
             call("POST 2.1/unity-catalog/schemas", catalog_name="main", name=schema)
         call(f"POST {tags}", entity_type="schemas", entity_name=f"main.{schema}", tag_key=f"k{index}", tag_value="v")
         call("POST 2.1/tag-policies", tag_key=f"governed {index}")
+        call("POST 2.0/pipelines", name=f"pipeline {index}")
     return {
         "One page of `jobs/list`": partial(call, "GET 2.2/jobs/list"),
         "`jobs/list` by name": partial(call, "GET 2.2/jobs/list", name="job 0"),
@@ -34,6 +35,7 @@ def _reads_among(count: int) -> dict[str, Work]:
         "`runs/get`": partial(call, "GET 2.2/jobs/runs/get", run_id=run_id),
         "One page of a schema's tags": partial(call, f"GET {tags}/schemas/main.s0/tags", max_results=20),
         "One page of tag policies": partial(call, "GET 2.1/tag-policies", page_size=20),
+        "One page of a declared resource (pipelines)": partial(call, "GET 2.0/pipelines", max_results=20),
     }
 
 
