@@ -3,7 +3,7 @@
 from typing import Any
 
 from fake_databricks.core.errors import ApiError, InvalidParameter
-from fake_databricks.core.json_objects import Json, omit, pick, required, without_empty
+from fake_databricks.core.json_objects import Json, omit, pick, required
 from fake_databricks.core.operations import Operation, table_of
 from fake_databricks.declarations.catalog_entries import delete_with_entry, entry_of, link_document
 from fake_databricks.declarations.refusals import already_exists, not_found
@@ -56,9 +56,8 @@ def _create(call: Call[Workspace], parent: str, **fields: Any) -> Json:
     service = _prepare(call, pick(fields, "comment", "config", "owner"))
     if name in call.collection:
         raise already_exists(f"{call.resource.title} '{name}' already exists.")
-    entry = metastore.add(
-        metastore.find("schema", schema_name), kind, own_name, without_empty(owner=service.get("owner") or None)
-    )
+    info = {"owner": service.get("owner") or call.caller}
+    entry = metastore.add(metastore.find("schema", schema_name), kind, own_name, info)
     link_document(call, entry, call.resource.name, name)
     return call.shown(standard.add(call, service | {"name": name, "metastore_id": metastore.root.id}))
 
