@@ -6,6 +6,11 @@ from declared import WITH_A_LIFE_CYCLE, DeclaredApi, furnish, name_of
 from kept import KeptFake, no_room_for_records
 
 
+def has_fields(document, fields):
+    """None stands for a field that is taken out."""
+    return all(document.get(name) == value for name, value in fields.items())
+
+
 @pytest.mark.parametrize("resource", WITH_A_LIFE_CYCLE, ids=name_of)
 def test_an_example_outlasts_a_refused_write_and_a_restart(tmp_path, resource):
     with KeptFake(tmp_path, {"clock": "manual"}) as fake:
@@ -27,6 +32,6 @@ def test_an_example_outlasts_a_refused_write_and_a_restart(tmp_path, resource):
         assert fake.account.inventory() == inventory
 
         if resource.on_create:
-            assert api.collection.get(document_id).items() >= resource.on_create.working.items()
+            assert has_fields(api.collection.get(document_id), resource.on_create.working)
             fake.clock.advance("1s")
-            assert api.collection.get(document_id).items() >= resource.on_create.done.items()
+            assert has_fields(api.collection.get(document_id), resource.on_create.done)
