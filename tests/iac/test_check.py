@@ -143,11 +143,12 @@ def test_bad_input_exits_2_with_one_message(tmp_path, files, arguments, message)
     assert done.returncode == 2 and message in done.stderr, done.output
 
 
-def test_all_gone_is_said_only_of_what_was_looked_for(tmp_path, monkeypatch):
-    """The check is made to forget how to look for a job, which stands for any type that it cannot look for."""
+@pytest.mark.parametrize("items_of_a_job", [[], [("job", "a name that the fake never held")]])
+def test_all_gone_is_said_only_of_what_was_looked_for(tmp_path, monkeypatch, items_of_a_job):
+    """The check is made to forget how to find a job, which stands for any type that it cannot look for."""
 
     def all_but_jobs(resource):
-        return () if resource.type == "databricks_job" else held_by(resource)
+        return items_of_a_job if resource.type == "databricks_job" else held_by(resource)
 
     monkeypatch.setattr("tofu_harness.check.inventory.held_by", all_but_jobs)
     module(tmp_path, SCHEMA, 'resource "databricks_job" "j" {}', 'resource "terraform_data" "d" {}')

@@ -9,12 +9,6 @@ from tofu_harness.tofu.state import Resource, workspace_id_in
 Items = set[InventoryItem]
 
 
-def not_looked_for(state: Mapping[str, Resource]) -> list[Resource]:
-    """Returns the Databricks resources that stand for nothing in the inventory, such as a setting."""
-    ours = [resource for resource in state.values() if resource.type.startswith("databricks_")]
-    return [resource for resource in ours if not held_by(resource)]
-
-
 class Inventory:
     """An inventory remembers what each host held before the module wrote to it."""
 
@@ -30,6 +24,15 @@ class Inventory:
     def note_new_workspaces(self) -> None:
         """A plan adds a workspace for each new host, and writes nothing to it. So call this after a plan."""
         self._workspaces_at_start = self._by_workspace() | self._workspaces_at_start
+
+    def cannot_find(self, state: Mapping[str, Resource]) -> list[Resource]:
+        """Returns the Databricks resources that stand for nothing in the inventory, such as a setting.
+
+        Call it before the destroy: that an object is absent afterwards proves nothing, unless it was there.
+        """
+        everywhere = self.now()
+        ours = [resource for resource in state.values() if resource.type.startswith("databricks_")]
+        return [resource for resource in ours if everywhere.isdisjoint(held_by(resource))]
 
     def survivors(self, state: Mapping[str, Resource]) -> list[str]:
         """Names the objects of these resources that are still there. One of the same name elsewhere does not count."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
 from fake_databricks import FakeDatabricks, SetupError, UnmetExpectation
-from tofu_harness.check.inventory import Inventory, not_looked_for
+from tofu_harness.check.inventory import Inventory
 from tofu_harness.check.leftovers import InventoryItem, held_by
 from tofu_harness.check.options import CheckOptions
 from tofu_harness.check.report import Report, Step, StepName
@@ -178,6 +178,7 @@ class _Check:
         with suppress(CheckFailed), self._step("destroy") as step:
             state = module.state_file.resources()
             in_state = {item for resource in state.values() for item in held_by(resource)}
+            unseen = self._inventory.cannot_find(state)
             # A table that a build made would keep its schema from being destroyed.
             dropped = self._fake.account.drop_securables(self._made_by_builds - in_state)
             step.details += [f"dropped first, as a build made it: {name}" for name in dropped]
@@ -186,10 +187,9 @@ class _Check:
             survivors = [*module.state_file.resources(), *self._inventory.survivors(state)]
             if survivors:
                 raise CheckFailed("\n".join(["these outlived the destroy:", *sorted(survivors)]))
-            self._describe_destroy(step, state)
+            self._describe_destroy(step, state, unseen)
 
-    def _describe_destroy(self, step: Step, state: Mapping[str, Resource]) -> None:
-        unseen = not_looked_for(state)
+    def _describe_destroy(self, step: Step, state: Mapping[str, Resource], unseen: Sequence[Resource]) -> None:
         unseen_types = sorted({resource.type for resource in unseen})
         if unseen:
             step.summary = f"-{len(state)}: {len(state) - len(unseen)} gone, {len(unseen)} not looked for"
