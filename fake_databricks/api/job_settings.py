@@ -8,6 +8,7 @@ from fake_databricks.core.json_objects import Json, pick
 from fake_databricks.core.more_arguments import widened
 from fake_databricks.core.operations import table_of
 from fake_databricks.core.shapes import conform_request
+from fake_databricks.declarations.compute.sizes import has_a_possible_size
 from fake_databricks.services.compute.policy_families import rules_of
 from fake_databricks.services.compute.policy_rules import with_presets
 from fake_databricks.services.jobs.definition.defaults import LEGACY_TASK_FIELDS
@@ -24,6 +25,7 @@ def checked_settings(workspace: Workspace, sent: Json) -> Json:
     settings = sent | _older_fields(sent)
     check_duration_target(workspace, settings)
     for cluster in _new_clusters(settings):
+        has_a_possible_size(cluster)
         _apply_policy(workspace, cluster)
     return settings
 

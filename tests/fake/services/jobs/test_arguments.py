@@ -7,7 +7,8 @@ from urllib.parse import unquote
 
 import pytest
 from databricks.sdk.errors import InvalidParameterValue
-from databricks.sdk.service.jobs import PauseStatus, PipelineParams, ViewsToExport
+from databricks.sdk.service.compute import ClusterSpec
+from databricks.sdk.service.jobs import JobCluster, NotebookTask, PauseStatus, PipelineParams, SubmitTask, ViewsToExport
 from databricks.sdk.service.workspace import Language
 
 from support import task
@@ -77,3 +78,20 @@ def test_a_schedule_may_name_its_zone_by_a_short_id(fake_workspace, client, api)
     fake_workspace.clock.advance("1d")
     [run] = client.jobs.list_runs(job_id=job_id)
     assert run.start_time - midnight == 14 * 3_600_000
+
+
+@pytest.mark.parametrize(
+    "size",
+    [
+        {"num_workers": -3},
+        {"autoscale": {"min_workers": 5, "max_workers": 2}},
+        {"aws_attributes": {"ebs_volume_count": -1}},
+    ],
+)
+def test_a_jobs_cluster_must_have_a_possible_size(client, size):
+    cluster = ClusterSpec.from_dict({"spark_version": "16.4.x-scala2.12", "node_type_id": "i3.xlarge"} | size)
+    with pytest.raises(InvalidParameterValue, match=r"at least 0|cannot exceed"):
+        client.jobs.create(job_clusters=[JobCluster(job_cluster_key="shared", new_cluster=cluster)])
+    with pytest.raises(InvalidParameterValue, match=r"at least 0|cannot exceed"):
+        client.jobs.submit(tasks=[SubmitTask("a", new_cluster=cluster, notebook_task=NotebookTask("/etl"))])
+    assert list(client.jobs.list()) == []
