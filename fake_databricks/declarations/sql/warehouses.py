@@ -1,7 +1,7 @@
 """This module declares SQL warehouses. They all run on the one engine."""
 
 from fake_databricks.core.errors import InvalidParameter
-from fake_databricks.core.json_objects import Json, pick
+from fake_databricks.core.json_objects import Json
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, PermissionType, Resource
 from fake_databricks.resources.rules import at_least
@@ -14,12 +14,13 @@ _CLUSTER_LIMITS = {"min_num_clusters": 30, "max_num_clusters": 40}
 
 
 def _with_defaults(call: Call[Workspace], warehouse: Json) -> Json:
+    """An edit that leaves out the name or the size is no whole warehouse, so it changes only what it sends."""
     if call.services.state.is_migrating:
         return warehouse
-    defaults = {"max_num_clusters": warehouse.get("min_num_clusters", 1)}
-    if not call.is_create:
-        defaults |= pick(call.document, "name", "cluster_size")
-    return defaults | warehouse
+    is_partial_edit = not call.is_create and not ("name" in warehouse and "cluster_size" in warehouse)
+    if is_partial_edit:
+        warehouse = call.document | warehouse
+    return {"max_num_clusters": warehouse.get("min_num_clusters", 1)} | warehouse
 
 
 def _is_within_limits(warehouse: Json) -> None:

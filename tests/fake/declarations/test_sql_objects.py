@@ -232,3 +232,11 @@ def test_the_history_is_bounded_and_holds_no_password(fake_workspace, client):
     page = client.query_history.list(max_results=KEPT_QUERIES)
     assert (len(page.res), page.has_next_page) == (KEPT_QUERIES, False)
     assert "hunter2" not in str(page)
+
+
+def test_a_partial_edit_of_a_warehouse_keeps_the_rest(client):
+    warehouses = client.warehouses
+    made = warehouses.create_and_wait(name="big", cluster_size="Large", max_num_clusters=4, enable_photon=True)
+    edited = warehouses.edit_and_wait(made.id, auto_stop_mins=30)
+    assert edited.as_dict() == made.as_dict() | {"auto_stop_mins": 30}
+    assert warehouses.edit_and_wait(made.id, name="big", cluster_size="Large").max_num_clusters == 1
