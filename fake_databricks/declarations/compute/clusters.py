@@ -201,7 +201,7 @@ CLUSTERS = Resource(
     id=Id("cluster_id", "dated", seed="Cluster", seeded_by=("cluster_name", "spark_version")),
     name_field="cluster_name",
     required=("spark_version",),
-    also_kept=("idempotency_token",),
+    also_kept=("idempotency_token", "apply_policy_default_values", "clone_from"),
     set_on_create=lambda revision: {
         "state": "RUNNING",
         "creator_user_name": revision.user,

@@ -3,7 +3,7 @@
 import json
 
 from fake_databricks.core.clock import timestamp_of
-from fake_databricks.core.errors import ApiError, InvalidParameter, NotFound, PermissionDenied
+from fake_databricks.core.errors import ApiError, InvalidParameter, NotFound
 from fake_databricks.core.json_objects import Json, omit, pick, required, without_empty
 from fake_databricks.declarations.sql.folders import SavedInFolder, is_trashed
 from fake_databricks.iam.permissions import FILE_PERMISSION_LEVELS
@@ -93,8 +93,6 @@ def _draft(call: Call[Workspace]) -> Json:
 
 
 def _trash(call: Call[Workspace]) -> None:
-    if is_trashed(call.document) and not call.services.state.is_migrating:
-        raise PermissionDenied(f"Dashboard {call.document_id} is already in the trash.")
     _FILES.trash(call)
     call.host.published_dashboards.pop(call.document_id, None)
 

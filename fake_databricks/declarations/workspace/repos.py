@@ -1,8 +1,9 @@
 """This module declares Git folders, which the API calls repos. Nothing is ever cloned."""
 
 import posixpath
+from contextlib import suppress
 
-from fake_databricks.core.errors import AlreadyExists, InvalidParameter
+from fake_databricks.core.errors import AlreadyExists, ApiError, InvalidParameter
 from fake_databricks.core.json_objects import Json
 from fake_databricks.declarations.workspace.git_credentials import check_git_provider, owned_credential
 from fake_databricks.iam.permissions import FILE_PERMISSION_LEVELS
@@ -22,11 +23,13 @@ def _create(call: Call[Workspace], url: str, git_credential_id: int = 0) -> Json
     path = call.collection.check(repo)["path"]
     if git_credential_id:
         owned_credential(call.host, git_credential_id)
-    files = call.host.files
-    files.mkdirs(posixpath.dirname(path))
-    files.check_link(path, "repos")
     repo_id = standard.add(call, repo)
-    files.link(path, Link("repos", repo_id, "REPO"), is_folder=True, object_id=int(repo_id))
+    files = call.host.files
+    # A repo has no folder if its path is taken, or lies in the home of a user whom the fake does not know.
+    with suppress(ApiError):
+        files.mkdirs(posixpath.dirname(path))
+    if files.can_link(path, "repos", repo_id):
+        files.link(path, Link("repos", repo_id, "REPO"), is_folder=True, object_id=int(repo_id))
     return call.shown(repo_id)
 
 

@@ -210,8 +210,13 @@ class WorkspaceTree:
         if parts in _BUILT_IN_FOLDERS or self._is_home(parts):
             raise _protected(name)
         self.find(path)
-        if self._names_by_folder.get(parts) and not recursive:
-            raise ApiError(f"Folder ({path}) is not empty", code="DIRECTORY_NOT_EMPTY")
+        if not recursive:
+            # A document, such as a query, does not hold up the delete. It only loses its place in the tree.
+            contents = self._descendants(parts)
+            if not all(self._links.at(each) for each in contents):
+                raise ApiError(f"Folder ({path}) is not empty", code="DIRECTORY_NOT_EMPTY")
+            for each in contents:
+                self._links.pop(each)
         self._remove(parts)
 
     def exists(self, path: str) -> bool:

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 import pytest
-from databricks.sdk.errors import Aborted, InvalidParameterValue, NotFound, PermissionDenied
+from databricks.sdk.errors import Aborted, BadRequest, InvalidParameterValue, NotFound
 from databricks.sdk.service import dashboards
 from databricks.sdk.service.dashboards import Dashboard
 from databricks.sdk.service.tags import TagAssignment
@@ -54,8 +54,7 @@ def test_a_trashed_dashboard_is_not_published_and_cannot_be(client, dashboard):
     for call in (client.lakeview.get_published, client.lakeview.publish):
         with pytest.raises(NotFound):
             call(dashboard_id)
-    with pytest.raises(PermissionDenied):
-        client.lakeview.trash(dashboard_id)
+    client.lakeview.trash(dashboard_id)
     assert list(client.lakeview.list()) == []
     [summary] = client.lakeview.list(show_trashed=True, view=dashboards.DashboardView.DASHBOARD_VIEW_BASIC)
     assert (summary.lifecycle_state.value, summary.serialized_dashboard) == ("TRASHED", None)
@@ -118,3 +117,14 @@ def test_a_tag_needs_its_entity_and_obeys_its_policy(client, api, dashboard):
         tags.create_tag_assignment(replace(gold, entity_id="absent"))
     tags.create_tag_assignment(gold)
     assert list(tags.list_tag_assignments("dashboards", dashboard.dashboard_id)) == [gold]
+
+
+def test_a_folder_with_only_dashboards_can_be_deleted_and_they_stay(client):
+    client.workspace.mkdirs("/Shared/reports/drafts")
+    dashboard_id = client.lakeview.create(Dashboard(display_name="kept", parent_path="/Shared/reports")).dashboard_id
+    with pytest.raises(BadRequest, match="not empty"):
+        client.workspace.delete("/Shared/reports")
+    client.workspace.delete("/Shared/reports/drafts")
+    client.workspace.delete("/Shared/reports")
+    assert list(client.workspace.list("/Shared")) == []
+    assert [each.dashboard_id for each in client.lakeview.list()] == [dashboard_id]

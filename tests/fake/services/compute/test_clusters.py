@@ -183,3 +183,8 @@ def test_an_instance_profile_needs_an_arn(client):
         client.instance_profiles.add("etl")
     client.instance_profiles.add("arn:aws:iam::123456789012:instance-profile/etl", skip_validation=True)
     assert len(list(client.instance_profiles.list())) == 1
+
+
+def test_a_cluster_shows_that_it_takes_its_policys_defaults(client, api):
+    cluster_id = create(client, apply_policy_default_values=True)
+    assert api(f"GET 2.1/clusters/get?cluster_id={cluster_id}")["apply_policy_default_values"] is True

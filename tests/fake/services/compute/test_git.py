@@ -11,14 +11,22 @@ def test_a_repo_is_a_folder_of_the_tree(client):
     repo = client.repos.create(URL, "github")
     status = client.workspace.get_status("/Repos/admin@example.com/etl")
     assert (status.object_type, status.object_id) == (ObjectType.REPO, repo.id)
-    client.workspace.mkdirs("/Shared/taken")
     with pytest.raises(ResourceAlreadyExists):
-        client.repos.create(URL, "gitHub", path="/Shared/taken")
+        client.repos.create(URL, "gitHub", path=repo.path)
     client.repos.create(URL, "gitHub", path="/Shared/etl")
     assert [each.id for each in client.repos.list(path_prefix="/Workspace/Repos")] == [repo.id]
     client.repos.delete(repo.id)
     with pytest.raises(NotFound):
         client.workspace.get_status(repo.path)
+
+
+@pytest.mark.parametrize("path", ["/Shared/taken", "/Users/stranger@example.com/etl"])
+def test_a_repo_is_made_although_it_can_have_no_folder(client, path):
+    client.workspace.mkdirs("/Shared/taken")
+    repo_id = client.repos.create(URL, "gitHub", path=path).id
+    assert client.repos.get(repo_id).path == path
+    client.repos.delete(repo_id)
+    assert client.workspace.get_status("/Shared/taken").object_type == ObjectType.DIRECTORY
 
 
 @pytest.mark.parametrize("wrong", [{"url": "git@example.com:etl.git"}, {"provider": "banana"}, {"path": "etl"}])
