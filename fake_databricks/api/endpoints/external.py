@@ -1,5 +1,6 @@
 """These routes serve storage credentials, external locations, connections, registered models and bindings."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
@@ -11,6 +12,7 @@ from fake_databricks.core.json_objects import Json, pick, without_empty
 from fake_databricks.services.catalog import bindings, external, grants, views
 from fake_databricks.services.catalog.metastore import Metastore
 from fake_databricks.services.catalog.securables import Securable, SecurableKind
+from fake_databricks.services.catalog.tree import ListingEntry
 from fake_databricks.workspace import Workspace
 
 api = ServiceBlueprint("external", "/api/2.1/unity-catalog")
@@ -51,9 +53,11 @@ class _SecurableRoutes:
         if self.kind == "model" and "schema_name" in arguments and "catalog_name" not in arguments:
             schema_name = arguments["schema_name"].lower()
             entries = [each for each in entries if _schema_name(metastore, each.securable_id) == schema_name]
-        if not pick(arguments, "max_results", "page_token"):
-            return all_securables(metastore, entries, arguments, self.sdk_service)
-        return page_of_securables(metastore, entries, arguments, self.sdk_service)
+        if pick(arguments, "max_results", "page_token"):
+            return page_of_securables(metastore, entries, arguments, self.sdk_service)
+        if self.kind == "model" and container and container.kind != "schema":
+            entries = _schema_by_schema(metastore, container, entries)
+        return all_securables(metastore, entries, arguments, self.sdk_service)
 
     def _listed_container(self, metastore: Metastore, arguments: Json) -> Securable | None:
         """The names in a listing of models are filters, so one that fits nothing gives an empty list."""
@@ -77,6 +81,13 @@ class _SecurableRoutes:
     def delete(self, workspace: Workspace, arguments: Json, name: str) -> None:
         metastore = workspace.metastore
         external.delete(metastore, metastore.find_visible(self.kind, name), force=bool(arguments.get("force")))
+
+
+def _schema_by_schema(
+    metastore: Metastore, container: Securable, entries: Sequence[ListingEntry]
+) -> list[ListingEntry]:
+    by_id = {entry.securable_id: entry for entry in entries}
+    return [by_id[each.id] for each in metastore.tree.descendants(container) if each.id in by_id]
 
 
 def _schema_name(metastore: Metastore, securable_id: str) -> str:
