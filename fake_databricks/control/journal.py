@@ -34,6 +34,7 @@ _SECRET_KEY = re.compile(
 # Only a key's end can match, so a huge key need not be searched whole.
 _SEARCHED_KEY_LENGTH = 40
 _CACHED_KEYS = 1024
+_SQL_CONNECTION = re.compile(r"\b(?:CREATE|ALTER)\s+(?:CONNECTION|SERVER)\b", re.IGNORECASE)
 # These hold a webhook's URL, which is its credential.
 _WEBHOOK_CONFIGS = ("generic_webhook", "slack", "microsoft_teams")
 
@@ -131,6 +132,7 @@ class Journal:
         if isinstance(value, str):
             for credential in self._credentials:
                 value = value.replace(credential, MASK)
+            return _without_connection_options(value)
         return value
 
     def record(self, call: Call, reply: bytes, request_bytes: int = 0) -> None:
@@ -212,6 +214,15 @@ class Journal:
     def to_json(self) -> Json:
         """Returns the document that `GET /_fake/journal` answers with."""
         return {"requests": [_call_to_json(call) for call in self]}
+
+
+def _without_connection_options(text: str) -> str:
+    """The options of a connection in SQL hold its password. They start at the statement's first parenthesis."""
+    statement = _SQL_CONNECTION.search(text) if "(" in text else None
+    if statement is None:
+        return text
+    head, parenthesis, _ = text[statement.end() :].partition("(")
+    return f"{text[: statement.end()]}{head}({MASK})" if parenthesis else text
 
 
 def _without_values(document: Any) -> Any:

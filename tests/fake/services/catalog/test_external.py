@@ -1,6 +1,7 @@
 """These tests call credentials, external locations, connections and bindings through the SDK."""
 
 import pytest
+from databricks.sdk import errors
 from databricks.sdk.errors import BadRequest, NotFound
 from databricks.sdk.service.catalog import (
     AwsIamRole,
@@ -136,3 +137,22 @@ def test_a_create_and_a_listing_of_models_check_no_more_names_than_they_did(clie
     model = client.registered_models.create(name="churn", catalog_name="main", schema_name="default", owner="Analysts")
     assert model.owner == "Analysts"
     assert names(client.registered_models.list(catalog_name="main.default")) == []
+
+
+def test_models_are_listed_schema_by_schema(client):
+    client.schemas.create("later", "main")
+    for schema, name in [("later", "first"), ("default", "second")]:
+        client.registered_models.create(name=name, catalog_name="main", schema_name=schema)
+    assert names(client.registered_models.list()) == ["second", "first"]
+
+
+def test_the_password_of_a_connection_in_sql_reaches_no_journal(fake_workspace, client):
+    warehouse_id = client.warehouses.create(name="small", cluster_size="Small").response.id
+    with pytest.raises(errors.NotImplemented):
+        client.statement_execution.execute_statement(
+            "CREATE CONNECTION shop TYPE mysql OPTIONS (password 'hush')", warehouse_id
+        )
+    journal = fake_workspace.journal
+    assert journal.wait_for("POST sql/statements*").body["statement"].endswith("mysql OPTIONS (***)")
+    assert "hush" not in str([journal.to_json(), journal.problems])
+    journal.problems.clear()
