@@ -53,6 +53,7 @@ class Call(Generic[Host]):
     api_version: str
     """The version in the path that was called, such as `2.0`."""
     pager: Pager
+    is_from_official_provider: bool
     is_reply_lost: bool
     """Whether a fault will keep the reply from the client."""
 

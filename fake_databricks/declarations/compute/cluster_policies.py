@@ -93,7 +93,8 @@ def _get_family(call: Call[Workspace], policy_family_id: str, version: int = 0) 
     if version not in (0, VERSION):
         raise NotFound(f"Version {version} of policy family {policy_family_id} does not exist")
     # The provider takes a family's name to mean that a default policy of that name is there, and will not create one.
-    name = family.name if call.host.settings.is_furnished else f"{family.name} family"
+    would_mislead = call.is_from_official_provider and not call.host.settings.is_furnished
+    name = f"{family.name} family" if would_mislead else family.name
     return {
         "policy_family_id": policy_family_id,
         "name": name,

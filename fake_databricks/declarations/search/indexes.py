@@ -56,11 +56,16 @@ def _create(call: Call[Workspace]) -> Json:
     return call.shown(add_index(call, standard.new_document(call)))
 
 
-def _list(call: Call[Workspace], endpoint_name: str) -> list[Json]:
+def _list(call: Call[Workspace], endpoint_name: str) -> Json | list[Json]:
     call.services["vector_search_endpoints"].get(endpoint_name)
     listed_fields = table_of(call.resource.sdk).fields_of(call.operation.reply)
-    indexes = [index for index in call.collection.all() if index["endpoint_name"] == endpoint_name]
-    return [pick(index, *listed_fields) for index in indexes]
+    indexes = call.collection
+    return call.page(
+        indexes.ids(),
+        str,
+        show=lambda name: pick(indexes.get(name), *listed_fields),
+        where=lambda name: indexes.get(name)["endpoint_name"] == endpoint_name,
+    )
 
 
 SEARCH_INDEXES = Resource(

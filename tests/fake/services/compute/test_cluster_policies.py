@@ -32,6 +32,12 @@ def test_a_policy_inherits_its_familys_definition(client):
         client.policy_families.get("personal-vm", version=99)
 
 
+def test_only_the_official_provider_is_told_another_name_for_a_family_with_no_default_policy(client, api):
+    assert client.policy_families.get("personal-vm").name == "Personal Compute"
+    as_provider = {"User-Agent": "databricks-tf-provider/1.128.0"}
+    assert api("GET 2.0/policy-families/personal-vm", headers=as_provider)["name"] == "Personal Compute family"
+
+
 def test_a_furnished_workspace_has_a_default_policy_for_each_family():
     with FakeDatabricks({"cloud": "aws"}) as fake:
         client = fake.client()
