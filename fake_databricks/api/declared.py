@@ -2,7 +2,7 @@
 
 import re
 
-from fake_databricks.api.http.clients import checks_expiry_itself
+from fake_databricks.api.http.clients import is_official_provider
 from fake_databricks.api.http.exchange import current_exchange
 from fake_databricks.api.http.hosts import Host
 from fake_databricks.api.http.paging import paged
@@ -67,7 +67,7 @@ class DeclaredHandler:
             arguments=arguments | conform_request(in_path, operation, [], checks_enums=True),
             api_version=current_exchange().path.split("/")[2],
             pager=paged,
-            is_from_official_provider=checks_expiry_itself(),
+            is_from_official_provider=is_official_provider(),
             is_reply_lost=current_exchange().is_reply_lost,
         )
         return self.binding.serve(call)

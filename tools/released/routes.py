@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from fake_databricks import Workspace, create_app
+from fake_databricks.api.http.hosts import is_account_path
 from fake_databricks.api.routes import all_routes
 from released.commands import key_paths
 
@@ -27,9 +28,12 @@ def facts() -> Iterator[str]:
 
 
 def _served_routes() -> Iterator[str]:
-    client = create_app(Workspace()).test_client()
+    workspace = Workspace()
+    workspace_client = create_app(workspace).test_client()
+    account_client = create_app(workspace.account).test_client()
     for route in all_routes():
         for method, path in itertools.product(route.rule.methods or (), sample_paths(route.rule.rule)):
+            client = account_client if is_account_path(path) else workspace_client
             reply = client.open(path, method=method, headers=_ADMIN)
             if method not in ("HEAD", "OPTIONS") and f"does not serve {method} {path}" not in reply.text:
                 yield f"{method} {path} is served"
