@@ -100,6 +100,8 @@ class DeclaredApi:
         response = self.send("create", [*parents, document.get(self.resource.id.field)], document)
         assert response.status == 200, response.data
         [document_id] = set(self.collection.ids()) - before
+        if self.resource.id.form != "given" and self.operation("create").reply:
+            assert str(self.address(document_id)[-1]) in response.data.decode(), "the reply lacks the new id"
         return document_id
 
     def address(self, document_id):

@@ -76,7 +76,7 @@ def _start(fake: FakeDatabricks, notes: list[str]) -> None:
     finally:
         for note in notes:
             click.echo(f"# {note}", err=True)
-    click.echo(f"# Serving on {fake.url}; Ctrl-C stops it.", err=True)
+    click.echo(f"# Serving on {fake.url}; Ctrl-C stops it. The page /account there has the account's URL.", err=True)
 
 
 @main.command("exec", context_settings={"allow_interspersed_args": False})

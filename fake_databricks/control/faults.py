@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from fake_databricks.core.documents import Field
 from fake_databricks.core.errors import ApiError
+from fake_databricks.core.operations import PLACEHOLDER
 from fake_databricks.core.state import State
 
 MAX_DELAY_MINUTES = 10
@@ -38,7 +39,8 @@ def read_route(field: Field) -> str:
     method, _, path = field.text().strip().partition(" ")
     if method.upper() not in _METHODS or not path:
         field.fail("must be a method and a path, such as 'GET jobs/runs/get'")
-    return route_of(method, path.strip())
+    # The coverage page writes a path's values as `{name}`.
+    return route_of(method, PLACEHOLDER.sub("*", path.strip()))
 
 
 class FaultReply(NamedTuple):

@@ -8,6 +8,7 @@ from fake_databricks import FakeDatabricks
 from hosts import ACCOUNT, ACCOUNT_ID, block, resource, scope, scopes_by_workspace
 from support import FIXTURES, check, module
 from tofu_harness import Tofu, TofuError
+from tofu_harness.driver.wrong_host import with_hints
 
 GROUP = resource("group", "g", "a", 'display_name = "surveyors"')
 
@@ -27,6 +28,26 @@ def test_a_workspaces_resource_fails_on_the_account_with_a_hint():
     assert done.returncode == 1
     assert "cannot create secret scope: managing workspace-level resources requires a workspace_id" in done.stdout
     assert "Hint: This belongs in a workspace, but its provider block leads to the account." in done.stdout
+
+
+def test_a_grant_to_a_workspaces_own_group_says_where_to_make_the_group(tofu, tmp_path):
+    group = 'resource "databricks_group" "g" {\n  display_name = "readers"\n}'
+    grant = """
+        resource "databricks_grant" "g" {
+          catalog    = "main"
+          principal  = databricks_group.g.display_name
+          privileges = ["USE_CATALOG"]
+        }
+    """
+    with pytest.raises(TofuError, match="Make it through the account's block") as failure:
+        tofu(module(tmp_path, group, grant)).apply()
+    assert "workspace file" not in str(failure.value)
+
+
+def test_each_hint_stands_under_its_own_error():
+    assert with_hints("cannot create group: already exists") == "cannot create group: already exists"
+    error, hint = with_hints("cannot create catalog: No metastore assigned for the current workspace.").splitlines()
+    assert error.startswith("cannot create catalog") and "databricks_metastore_assignment" in hint
 
 
 @pytest.mark.parametrize(

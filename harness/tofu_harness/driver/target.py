@@ -9,6 +9,7 @@ from urllib3.util import parse_url
 from fake_databricks import FakeDatabricks, SetupError
 from fake_databricks.host.addresses import is_fake, is_loopback
 from fake_databricks.host.environment import CLIENT_SETTINGS
+from tofu_harness.driver.wrong_host import unknown_principal_hint
 from tofu_harness.provider.routing.fake_hosts import FakeHosts, HostsInAnotherProcess, HostsInThisProcess
 
 if TYPE_CHECKING:
@@ -82,9 +83,7 @@ class Target(NamedTuple):
             if call.error and call.status == 200:
                 hints.append(f"The warehouse said: {call.error}")
             elif call.error and call.error.startswith("Could not find principal"):
-                hints.append(
-                    "A principal must be listed in the workspace file, under groups, users or service_principals."
-                )
+                hints.append(unknown_principal_hint(call.error, self.fake.journal))
         return list(dict.fromkeys(hints))
 
 

@@ -322,11 +322,12 @@ class Tofu:
 
         self._version.init()  # If tofu cannot load the module at all, this raises the clearer error.
         printed = quoted_values.remove_from_text(done.stderr.strip() or done.stdout.strip())
-        output = "\n".join(map(events.describe, errors)) or printed
+        texts = [events.describe(error) for error in errors] or [printed]
+        output = "\n".join(map(wrong_host.with_hints, texts))
         if any(map(events.is_variable_error, errors)):
             output = output.replace(_TOFUS_VARIABLE_FLAGS, "--var or --var-file")
             raise SetupError(f"{self._version.copy.root.shown}: {output}")
-        output = "\n".join([output, *wrong_host.hints_for(output), *self.target.explanations(calls_before)])
+        output = "\n".join([output, *self.target.explanations(calls_before)])
         if self.target.has_died():  # It stopped in the middle of a call, so tofu failed before `watch` saw it.
             output += f"\n{stopped_message}"
         raise TofuError(name, done.returncode, output, [error["summary"] for error in errors])

@@ -1,5 +1,9 @@
 """This module explains the errors that come of giving a resource the wrong provider block."""
 
+from collections.abc import Iterable
+
+from fake_databricks import Call
+
 _SENT_TO_THE_ACCOUNT = (
     "This belongs in a workspace, but its provider block leads to the account. "
     "Give it a workspace's block, as with `provider = databricks.workspace`."
@@ -16,6 +20,14 @@ _NO_SUCH_WORKSPACE = (
     "The fake's account has no workspace with that id. Take the id from a databricks_mws_workspaces resource, "
     "or set workspace_id in the provider block, where any id gets a workspace."
 )
+_GROUP_OF_A_WORKSPACE = (
+    "A group that is made through a workspace's provider block is that workspace's own, "
+    "so neither the account nor Unity Catalog knows it. Make it through the account's block."
+)
+_NO_METASTORE = (
+    "A new workspace has no metastore. Give it one with databricks_metastore_assignment, "
+    "and make this resource depend on that."
+)
 _HINTS_BY_ERROR = {
     "managing workspace-level resources requires a workspace_id": _SENT_TO_THE_ACCOUNT,
     "invalid Databricks Workspace configuration": _SENT_TO_THE_ACCOUNT,
@@ -24,9 +36,20 @@ _HINTS_BY_ERROR = {
     "this is the account's API": _SENT_TO_A_WORKSPACE,
     "workspace_id mismatch": _ANOTHER_WORKSPACE,
     "Invalid Org": _NO_SUCH_WORKSPACE,
+    "Principal not found in account": _GROUP_OF_A_WORKSPACE,
+    "No metastore assigned": _NO_METASTORE,
 }
 
 
-def hints_for(errors: str) -> list[str]:
-    hints = [f"Hint: {hint}" for error, hint in _HINTS_BY_ERROR.items() if error in errors]
-    return list(dict.fromkeys(hints))
+def with_hints(error: str) -> str:
+    """Gives one error's text, with the hints for it below."""
+    hints = [f"Hint: {hint}" for text, hint in _HINTS_BY_ERROR.items() if text in error]
+    return "\n".join([error, *dict.fromkeys(hints)])
+
+
+def unknown_principal_hint(error: str, calls: Iterable[Call]) -> str:
+    """The principal that Unity Catalog does not know may be a group that one of these calls has made."""
+    for call in calls:
+        if call.route == "POST preview/scim/v2/Groups" and error.endswith(f" {(call.body or {}).get('displayName')}."):
+            return f"Hint: {_GROUP_OF_A_WORKSPACE}"
+    return "A principal must be listed in the workspace file, under groups, users or service_principals."

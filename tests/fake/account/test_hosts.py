@@ -10,6 +10,7 @@ from flask import g
 
 from fake_databricks import Call, FakeDatabricks, SetupError, Workspace
 from kept import KeptFake, no_room_for_records
+from support import Api
 
 TOKEN = {"Authorization": "Bearer any"}
 TASKS = [jobs.Task("t", notebook_task=jobs.NotebookTask("/n", base_parameters={"at": "{{workspace.id}}"}))]
@@ -275,3 +276,9 @@ def test_a_workspace_that_cannot_be_stored_or_removed_leaves_the_store_whole(tmp
         remove(fake, kept)
         fake.restart()
         assert scopes(add(fake, "kept")) == []
+
+
+def test_a_fault_takes_a_route_as_the_coverage_page_writes_it(fake_workspace):
+    fake_workspace.faults.add(route="GET /api/2.0/accounts/{account_id}/workspaces", status=403)
+    account = Api(fake_workspace, url=fake_workspace.account_url)
+    assert [account.send("GET 2.0/accounts/any/workspaces").status for _ in range(2)] == [403, 200]
