@@ -178,7 +178,7 @@ def test_loading_runs_no_rule(tmp_path, monkeypatch):
         api = Api(fake)
         api.job(name="created")
         monkeypatch.setattr("fake_databricks.services.jobs.definition.saved_jobs.check_settings", refuse_all)
-        monkeypatch.setattr("fake_databricks.services.catalog.metastore.name_problem", refuse_all)
+        monkeypatch.setattr("fake_databricks.services.catalog.rules.name_problem", refuse_all)
         monkeypatch.setattr("fake_databricks.control.workspace_file._read_file", refuse_all)
         fake.restart()
         assert [job["settings"]["name"] for job in api("GET 2.2/jobs/list")["jobs"]] == ["created", "listed"]
