@@ -4,7 +4,9 @@ from flask import request
 
 
 def is_official_provider() -> bool:
-    return request.headers.get("User-Agent", "").startswith("databricks-tf-provider/")
+    """A program that embeds the provider has its own name first, but the provider still adds Terraform's version."""
+    user_agent = request.headers.get("User-Agent", "")
+    return user_agent.startswith("databricks-tf-provider/") or " terraform/" in user_agent
 
 
 def checks_expiry_itself() -> bool:

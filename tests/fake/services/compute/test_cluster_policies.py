@@ -34,8 +34,9 @@ def test_a_policy_inherits_its_familys_definition(client):
 
 def test_only_the_official_provider_is_told_another_name_for_a_family_with_no_default_policy(client, api):
     assert client.policy_families.get("personal-vm").name == "Personal Compute"
-    as_provider = {"User-Agent": "databricks-tf-provider/1.128.0"}
-    assert api("GET 2.0/policy-families/personal-vm", headers=as_provider)["name"] == "Personal Compute family"
+    for user_agent in ("databricks-tf-provider/1.128.0", "bridge/1.0 databricks-sdk-go/0.1 terraform/1.11.5"):
+        family = api("GET 2.0/policy-families/personal-vm", headers={"User-Agent": user_agent})
+        assert family["name"] == "Personal Compute family"
 
 
 def test_a_furnished_workspace_has_a_default_policy_for_each_family():
