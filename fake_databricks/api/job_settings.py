@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from fake_databricks.api.http.exchange import current_exchange
 from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, pick
-from fake_databricks.core.more_arguments import widened
-from fake_databricks.core.operations import table_of
+from fake_databricks.core.operations import table_of, widened
 from fake_databricks.core.shapes import conform_request
 from fake_databricks.declarations.compute.sizes import has_a_possible_size
 from fake_databricks.services.compute.policy_families import rules_of

@@ -69,5 +69,11 @@ def find_operation(full_name: str) -> Operation:
     return table_of(service).operations[name]
 
 
+def widened(method: str, **arguments: FieldType) -> Operation:
+    """Gives an operation with the arguments that some client sends and the SDK lacks, or has with another type."""
+    operation = find_operation(method)
+    return operation._replace(arguments={**operation.arguments, **arguments})
+
+
 def service_names() -> list[str]:
     return sorted(path.stem for path in FOLDER.glob("*.json"))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from fake_databricks.core.json_objects import Json
-from fake_databricks.core.operations import PLACEHOLDER, FieldType, Operation, find_operation, table_of
+from fake_databricks.core.operations import PLACEHOLDER, Operation, find_operation, table_of
 from fake_databricks.resources.call import ACCOUNT_ID, Call
 from fake_databricks.resources.declaration import Revision
 
@@ -15,12 +15,6 @@ def with_account_id(call: Call[Any], document: Json) -> Json:
 
 def creation_time(revision: Revision) -> Json:
     return {"creation_time": revision.milliseconds}
-
-
-def with_arguments(full_name: str, **arguments: FieldType) -> Operation:
-    """Gives an operation of the SDK with arguments that only the provider sends, or sends with another type."""
-    operation = find_operation(full_name)
-    return operation._replace(arguments={**operation.arguments, **arguments})
 
 
 def caller_id(call: Call[Any]) -> int:

@@ -1,6 +1,7 @@
 """These functions make the rules and the filters that many declarations share."""
 
 import json
+import re
 from collections.abc import Callable
 
 from fake_databricks.core.errors import InvalidParameter
@@ -14,6 +15,44 @@ def at_least(least: int, *fields: str) -> Rule:
         for name, number in pick(document, *fields).items():
             if number < least:
                 raise InvalidParameter(f"{name} must be at least {least}.")
+
+    return check
+
+
+def has_form(field: str, pattern: str, in_words: str) -> Rule:
+    """Makes the rule that a text, if it is given, matches a pattern. `in_words` goes on from "must"."""
+
+    def check(document: Json) -> None:
+        if field in document and not re.fullmatch(pattern, document[field]):
+            raise InvalidParameter(f"{field} must {in_words}.")
+
+    return check
+
+
+def within(least: float, most: float, field: str) -> Rule:
+    def check(document: Json) -> None:
+        if not least <= document.get(field, least) <= most:
+            raise InvalidParameter(f"{field} must be from {least} to {most}.")
+
+    return check
+
+
+def at_most_one_of(*fields: str) -> Rule:
+    def check(document: Json) -> None:
+        if len([field for field in fields if document.get(field)]) > 1:
+            raise InvalidParameter(f"Only one of {', '.join(fields)} may be set.")
+
+    return check
+
+
+def no_longer_than(most: int, field: str) -> Rule:
+    """Makes the rule for the length of a text, a list or a map."""
+
+    def check(document: Json) -> None:
+        value = document.get(field, ())
+        if len(value) > most:
+            units = "characters" if isinstance(value, str) else "entries"
+            raise InvalidParameter(f"{field} cannot have more than {most} {units}.")
 
     return check
 

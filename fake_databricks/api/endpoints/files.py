@@ -7,7 +7,7 @@ from flask import Response
 from fake_databricks.api.http.replies import reply
 from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.core.json_objects import Json, from_base64, required, without_empty
-from fake_databricks.core.more_arguments import widened
+from fake_databricks.core.operations import widened
 from fake_databricks.services.files.archives import export_archive, import_archive
 from fake_databricks.workspace import Workspace
 

@@ -11,7 +11,7 @@ from fake_databricks.api.http.service import ServiceBlueprint
 from fake_databricks.api.job_settings import check_duration_target, checked_settings
 from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, omit, without_empty
-from fake_databricks.core.more_arguments import widened
+from fake_databricks.core.operations import widened
 from fake_databricks.services.jobs.scheduling.history import History
 from fake_databricks.services.jobs.scheduling.model import Attempt, Run
 from fake_databricks.services.jobs.views import export_view, output_view, run_view

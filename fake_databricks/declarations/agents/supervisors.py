@@ -1,11 +1,12 @@
 """This module declares supervisor agents and their tools."""
 
 from fake_databricks.core.json_objects import Json
-from fake_databricks.declarations.refusals import already_exists, at_most_one_of, has_form, not_found
+from fake_databricks.declarations.refusals import already_exists, not_found
 from fake_databricks.declarations.relatives import list_children
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, PermissionType, Reference, Resource
+from fake_databricks.resources.rules import at_most_one_of, has_form
 from fake_databricks.workspace import Workspace
 
 _AGENTS = "supervisor_agents"

@@ -6,13 +6,13 @@ from fake_databricks.core.operations import table_of
 from fake_databricks.declarations.apps.deployments import DEPLOYMENT_IDS, deployments_of, start_deployment
 from fake_databricks.declarations.apps.principals import add_principal, remove_principal
 from fake_databricks.declarations.phases import save_slowly
-from fake_databricks.declarations.refusals import already_exists, at_most_one_of, conflict, has_form, not_found
+from fake_databricks.declarations.refusals import already_exists, conflict, not_found
 from fake_databricks.declarations.relatives import call_on
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, PermissionType, Progress, Reference, Resource
 from fake_databricks.resources.masks import EVERYTHING, check_mask, masked
-from fake_databricks.resources.rules import equals
+from fake_databricks.resources.rules import at_most_one_of, equals, has_form
 from fake_databricks.workspace import Workspace
 
 _UPDATE_STATUS = "update_status"

@@ -2,11 +2,12 @@
 
 from fake_databricks.core.errors import ApiError, InvalidParameter
 from fake_databricks.core.json_objects import Json, pick
-from fake_databricks.declarations.refusals import at_most_one_of, conflict, not_found
+from fake_databricks.declarations.refusals import conflict, not_found
 from fake_databricks.declarations.relatives import call_on
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, Progress, Reference, Resource
+from fake_databricks.resources.rules import at_most_one_of
 from fake_databricks.workspace import Workspace
 
 DEPLOYMENT_IDS = "deployment_ids"

@@ -3,10 +3,11 @@
 from fake_databricks.core.json_objects import Json, without_empty
 from fake_databricks.declarations.operation_replies import describe_operation
 from fake_databricks.declarations.phases import TRACKED, save_slowly, status_of, untracked
-from fake_databricks.declarations.refusals import already_exists, has_form, not_found
+from fake_databricks.declarations.refusals import already_exists, not_found
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, Resource
+from fake_databricks.resources.rules import has_form
 from fake_databricks.workspace import Workspace
 
 _KIND = "app space"

@@ -1,7 +1,8 @@
 """This module declares the custom templates that apps can be made from."""
 
-from fake_databricks.declarations.refusals import already_exists, has_form, not_found
+from fake_databricks.declarations.refusals import already_exists, not_found
 from fake_databricks.resources.declaration import Example, Id, Methods, Resource
+from fake_databricks.resources.rules import has_form
 
 APP_TEMPLATES = Resource(
     sdk="apps_settings",

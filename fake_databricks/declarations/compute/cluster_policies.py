@@ -4,11 +4,10 @@ import json
 
 from fake_databricks.core.errors import InvalidParameter, NotFound
 from fake_databricks.core.json_objects import Json
-from fake_databricks.declarations.compute.sizes import no_longer_than
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, PermissionType, Resource, Service
-from fake_databricks.resources.rules import at_least, holds_json_object
+from fake_databricks.resources.rules import at_least, holds_json_object, no_longer_than
 from fake_databricks.services.compute.policy_families import FAMILIES, VERSION, rules_of
 from fake_databricks.workspace import Workspace
 

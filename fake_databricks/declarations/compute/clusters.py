@@ -2,14 +2,14 @@
 
 from fake_databricks.core.errors import ApiError, InvalidParameter, PermissionDenied
 from fake_databricks.core.json_objects import Json, omit, pick, required, without_empty
-from fake_databricks.core.more_arguments import widened
-from fake_databricks.core.operations import table_of
+from fake_databricks.core.operations import table_of, widened
 from fake_databricks.declarations.compute.cluster_listings import list_clusters, list_events
-from fake_databricks.declarations.compute.sizes import has_a_possible_size, no_longer_than
+from fake_databricks.declarations.compute.sizes import has_a_possible_size
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, PermissionType, Reference, Resource
 from fake_databricks.resources.masks import EVERYTHING, check_mask, masked
+from fake_databricks.resources.rules import no_longer_than
 from fake_databricks.services.compute import offerings
 from fake_databricks.services.compute.policy_families import rules_of
 from fake_databricks.services.compute.policy_rules import with_presets

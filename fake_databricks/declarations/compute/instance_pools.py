@@ -2,13 +2,11 @@
 
 from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, pick, required
-from fake_databricks.core.more_arguments import widened
-from fake_databricks.core.operations import find_operation
-from fake_databricks.declarations.compute.sizes import no_longer_than
+from fake_databricks.core.operations import find_operation, widened
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, PermissionType, Resource
-from fake_databricks.resources.rules import at_least
+from fake_databricks.resources.rules import at_least, no_longer_than
 from fake_databricks.workspace import Workspace
 
 _MAX_NAME_LENGTH = 100

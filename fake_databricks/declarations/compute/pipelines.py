@@ -4,10 +4,11 @@ from operator import itemgetter
 
 from fake_databricks.core.errors import ApiError, InvalidParameter
 from fake_databricks.core.json_objects import Json, omit, pick, required
-from fake_databricks.declarations.compute.sizes import has_a_possible_size, no_longer_than
+from fake_databricks.declarations.compute.sizes import has_a_possible_size
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, PermissionType, Resource, Revision
+from fake_databricks.resources.rules import no_longer_than
 from fake_databricks.services.pipelines.queries import event_filter, ordering, pipeline_filter
 from fake_databricks.services.pipelines.updates import ECHOED_FIELDS
 from fake_databricks.workspace import Workspace

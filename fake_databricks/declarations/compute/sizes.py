@@ -2,7 +2,7 @@
 
 from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json
-from fake_databricks.resources.rules import Rule, at_least
+from fake_databricks.resources.rules import at_least
 
 _AMOUNTS_BY_CLOUD = {
     "aws_attributes": ("first_on_demand", "ebs_volume_count", "ebs_volume_size"),
@@ -19,15 +19,3 @@ def has_a_possible_size(cluster: Json) -> None:
     at_least(0, "min_workers", "max_workers")(autoscale)
     if "max_workers" in autoscale and autoscale.get("min_workers", 0) > autoscale["max_workers"]:
         raise InvalidParameter("autoscale.min_workers cannot exceed autoscale.max_workers.")
-
-
-def no_longer_than(most: int, field: str) -> Rule:
-    """Makes the rule for the length of a text, a list or a map."""
-
-    def check(document: Json) -> None:
-        value = document.get(field, ())
-        if len(value) > most:
-            units = "characters" if isinstance(value, str) else "entries"
-            raise InvalidParameter(f"{field} cannot have more than {most} {units}.")
-
-    return check

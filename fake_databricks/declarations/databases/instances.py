@@ -3,12 +3,12 @@
 from fake_databricks.core.errors import ApiError, InvalidParameter
 from fake_databricks.core.json_objects import Json, omit, pick, required, without_empty
 from fake_databricks.declarations.phases import TRACKED, phase_of, save_slowly, untracked
-from fake_databricks.declarations.refusals import already_exists, has_form, not_found, within
+from fake_databricks.declarations.refusals import already_exists, not_found
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, PermissionType, Reference, Resource
 from fake_databricks.resources.masks import EVERYTHING
-from fake_databricks.resources.rules import at_least
+from fake_databricks.resources.rules import at_least, has_form, within
 from fake_databricks.workspace import Workspace
 
 _INSTANCES = "database_instances"

@@ -1,8 +1,8 @@
 """This module declares the online stores of the feature store."""
 
-from fake_databricks.declarations.refusals import already_exists, has_form, not_found
+from fake_databricks.declarations.refusals import already_exists, not_found
 from fake_databricks.resources.declaration import Example, Id, Methods, Progress, Resource
-from fake_databricks.resources.rules import at_least
+from fake_databricks.resources.rules import at_least, has_form
 
 ONLINE_STORES = Resource(
     sdk="feature_store",

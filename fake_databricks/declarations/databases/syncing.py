@@ -3,7 +3,7 @@
 from fake_databricks.core.json_objects import Json, required, without_empty
 from fake_databricks.declarations.catalog_entries import split_full_name
 from fake_databricks.declarations.phases import failure_of, phase_of
-from fake_databricks.declarations.refusals import at_most_one_of
+from fake_databricks.resources.rules import at_most_one_of
 
 _STATES = {
     "working": ("SYNCED_TABLE_PROVISIONING", "PROVISIONING"),

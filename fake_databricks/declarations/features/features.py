@@ -3,11 +3,11 @@
 from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, pick
 from fake_databricks.declarations.catalog_entries import link_document, split_full_name
-from fake_databricks.declarations.refusals import already_exists, at_most_one_of, has_form, not_found
+from fake_databricks.declarations.refusals import already_exists, not_found
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, Reference, Resource, Scope
-from fake_databricks.resources.rules import equals
+from fake_databricks.resources.rules import at_most_one_of, equals, has_form
 from fake_databricks.workspace import Workspace
 
 _SDK = "feature_engineering"

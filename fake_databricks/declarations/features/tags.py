@@ -1,7 +1,8 @@
 """This module declares the tags on the columns of feature tables."""
 
-from fake_databricks.declarations.refusals import already_exists, has_form, not_found
+from fake_databricks.declarations.refusals import already_exists, not_found
 from fake_databricks.resources.declaration import Example, Id, Methods, Resource
+from fake_databricks.resources.rules import has_form
 
 FEATURE_TAGS = Resource(
     sdk="materialized_features",

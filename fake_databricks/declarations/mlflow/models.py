@@ -7,11 +7,11 @@ from fake_databricks.core.json_objects import Json, omit, without_empty
 from fake_databricks.declarations.mlflow.model_versions import ACTIVE_STAGES, VERSION_FIELDS, latest_versions
 from fake_databricks.declarations.mlflow.searches import search
 from fake_databricks.declarations.mlflow.tags import with_tags, without_tag
-from fake_databricks.declarations.refusals import has_form
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.collection import format_id
 from fake_databricks.resources.declaration import Example, Id, Methods, PermissionType, Resource
+from fake_databricks.resources.rules import has_form
 from fake_databricks.workspace import Workspace
 
 _LEVELS = ("CAN_READ", "CAN_EDIT", "CAN_MANAGE_STAGING_VERSIONS", "CAN_MANAGE_PRODUCTION_VERSIONS", "CAN_MANAGE")

@@ -9,9 +9,9 @@ from fake_databricks.declarations.phases import phase_of
 from fake_databricks.declarations.postgres import shared, trash
 from fake_databricks.declarations.postgres.endpoints import add_primary_endpoint
 from fake_databricks.declarations.postgres.shared import BRANCHES, DATABASES, DELETED_WITH, EXPIRATION, PROJECTS, ROLES
-from fake_databricks.declarations.refusals import at_most_one_of
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example
+from fake_databricks.resources.rules import at_most_one_of
 from fake_databricks.workspace import Workspace
 
 

@@ -5,10 +5,10 @@ from typing import Any
 from fake_databricks.core.json_objects import Json, pick, required
 from fake_databricks.declarations.postgres import shared
 from fake_databricks.declarations.postgres.shared import CDF_CONFIGS, DATA_APIS, DATABASES
-from fake_databricks.declarations.refusals import already_exists, has_form
+from fake_databricks.declarations.refusals import already_exists
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example
-from fake_databricks.resources.rules import at_least
+from fake_databricks.resources.rules import at_least, has_form
 from fake_databricks.workspace import Workspace
 
 _DATABASE_FORM = "projects/*/branches/*/databases/*"

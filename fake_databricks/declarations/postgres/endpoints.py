@@ -7,9 +7,9 @@ from fake_databricks.core.json_objects import Json, omit, required
 from fake_databricks.declarations.phases import phase_of
 from fake_databricks.declarations.postgres import shared
 from fake_databricks.declarations.postgres.shared import BRANCHES, ENDPOINTS, PROJECTS, SUSPENSION
-from fake_databricks.declarations.refusals import at_most_one_of, within
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example
+from fake_databricks.resources.rules import at_most_one_of, within
 from fake_databricks.workspace import Workspace
 
 _LEAST = "autoscaling_limit_min_cu"

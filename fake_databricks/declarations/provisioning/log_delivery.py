@@ -5,7 +5,8 @@ import re
 from fake_databricks.account import Account
 from fake_databricks.core.errors import ApiError, InvalidParameter
 from fake_databricks.core.json_objects import Json
-from fake_databricks.declarations.accounts import creation_time, with_account_id, with_arguments
+from fake_databricks.core.operations import widened
+from fake_databricks.declarations.accounts import creation_time, with_account_id
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, Reference, Resource, Scope
 from fake_databricks.resources.rules import equals
@@ -69,7 +70,7 @@ LOG_DELIVERY = Resource(
     inventory_kind="log delivery configuration",
     methods=Methods(update="patch_status", delete=None),
     own_operations=(
-        with_arguments("account.log_delivery.create", log_delivery_configuration="billing.LogDeliveryConfiguration"),
+        widened("account.log_delivery.create", log_delivery_configuration="billing.LogDeliveryConfiguration"),
     ),
     envelopes=("log_delivery_configuration",),
     id=Id("config_id", "uuid"),

@@ -3,7 +3,8 @@
 from fake_databricks.account import Account
 from fake_databricks.core.errors import ApiError
 from fake_databricks.core.json_objects import Json, required
-from fake_databricks.declarations.accounts import with_account_id, with_arguments
+from fake_databricks.core.operations import widened
+from fake_databricks.declarations.accounts import with_account_id
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, Resource, Scope
@@ -38,7 +39,7 @@ VPC_ENDPOINTS = Resource(
     methods=Methods(update=None),
     functions={"delete": _delete},
     own_operations=(
-        with_arguments("account.vpc_endpoints.create", aws_account_id="string", aws_endpoint_service_id="string"),
+        widened("account.vpc_endpoints.create", aws_account_id="string", aws_endpoint_service_id="string"),
     ),
     id=Id("vpc_endpoint_id", "uuid"),
     name_field="vpc_endpoint_name",

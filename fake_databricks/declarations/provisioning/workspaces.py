@@ -6,7 +6,8 @@ A workspace that was not made through this API, such as the first, has no stored
 from fake_databricks.account import Account
 from fake_databricks.core.errors import InvalidParameter, NotServed
 from fake_databricks.core.json_objects import Json, omit, pick
-from fake_databricks.declarations.accounts import creation_time, with_account_id, with_arguments
+from fake_databricks.core.operations import widened
+from fake_databricks.declarations.accounts import creation_time, with_account_id
 from fake_databricks.declarations.provisioning import workspace_rules
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
@@ -122,7 +123,7 @@ WORKSPACES = Resource(
     inventory_kind="workspace",
     functions={"create": _create, "get": _get, "list": _list, "update": _update, "delete": _delete},
     own_operations=(
-        with_arguments(
+        widened(
             "account.workspaces.create",
             expected_workspace_status="provisioning.WorkspaceStatus",
             is_no_public_ip_enabled="boolean",

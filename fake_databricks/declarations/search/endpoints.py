@@ -2,11 +2,11 @@
 
 from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, omit, pick, without_empty
-from fake_databricks.declarations.refusals import already_exists, at_most_one_of, has_form, not_found
+from fake_databricks.declarations.refusals import already_exists, not_found
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, PermissionType, Progress, Resource
-from fake_databricks.resources.rules import at_least
+from fake_databricks.resources.rules import at_least, at_most_one_of, has_form
 from fake_databricks.workspace import Workspace
 
 _NO_TARGET = -1

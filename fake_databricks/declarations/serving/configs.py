@@ -6,8 +6,7 @@ from typing import Any
 from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, omit, pick, required, without_empty
 from fake_databricks.core.shapes import conform
-from fake_databricks.declarations.refusals import at_most_one_of, has_form
-from fake_databricks.resources.rules import at_least
+from fake_databricks.resources.rules import at_least, at_most_one_of, has_form
 
 _ALL_TRAFFIC = 100
 _SECRET_REFERENCE = re.compile(r"\{\{secrets/[^/]+/.+\}\}")

@@ -3,12 +3,13 @@
 from fake_databricks.core.errors import AlreadyExists
 from fake_databricks.core.json_objects import Json, omit, pick, required, without_empty
 from fake_databricks.declarations.phases import TRACKED, failure_of, phase_of, untracked
-from fake_databricks.declarations.refusals import conflict, has_form
+from fake_databricks.declarations.refusals import conflict
 from fake_databricks.declarations.serving.configs import read_config, show_config, task_of
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.collection import format_id
 from fake_databricks.resources.declaration import Example, Id, Methods, PermissionType, Resource
+from fake_databricks.resources.rules import has_form
 from fake_databricks.workspace import Workspace
 
 _EARLIER_CONFIG = "earlier_config"

@@ -2,10 +2,10 @@
 
 from fake_databricks.core.errors import InvalidParameter, NotFound, PermissionDenied
 from fake_databricks.core.json_objects import Json, omit
-from fake_databricks.declarations.compute.sizes import no_longer_than
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Resource
+from fake_databricks.resources.rules import no_longer_than
 from fake_databricks.workspace import Workspace
 
 _PROVIDERS = (

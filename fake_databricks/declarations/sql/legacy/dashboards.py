@@ -5,8 +5,7 @@ from operator import itemgetter
 
 from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, omit, pick
-from fake_databricks.core.more_arguments import widened
-from fake_databricks.core.operations import FieldType, Operation
+from fake_databricks.core.operations import FieldType, Operation, widened
 from fake_databricks.declarations.sql.folders import folder_of, is_trashed
 from fake_databricks.declarations.sql.legacy.common import numbered_page, parent_at, path_of_parent, user_named
 from fake_databricks.declarations.sql.legacy.queries import legacy_query, legacy_visualization

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fake_databricks.core.errors import InvalidParameter, NotServed, PermissionDenied
 from fake_databricks.core.json_objects import Json, pick
-from fake_databricks.core.more_arguments import widened
+from fake_databricks.core.operations import widened
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Service
 from fake_databricks.workspace import Workspace

@@ -7,7 +7,7 @@ from typing import Any
 
 from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, pick, required, without_empty
-from fake_databricks.core.more_arguments import widened
+from fake_databricks.core.operations import widened
 from fake_databricks.declarations.sql.folders import folder_of, is_trashed
 from fake_databricks.declarations.sql.legacy import parameters
 from fake_databricks.declarations.sql.legacy.common import numbered_page, parent_at, path_of_parent, user_named
