@@ -66,7 +66,7 @@ def add(call: Call[Any], document: Json) -> str:
     resource = call.resource
     call.services.check_references(resource, document, before={})
     prepared = resource.prepare(call, document)
-    _check_given_id(resource, prepared)
+    _check_given_id(call, prepared)
     document_id = call.collection.id_of(call.collection.create(prepared))
     if resource.on_create:
         call.begin(document_id, resource.on_create)
@@ -118,14 +118,16 @@ def reply(call: Call[Any], document_id: str) -> Json:
     return pick(shown, *reply_fields)
 
 
-def _check_given_id(resource: Resource, document: Json) -> None:
+def _check_given_id(call: Call[Any], document: Json) -> None:
     """If a path has one segment for the id, no request could ever name a document whose id has a slash."""
+    resource = call.resource
     method = resource.methods.get or resource.methods.delete
     if resource.id.form != "given" or method is None or "/" not in str(document.get(resource.id.field)):
         return
     in_path = [name for name in operations_of(resource)[method].path_arguments if name != ACCOUNT_ID]
     id_arguments = in_path[len(resource.id.within) :]
     if id_arguments and id_arguments[0] not in resource.path_forms:
+        call.collection.check(document)  # The service's own rules may say more, such as that Databricks allows it.
         raise InvalidParameter(f"{resource.id.field} must not contain a slash.")
 
 
