@@ -283,7 +283,6 @@ class Workspace:
         follow_deletes(self.files, self.services)
         register_object_types(self.permissions, self.services, self.files)
         self.conf = WorkspaceConf(self.state)
-        self.conf_values = self.conf.values
         self.published_dashboards = self.state.table("published dashboards", str, Json)
 
     def _build_compute(self, ids: Ids) -> None:

@@ -38,7 +38,9 @@ def delete(call: Call[Any]) -> Json:
 
 def list_all(call: Call[Any]) -> Json | list[Json]:
     resource = call.resource
-    within = call.path_values + list(pick(call.arguments, *resource.id.within[len(call.path_values) :]).values())
+    # A listing names its parents in its path, and any further ones in its query.
+    fields_not_in_path = resource.id.within[len(call.path_values) :]
+    within = [*call.path_values, *pick(call.arguments, *fields_not_in_path).values()]
     call.services.check_references(resource, dict(zip(resource.id.within, within, strict=False)), before={})
     document_ids = call.collection.ids("/".join(map(str, within)))
     return call.page(document_ids, str, call.shown, lambda document_id: passes_filters(call, document_id))
@@ -89,7 +91,7 @@ def updated_document(call: Call[Any]) -> Json:
         check_mask(mask, schema.on_update, table_of(resource.sdk))
     if mask and mask != EVERYTHING:
         changed = masked(old, changes, mask)
-    elif (mask and not is_migrating) or _replaces(call):
+    elif (mask == EVERYTHING and not is_migrating) or _replaces(call):  # In format 1, that mask merged.
         changed = changes
     else:
         changed = old | changes

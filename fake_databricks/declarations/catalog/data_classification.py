@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from fake_databricks.core.errors import AlreadyExists, InvalidParameter, NotFound
+from fake_databricks.core.errors import InvalidParameter, NotFound
 from fake_databricks.core.json_objects import Json, pick, required
 from fake_databricks.declarations.catalog.common import masked_fields, with_fields_of
+from fake_databricks.declarations.refusals import already_exists
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Scope, Service
 from fake_databricks.services.catalog.securables import Securable
@@ -43,7 +44,7 @@ def _save(call: Call[Workspace], catalog: Securable, config: Json) -> Json:
 def _create(call: Call[Workspace], parent: str, **fields: Any) -> Json:
     catalog = _catalog(call, parent)
     if catalog.attached("classification"):
-        raise AlreadyExists(f"Catalog '{catalog.name}' already has a config.", code="ALREADY_EXISTS", status=409)
+        raise already_exists(f"Catalog '{catalog.name}' already has a config.")
     return _save(call, catalog, pick(fields, *_FIELDS))
 
 

@@ -2,9 +2,10 @@
 
 import re
 
-from fake_databricks.core.errors import ApiError, InvalidParameter
+from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, omit, pick
 from fake_databricks.core.operations import table_of
+from fake_databricks.declarations.refusals import already_exists
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import NO_METHODS, Example, Id, Methods, Progress, Resource, Service
@@ -95,7 +96,7 @@ BASE_ENVIRONMENTS = Resource(
     show=lambda call, environment: _shown(call.host, environment),
     on_create=_BUILD,
     on_update=_BUILD,
-    duplicate_error=lambda message: ApiError(message, code="ALREADY_EXISTS", status=409),
+    duplicate_error=already_exists,
     terraform={"databricks_environments_workspace_base_environment": "{name}"},
     example=Example(
         {

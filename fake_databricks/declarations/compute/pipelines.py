@@ -2,9 +2,10 @@
 
 from operator import itemgetter
 
-from fake_databricks.core.errors import ApiError, InvalidParameter
+from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json, omit, pick, required
 from fake_databricks.declarations.compute.sizes import has_a_possible_size
+from fake_databricks.declarations.refusals import conflict
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, PermissionType, Resource, Revision
@@ -43,7 +44,7 @@ def _check_name_is_free(call: Call[Workspace], spec: Json) -> None:
 def _check_not_modified(call: Call[Workspace], expected_last_modified: int) -> None:
     if expected_last_modified and call.document.get("last_modified", 0) > expected_last_modified:
         message = f"Pipeline {call.document_id} was modified after {expected_last_modified}."
-        raise ApiError(message, code="RESOURCE_CONFLICT", status=409)
+        raise conflict(message)
 
 
 def _create(call: Call[Workspace], allow_duplicate_names: bool = False, dry_run: bool = False) -> Json:

@@ -1,8 +1,9 @@
 """This module declares the tags on a workspace's dashboards, notebooks, apps and Genie spaces."""
 
 from fake_databricks.core.declared import declared
-from fake_databricks.core.errors import AlreadyExists, InvalidParameter
+from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.json_objects import Json
+from fake_databricks.declarations.refusals import already_exists
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import Example, Id, Methods, Resource
@@ -53,7 +54,7 @@ ENTITY_TAGS = Resource(
     functions={"get_tag_assignment": _get, "list_tag_assignments": _list},
     id=Id("tag_key", "given", within=("entity_type", "entity_id")),
     prepare=_allowed,
-    duplicate_error=lambda message: AlreadyExists(message, code="ALREADY_EXISTS", status=409),
+    duplicate_error=already_exists,
     terraform={"databricks_workspace_entity_tag_assignment": "{entity_type}/{entity_id}/{tag_key}"},
     example=Example(
         {"entity_type": "geniespaces", "entity_id": "1", "tag_key": "team", "tag_value": "sites"},

@@ -1,8 +1,9 @@
 """This module declares the settings that all warehouses share, and each user's choice of a default warehouse."""
 
-from fake_databricks.core.errors import ApiError, InvalidParameter, NotFound, PermissionDenied
+from fake_databricks.core.errors import InvalidParameter, NotFound, PermissionDenied
 from fake_databricks.core.json_objects import Json, omit, pick, required
 from fake_databricks.core.operations import table_of
+from fake_databricks.declarations.refusals import already_exists
 from fake_databricks.resources import standard
 from fake_databricks.resources.call import Call
 from fake_databricks.resources.declaration import NO_METHODS, Id, Reference, Resource
@@ -74,7 +75,7 @@ def _store_override(call: Call[Workspace], user_id: str, fields: Json) -> Json:
 def _create_override(call: Call[Workspace], default_warehouse_override_id: str, **fields: object) -> Json:
     user_id = _user_id(call, default_warehouse_override_id)
     if user_id in call.collection:
-        raise ApiError(f"User {user_id} has a default warehouse already.", code="ALREADY_EXISTS", status=409)
+        raise already_exists(f"User {user_id} has a default warehouse already.")
     return _store_override(call, user_id, fields)
 
 
