@@ -10,6 +10,7 @@ from typing import TextIO
 
 import click
 
+from fake_databricks.control.workspace_file import SCHEMA_FILE
 from fake_databricks.core.errors import SetupError
 from fake_databricks.host.commands import (
     Commands,
@@ -79,6 +80,12 @@ def _start(fake: FakeDatabricks, notes: list[str]) -> None:
         for note in notes:
             click.echo(f"# {note}", err=True)
     click.echo(f"# Serving on {fake.url}; Ctrl-C stops it. The page /account there has the account's URL.", err=True)
+
+
+@main.command()
+def schema() -> None:
+    """Print the JSON Schema of the workspace file, for an editor."""
+    click.echo(SCHEMA_FILE.read_text(encoding="utf-8"), nl=False)
 
 
 @main.command("exec", context_settings={"allow_interspersed_args": False})

@@ -18,8 +18,11 @@ from fake_databricks.core.state import State
 
 MAX_DELAY_MINUTES = 10
 MAX_DELAY_MS = MAX_DELAY_MINUTES * 60_000
+MIN_STATUS = 400
+MAX_STATUS = 599
+FAULT_KEYS = ("route", "status", "error_code", "message", "retry_after", "drop", "delay", "skip", "times", "after")
 _API_PREFIX = re.compile(r"^/?(api/[0-9.]+/)?")
-_METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "*")
+METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "*")
 _ERROR_CODE_BY_STATUS = {
     400: "BAD_REQUEST",
     401: "UNAUTHENTICATED",
@@ -39,7 +42,7 @@ def route_of(method: str, path: str) -> str:
 
 def read_route(field: Field) -> str:
     method, _, path = field.text().strip().partition(" ")
-    if method.upper() not in _METHODS or not path:
+    if method.upper() not in METHODS or not path:
         field.fail("must be a method and a path, such as 'GET jobs/runs/get'")
     # The coverage page writes a path's values as `{name}`.
     return route_of(method, PLACEHOLDER.sub("*", path.strip()))
@@ -77,7 +80,7 @@ class Fault(NamedTuple):
 
 
 def read_fault(field: Field) -> Fault:
-    field.allow("route", "status", "error_code", "message", "retry_after", "drop", "delay", "skip", "times", "after")
+    field.allow(*FAULT_KEYS)
     fault = Fault(
         route=read_route(field["route"]),
         reply=_read_reply(field) if field["status"] else None,
@@ -101,7 +104,7 @@ def read_fault(field: Field) -> Fault:
 
 
 def _read_reply(field: Field) -> FaultReply:
-    status = field["status"].integer(least=400, most=599)
+    status = field["status"].integer(least=MIN_STATUS, most=MAX_STATUS)
     code = field["error_code"].text(_default_error_code(status))
     message = field["message"].text(f"{_status_phrase(status)} (injected fault)")
     return FaultReply(status, code, message)

@@ -13,7 +13,9 @@ from fake_databricks.core.json_objects import Json
 _DEFAULT_STAGE_MS = 1000
 _OUTPUT_KEYS = ("error", "error_trace", "logs", "exit_value")
 _ENDING_KEYS = ("result", "life_cycle_state", "message", "termination_code", "termination_type")
-_PLAY_KEYS = ("states", "values", "rows", "function", "execute", *_OUTPUT_KEYS, *_ENDING_KEYS)
+PLAY_KEYS = ("states", "values", "rows", "function", "execute", *_OUTPUT_KEYS, *_ENDING_KEYS)
+SCRIPT_KEYS = ("match", "times", "attempts", *PLAY_KEYS)
+STAGE_KEYS = (*ACTIVE_STATES, "message")
 KEYS_OF_SOME_TASKS = ("exit_value", "logs", "values", "rows", "function", "execute")
 """Only some of what plays a script can use each of these."""
 
@@ -162,9 +164,9 @@ class Script:
 
 
 def read_script(field: Field) -> Script:
-    field.allow("match", "times", "attempts", *_PLAY_KEYS)
-    match = field["match"].allow("name", "job_id", "tags", "task", "parameters", "pipeline", "resource")
-    attempts = [attempt.allow(*_PLAY_KEYS) for attempt in field["attempts"]] or [field]
+    field.allow(*SCRIPT_KEYS)
+    match = field["match"].allow(*ScriptMatch._fields)
+    attempts = [attempt.allow(*PLAY_KEYS) for attempt in field["attempts"]] or [field]
     return Script(
         plays=tuple(_read_play(attempt, field, for_whole_job=not match["task"]) for attempt in attempts),
         match=_read_match(match),
@@ -187,12 +189,16 @@ def _read_match(field: Field) -> ScriptMatch:
 def _read_resource(field: Field) -> str | None:
     if not field:
         return None
-    return field.choice([entry.name for entry in declared().values() if entry.is_long_running])
+    return field.choice(long_running_resources())
+
+
+def long_running_resources() -> list[str]:
+    return [entry.name for entry in declared().values() if entry.is_long_running]
 
 
 def _read_play(attempt: Field, script: Field, *, for_whole_job: bool) -> Play:
     """Reads one entry of `attempts`. A key that the entry leaves out is read from its script."""
-    fields = {key: attempt[key] or script[key] for key in _PLAY_KEYS}
+    fields = {key: attempt[key] or script[key] for key in PLAY_KEYS}
     function = fields["function"].value
     if function is not None and not callable(function):
         fields["function"].fail("must be a Python function, which a workspace file cannot hold")
@@ -229,7 +235,7 @@ def _read_stage(field: Field) -> Stage:
     """Reads either a bare state, such as `RUNNING`, or a mapping such as `{RUNNING: 57s, message: Busy}`."""
     if not isinstance(field.value, Mapping):
         return Stage(field.choice(ACTIVE_STATES), _DEFAULT_STAGE_MS)
-    field.allow(*ACTIVE_STATES, "message")
+    field.allow(*STAGE_KEYS)
     states = [state for state in ACTIVE_STATES if state in field.value]
     if len(states) != 1:
         field.fail("must be one state and its duration, such as {RUNNING: 57s}")

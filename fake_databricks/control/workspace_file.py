@@ -19,8 +19,11 @@ Cloud = Literal["aws", "azure", "gcp"]
 ADMIN = "admin@example.com"
 FIRST_WORKSPACE_NAME = "default"
 CLOUDS: tuple[Cloud, ...] = get_args(Cloud)
+SCHEMA_FILE = Path(__file__).with_name("workspace.schema.json")
+SCHEMA_KEY = "$schema"
+JOB_KEYS = ("job_id", "settings")
 _DEFAULT_REGIONS: dict[Cloud, str] = {"aws": "eu-central-1", "azure": "westeurope", "gcp": "europe-west3"}
-_MAX_SPEED = 100_000
+MAX_SPEED = 100_000
 _DEFAULT_TASK_LIMIT = 2000
 _UNLIMITED_PAGE_SIZE = 2**31
 _RANDOM_TOKEN_BYTES = 20
@@ -88,6 +91,9 @@ class Settings(NamedTuple):
         return self.execute or any(script.executes for script in self.scripts)
 
 
+FILE_KEYS = tuple(key for key in Settings._fields if key not in ("is_furnished", "stated_keys"))
+
+
 def read_settings(
     source: WorkspaceFile, *, execute: bool = False, default_cloud: str | None = None, strict: bool = False
 ) -> Settings:
@@ -111,12 +117,19 @@ def settings_of(file: Field, *, execute: bool, default_cloud: str | None = None)
 
 def load_file(source: WorkspaceFile) -> Field:
     if isinstance(source, str | os.PathLike):
-        return documents.load(Path(source))
-    return Field(source, source="workspace")
+        return _without_schema_key(documents.load(Path(source)))
+    return _without_schema_key(Field(source, source="workspace"))
+
+
+def _without_schema_key(file: Field) -> Field:
+    """That key is for editors alone. A store must take a file that has gained it for the same file."""
+    if not isinstance(file.value, Mapping):
+        return file
+    return Field({key: value for key, value in file.value.items() if key != SCHEMA_KEY}, source=file.source)
 
 
 def _read_file(file: Field, *, execute: bool, default_cloud: str | None) -> Settings:
-    file.allow(*(key for key in Settings._fields if key not in ("is_furnished", "stated_keys")))
+    file.allow(*FILE_KEYS)
     cloud_field = file["cloud"] or Field(default_cloud, "default_cloud")
     cloud = cloud_field.choice(CLOUDS, "aws")
     if file["speed"] and file["clock"].text("") != "wall":
@@ -133,13 +146,13 @@ def _read_file(file: Field, *, execute: bool, default_cloud: str | None) -> Sett
         tokens=_read_tokens(file["tokens"], principals),
         oauth_clients={client: _read_credential(secret) for client, secret in file["oauth_clients"].items()},
         clock=file["clock"].choice(MODES, "polls"),
-        speed=file["speed"].integer(1, least=1, most=_MAX_SPEED),
+        speed=file["speed"].integer(1, least=1, most=MAX_SPEED),
         task_limit=file["task_limit"].integer(_DEFAULT_TASK_LIMIT, least=1),
         execute=file["execute"].flag() or execute,
         sql_time_limit=file["sql_time_limit"].milliseconds("30s"),
         page_size=file["page_size"].integer(_UNLIMITED_PAGE_SIZE, least=1),
         empty_pages=file["empty_pages"].flag(),
-        jobs=tuple(job.allow("job_id", "settings") for job in file["jobs"]),
+        jobs=tuple(job.allow(*JOB_KEYS) for job in file["jobs"]),
         rate_limits=file["rate_limits"].flag(),
         run_expiry=file["run_expiry"].flag(),
         serverless_retries=file["serverless_retries"].flag(),

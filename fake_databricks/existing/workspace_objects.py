@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _TREE_TYPES = {"NOTEBOOK": "notebooks", "FILE": "files", "DIRECTORY": "directories", "REPO": "repos"}
 """The Permissions API's name for each type."""
-_OTHER_FILE_TYPES = ("DASHBOARD", "LIBRARY")
+OBJECT_TYPES = (*_TREE_TYPES, "DASHBOARD", "LIBRARY")
 _SECRET_STAND_IN = "(the value of an existing secret)"
 _KEY_VAULT = "AZURE_KEYVAULT"
 _NO_ADDRESSES: Json = {"email": {"addresses": []}}
@@ -31,7 +31,7 @@ def add_to_tree(workspace: "Workspace", entry: Field) -> None:
     """A notebook or a file is empty."""
     refuse_misspelt_keys(entry, ("object_type", "object_id", "language"))
     path = entry["path"].text()
-    object_type = entry["object_type"].choice((*_TREE_TYPES, *_OTHER_FILE_TYPES), _usual_type_of(entry))
+    object_type = entry["object_type"].choice(OBJECT_TYPES, _usual_type_of(entry))
     if object_type in ("DIRECTORY", "REPO"):
         make_folders(workspace, path)
     else:
