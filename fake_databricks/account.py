@@ -111,15 +111,23 @@ class Account:
         assigned to the first metastore.
         """
         with self.lock:
-            for workspace in self._workspaces.values():
-                if workspace.name == name:
-                    return workspace
-            settings = self.settings
-            names = [ADMIN, *settings.users, *settings.service_principals, *settings.groups]
-            workspace = self._add_workspace(name, names, [ADMIN, *settings.groups.get("admins", ())])
-            self._assign_to_first_metastore(workspace.id)
+            workspace = self.workspace_named(name) or self.add_existing_workspace(name)
             self.state.commit()
             return workspace
+
+    def workspace_named(self, name: str) -> "Workspace | None":
+        return next((workspace for workspace in self._workspaces.values() if workspace.name == name), None)
+
+    def add_existing_workspace(self, name: str, workspace_id: int | None = None) -> "Workspace":
+        settings = self.settings
+        names = [ADMIN, *settings.users, *settings.service_principals, *settings.groups]
+        workspace = self._add_workspace(name, names, [ADMIN, *settings.groups.get("admins", ())], workspace_id)
+        self._assign_to_first_metastore(workspace.id)
+        return workspace
+
+    def assign_existing_metastore(self, workspace_id: int, metastore_id: str) -> None:
+        catalogs = self.settings.catalogs
+        self.metastores.assign(workspace_id, metastore_id, catalogs[0] if catalogs else "main")
 
     def create_workspace(self, name: str) -> "Workspace":
         """Adds a workspace as the account's API does: the caller is its only principal, and it has no metastore.
@@ -268,8 +276,7 @@ class Account:
     def _load_existing(self) -> None:
         from fake_databricks.existing.loading import load_existing
 
-        with self.first_workspace.identity.acting_as(ADMIN):
-            load_existing(self.first_workspace)
+        load_existing(self.first_workspace, self.settings.existing)
 
     def _services_of(self, workspace_id: int) -> Services | None:
         workspace = self._workspaces.get(workspace_id)
@@ -332,11 +339,12 @@ class Account:
 
     def _assign_to_first_metastore(self, workspace_id: int) -> None:
         if first := self.metastores.first:
-            catalogs = self.settings.catalogs
-            self.metastores.assign(workspace_id, first.metastore.root.id, catalogs[0] if catalogs else "main")
+            self.assign_existing_metastore(workspace_id, first.metastore.root.id)
 
-    def _add_workspace(self, name: str, principal_names: list[str], admin_names: list[str]) -> "Workspace":
-        workspace_id = _SMALLEST_WORKSPACE_ID + self.ids.number("workspace", name)
+    def _add_workspace(
+        self, name: str, principal_names: list[str], admin_names: list[str], workspace_id: int | None = None
+    ) -> "Workspace":
+        workspace_id = workspace_id or _SMALLEST_WORKSPACE_ID + self.ids.number("workspace", name)
         self.workspace_names[workspace_id] = name
         with self.callers.acting_as(admin_names[0]):
             self._open_workspaces()

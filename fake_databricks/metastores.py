@@ -81,8 +81,10 @@ class Metastores:
         )
 
     def _create_first(self) -> None:
-        metastore = self._first.metastore
-        metastore.create_root(self._first_ids.uuid("metastore"), "metastore", {})
+        self._first.metastore.create_root(self._first_ids.uuid("metastore"), "metastore", {})
+        self._create_listed_catalogs(self._first.metastore)
+
+    def _create_listed_catalogs(self, metastore: Metastore) -> None:
         for name in self._settings.catalogs:
             creation.create_catalog(metastore, {"name": name})
 
@@ -127,6 +129,9 @@ class Metastores:
     def __iter__(self) -> Iterator[HostedMetastore]:
         return (self._hosted[scope] for scope in self._scopes.values())
 
+    def __contains__(self, metastore_id: str) -> bool:
+        return metastore_id in self._scopes
+
     def get(self, metastore_id: str) -> HostedMetastore:
         if metastore_id not in self._scopes:
             raise NotFound(f"Metastore '{metastore_id}' does not exist.", code="METASTORE_DOES_NOT_EXIST")
@@ -137,15 +142,24 @@ class Metastores:
         """The metastore that the account started with, unless it was deleted."""
         return self._first if _FIRST in self._scopes.values() else None
 
-    def create(self, name: str, fields: Json) -> HostedMetastore:
+    def create(self, name: str, fields: Json, metastore_id: str | None = None) -> HostedMetastore:
         """Creates an empty metastore that the caller owns. `fields` are shown as they are."""
-        metastore_id = self._first_ids.uuid("metastore", name)
-        scope = f"metastore-{metastore_id}"
+        drawn_id = self._first_ids.uuid("metastore", name)
+        metastore_id = metastore_id or drawn_id
+        scope = f"metastore-{drawn_id}"  # A store names files by it, so it holds no text of the user's.
         hosted = self._open(scope)
         hosted.metastore.create_root(metastore_id, name, fields)
         self._hosted[scope] = hosted
         self._scopes[metastore_id] = scope
         return hosted
+
+    def create_existing(self, name: str, fields: Json, metastore_id: str | None) -> Metastore:
+        """Creates a metastore that starts as the first does: with a storage root and the workspace file's catalogs."""
+        metastore = self.create(name, fields, metastore_id).metastore
+        storage_root = f"{_STORAGE_ROOTS[self._settings.cloud]}/{metastore.root.id}"
+        metastore.tree.put(metastore.root.with_info({"storage_root": storage_root}))
+        self._create_listed_catalogs(metastore)
+        return metastore
 
     def delete(self, metastore_id: str) -> None:
         """Deletes a metastore with all that it holds, and its assignments. No statement may be running in it."""

@@ -1,6 +1,6 @@
 """This module builds a workspace out of its services. Its account owns what workspaces share."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -8,7 +8,8 @@ from fake_databricks.account import FIRST_WORKSPACE_ID, Account
 from fake_databricks.control.clock import ControlledClock
 from fake_databricks.control.rate_limits import RateLimits
 from fake_databricks.control.workspace_file import ADMIN, Settings, WorkspaceFile, read_settings
-from fake_databricks.core.errors import NotFound, NotServed
+from fake_databricks.core.documents import Field
+from fake_databricks.core.errors import NotFound, NotServed, SetupError
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.lazy import Lazy
@@ -245,6 +246,43 @@ class Workspace:
                 items |= hosted.inventory()
             return items
 
+    def add_existing(self, existing: Mapping[str, Sequence[Json]]) -> set[tuple[str, str]]:
+        """Adds entries in the shape of the workspace file's `existing`, and gives what the account's inventory gained.
+
+        A mistake raises `SetupError`, and then nothing is added. A reset takes the entries away again.
+        """
+        from fake_databricks.existing.loading import by_service, load_existing
+
+        account = self.account
+        with self.lock:
+            self._require_in_account()
+            before = account.inventory()
+            with self.judge.all_or_nothing(), account.root_state.all_or_nothing():
+                load_existing(self, by_service(Field(existing, "existing")))
+            return account.inventory() - before
+
+    def holds(self, service: str, entry: Json) -> bool:
+        """Says whether the object that an entry of `existing` identifies is there: by its id, or else by its name."""
+        from fake_databricks.existing.presence import holds
+
+        with self.lock, self.identity.acting_as(ADMIN):
+            self._require_in_account()
+            return holds(self, service, entry)
+
+    def add_offering(self, service: str, offering_id: str, offering: Json) -> None:
+        self._offerings[service, offering_id] = offering
+        self._list_offerings_in_settings()
+
+    def _list_offerings_in_settings(self) -> None:
+        existing = dict(self.account.settings.existing)
+        for (service, _), offering in self._offerings.items():
+            existing[service] = (*existing.get(service, ()), Field(offering))
+        self.settings = self.account.settings._replace(existing=existing) if self._offerings else self.account.settings
+
+    def _require_in_account(self) -> None:
+        if self.is_removed:
+            raise SetupError(f"The workspace {self.id} has been removed.")
+
     def drop_securables(self, items: Collection[tuple[str, str]]) -> list[str]:
         """Drops the Unity Catalog objects among these items of the inventory, and names the outermost of them."""
         with self.lock, self.identity.acting_as(ADMIN):
@@ -298,6 +336,8 @@ class Workspace:
         self.published_dashboards = self.state.table("published dashboards", str, Json)
 
     def _build_compute(self, ids: Ids) -> None:
+        self._offerings = self.state.table("added node types and runtimes", tuple[str, str], Json)
+        self.state.on_load(self._list_offerings_in_settings)
         self.warehouses = Warehouses(self.state, self.services["sql/warehouses"], ids)
         self.permissions.open_to_users("warehouses", self.warehouses.default_id)
         self._compute = Lazy(self.state, self.lock, self._make_compute_services)

@@ -134,6 +134,22 @@ class Judge:
         finally:
             self._only_original = before
 
+    @contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """If the block raises, the findings and the refusals are as they were before it."""
+        refusals = self.refusals.copy()
+        findings = dict(self._findings)
+        awaiting = {awaited: set(waiting) for awaited, waiting in self._awaiting.items()}
+        awaited_by = dict(self._awaited_by)
+        try:
+            yield
+        except BaseException:
+            self.refusals = refusals
+            self._findings = findings
+            self._awaiting = awaiting
+            self._awaited_by = awaited_by
+            raise
+
     def _finding(self, rule: Rule, problem: str, subject: Subject) -> Finding:
         about = Subject(subject.kind, self._mask(subject.name)[:_MAX_TEXT_LENGTH])
         return Finding(rule.id, self._mask(problem)[:_MAX_TEXT_LENGTH], rule.mend, about)

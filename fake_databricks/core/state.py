@@ -10,7 +10,7 @@ bytes, or a collection of such things. It names other records by their ids, and 
 from collections.abc import Callable, Hashable, Iterator, MutableMapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Key = TypeVar("Key", bound=Hashable)
 Record = TypeVar("Record")
@@ -46,13 +46,19 @@ class State:
         """The name that `scope` was given for this state. The first workspace's is empty."""
         self.is_migrating = False
         """Whether a store of format 1 is being replayed. The judge then applies no newer rule by itself."""
+        self.load_hooks: list[Action] = []
+        self.commit_hooks: list[Action] = []
+        self._dicts: list[dict[Any, Any]] = []
+        self._scopes: dict[str, State] = {}
         self.counters = self.table("counters", str, int)
         """The next value of each counter."""
         self._done_once = self.table("done once", str, bool)
 
     def table(self, name: str, key_type: type[Key], record_type: type[Record]) -> Table[Key, Record]:
         """Opens a table. A service does so once, in its constructor. The name and the types are part of the format."""
-        return {}
+        records: dict[Key, Record] = {}
+        self._dicts.append(records)
+        return records
 
     def has_records(self, name: str) -> bool:
         """Says whether a store holds records of a table that is not open yet. It must then be opened at the start."""
@@ -60,10 +66,13 @@ class State:
 
     def scope(self, name: str) -> "State":
         """Opens the state of another owner, such as a second workspace. One commit covers this state and that one."""
-        return State(name)
+        self._scopes[name] = State(name)
+        return self._scopes[name]
 
     def discard(self) -> None:
         """Deletes all the records and files of a state that `scope` gave, with the next commit."""
+        for kept in (self.load_hooks, self.commit_hooks, self._dicts):
+            kept.clear()
 
     def counter(self, name: str) -> Counter:
         return Counter(self.counters, name)
@@ -74,6 +83,7 @@ class State:
 
     def on_load(self, rebuild: Action) -> None:
         """Calls `rebuild` now, and again whenever the tables are put back. It works indexes out from the tables."""
+        self.load_hooks.append(rebuild)
         rebuild()
 
     def once(self, name: str, create: Action) -> None:
@@ -96,8 +106,37 @@ class State:
     def undo(self) -> None:
         """Puts the tables back as they were at the last commit. In memory there is no such copy, and changes stay."""
 
+    @contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """Commits the block's changes to this state and its scopes, or undoes them if it raises.
+
+        The block must not commit or release the lock. In memory this copies every table, so it is not for requests.
+        """
+        for state in self._with_scopes():
+            for write in state.commit_hooks:
+                write()
+        scopes_before = {state: dict(state._scopes) for state in self._with_scopes()}
+        copies = {id(records): dict(records) for state in scopes_before for records in state._dicts}
+        try:
+            yield
+        except BaseException:
+            for state, scopes in scopes_before.items():
+                state._scopes = scopes
+                for records in state._dicts:
+                    _put_back(records, copies.get(id(records), {}))
+            for state in scopes_before:
+                for rebuild in list(state.load_hooks):
+                    rebuild()
+            raise
+
+    def _with_scopes(self) -> Iterator["State"]:
+        yield self
+        for scope in self._scopes.values():
+            yield from scope._with_scopes()
+
     def before_each_commit(self, write: Action) -> None:
         """Calls `write` whenever there are changes to store. It adds what changes too often to be stored for itself."""
+        self.commit_hooks.append(write)
 
     def after_commit(self, action: Action) -> None:
         """Calls `action` once the present changes are stored, and never if they are undone. In memory that is now.
@@ -119,3 +158,10 @@ class State:
         If the block raises or that commit is refused, this state stays as it was.
         """
         yield State()
+
+
+def _put_back(records: dict[Key, Record], copy: dict[Key, Record]) -> None:
+    """Some tables are read without the lock, so a record that stays is never missing meanwhile."""
+    for key in records.keys() - copy.keys():
+        del records[key]
+    records.update(copy)

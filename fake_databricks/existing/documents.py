@@ -6,8 +6,10 @@ from hashlib import md5
 from typing import TYPE_CHECKING
 
 from fake_databricks.core.documents import Field
-from fake_databricks.core.json_objects import Json, omit, pick
-from fake_databricks.existing.entries import as_creator, document_of, make_folders
+from fake_databricks.core.json_objects import Json, omit, pick, without_empty
+from fake_databricks.core.names import path_parts
+from fake_databricks.existing.entries import as_creator, document_of, make_folders, refuse_misspelt_keys
+from fake_databricks.resources.collection import Collection
 from fake_databricks.resources.declaration import Resource, Scope
 from fake_databricks.resources.field_rules import is_json_object
 from fake_databricks.resources.registry import resource_of
@@ -39,6 +41,7 @@ _NAMED_AS_IN_THE_SDK = (
     "account.encryption_keys",
     "account.network_connectivity",
     "account.budget_policy",
+    "account.network_policies",
 )
 RESOURCES = {
     "cluster_policies": "cluster-policies",
@@ -56,6 +59,8 @@ _SETTLED_STATES = {
     "sql/warehouses": {"STARTING": "RUNNING", "STOPPING": "STOPPED"},
 }
 """Nothing would move an object on from a state that it was only passing through."""
+_DEFAULT_NETWORK_POLICY = "default-policy"
+"""Every account has it, though it has no document until it is changed."""
 _CREATOR_FIELDS = ("creator_user_name", "creator_name", "creator")
 
 
@@ -69,8 +74,12 @@ def add(name: str, workspace: "Workspace", entry: Field) -> None:
     if not document.get(resource.id.field) and not document.get(resource.name_field):
         entry[resource.id.field].fail("is required")
 
-    services = workspace.account.services if resource.scope is Scope.ACCOUNT else workspace.services
-    collection = services[name]
+    if document == {"network_policy_id": _DEFAULT_NETWORK_POLICY}:
+        return
+    if name == "experiments" and not document.get("experiment_id"):
+        document["experiment_id"] = str(workspace.ids.number("experiment", document["name"]))
+
+    collection = _collection(workspace, name)
     if name == "cluster-policies":  # The listed policy is the workspace's own copy of a default one.
         _check_definition(entry)
         for namesake in collection.namesakes(document):
@@ -85,6 +94,50 @@ def add(name: str, workspace: "Workspace", entry: Field) -> None:
     if name == "repos" and (path := document.get("path")):
         make_folders(workspace, posixpath.dirname(path))
         workspace.files.link(path, Link(name, document_id, "REPO"), is_folder=True, object_id=int(document_id))
+
+
+def holds(name: str, workspace: "Workspace", entry: Field) -> bool:
+    collection = _collection(workspace, name)
+    resource = collection.resource
+    flat_entry = _spec_of(entry) if name == "pipelines" else entry
+    if flat_entry[resource.id.field] or not flat_entry[resource.name_field]:
+        document_id = flat_entry[resource.id.field].text()
+        if name == "account.network_policies" and document_id == _DEFAULT_NETWORK_POLICY:
+            return True
+        return document_id in collection
+    spellings = [flat_entry[resource.name_field].text()]
+    if name in ("repos", "experiments") and spellings[0].startswith("/"):
+        path = "/".join(path_parts(spellings[0]))
+        spellings += [f"/{path}", f"/Workspace/{path}"]
+    namesakes = (each for text in spellings for each in collection.namesakes({resource.name_field: text}))
+    return any(not resource.is_removed(each) for each in namesakes)
+
+
+def add_data_source(workspace: "Workspace", entry: Field) -> None:
+    """A data source is a warehouse under an older id. The warehouse comes with it, unless that is there."""
+    refuse_misspelt_keys(entry, ("warehouse_id",))
+    if holds_data_source(workspace, entry):
+        return
+    warehouses = _collection(workspace, "sql/warehouses")
+    name = entry["name"].text(f"data source {entry['id'].text('')}")
+    warehouse_id = entry["warehouse_id"].text("")
+    if warehouse_id not in warehouses and (warehouse_id or not warehouses.namesakes({"name": name})):
+        add("sql/warehouses", workspace, replace(entry, value=without_empty(id=warehouse_id or None, name=name)))
+    if entry["id"]:
+        warehouse_id = warehouse_id or warehouses.id_of(warehouses.namesakes({"name": name})[0])
+        workspace.warehouses.adopt_data_source(entry["id"].text(), warehouse_id)
+
+
+def holds_data_source(workspace: "Workspace", entry: Field) -> bool:
+    if entry["name"] and not entry["id"]:
+        return holds("sql/warehouses", workspace, entry)
+    data_source_id = entry["id"].text()
+    return any(each["id"] == data_source_id for each in workspace.warehouses.data_sources())
+
+
+def _collection(workspace: "Workspace", name: str) -> Collection:
+    is_the_accounts = resource_of(name).scope is Scope.ACCOUNT
+    return workspace.account.services[name] if is_the_accounts else workspace.services[name]
 
 
 def _spec_of(pipeline: Field) -> Field:

@@ -63,7 +63,7 @@ def add_secret(workspace: "Workspace", entry: Field) -> None:
         if value:
             value.fail("must be left out: a workspace file holds no secret's value")
     scope = (entry["name"] or entry["scope"]).text()
-    if scope.lower() not in (each["name"].lower() for each in workspace.secrets.list_scopes()):
+    if not workspace.secrets.scope_named(scope):
         workspace.secrets.create_scope({"scope": scope} | _backend_of(entry))
     if entry["key"]:
         workspace.secrets.put({"scope": scope, "key": entry["key"].text(), "string_value": _SECRET_STAND_IN})
@@ -82,9 +82,19 @@ def _backend_of(scope: Field) -> Json:
 
 def add_destination(workspace: "Workspace", entry: Field) -> None:
     """The API never gives a destination's address back, so an existing one has none, and nothing is sent to it."""
-    destination_id = entry["id"].text()
+    if entry["display_name"] and not entry["id"]:
+        destination_id = workspace.ids.uuid("existing destination", entry["display_name"].text())
+    else:
+        destination_id = entry["id"].text()
     destination = {"display_name": entry["display_name"].text(destination_id), "config": _NO_ADDRESSES}
     workspace.notifications.adopt(destination_id, destination)
+
+
+def add_offering(service: str, id_field: str, workspace: "Workspace", entry: Field) -> None:
+    """Compute reads node types and runtimes from the settings, which have those of the file's outermost `existing`."""
+    offering_id = entry[id_field].text()
+    if entry not in workspace.account.settings.existing.get(service, ()):
+        workspace.add_offering(service, offering_id, {name: field.value for name, field in entry.items()})
 
 
 def add_job(workspace: "Workspace", entry: Field) -> None:
@@ -106,17 +116,22 @@ def add_job(workspace: "Workspace", entry: Field) -> None:
 
 def add_permissions(workspace: "Workspace", entry: Field) -> None:
     """An inherited level counts as the object's own, since the file need not list the folder that it comes from."""
-    type_name, object_id = _object_named_by(workspace, entry)
+    type_name, object_id = object_named_by(workspace, entry)
+    acl = workspace.permissions.read(type_name, levels_in(entry), object_id)
+    workspace.permissions.change(type_name, object_id, acl, merge=True)
+
+
+def levels_in(entry: Field) -> list[Json]:
+    """Gives each level of an entry of `permissions` with its holder, as a request to set it would."""
     requests = []
     for holder in document_of(entry, find_operation("permissions.get")).get("access_control_list", ()):
         levels = holder.get("all_permissions", [holder])
         is_admins = holder.get("group_name") == ADMINS
         requests += [holder | level for level in levels if not (is_admins and level.get("inherited"))]
-    acl = workspace.permissions.read(type_name, requests, object_id)
-    workspace.permissions.change(type_name, object_id, acl, merge=True)
+    return requests
 
 
-def _object_named_by(workspace: "Workspace", entry: Field) -> tuple[str, str]:
+def object_named_by(workspace: "Workspace", entry: Field) -> tuple[str, str]:
     """`object_id` is as the API gives it, such as `/jobs/7`. A notebook or a folder is named by `path`."""
     if entry["path"] and not entry["object_id"]:
         status = workspace.files.status(entry["path"].text())

@@ -95,6 +95,11 @@ class AccountIdentity(Identity):
         self.write(Principal(kind, principal_id), fields)
         return principal_id
 
+    def put_as_made_here(self, kind: PrincipalKind, name: str, document: Json, principal_id: str) -> None:
+        """Adds a principal as the account's API does, but with this id."""
+        self._made_here[principal_id] = True
+        self.put(kind, name, document, principal_id)
+
     def write(self, principal: Principal, document: Json) -> None:
         old = self.principals[principal.kind].get(principal.id)
         name_field = NAME_FIELDS[principal.kind]

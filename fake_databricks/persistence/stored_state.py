@@ -85,8 +85,6 @@ class StoredState(State):
         self._is_closed = False
         self._close_hooks: list[Action] = []
         self._discard_hooks: list[Action] = []
-        self.load_hooks: list[Action] = []
-        self.commit_hooks: list[Action] = []
         self.tables: dict[str, _AnyTable] = {}
         self._sections = {section.name: section for section in transaction.file.sections if section.scope == scope}
         transaction.states[scope] = self
@@ -139,18 +137,21 @@ class StoredState(State):
     def file(self, suffix: str) -> Path:
         return self._folder.path / f"{self._scope}{suffix}"
 
-    def on_load(self, rebuild: Action) -> None:
-        self.load_hooks.append(rebuild)
-        rebuild()
-
     def commit(self) -> None:
         self._transaction.commit()
 
     def undo(self) -> None:
         self._transaction.undo()
 
-    def before_each_commit(self, write: Action) -> None:
-        self.commit_hooks.append(write)
+    @contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        self.commit()
+        try:
+            yield
+        except BaseException:
+            self.undo()
+            raise
+        self.commit()
 
     def after_commit(self, action: Action) -> None:
         self._transaction.after_commit.append(action)

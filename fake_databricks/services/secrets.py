@@ -188,6 +188,9 @@ class Secrets:
         keys.add(key.lower())
         self._judge.arrived(arrival_of_secret(scope.id, key))
 
+    def scope_named(self, name: str) -> StoredScope | None:
+        return self._scopes.get(name.lower())
+
     def holds(self, scope_name: str, key: str) -> bool:
         """Says whether a secret exists. A Key Vault may have any."""
         return scope_name.lower() in self._key_vaults or (scope_name.lower(), key.lower()) in self._secrets

@@ -8,7 +8,7 @@ from fake_databricks.existing.loading import SERVICES
 from fake_databricks.existing.securables import KINDS
 from fake_databricks.existing.workspace_objects import OBJECT_TYPES
 from fake_databricks.resources.registry import resource_of
-from fake_databricks.services.catalog.kinds import SecurableKind, kinds_in_full_name
+from fake_databricks.services.catalog.kinds import CREDENTIAL_KINDS, SecurableKind, kinds_in_full_name
 from fake_databricks.services.files.notebooks import COMMENT_MARKS
 from workspace_schema.values import (
     ANY_MAPPING,
@@ -35,7 +35,7 @@ _NAME = reference("name")
 def existing() -> Json:
     services = {service: _declared(resource_name) for service, resource_name in RESOURCES.items()}
     services |= {service: _securables(kind) for service, (kind, _) in KINDS.items()}
-    return closed_mapping(SERVICES, services | _principals() | _paths() | _access() | _others())
+    return closed_mapping(SERVICES, services | _principals() | _hosts() | _paths() | _access() | _others())
 
 
 def _entries(description: str, properties: Json, *needs: Collection[str]) -> Json:
@@ -65,24 +65,52 @@ def _securables(kind: SecurableKind) -> Json:
     others = {}
     if kind == "external_location":
         others["url"] = described(TEXT, "Its path in cloud storage.")
+    elif kind in CREDENTIAL_KINDS:
+        others["id"] = _ID
     properties = name_parts | {"full_name": described(TEXT, "Its whole name, with dots between the parts.")} | others
     description = f"The {kind.replace('_', ' ')}s of Unity Catalog, in the API's fields."
-    return _entries(description, properties, [*name_parts, *others], ["full_name", *others])
+    return _entries(description, properties, [*name_parts], ["full_name"], *([field] for field in others))
 
 
 def _principals() -> Json:
-    def entries(description: str, name_field: str, name_field_in_python: str) -> Json:
+    def entries(description: str, name_field: str, name_field_in_python: str, *other_names: str) -> Json:
         properties = {
             "id": _ID,
             name_field: described(TEXT, "The name that grants and permissions know it by."),
             name_field_in_python: described(TEXT, f"Another spelling of {name_field}."),
         }
-        return _entries(description, properties, [name_field], [name_field_in_python])
+        properties |= dict.fromkeys(other_names, _NAME)
+        return _entries(description, properties, *([name] for name in properties if name != "id"))
 
-    return {
+    in_a_workspace = {
         "users": entries("Users, in SCIM's fields.", "userName", "user_name"),
-        "service_principals": entries("Service principals, in SCIM's fields.", "applicationId", "application_id"),
+        "service_principals": entries(
+            "Service principals, in SCIM's fields.", "applicationId", "application_id", "displayName", "display_name"
+        ),
         "groups": entries("Groups, in SCIM's fields.", "displayName", "display_name"),
+    }
+    in_the_account = {
+        f"account.{service}": schema | {"description": "Principals of the account that are in no workspace."}
+        for service, schema in in_a_workspace.items()
+    }
+    return in_a_workspace | in_the_account
+
+
+def _hosts() -> Json:
+    workspace = {
+        "workspace_id": described(integer(least=1), "Its id."),
+        "workspace_name": _NAME,
+        "existing": {"$ref": "#/properties/existing"},
+    }
+    metastore = {
+        "metastore_id": _ID,
+        "name": _NAME,
+        "region": described(TEXT, "Its region."),
+        "workspace_ids": described(list_of(integer(least=1)), "The workspaces that are assigned to it."),
+    }
+    return {
+        "account.workspaces": _entries("Further workspaces.", workspace, ["workspace_id"], ["workspace_name"]),
+        "account.metastores": _entries("Further metastores.", metastore, ["metastore_id"], ["name"], ["region"]),
     }
 
 
@@ -144,12 +172,16 @@ def _others() -> Json:
     secret |= dict.fromkeys(("string_value", "bytes_value", "value"), no_value)
     misplaced = dict.fromkeys(("name", "tasks"), described({"type": "null"}, "This belongs under settings."))
     destination = {"id": _ID, "display_name": _NAME}
+    data_source = {"id": _ID, "name": _NAME, "warehouse_id": described(TEXT, "The id of its warehouse.")}
     tag_policy = {"tag_key": described(TEXT, "The key of the tag that it governs.")}
     runtime = {"key": described(TEXT, "Its version, such as 15.4.x-scala2.12.")}
     return {
         "secrets": _entries("Secret scopes, secrets and the entries of their ACLs.", secret, ["scope"], ["name"]),
         "jobs": _entries("Jobs, which need no tasks.", JOB_PROPERTIES | misplaced),
-        "notification_destinations": _entries("Destinations, to which nothing is sent.", destination, ["id"]),
+        "notification_destinations": _entries(
+            "Destinations, to which nothing is sent.", destination, ["id"], ["display_name"]
+        ),
+        "data_sources": _entries("Warehouses, by their ids as legacy data sources.", data_source, ["id"], ["name"]),
         "tag_policies": _entries("The policies of governed tags.", tag_policy, ["tag_key"]),
         "node_types": _entries("Node types beyond those that the fake knows.", {"node_type_id": _ID}, ["node_type_id"]),
         "spark_versions": _entries("Runtimes beyond those that the fake knows.", runtime, ["key"]),

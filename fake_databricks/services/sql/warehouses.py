@@ -27,6 +27,8 @@ class Warehouses:
         self._warehouses = warehouses
         self._ids = ids
         self._built_in_ids = state.table("built-in warehouses", str, str)
+        self._given_data_source_ids = state.table("existing data sources", str, str)
+        """By the id of its warehouse. Any other data source's id follows from that of its warehouse."""
         state.once("starter warehouse", self._create_starter)
 
     def _create_starter(self) -> None:
@@ -50,7 +52,11 @@ class Warehouses:
         ]
 
     def data_source_id(self, warehouse_id: str) -> str:
-        return str(self._ids.derived("data source", warehouse_id))
+        return self._given_data_source_ids.get(warehouse_id) or str(self._ids.derived("data source", warehouse_id))
+
+    def adopt_data_source(self, data_source_id: str, warehouse_id: str) -> None:
+        """Gives a warehouse the data source that it has on Databricks."""
+        self._given_data_source_ids[warehouse_id] = data_source_id
 
     def warehouse_id_of(self, data_source_id: str) -> str:
         for warehouse_id in self._warehouses.ids():

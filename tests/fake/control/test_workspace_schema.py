@@ -145,7 +145,7 @@ def test_a_spoiled_file_that_is_still_read_is_not_marked():
         "existing: {clusters: [{id: a}]}",
         "existing: {catalogs: [sales]}",
         "existing: {tables: [{name: orders}]}",
-        "existing: {external_locations: [{name: lake}]}",
+        "existing: {external_locations: [{comment: lake}]}",
         "existing: {users: [{name: ana}]}",
         "existing: {workspace: [{path: /a, object_type: FOLDER}]}",
         "existing: {secrets: [{scope: a, key: b, string_value: c}]}",
