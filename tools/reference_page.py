@@ -82,6 +82,8 @@ MEMBERS_FOR_USERS: dict[type, tuple[str, ...]] = {
         "settings",
         "url",
         "reset",
+        "add_existing",
+        "holds",
         "inventory",
         "is_working",
         "drop_securables",

@@ -109,8 +109,7 @@ def holds(name: str, workspace: "Workspace", entry: Field) -> bool:
     if name in ("repos", "experiments") and spellings[0].startswith("/"):
         path = "/".join(path_parts(spellings[0]))
         spellings += [f"/{path}", f"/Workspace/{path}"]
-    namesakes = (each for text in spellings for each in collection.namesakes({resource.name_field: text}))
-    return any(not resource.is_removed(each) for each in namesakes)
+    return any(collection.namesakes({resource.name_field: text}) for text in spellings)
 
 
 def add_data_source(workspace: "Workspace", entry: Field) -> None:

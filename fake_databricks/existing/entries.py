@@ -24,6 +24,10 @@ def document_of(entry: Field, reading: Operation, model: object = None) -> Json:
     fields = table.fields_of(model if isinstance(model, str) else reading.reply)
     refuse_misspelt_keys(entry, fields)
     written = {name: field.value for name, field in entry.items()}
+    for name, value in written.items():
+        # A file's scalars are all text, and an entry from Python must mean the same.
+        if fields.get(name) == "string" and isinstance(value, int | float):
+            written[name] = entry[name].text()
     return conform_request(written, reading._replace(arguments=fields), [], checks_enums=False)
 
 

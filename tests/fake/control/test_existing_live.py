@@ -4,8 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from fake_databricks import SetupError, Workspace
+from fake_databricks import FakeDatabricks, SetupError, Workspace
 from fake_databricks.existing.loading import SERVICES
+from kept import KeptFake
 
 FIRST_ID = 1234567890123456
 BY_NAME = {
@@ -87,6 +88,7 @@ BY_ID = {
     "users": {"id": 42, "userName": "bo@example.com", "active": True},
     "clusters": {"cluster_id": "0101-1-a", "num_workers": 2},
     "warehouses": {"id": "abc"},
+    "experiments": {"experiment_id": 12},
     "storage_credentials": {"id": "11111111-2222-4333-8444-555555555555"},
     "external_locations": {"url": "s3://lake/raw"},
     "jobs": {"job_id": 7},
@@ -131,3 +133,132 @@ def test_a_mistake_leaves_nothing_behind():
     assert held(workspace, BY_NAME) == set()
     assert workspace.clock.now == now
     assert workspace.add_existing(EVERYTHING) == Workspace({"cloud": "aws"}).add_existing(EVERYTHING)
+
+
+def test_a_store_keeps_what_was_added_until_a_reset(tmp_path):
+    listed = {service: [entry] for service, entry in BY_ID.items()}
+    with KeptFake(tmp_path / "state", {"existing": listed}) as fake:
+        with pytest.raises(SetupError):
+            fake.workspace.add_existing(EVERYTHING | {"permissions": [{"object_id": "7"}]})
+        assert held(fake.workspace, BY_NAME) == set()
+        fake.workspace.add_existing(EVERYTHING)
+
+        fake.restart()
+        assert held(fake.workspace, BY_NAME) == set(SERVICES)
+
+        fake.workspace.reset()
+        fake.restart()
+        assert held(fake.workspace, BY_NAME) == set()
+        assert held(fake.workspace, BY_ID) == set(BY_ID)
+
+
+def test_a_finding_that_waits_for_an_object_goes_only_when_that_is_really_added():
+    workspace = Workspace()
+    task = {"task_key": "load", "notebook_task": {"notebook_path": "/Shared/load"}}
+    workspace.jobs.create({"name": "nightly", "tasks": [task]}, "2.2")
+    notebook = {"workspace": [{"path": "/Shared/load"}]}
+
+    with pytest.raises(SetupError):
+        workspace.add_existing(notebook | {"permissions": [{"object_id": "7"}]})
+    assert ["/Shared/load" in finding.message for finding in workspace.account.findings()] == [True]
+
+    workspace.add_existing(notebook)
+    assert workspace.account.findings() == []
+
+
+def test_a_listed_workspace_has_its_own_objects_and_its_own_metastore():
+    inner = {"catalogs": [{"name": "sales"}], "clusters": [{"cluster_id": "c"}], "groups": [{"displayName": "ops"}]}
+    existing = {
+        "account.workspaces": [{"workspace_id": 77, "workspace_name": "prod", "existing": inner}],
+        "account.metastores": [{"metastore_id": "m", "region": "north", "workspace_ids": [77]}],
+    }
+    first = Workspace({"existing": existing})
+    prod = first.account.existing_workspace("prod")
+    entries = {service: entry for service, [entry] in inner.items()}
+
+    assert (prod.id, prod.metastore.root.id) == (77, "m")
+    assert held(prod, entries) == set(inner)
+    assert held(first, entries) == set()
+    assert prod.holds("schemas", {"full_name": "main.default"})
+    assert first.holds("account.metastores", {"region": "north", "workspace_ids": [77]})
+    assert not first.holds("account.metastores", {"metastore_id": "m", "workspace_ids": [77, FIRST_ID]})
+
+
+@pytest.mark.parametrize(
+    ("service", "in_the_account", "in_the_workspace"),
+    [
+        ("users", {"id": 5, "userName": "ana@example.com"}, {"userName": "Ana@example.com"}),
+        ("groups", {"id": 5, "displayName": "ops"}, {"id": 5, "displayName": "another name"}),
+        ("service_principals", {"id": 5, "applicationId": "a", "displayName": "robot"}, {"displayName": "robot"}),
+    ],
+)
+def test_a_workspace_is_given_the_principal_that_the_account_has(service, in_the_account, in_the_workspace):
+    workspace = Workspace({"existing": {f"account.{service}": [in_the_account]}})
+    assert not workspace.holds(service, {"id": 5})
+
+    added = workspace.add_existing({service: [in_the_workspace]})
+
+    assert added == {("workspace assignment", f"{FIRST_ID}|5")}
+    assert workspace.holds(service, {field: value for field, value in in_the_account.items() if field != "id"})
+
+
+def test_a_workspace_lists_the_members_of_a_group_of_the_account():
+    existing = {
+        "account.users": [{"id": 5, "userName": "ana@example.com"}],
+        "account.groups": [{"id": 6, "displayName": "ops", "members": [{"value": 5}]}],
+        "users": [{"id": 7, "userName": "bo@example.com"}],
+        "groups": [{"displayName": "ops", "members": [{"value": 7}]}],
+    }
+    workspace = Workspace({"existing": existing})
+
+    assert workspace.identity.directory.member_ids("6") == ["5", "7"]
+    assert workspace.account.identity.directory.member_ids("6") == ["5", "7"]
+
+
+def test_what_a_workspace_starts_with_is_held():
+    workspace = Workspace({"cloud": "azure", "existing": {"external_locations": [{"url": "abfss://a@b.c/raw"}]}})
+    entries = {
+        "catalogs": {"name": "SYSTEM"},
+        "schemas": {"full_name": "hive_metastore.default"},
+        "tables": {"full_name": "main.information_schema.tables"},
+        "external_locations": {"url": "abfss://a@b.c/raw/orders"},
+        "users": {"userName": "admins"},
+        "groups": {"displayName": "users"},
+        "account.groups": {"displayName": "account users"},
+        "account.workspaces": {"workspace_id": FIRST_ID},
+        "account.network_policies": {"network_policy_id": "default-policy"},
+        "cluster_policies": {"name": "Personal Compute"},
+        "workspace": {"path": "/Shared"},
+    }
+
+    assert held(workspace, entries) == set(entries)
+    assert not workspace.holds("account.groups", {"displayName": "users"})
+    assert not workspace.holds("external_locations", {"url": "abfss://a@b.c/rawer"})
+
+
+def test_a_workspace_with_no_metastore_holds_and_takes_no_securable():
+    workspace = Workspace().account.create_workspace("new")
+
+    assert not workspace.holds("catalogs", {"name": "main"})
+    with pytest.raises(SetupError, match="No metastore assigned"):
+        workspace.add_existing({"catalogs": [{"name": "sales"}]})
+
+
+@pytest.mark.parametrize(
+    ("service", "problem"), [("cluster", "did you mean 'clusters'"), ("clusters", "cluster_id: is required")]
+)
+def test_a_question_that_identifies_nothing_is_refused(service, problem):
+    with pytest.raises(SetupError, match=problem):
+        Workspace().holds(service, {})
+
+
+def test_a_client_can_use_what_was_added_by_its_id():
+    with FakeDatabricks() as fake:
+        fake.workspace.add_existing(
+            {"data_sources": [{"id": "old"}], "storage_credentials": [{"id": "c", "name": "a"}]}
+        )
+        client = fake.client()
+
+        assert client.queries_legacy.create(name="q", query="SELECT 1", data_source_id="old").data_source_id == "old"
+        metastore = client.metastores.update(client.metastores.current().metastore_id, storage_root_credential_id="c")
+        assert metastore.storage_root_credential_name == "a"
