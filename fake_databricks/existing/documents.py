@@ -86,11 +86,16 @@ def add(name: str, workspace: "Workspace", entry: Field) -> None:
             collection.delete(collection.id_of(namesake))
     if name == "sql/warehouses":  # The fake's own must stay, and must not be found by the listed one's name.
         own_id = workspace.warehouses.default_id
+        if document.get("id") == own_id:  # The entry was read from another fake.
+            collection.set_fields(own_id, **document)
+            return
         if collection.get(own_id)["name"] == document.get("name"):
             collection.set_fields(own_id, name=f"{document['name']} of the fake")
     creator = next((entry[field].value for field in _CREATOR_FIELDS if entry[field]), None)
     with as_creator(workspace, creator):
         document_id = collection.id_of(collection.adopt(_what_every_one_has(resource, document) | document))
+    if name == "cluster-policies" and document.get("is_default") and not creator:
+        collection.set_fields(document_id, creator_user_name=None)  # Having no creator marks it as Databricks' own.
     if name == "repos" and (path := document.get("path")):
         make_folders(workspace, posixpath.dirname(path))
         workspace.files.link(path, Link(name, document_id, "REPO"), is_folder=True, object_id=int(document_id))

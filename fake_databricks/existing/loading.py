@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from fake_databricks.core.documents import Field
-from fake_databricks.core.errors import ApiError
+from fake_databricks.core.errors import ApiError, SetupError
 from fake_databricks.existing import documents, hosts, principals, securables, workspace_objects
 from fake_databricks.iam.identity import ADMIN
 
@@ -56,6 +56,20 @@ def load_existing(workspace: "Workspace", existing: Existing) -> None:
                 load(workspace, entry)
             except ApiError as error:
                 entry.fail(str(error))
+
+
+def refused_entries(workspace: "Workspace", existing: Existing) -> dict[Field, str]:
+    """Loads all that it can into a workspace made for this trial, and gives each other entry with its problem."""
+    refused: dict[Field, str] = {}
+    with workspace.lock, workspace.identity.acting_as(ADMIN), workspace.judge.only_original_rules():
+        for load, entry in _steps(existing):
+            if entry in refused:
+                continue
+            try:
+                load(workspace, entry)
+            except (ApiError, SetupError) as error:
+                refused[entry] = str(error).removeprefix(entry.path).lstrip(".: ")
+    return refused
 
 
 def _steps(existing: Existing) -> list[tuple[Loader, Field]]:

@@ -7,8 +7,8 @@ from fake_databricks.core.documents import Field
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, omit
 from fake_databricks.existing.entries import refuse_misspelt_keys
-from fake_databricks.iam.directory import NAME_FIELDS, Directory, Principal, PrincipalKind
-from fake_databricks.iam.identity import Identity
+from fake_databricks.iam.directory import NAME_FIELDS, WORKSPACE_GROUP_META, Directory, Principal, PrincipalKind
+from fake_databricks.iam.identity import Identity, default_fields
 from fake_databricks.iam.scim import Scim
 
 if TYPE_CHECKING:
@@ -24,6 +24,9 @@ def add(kind: PrincipalKind, workspace: "Workspace", entry: Field) -> None:
     refuse_misspelt_keys(entry, _KEYS)
     directory = workspace.identity.directory
     name = _name_for(workspace.account.identity.directory, entry, kind)
+    is_local_group = kind == "Groups" and entry["meta"]["resourceType"].text("") == "WorkspaceGroup"
+    if is_local_group and not directory.named(name):
+        _add_local_group(workspace, name, entry["id"])
     principal = directory.named(name) or _bring_in(workspace, kind, name, entry["id"])
     if principal.kind != kind:
         entry.fail(f"another kind of principal is named '{directory.name_of(principal)}'")
@@ -154,6 +157,13 @@ def _bring_in(workspace: "Workspace", kind: PrincipalKind, name: str, id_field: 
         account.put(kind, name, {}, principal.id)
     workspace.identity.assign(principal, ["USER"])
     return principal
+
+
+def _add_local_group(workspace: "Workspace", name: str, id_field: Field) -> None:
+    """The account does not know such a group, so no grant can name it."""
+    group = Principal("Groups", _unused_id(workspace, name, id_field))
+    document = default_fields("Groups", name) | {"id": group.id, "displayName": name, "meta": WORKSPACE_GROUP_META}
+    workspace.identity.directory.write(group, document)
 
 
 def _unused_id(workspace: "Workspace", name: str, id_field: Field) -> str:

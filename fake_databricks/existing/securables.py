@@ -63,6 +63,7 @@ _NOT_IN_INFO = (
     "input_params",
     "table_constraints",
     "row_filter",
+    "has_default_schema",
 )
 
 
@@ -95,6 +96,13 @@ def add(service: str, workspace: "Workspace", entry: Field) -> None:
         metastore.tree.put(_with_columns(metastore, securable, document.get("input_params", {}).get("parameters", [])))
     else:
         metastore.tree.put(securable)
+    if kind == "catalog" and not entry["has_default_schema"].flag(True):
+        _remove_default_schema(metastore, securable)
+
+
+def _remove_default_schema(metastore: Metastore, catalog: Securable) -> None:
+    if schema := metastore.tree.child(catalog, "schema", "default"):
+        metastore.remove(schema)
 
 
 def holds(service: str, workspace: "Workspace", entry: Field) -> bool:
@@ -201,7 +209,7 @@ def _make_catalog(metastore: Metastore, name: str, info: Json) -> Securable:
         return built_ins.system_catalog(metastore)
     catalog = creation.create_catalog(metastore, {"name": name})
     if info.get("catalog_type") in ("FOREIGN_CATALOG", "DELTASHARING_CATALOG"):
-        metastore.remove(metastore.find("schema", f"{catalog.name}.default"))
+        _remove_default_schema(metastore, catalog)
     return catalog
 
 

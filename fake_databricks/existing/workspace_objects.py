@@ -10,6 +10,7 @@ from fake_databricks.core.names import path_parts
 from fake_databricks.core.operations import find_operation
 from fake_databricks.existing.entries import as_creator, document_of, make_folders, refuse_misspelt_keys
 from fake_databricks.iam.identity import ADMINS
+from fake_databricks.services.files.links import Link
 from fake_databricks.services.files.notebooks import COMMENT_MARKS
 
 if TYPE_CHECKING:
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
 
 _TREE_TYPES = {"NOTEBOOK": "notebooks", "FILE": "files", "DIRECTORY": "directories", "REPO": "repos"}
 """The Permissions API's name for each type."""
-OBJECT_TYPES = (*_TREE_TYPES, "DASHBOARD", "LIBRARY")
+_EXPERIMENT = "MLFLOW_EXPERIMENT"
+OBJECT_TYPES = (*_TREE_TYPES, "DASHBOARD", "LIBRARY", _EXPERIMENT)
 _SECRET_STAND_IN = "(the value of an existing secret)"
 _KEY_VAULT = "AZURE_KEYVAULT"
 _NO_ADDRESSES: Json = {"email": {"addresses": []}}
@@ -39,6 +41,8 @@ def add_to_tree(workspace: "Workspace", entry: Field) -> None:
         if object_type == "NOTEBOOK":
             language = entry["language"].choice(COMMENT_MARKS, "PYTHON")
             workspace.files.put(path, b"", "SOURCE", language, overwrite=False)
+        elif object_type == _EXPERIMENT and entry["object_id"].text("") in workspace.services["experiments"]:
+            workspace.files.link(path, Link("experiments", entry["object_id"].text(), _EXPERIMENT))
         else:
             workspace.files.put(path, b"", "RAW", None, overwrite=False)
     if entry["object_id"]:
