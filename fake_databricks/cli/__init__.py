@@ -4,9 +4,10 @@ import os
 import shlex
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import TextIO
 
 import click
 
@@ -24,6 +25,8 @@ from fake_databricks.host.commands import (
 from fake_databricks.server import FakeDatabricks
 
 _SIGNAL_CHECK_SECONDS = 0.2
+_SDK_RETRY_SECONDS = 30
+_CAPTURE_LIMIT = 1000
 
 
 @click.group(cls=Commands)
@@ -101,27 +104,88 @@ def run(workspace: Path | None, execute: bool, command: tuple[str, ...]) -> None
 
 
 @main.command()
+@click.option("--run-id", type=int, help="Capture this run, which has ended: its job, attempts, timings and outputs.")
+@click.option("--surroundings", is_flag=True, help="Capture what exists in the workspace, with no secret and no row.")
 @click.option(
-    "--run-id", type=int, required=True, help="A run that has ended, in the workspace that the environment names."
+    "--limit",
+    type=click.IntRange(min=1),
+    help=f"With --surroundings, the most objects of each kind. By default, {_CAPTURE_LIMIT}.",
 )
 @click.option(
-    "--out",
-    type=click.File("w", encoding="utf-8", atomic=True, lazy=True),
-    default="-",
-    help="By default, standard output.",
+    "--catalog",
+    "catalogs",
+    metavar="NAME",
+    multiple=True,
+    help="With --surroundings, a catalog to look inside. Repeatable. By default, all but foreign ones.",
 )
-def capture(run_id: int, out: TextIO) -> None:
-    """Write a workspace file that replays a run: its job, attempts, timings and outputs. It only reads."""
+@click.option(
+    "--folder",
+    "folders",
+    metavar="PATH",
+    multiple=True,
+    help="With --surroundings, a folder to walk, also under /Volumes or dbfs:/. Repeatable. By default, /.",
+)
+@click.option(
+    "--out", type=click.Path(dir_okay=False, allow_dash=True), default="-", help="By default, standard output."
+)
+def capture(
+    run_id: int | None,
+    surroundings: bool,
+    limit: int | None,
+    catalogs: tuple[str, ...],
+    folders: tuple[str, ...],
+    out: str,
+) -> None:
+    """Write a workspace file from the workspace that the environment names. It only reads."""
+    from fake_databricks.capture.output import write_whole
+
+    if surroundings == (run_id is not None):
+        raise click.UsageError("Give either --run-id or --surroundings.")
+    if run_id is not None:
+        if limit or catalogs or folders:
+            raise click.UsageError("--limit, --catalog and --folder need --surroundings.")
+        write_whole(out, partial(_captured_run, run_id))
+        return
+    if out.lower().endswith(".json"):
+        raise click.UsageError("--surroundings writes YAML with comments, which would not load from a .json file.")
+    for folder in folders:
+        if not folder.startswith(("/", "dbfs:/")):
+            raise click.UsageError(f"--folder must start with / or dbfs:/, and {folder!r} does not.")
+    write_whole(out, partial(_captured_surroundings, limit or _CAPTURE_LIMIT, catalogs, folders or ("/",)))
+
+
+def _captured_run(run_id: int) -> str:
     import yaml
     from databricks.sdk import WorkspaceClient
     from databricks.sdk.config import Config
 
-    from fake_databricks.cli.capture import Capture
+    from fake_databricks.capture.run import Capture
+
+    with _explained(f"cannot capture run {run_id}"):
+        client = WorkspaceClient(config=Config(retry_timeout_seconds=_SDK_RETRY_SECONDS))
+        file = Capture(client.jobs, os.environ).workspace_file(run_id)
+    return yaml.safe_dump(file, sort_keys=False, allow_unicode=True)
+
+
+def _captured_surroundings(limit: int, catalogs: tuple[str, ...], folders: tuple[str, ...]) -> str:
+    from databricks.sdk.config import Config
+
+    from fake_databricks.capture.surroundings import capture_surroundings
+    from fake_databricks.capture.survey import Bounds
+
+    with _explained("cannot capture the surroundings"):
+        config = Config(retry_timeout_seconds=_SDK_RETRY_SECONDS)
+        captured = capture_surroundings(config, Bounds(limit, catalogs, folders))
+    click.echo(captured.summary, err=True)
+    return captured.text
+
+
+@contextmanager
+def _explained(failure: str) -> Iterator[None]:
+    """The SDK and the network raise these, in words that may quote a credential."""
     from fake_databricks.core import masking
 
     try:
-        client = WorkspaceClient(config=Config(retry_timeout_seconds=30))
-        file = Capture(client.jobs, os.environ).workspace_file(run_id)
+        yield
     except (OSError, ValueError) as error:
-        raise SetupError(masking.clean(f"cannot capture run {run_id}: {error}", os.environ)) from None
-    out.write(yaml.safe_dump(file, sort_keys=False, allow_unicode=True))
+        raise SetupError(masking.clean(f"{failure}: {error}", os.environ)) from None
