@@ -3,6 +3,7 @@
 import json
 
 from fake_databricks import FakeDatabricks
+from fake_databricks.account import FIRST_WORKSPACE_ID
 from support import command
 
 MIRA = "mira@example.com"
@@ -43,6 +44,7 @@ def _acl(object_id, level, **holder):
 
 
 EXISTING = {
+    "account.metastores": [{"metastore_id": "m-1", "name": "uk", "workspace_ids": [FIRST_WORKSPACE_ID]}],
     "users": [{"id": 41, "userName": "otto@example.com", "entitlements": [{"value": "allow-cluster-create"}]}],
     "service_principals": [{"id": 43, "applicationId": DEPLOYER, "displayName": "deployer"}],
     "groups": [
@@ -80,6 +82,8 @@ EXISTING = {
         {"name": "samples", "owner": "System user"},
         {"name": "mirror", "catalog_type": "FOREIGN_CATALOG", "connection_name": "crm"},
     ],
+    "shares": [{"name": "figures"}],
+    "recipients": [{"name": "partner", "activation_url": f"https://sharing.invalid/{SECRET}"}],
     "volumes": [{"full_name": "sales.raw.inbox"}],
     "files": [{"path": "/Volumes/sales/raw/inbox/libs/a.whl"}],
     "dbfs": [{"path": "/FileStore/a.jar"}],

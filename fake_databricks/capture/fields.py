@@ -97,6 +97,8 @@ _FIELDS = {
         input_params.parameters.name input_params.parameters.type_text
     """,
     "registered_models": f"full_name {_SECURABLE} storage_location",
+    "shares": f"name {_SECURABLE}",
+    "recipients": f"name authentication_type {_SECURABLE}",
     "grants": "securable_type full_name privilege_assignments.principal privilege_assignments.privileges",
 }
 

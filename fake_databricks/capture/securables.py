@@ -1,9 +1,10 @@
 """This module reads the objects of Unity Catalog and their grants. It runs no query, so it meets no row."""
 
+from fake_databricks.account import FIRST_WORKSPACE_ID
 from fake_databricks.capture.fields import kept_fields
 from fake_databricks.capture.gaps import GapKind
 from fake_databricks.capture.survey import Survey, with_progress
-from fake_databricks.core.json_objects import Json
+from fake_databricks.core.json_objects import Json, pick
 from fake_databricks.services.catalog.rules import INFORMATION_SCHEMA, SYSTEM_CATALOG
 from fake_databricks.services.catalog.tree import LEGACY_CATALOG
 
@@ -15,6 +16,8 @@ _IN_THE_METASTORE: dict[str, tuple[str, Json]] = {
     "external_locations": ("list", _IN_PAGES),
     "connections": ("list", _IN_PAGES),
     "catalogs": ("list", _IN_PAGES),
+    "shares": ("list_shares", _IN_PAGES),
+    "recipients": ("list", _IN_PAGES),
     "tag_policies": ("list_tag_policies", {}),
 }
 _IN_A_SCHEMA: dict[str, Json] = {"volumes": {}, "tables": _IN_PAGES, "functions": _IN_PAGES, "registered_models": {}}
@@ -33,7 +36,12 @@ _SECURABLE_TYPES = {
 _CATALOGS_OF_DATABRICKS = (SYSTEM_CATALOG, "samples")
 
 
-def read_securables(survey: Survey, metastore_id: str | None) -> None:
+def read_securables(survey: Survey, metastore: Json) -> None:
+    """`metastore` is the summary, which is empty if the workspace has not given one."""
+    metastore_id = metastore.get("metastore_id")
+    if metastore_id:
+        entry = pick(metastore, "metastore_id", "name") | {"workspace_ids": [FIRST_WORKSPACE_ID]}
+        survey.existing["account.metastores"].append(entry)
     for service, (method, arguments) in with_progress("the metastore", _IN_THE_METASTORE.items()):
         survey.take(service, survey.reader.listing(f"{service}.{method}", **arguments))
     for catalog_name in with_progress("catalogs", _catalogs_to_open(survey)):

@@ -74,7 +74,7 @@ def _read_all(survey: Survey, caller: Json) -> Json:
     metastore: Json = {}
     with survey.trying("the metastore"):
         metastore = survey.reader.get("metastores.summary")
-    securables.read_securables(survey, metastore.get("metastore_id"))
+    securables.read_securables(survey, metastore)
     workspace_objects.read_permissions(survey)
     workspace_objects.read_offerings(survey)
     principals.add_named_principals(survey)

@@ -29,7 +29,7 @@ LOOK_UPS = [
     ("volume", 'name = "sales.raw.inbox"', "volume_info[0].volume_id"),
     ("external_location", 'name = "lake"', "external_location_info[0].url"),
     ("storage_credential", 'name = "lake_key"', "id"),
-    ("current_metastore", "", "metastore_info[0].region"),
+    ("current_metastore", "", "metastore_info[0].global_metastore_id"),
 ]
 
 
