@@ -20,11 +20,13 @@ logger = logging.getLogger(__name__)
 
 _SCIM = "/api/2.0/preview/scim/v2"
 _SCIM_PAGE_SIZE = 100
-_TIMEOUT_SECONDS = 120
+_TIMEOUT_SECONDS = 60
+SIGN_IN_TIMEOUT_SECONDS = 10
+"""A listing may be slow, but a host that never answers should be found out soon."""
 _RETRY = Retry(
     total=9,
     connect=3,
-    read=5,
+    read=3,
     other=0,
     status_forcelist=(HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE),
     backoff_factor=0.25,
@@ -75,7 +77,7 @@ class ApiReader:
             arguments[operation.token_argument or "page_token"] = token
 
     def caller(self) -> Json:
-        return self._fetch(f"{_SCIM}/Me", {})
+        return self._fetch(f"{_SCIM}/Me", {}, SIGN_IN_TIMEOUT_SECONDS)
 
     def principals(self, kind: str) -> Iterator[Json]:
         """SCIM has pages by position, and not by token."""
@@ -88,10 +90,10 @@ class ApiReader:
             yield from principals
             count += len(principals)
 
-    def _fetch(self, path: str, query: Json) -> Json:
+    def _fetch(self, path: str, query: Json, timeout_seconds: int = _TIMEOUT_SECONDS) -> Json:
         logger.info("GET %s", escape_unprintable(path))
         reply = self._session.get(
-            self._host + path, params=query, auth=self._signed, timeout=_TIMEOUT_SECONDS, allow_redirects=False
+            self._host + path, params=query, auth=self._signed, timeout=timeout_seconds, allow_redirects=False
         )
         try:
             document = reply.json()

@@ -170,11 +170,12 @@ def _captured_run(run_id: int) -> str:
 def _captured_surroundings(limit: int, catalogs: tuple[str, ...], folders: tuple[str, ...]) -> str:
     from databricks.sdk.config import Config
 
+    from fake_databricks.capture.reader import SIGN_IN_TIMEOUT_SECONDS
     from fake_databricks.capture.surroundings import capture_surroundings
     from fake_databricks.capture.survey import Bounds
 
     with _explained("cannot capture the surroundings"):
-        config = Config(retry_timeout_seconds=_SDK_RETRY_SECONDS)
+        config = Config(retry_timeout_seconds=SIGN_IN_TIMEOUT_SECONDS, http_timeout_seconds=SIGN_IN_TIMEOUT_SECONDS)
         captured = capture_surroundings(config, Bounds(limit, catalogs, folders))
     click.echo(captured.summary, err=True)
     return captured.text
