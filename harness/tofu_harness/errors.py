@@ -3,10 +3,23 @@
 from collections.abc import Sequence
 
 from fake_databricks.core.errors import UnmetExpectation
+from fake_databricks.core.rules import Finding
 
 
 class CheckFailed(UnmetExpectation):
     """This error means that something did not hold, such as a plan's expected counts. A command exits with 1 on it."""
+
+
+class NamesRefused(CheckFailed):
+    """This error means that a module names something which is not there, and which must not be assumed."""
+
+    def __init__(self, refused: Sequence[tuple[Finding, str | None]]) -> None:
+        lines = [f"{address or finding.subject}: {finding.message}" for finding, address in refused]
+        super().__init__("\n".join([f"{self.HEADLINE}:", *lines]))
+        self.refused = refused
+        """Each comes with the address of the block that has the name, if that is known."""
+
+    HEADLINE = "the module names what cannot be assumed to exist"
 
 
 class TofuError(CheckFailed):

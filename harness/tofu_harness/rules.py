@@ -58,3 +58,30 @@ DBT_SELECTS_A_MODEL = Rule(
     "Correct the contract's `model` or the command's `--select`, or add that model to the dbt project.",
     "finding",
 )
+PROVIDER_HAS_ITS_SOURCE = Rule(
+    "provider-source",
+    'A module gives the Databricks provider the source "databricks/databricks".',
+    OUR_OWN,
+    'Put `databricks = { source = "databricks/databricks" }` in the module\'s required_providers.',
+    "finding",
+)
+NOTHING_MADE_IS_ASSUMED = Rule(
+    "assumed-name-is-own",
+    "What is assumed to exist is nothing that the module itself makes, and no slip for it.",
+    OUR_OWN,
+    "Refer to the resource that makes it. If it is another object, list it under `existing` in the workspace file.",
+)
+OVERRIDE_IS_USED = Rule(
+    "stand-in-override-unused",
+    "Each of the `attributes` in a module's providers.hcl is one that the module reads of a stood-in block.",
+    OUR_OWN,
+    "Correct the key, or take it out.",
+    "finding",
+)
+DEFAULTS_PLAN = Rule(
+    "variable-default-fails",
+    "A module can be planned with the default that a variable has.",
+    OUR_OWN,
+    "Take the default out, so that callers must give a value, or let the module do without one.",
+    "finding",
+)

@@ -41,6 +41,7 @@ def check_each(
             for one_report in workers.map(partial(_check_one, options, report.tofu), deployments):
                 report.steps += one_report.steps
                 report.warnings += one_report.warnings
+                report.assumptions |= one_report.assumptions
                 report.deployed_as = report.deployed_as or one_report.deployed_as
                 reports.append(one_report)
                 if one_report.provider and one_report.provider not in providers:

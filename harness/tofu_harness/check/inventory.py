@@ -51,8 +51,11 @@ class Inventory:
                     survivors.append(f"{address} ({' '.join(item)})")
         return survivors
 
-    def leftovers(self) -> Items:
-        """Returns what is new. What a workspace began with is unknown if it was added in the middle of an apply."""
+    def leftovers(self, assumed: Items) -> Items:
+        """Returns what is new, and not `assumed`.
+
+        What a workspace began with is unknown if it was added in the middle of an apply.
+        """
         by_workspace = self._by_workspace()
         owned = self._owned_by_workspaces(by_workspace)
         # A workspace that was added for a host comes with its assignments, whose names start with its id.
@@ -60,7 +63,7 @@ class Inventory:
         items = {item for item in self.now() - owned - self._at_start if item[1].partition("|")[0] not in added}
         for workspace_id, held in by_workspace.items():
             items |= (held & owned) - self._workspaces_at_start.get(workspace_id, held)
-        return items
+        return items - assumed
 
     def _by_workspace(self) -> dict[str, Items]:
         """A workspace's items include those of its metastore."""

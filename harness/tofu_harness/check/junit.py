@@ -38,8 +38,9 @@ def to_junit(report: Report) -> bytes:
         case = _add_element(suite, "testcase", classname=finding.path, name=name, time=0, **_place(finding))
         text = "\n".join(describe_findings([finding]))
         _add_element(case, "failure", text, message=finding.message, type=finding.rule)
-    if report.findings and not report.strict:
-        _add_element(suite, "system-out", "\n".join(describe_findings(report.findings, most=None)))
+    other_findings = [] if report.strict else report.findings
+    if lines := [*report.describe_assumptions(), *describe_findings(other_findings, most=None)]:
+        _add_element(suite, "system-out", "\n".join(lines))
     indent(root)
     return bytes(tostring(root, encoding="utf-8", xml_declaration=True))
 

@@ -14,6 +14,7 @@ class CheckOptions:
     build: bool
     each: bool
     strict: bool
+    assume: bool
     principal: str | None
     tofu: str | None
     provider: str | None
@@ -21,4 +22,6 @@ class CheckOptions:
     allow_providers: Sequence[str]
     allow_provisioners: bool
     parallelism: int
+    takes_environment: bool = True
+    """Whether the user's `TF_VAR_*` variables count."""
     tofu_environment: Mapping[str, str] = field(default_factory=dict)

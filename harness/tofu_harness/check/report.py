@@ -1,11 +1,13 @@
 """This module holds what a check found, and writes it as text and as JSON."""
 
 import textwrap
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.masking import escape_unprintable
+from tofu_harness.assume.listing import Assumption, describe_assumptions
 from tofu_harness.check.remarks import Remark, counted, describe_refusals
 
 StepName = Literal["input", "init", "plan", "apply", "re-plan", "build", "destroy", "faults"]
@@ -63,6 +65,8 @@ class Report:
     strict: bool = False
     """Whether a finding fails the check."""
     deployed_as: str | None = None
+    assumptions: dict[str, list[Assumption]] = field(default_factory=dict)
+    """These go by the first PATH of each deployment."""
 
     @property
     def failed_steps(self) -> list[Step]:
@@ -76,6 +80,18 @@ class Report:
     def has_started_a_run(self) -> bool:
         return any(step.data.get("run_id") for step in self.steps)
 
+    def describe_assumptions(self) -> Iterator[str]:
+        for path, assumptions in self.assumptions.items():
+            yield f"Assumed for {escape_unprintable(path)}:"
+            yield from describe_assumptions(assumptions)
+
+    def _caveats(self) -> Iterator[str]:
+        assumptions = [each for listed in self.assumptions.values() for each in listed]
+        if sources := sorted({each.subject for each in assumptions if each.kind == "stand-in"}):
+            yield f"A stand-in ran for {escape_unprintable(', '.join(sources))}, so that is not checked."
+        if invented := [each for each in assumptions if each.kind not in ("file", "stand-in")]:
+            yield f"{counted(len(invented), 'assumption')}."
+
     def verdict(self, *, names_the_deployer: bool) -> str:
         findings = counted(len(self.findings), "finding")
         if self.failed_steps:
@@ -84,7 +100,7 @@ class Report:
             outcome = f"Passed: {len(self.steps)} steps"
         else:
             outcome = f"FAILED: {findings} under --strict, after {len(self.steps)} steps"
-        sentences = [f"{outcome}, with {self.tofu} and {self.provider}."]
+        sentences = [f"{outcome}, with {self.tofu} and {self.provider}.", *self._caveats()]
         if names_the_deployer and self.deployed_as:
             sentences.append(f"Deployed as {escape_unprintable(self.deployed_as)}.")
         if self.findings and (self.ok or self.failed_steps):
@@ -96,4 +112,5 @@ class Report:
         for step in document["steps"]:
             step.update(step.pop("data"))
         refusals = [refusal for step in document["steps"] for refusal in step["refusals"]]
-        return {"ok": self.ok} | document | {"refusals": refusals}
+        assumptions = [each | {"path": path} for path, listed in document["assumptions"].items() for each in listed]
+        return {"ok": self.ok} | document | {"refusals": refusals, "assumptions": assumptions}

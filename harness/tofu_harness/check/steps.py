@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from fake_databricks import FakeDatabricks, SetupError, UnmetExpectation
 from fake_databricks.core.rules import Finding
@@ -17,12 +18,13 @@ from tofu_harness.check.origins import Origins
 from tofu_harness.check.refusals import Failure, RecentRefusals, Refused, failures_in
 from tofu_harness.check.remarks import Remark, in_reading_order
 from tofu_harness.check.report import Report, Step, StepName
+from tofu_harness.check.setting import cloud_of, fake_with_assumptions
 from tofu_harness.check.versions import Version
-from tofu_harness.driver.fake_launcher import fake_for
 from tofu_harness.driver.findings import UNTIL_EXPECTED
 from tofu_harness.driver.progress import Progress
 from tofu_harness.driver.tofu import Tofu
-from tofu_harness.errors import CheckFailed, TofuError
+from tofu_harness.errors import CheckFailed, NamesRefused, TofuError
+from tofu_harness.module.places import Place
 from tofu_harness.provider.choice import HOW_TO_GET_OFFICIAL
 from tofu_harness.runs.jobs import DeployedJob, jobs_in
 from tofu_harness.runs.selection import select_builds
@@ -31,27 +33,60 @@ from tofu_harness.tofu import events
 from tofu_harness.tofu.plan import Plan
 from tofu_harness.tofu.state import Resource
 
+if TYPE_CHECKING:
+    from tofu_harness.assume.assumer import Assumer
+
 OnStep = Callable[[Step], None]
 
 
+class Checked(NamedTuple):
+    """This is what `init` writes down of a check."""
+
+    assumer: "Assumer | None" = None
+    counts: str | None = None
+    """These are the counts of the first plan."""
+
+
+class _OtherCloud(Exception):
+    """A remote child module has shown that the wrong cloud was assumed."""
+
+
 def run_check(
-    options: CheckOptions, versions: Sequence[Version], report: Report, on_step: OnStep, progress_prefix: str = ""
+    options: CheckOptions,
+    versions: Sequence[Version],
+    report: Report,
+    on_step: OnStep,
+    progress_prefix: str = "",
+    on_end: Callable[[Checked], None] = lambda checked: None,
 ) -> None:
     """Checks one deployment on a fresh fake. Each step is added to `report` and given to `on_step` as it ends."""
-    named_clouds = [version.cloud for version in versions if version.cloud]
-    # With a cloud, a workspace also has the objects that a real one starts with.
-    cloud = named_clouds[0] if named_clouds else "aws"
-    fake = fake_for(options.workspace, options.execute, default_cloud=cloud, strict=options.strict)
+
+    def check_on(cloud: str, *, is_final: bool) -> None:
+        # With a cloud, a workspace also has the objects that a real one starts with.
+        fake = fake_with_assumptions(options, [version.path for version in versions], cloud)
+        try:
+            _Check(fake.start(), options, report, on_step, Progress(progress_prefix), is_final).run(versions, on_end)
+        finally:
+            fake.stop()
+
     try:
-        _Check(fake.start(), options, report, on_step, Progress(progress_prefix)).run(versions)
-    finally:
-        fake.stop()
+        check_on(cloud_of(versions, assume=options.assume), is_final=False)
+    except _OtherCloud as other:
+        check_on(str(other), is_final=True)
 
 
 class _Check:
     def __init__(
-        self, fake: FakeDatabricks, options: CheckOptions, report: Report, on_step: OnStep, progress: Progress
+        self,
+        fake: FakeDatabricks,
+        options: CheckOptions,
+        report: Report,
+        on_step: OnStep,
+        progress: Progress,
+        is_cloud_final: bool,
     ) -> None:
+        self._is_cloud_final = is_cloud_final or "cloud" in fake.account.settings.stated_keys
+        self._first_counts: str | None = None
         self._fake = fake
         self._options = options
         self._report = report
@@ -67,7 +102,7 @@ class _Check:
         self._plan: Plan | None = None
         self._path = ""
 
-    def run(self, versions: Sequence[Version]) -> None:
+    def run(self, versions: Sequence[Version], on_end: Callable[[Checked], None]) -> None:
         self._report.deployed_as = self._deployer.name
         with ExitStack() as cleanup:
             try:
@@ -75,13 +110,19 @@ class _Check:
             except UnmetExpectation:
                 pass  # The step that failed is in the report.
             except SetupError:
-                self._destroy()
+                self._end(versions[0], on_end)
                 raise
-            self._destroy()
+            self._end(versions[0], on_end)
         if self._report.ok and self._fake.problems():
             with suppress(UnmetExpectation), self._step("faults"):
                 self._fake.verify()
         self._report.findings = self._findings.remarks(self._path, self._mask)
+
+    def _end(self, first: Version, on_end: Callable[[Checked], None]) -> None:
+        self._destroy()
+        if self._module and (assumptions := self._module.assumptions):
+            self._report.assumptions[str(first.path)] = assumptions
+        on_end(Checked(self._module.assumer if self._module else None, self._first_counts))
 
     def _deploy_all(self, versions: Sequence[Version], cleanup: ExitStack) -> None:
         module = None
@@ -92,6 +133,7 @@ class _Check:
                     module.use(version.path, variables=version.variables)
                 else:
                     module = self._module = cleanup.enter_context(self._open(version))
+                    self._require_likeliest_cloud(module)
                 self._plan = None
                 self._report.provider = str(module.provider)
                 step.summary = str(module.provider)
@@ -101,6 +143,12 @@ class _Check:
                 self._build(module)
         if module and not self._report.has_started_a_run:
             self._note_that_nothing_ran(module, versions[-1].path)
+
+    def _require_likeliest_cloud(self, module: Tofu) -> None:
+        if module.assumer and not self._is_cloud_final:
+            cloud = module.assumer.versions[0].cloud
+            if cloud != module.assumer.world.cloud:
+                raise _OtherCloud(cloud)
 
     def _note_that_nothing_ran(self, module: Tofu, path: Path) -> None:
         if self._options.build:
@@ -122,9 +170,10 @@ class _Check:
             allow_providers=options.allow_providers,
             allow_provisioners=options.allow_provisioners,
             parallelism=options.parallelism,
-            environment={**users_variables, **options.tofu_environment},
+            environment={**(users_variables if options.takes_environment else {}), **options.tofu_environment},
             progress=self._progress,
             defer_init=True,
+            assume=options.assume,
         )
 
     @contextmanager
@@ -137,6 +186,9 @@ class _Check:
         self._recent_refusals = RecentRefusals(self._fake)
         try:
             yield step
+        except NamesRefused as error:
+            step.fail(CheckFailed(error.HEADLINE))
+            self._add_refusals(step, [Refused(*each) for each in error.refused])
         except UnmetExpectation as error:
             step.fail(error)
             if isinstance(error, TofuError) and error.summaries and self._module:
@@ -172,6 +224,17 @@ class _Check:
         assert self._module
         origins = self._origins(self._module)
         refused = [Refused(finding, None) for finding in of_a_run] or self._recent_refusals.behind(failures, origins)
+        self._add_refusals(step, refused)
+        # An error that no rule has raised has no line of its own.
+        explained = {each.address for each in refused}
+        problems = [(Place(None, each.file, each.line), each.message) for each in step.refusals]
+        problems += [(Place(), failure.text) for failure in failures if failure.address not in explained]
+        hints = (hint for problem in problems for hint in self._module.assumed_causes(*problem))
+        step.details += [hint for hint in dict.fromkeys(hints) if hint not in "\n".join(step.details)]
+
+    def _add_refusals(self, step: Step, refused: Iterable[Refused]) -> None:
+        assert self._module
+        origins = self._origins(self._module)
         for finding, address in dict.fromkeys(refused):
             if address:
                 place = origins.of_address(address, finding.problem)
@@ -191,11 +254,14 @@ class _Check:
             self._inventory.note_new_workspaces()
             self._warn(step, module)
             step.summary = plan.summary
-            step.data = plan.to_json() | {"expected": version.expect}
+            step.data = plan.to_json() | {"expected": version.expect, "stood_in": list(plan.stood_in)}
             if version.expect:
                 plan.expect(version.expect)
                 module.notes.withdraw(UNTIL_EXPECTED)
                 step.summary += ", as expected"
+            if plan.stood_in:
+                step.summary += f"; {len(plan.stood_in)} more stood in for, and not checked"
+            self._first_counts = self._first_counts or plan.counts
             step.details += [change.describe() for change in plan.changes if change.action != "create"]
         with self._step("apply") as step:
             self._applied_module = module
@@ -246,7 +312,7 @@ class _Check:
         # A refresh plans the module again, and the built-in provider would refuse the same argument again.
         would_fail_again = any(HOW_TO_GET_OFFICIAL in detail for detail in last_step.details)
         with suppress(CheckFailed), self._step("destroy") as step:
-            state = module.state_file.resources()
+            state = module.state_file.resources(but_not=module.stood_in_providers)
             in_state = {item for resource in state.values() for item in held_by(resource)}
             unseen = self._inventory.cannot_find(state)
             # A table that a build made would keep its schema from being destroyed.
@@ -266,7 +332,9 @@ class _Check:
             step.details.append(f"destroyed by tofu, but not looked for in the fake: {', '.join(unseen_types)}")
         else:
             step.summary = f"-{len(state)}, all gone"
-        leftovers = sorted(" ".join(item) for item in self._inventory.leftovers())
+        assumer = self._applied_module and self._applied_module.assumer
+        assumed = assumer.surroundings.inventory if assumer and assumer.surroundings else set()
+        leftovers = sorted(" ".join(item) for item in self._inventory.leftovers(assumed))
         outermost = [name for name in leftovers if name.rpartition("/")[0] not in leftovers]
         step.details += [f"left behind, and never in the state: {name}" for name in outermost]
         step.data = {"leftovers": leftovers, "not_looked_for": unseen_types}

@@ -13,6 +13,7 @@ from fake_databricks.host.cache import cache_dir
 from fake_databricks.host.commands import Commands, command_argument, execute_option, run_against, workspace_option
 from tofu_harness.cli.check import check
 from tofu_harness.cli.deploy import apply, plan
+from tofu_harness.cli.init import init
 from tofu_harness.cli.options import tool_options
 from tofu_harness.driver.fake_launcher import fake_for
 from tofu_harness.provider.choice import choose_provider, provider_setting
@@ -28,6 +29,7 @@ def main() -> None:
 
 
 main.add_command(check)
+main.add_command(init)
 main.add_command(plan)
 main.add_command(apply)
 

@@ -8,17 +8,18 @@ from typing import Any
 import click
 
 from fake_databricks import SetupError
-from fake_databricks.host.commands import ExitCode, execute_option, workspace_option
+from fake_databricks.host.commands import execute_option, workspace_option
+from tofu_harness.assume.folder import FOLDER, VARIABLES_FILE, workspace_file_of
 from tofu_harness.check.deployer import token_of
 from tofu_harness.check.findings import without_shared_variables
 from tofu_harness.check.options import CheckOptions
 from tofu_harness.check.remarks import describe_findings
-from tofu_harness.check.report import Report, Step
+from tofu_harness.check.report import Report
+from tofu_harness.check.setting import fake_with_assumptions
 from tofu_harness.check.steps import run_check
 from tofu_harness.check.versions import read_versions
 from tofu_harness.cli.options import module_options, tool_options
-from tofu_harness.cli.report_outputs import ReportingCommand, ReportOutputs
-from tofu_harness.driver.fake_launcher import fake_for
+from tofu_harness.cli.report_outputs import ReportingCommand, ReportOutputs, StepPrinter, exit_code
 from tofu_harness.provider.choice import choose_provider
 from tofu_harness.tofu.toolchain import find_tofu
 
@@ -36,6 +37,11 @@ from tofu_harness.tofu.toolchain import find_tofu
     "--build",
     is_flag=True,
     help="After each apply, run the jobs and wait for them. With --each, a module may have none.",
+)
+@click.option(
+    "--assume",
+    is_flag=True,
+    help="Invent missing variables and surroundings, stand in for other providers, and list all that was assumed.",
 )
 @click.option("--strict", is_flag=True, help="Take the workspace file as complete, and fail on any finding.")
 @click.option(
@@ -72,41 +78,23 @@ def check(
         report.tofu = str(tool)
         versions = read_versions(paths, expect, variables, tool, each=options.each)
         # A wrong workspace file or principal is refused before anything starts.
-        fake = fake_for(options.workspace, options.execute)
-        if options.principal is not None:
-            token_of(fake, options.principal)
+        if not options.each or not workspace_file_of(paths):
+            fake = fake_with_assumptions(options, paths, None)
+            if options.principal is not None:
+                token_of(fake, options.principal)
         report.provider = str(choose_provider(options.provider, None))
-        printer = _StepPrinter(to_stderr=as_json)
+        printer = StepPrinter(to_stderr=as_json)
         if options.each:
             from tofu_harness.check.each import check_each
 
             check_each(options, versions, jobs, report, printer.print)
         else:
             run_check(options, versions, report, printer.print)
-        report.findings = without_shared_variables(report.findings, options.var_files, versions)
+        shared_files = [*options.var_files, *(path / FOLDER / VARIABLES_FILE for path in paths if not options.each)]
+        report.findings = without_shared_variables(report.findings, shared_files, versions)
         outputs.write_junit(report)
-    for line in describe_findings(report.findings):
+    for line in (*report.describe_assumptions(), *describe_findings(report.findings)):
         click.echo(line, err=as_json)
     click.echo(report.verdict(names_the_deployer=options.principal is not None), err=as_json)
     outputs.print_json(report)
-    sys.exit(_exit_code(report))
-
-
-class _StepPrinter:
-    """This prints each step, and its PATH before the first step of a version."""
-
-    def __init__(self, *, to_stderr: bool) -> None:
-        self._to_stderr = to_stderr
-        self._paths_printed: set[str] = set()
-
-    def print(self, step: Step) -> None:
-        if step.name == "init" or step.path not in self._paths_printed:
-            click.echo(step.path, err=self._to_stderr)
-        self._paths_printed.add(step.path)
-        click.echo(str(step), err=self._to_stderr)
-
-
-def _exit_code(report: Report) -> ExitCode:
-    if any(step.name == "input" for step in report.steps):
-        return ExitCode.WRONG_CALL
-    return ExitCode.ALL_HELD if report.ok else ExitCode.CHECK_FAILED
+    sys.exit(exit_code(report))

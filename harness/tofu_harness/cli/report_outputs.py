@@ -1,4 +1,4 @@
-"""This module sees to it that `check` writes its JSON and its JUnit file however it ends."""
+"""This module prints a check, and sees to it that its JSON and its JUnit file are written however it ends."""
 
 import json
 import os
@@ -10,11 +10,32 @@ import click
 
 from fake_databricks import SetupError
 from fake_databricks.core import masking
+from fake_databricks.host.commands import ExitCode
 from tofu_harness.check.junit import to_junit
 from tofu_harness.check.report import Report, Step
 
 _UNFINISHED = "the check did not come to its end"
 _SUFFIXES_OF_INPUTS = (".yaml", ".yml", ".json", ".tf", ".tofu", ".tfvars")
+
+
+class StepPrinter:
+    """This prints each step, and its PATH before the first step of a version."""
+
+    def __init__(self, *, to_stderr: bool) -> None:
+        self._to_stderr = to_stderr
+        self._paths_printed: set[str] = set()
+
+    def print(self, step: Step) -> None:
+        if step.name == "init" or step.path not in self._paths_printed:
+            click.echo(step.path, err=self._to_stderr)
+        self._paths_printed.add(step.path)
+        click.echo(str(step), err=self._to_stderr)
+
+
+def exit_code(report: Report) -> ExitCode:
+    if any(step.name == "input" for step in report.steps):
+        return ExitCode.WRONG_CALL
+    return ExitCode.ALL_HELD if report.ok else ExitCode.CHECK_FAILED
 
 
 class ReportOutputs:

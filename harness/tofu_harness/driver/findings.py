@@ -11,8 +11,9 @@ from fake_databricks.core.rules import Finding, Rule, Subject
 from tofu_harness import rules
 from tofu_harness.driver.target import Target
 from tofu_harness.module import hcl
-from tofu_harness.module.configuration import Configuration
+from tofu_harness.module.configuration import DATABRICKS, NO_SOURCE, Configuration
 from tofu_harness.module.places import Place, Places, without_keys
+from tofu_harness.module.variable_values import automatic_files
 from tofu_harness.runs.explain_dbt import is_about_an_empty_selection
 from tofu_harness.runs.outcome import Outcome
 from tofu_harness.tofu import sensitive
@@ -28,7 +29,6 @@ _CAUSED_BY_OUR_WIRING = ("Incomplete lock file information for providers", "Depr
 _NOT_JUDGED_YET = "Check block assertion known after apply"
 _EMPTY_PROVIDER_BLOCK = "Redundant empty provider block"
 _DEPRECATION = re.compile("deprecat", re.IGNORECASE)
-_AUTOMATIC_VARIABLE_FILES = ("terraform.tfvars", "terraform.tfvars.json", "*.auto.tfvars", "*.auto.tfvars.json")
 
 
 class HarnessFindings:
@@ -37,6 +37,7 @@ class HarnessFindings:
     def __init__(self, target: Target, users_variable_files: Sequence[Path]) -> None:
         self._target = target
         self._users_variable_files = users_variable_files
+        self.assumed_variable_files: list[Path] = []
         self.places: dict[Finding, Place] = {}
         self.sensitive_texts: set[str] = set()
         self._returned: set[Finding] = set()
@@ -120,9 +121,8 @@ class HarnessFindings:
 
     def _note_undeclared_variables(self, warning: TofuWarning, root: Configuration) -> None:
         """Tofu names only two of them, and other ones each time. So the files are read here."""
-        automatic = [path for pattern in _AUTOMATIC_VARIABLE_FILES for path in sorted(root.folder.glob(pattern))]
-        files = {path: root.shown / path.name for path in automatic}
-        files |= {path: _as_typed(path) for path in self._users_variable_files}
+        files = {path: root.shown / path.name for path in automatic_files(root.folder)}
+        files |= {path: _as_typed(path) for path in (*self._users_variable_files, *self.assumed_variable_files)}
         declared = root.variables()
         undeclared = [
             (name, Place(None, str(shown), line))
@@ -140,6 +140,19 @@ class HarnessFindings:
         for line in filter(is_about_an_empty_selection, outcome.lines):
             problem = f"{line}, so dbt built nothing for it."
             self._note(rules.DBT_SELECTS_A_MODEL, problem, Subject("job", outcome.name), Place())
+
+    def note_old_source(self, module: Path, source: str) -> None:
+        written = "gives the Databricks provider no source" if source == NO_SOURCE else f"uses the source {source}"
+        problem = f"The module {written}. That was taken for {DATABRICKS}, as tofu itself would not."
+        self._note(rules.PROVIDER_HAS_ITS_SOURCE, problem, Subject("module", str(module)), Place(None, str(module)))
+
+    def note_failing_default(self, module: Path, name: str, summary: str) -> None:
+        problem = f"While var.{name} is left empty, the plan fails with '{summary}'. So a value was assumed for it."
+        self._note(rules.DEFAULTS_PLAN, problem, Subject("variable", name), Place(f"var.{name}", str(module)))
+
+    def note_unused_override(self, file: Path, key: str) -> None:
+        problem = f"The module reads no such attribute of a stood-in block, so '{key}' overrides nothing."
+        self._note(rules.OVERRIDE_IS_USED, problem, Subject("attribute", key), Place(None, str(file)))
 
     def note_empty_first_plan(self, path: Path) -> None:
         problem = "The first plan has no resource, so nothing is deployed."

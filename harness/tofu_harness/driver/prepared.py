@@ -3,19 +3,18 @@
 import os
 from collections.abc import Collection, Mapping
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from subprocess import CompletedProcess
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from fake_databricks.core.errors import SetupError
 from tofu_harness.contract.model import Contract
+from tofu_harness.driver.guarding import Guarding
 from tofu_harness.driver.source import write_module
 from tofu_harness.driver.target import Target
 from tofu_harness.driver.variables import VariableFiles, Variables
-from tofu_harness.module import guards
-from tofu_harness.module.configuration import Configuration
 from tofu_harness.module.places import Places
-from tofu_harness.module.provider_blocks import ProviderBlocks
 from tofu_harness.module.requirements import LOCK_FILE
 from tofu_harness.module.shadow import Shadow
 from tofu_harness.module.stable_path import StablePath
@@ -27,6 +26,10 @@ from tofu_harness.tofu import capabilities, process, quoted_values
 from tofu_harness.tofu.state_file import StateFile
 from tofu_harness.tofu.toolchain import Tool
 from tofu_harness.tofu.warnings import TofuWarning, warnings_in_text
+
+if TYPE_CHECKING:
+    from tofu_harness.assume.assumer import Assumer
+    from tofu_harness.assume.surroundings import Surroundings
 
 _REAL_GRACE_SECONDS = 300
 """A tofu that is killed in the middle of a call forgets the real thing that it was making."""
@@ -61,12 +64,15 @@ class PreparedVersion:
         scratch: Path,
         cleanup: ExitStack,
         timeout: float,
+        assumer: "Assumer | None",
     ) -> None:
         self._settings = settings
         self._timeout = timeout
         self._is_initialised = False
         self._has_run_before_init = False
-        self._provider_blocks = ProviderBlocks()
+        self._guarding = Guarding(
+            settings.allow_providers, settings.allow_provisioners, is_real=settings.target.real, assumer=assumer
+        )
         self._surveyed_with: list[str] | None = None
         scratch.mkdir()
         environment = {
@@ -84,10 +90,23 @@ class PreparedVersion:
         self._view = settings.stable_path.view_of(self.copy, scratch / "view")
         self.flags_to_load = self._variable_flags_to_load(variables)
         """Every command that loads the module without planning it needs these."""
+        self._from_environment = _variables_in(environment)
+        self._given_variables = {*self._from_environment, *settings.variable_files.given_names()}
         if self.copy.needs_get:
-            self._get_child_modules(environment)
+            self._get_child_modules(environment, variables)
+        self.in_force = self._guarding.finish(self.copy, {*self._given_variables, *variables}, settings.state)
+        """These are the version's assumptions, if it has any."""
+        self.stood_in = self._guarding.stood_in
+        self.old_sources = self._guarding.old_sources
+        self._wire(scratch, environment, cleanup, assumer.surroundings if assumer else None)
+
+    def _wire(
+        self, scratch: Path, environment: Mapping[str, str], cleanup: ExitStack, surroundings: "Surroundings | None"
+    ) -> None:
+        settings = self._settings
         # What this version drops must still be destroyed by its provider.
-        requirements = self.copy.requirements(also=settings.state.providers())
+        needed = self.copy.requirements(also=settings.state.providers())
+        requirements = {source: each for source, each in needed.items() if source not in self.stood_in}
         choice = provider_to_serve(
             self.copy.modules.values(),
             requirements,
@@ -98,13 +117,20 @@ class PreparedVersion:
         providers = providers_for(requirements, choice.provider, installer=settings.tool)
         wants_logs = any(name.startswith("TF_LOG") for name in environment)
         relay = not settings.target.real and not wants_logs
+        blocks = self._guarding.provider_blocks
         routing = None
+        if surroundings:
+            from tofu_harness.assume.watcher import Watcher
+
+            routing = Routing(blocks, settings.router, partial(Watcher, surroundings=surroundings))
         # The guards do not edit a test file's provider blocks, but routing drops all that those say.
-        if not settings.target.real and (self._provider_blocks.need_routing or self.copy.has_test_files):
-            routing = Routing(self._provider_blocks, settings.router)
+        elif not settings.target.real and (blocks.need_routing or self.copy.has_test_files):
+            routing = Routing(blocks, settings.router)
         self.wiring = Wiring(
             providers, self.copy, settings.state, scratch / "mirror", environment, cleanup, relay=relay, routing=routing
         )
+        if self.stood_in:
+            self.wiring.stand_in_for(self.stood_in, self.in_force.objects if self.in_force else None, cleanup)
         self.warnings = [choice.notice, *self.wiring.warnings] if choice.notice else self.wiring.warnings
         self._environment = {**environment, **self.wiring.environment}
 
@@ -117,29 +143,39 @@ class PreparedVersion:
         may_write_files = settings.allow_provisioners or bool(settings.allow_providers)
         shadow = Shadow(scratch / "tree", copies_all_data=may_write_files)
         reads_tofu_files = capabilities.reads_tofu_files(settings.tool)
-        return WorkingCopy(source, shadow, self._guard, shown=shown, reads_tofu_files=reads_tofu_files)
+        return WorkingCopy(source, shadow, self._guarding.begin, shown=shown, reads_tofu_files=reads_tofu_files)
 
-    def _guard(self, module: Configuration) -> None:
-        guards.refuse_outside_effects(module, self._settings.allow_providers, self._settings.allow_provisioners)
-        if self._settings.target.real:
-            guards.refuse_own_destination(module)
-        else:
-            guards.remove_own_destination(module, self._provider_blocks)
+    def variable_flags(self, values: Variables) -> list[str]:
+        files = self._settings.variable_files
+        assumed = []
+        if self.in_force:
+            invented = {name: each.value for name, each in self.in_force.variables.items()}
+            written = self.in_force.written.variables_file
+            assumed = files.for_assumptions(self.copy.root, written, invented, self._from_environment)
+        return files.flags(self.copy.root, values, assumed)
+
+    def refuse_if_lacking(self, variables: Collection[str]) -> None:
+        """Raises one SetupError for all the variables and provider blocks that nobody has given."""
+        self._guarding.refuse_if_lacking(self.copy, {*self._given_variables, *variables})
 
     def _variable_flags_to_load(self, variables: Variables) -> list[str]:
         if not self.copy.needs_get or not capabilities.takes_variables_to_load(self._settings.tool):
             return []
         declared = self.copy.root.variables()
         values = {name: value for name, value in variables.items() if name in declared}
-        return self._settings.variable_files.flags(self.copy.root, values)
+        written = self._guarding.written_variables_file
+        return self._settings.variable_files.flags(self.copy.root, values, [written.absolute()] if written else [])
 
-    def _get_child_modules(self, own_environment: Mapping[str, str]) -> None:
+    def _get_child_modules(self, own_environment: Mapping[str, str], variables: Variables) -> None:
         """Only this step has the user's environment, since Git and registries need their credentials."""
         environment = {
             name: value for name, value in os.environ.items() if not name.startswith(_CHANGES_WHAT_GET_LOADS)
         }
         environment |= {name: value for name, value in own_environment.items() if name.startswith("TF_VAR_")}
-        self._load(["get"], environment | process.QUIET)
+        try:
+            self._load(["get"], environment | process.QUIET)
+        except SetupError as error:
+            self._guarding.refuse_with(error, self.copy, {*self._given_variables, *variables})
         self.copy.add_what_get_found()
 
     def _load(self, arguments: list[str], environment: Mapping[str, str]) -> str:
@@ -172,7 +208,7 @@ class PreparedVersion:
     def settle_hosts(self, variable_flags: list[str], timeout: float, watch: process.Watch) -> None:
         """Decides which host gets the first workspace. Call it before a command that works hosts out afresh."""
         router = self._settings.router
-        if self._settings.target.real or not self._provider_blocks.may_name_several_workspaces:
+        if self._settings.target.real or not self._guarding.provider_blocks.may_name_several_workspaces:
             router.vacate_first()
         elif variable_flags != self._surveyed_with:
             # This plan fails, since the survey refuses every block. Any other error shows again in the next command.
@@ -202,3 +238,7 @@ class PreparedVersion:
                 watch=watch,
                 grace=_REAL_GRACE_SECONDS if settings.target.real else process.GRACE_SECONDS,
             )
+
+
+def _variables_in(environment: Mapping[str, str]) -> dict[str, str]:
+    return {name.removeprefix("TF_VAR_"): value for name, value in environment.items() if name.startswith("TF_VAR_")}

@@ -9,11 +9,13 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from subprocess import CompletedProcess
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from fake_databricks import FakeDatabricks
 from fake_databricks.core.errors import SetupError
 from fake_databricks.core.json_objects import Json
+from tofu_harness.assume.folder import PROVIDERS_FILE, folder_of
+from tofu_harness.assume.listing import Assumption
 from tofu_harness.contract.model import Contract
 from tofu_harness.driver import folder_race, wrong_host
 from tofu_harness.driver.findings import UNTIL_APPLIED, HarnessFindings
@@ -24,7 +26,7 @@ from tofu_harness.driver.unsettled import hints_for
 from tofu_harness.driver.variables import VariableFiles, Variables, flags_among, require_as_planned
 from tofu_harness.errors import CheckFailed, TofuError
 from tofu_harness.module import guards
-from tofu_harness.module.places import Places
+from tofu_harness.module.places import Place, Places
 from tofu_harness.module.stable_path import StablePath
 from tofu_harness.provider.routing.router import Router
 from tofu_harness.runs.outcome import Outcome
@@ -37,6 +39,9 @@ from tofu_harness.tofu.state import Resource, read_state
 from tofu_harness.tofu.state_file import StateFile
 from tofu_harness.tofu.toolchain import find_tofu
 from tofu_harness.tofu.warnings import warnings_in_events
+
+if TYPE_CHECKING:
+    from tofu_harness.assume.assumer import Assumer
 
 StrPath = str | os.PathLike[str]
 
@@ -70,6 +75,9 @@ class Tofu:
     Use it in a `with` block, or call `close`. Tofu gets none of this process's environment but PATH, and `environment`
     adds to it. With `defer_init`, a module that has nothing to install gets no `tofu init`, and one that tofu cannot
     load is refused by its first command instead.
+
+    On a fake in this process, the variables and the providers in the module's `.tofu-harness` folder are used. With
+    `assume`, whatever is still missing is invented, as by `check --assume`.
     """
 
     def __init__(
@@ -89,6 +97,7 @@ class Tofu:
         state_file: StrPath | None = None,
         progress: Callable[[str, float], None] = lambda command, seconds: None,
         defer_init: bool = False,
+        assume: bool = False,
     ) -> None:
         self.target = Target.of(workspace)
         """This is the workspace that tofu runs against."""
@@ -98,6 +107,11 @@ class Tofu:
         """One tofu command may take this many seconds."""
         self.events: list[Json] = []
         """These are the events that the last command reported."""
+        if assume and not self.target.fake:
+            raise SetupError("assume needs a fake in this process, since it adds to that fake what a module names")
+        self.assumer: Assumer | None = None
+        """This puts the assumptions in force for the harness's commands, once there are any."""
+        self._assume = assume
         self._defer_init = defer_init
         self._parallelism = parallelism
         self._progress = progress
@@ -109,7 +123,7 @@ class Tofu:
         self._planned_variables: Variables = {}
         self.notes = HarnessFindings(self.target, users_files)
         """This keeps the harness's own findings for its commands. A test reads them from the fake's `findings`."""
-        source = read_source(module)
+        read_source(module)
         self.tool = find_tofu(tofu)
         """This is the tofu or terraform that runs."""
         with ExitStack() as cleanup:
@@ -129,7 +143,7 @@ class Tofu:
                 environment=dict(environment or {}),
             )
             self._version_cleanup = cleanup.enter_context(ExitStack())
-            self.use(source)
+            self.use(module)
             self._cleanup = cleanup.pop_all()
 
     def __enter__(self) -> Self:
@@ -152,7 +166,10 @@ class Tofu:
             variables = self.variables
         scratch = self._scratch / f"version-{next(self._serial)}"
         with ExitStack() as cleanup:
-            version = PreparedVersion(source, self._settings, variables, scratch, cleanup, self.timeout)
+            assumer = (
+                None if isinstance(source, Contract) or isinstance(module, Contract) else self._assumer_for(module)
+            )
+            version = PreparedVersion(source, self._settings, variables, scratch, cleanup, self.timeout, assumer)
             if version.needs_init or not self._defer_init:
                 version.init()
             self._version_cleanup.close()
@@ -167,7 +184,41 @@ class Tofu:
         """These say what the harness has worked around in this version, and which given values tofu has ignored."""
         self._reported_warnings = 0
         self._note_warnings([])
+        self._note_assumptions()
         return self
+
+    def _assumer_for(self, module: StrPath) -> "Assumer | None":
+        if self.target.fake and not self.assumer and (self._assume or folder_of(Path(module))):
+            from tofu_harness.assume.assumer import Assumer, Lifted
+
+            lifted = Lifted(self._settings.allow_providers, self._settings.allow_provisioners)
+            self.assumer = Assumer(self.target.fake, lifted, invents=self._assume)
+        if self.assumer:
+            self.assumer.read(Path(module))
+        return self.assumer
+
+    def _note_assumptions(self) -> None:
+        for module, source in self._version.old_sources:
+            self.notes.note_old_source(module, source)
+        if (in_force := self._version.in_force) and (written := in_force.written).folder:
+            self.notes.assumed_variable_files = [written.variables_file.absolute()] if written.variables_file else []
+            for key in written.providers.attributes:
+                if not in_force.objects.catalog.has_attribute(key):
+                    self.notes.note_unused_override(written.folder / PROVIDERS_FILE, key)
+
+    @property
+    def assumptions(self) -> list[Assumption]:
+        """These are all that has been taken for granted so far."""
+        return self.assumer.listing() if self.assumer else []
+
+    @property
+    def stood_in_providers(self) -> set[str]:
+        """These are the sources of the providers that the stand-in serves in this version."""
+        return set(self._version.stood_in)
+
+    def assumed_causes(self, place: Place, text: str) -> list[str]:
+        """Names the assumed values that may have caused a problem at this place, for the harness's reports."""
+        return self._version.in_force.blame.hints(place, text) if self._version.in_force else []
 
     def new_warnings(self) -> list[str]:
         """Returns the `warnings` of this version that no earlier call has returned."""
@@ -197,9 +248,11 @@ class Tofu:
     def plan(self, *, variables: Variables | None = None, destroy: bool = False) -> Plan:
         """Makes a plan and returns it. `variables` hold for this plan alone."""
         is_first = self._latest_plan is None
-        saved = self._save_plan(variables, destroy=destroy)
+        saved = self._save_plan_filling_in(variables, destroy=destroy)
         plan = self._show(saved)
         self._note_warnings(self.events, is_before_apply=saved.has_changes)
+        if self.assumer and not destroy:
+            self.assumer.judge_names()
         if is_first and not destroy and not plan.resources:
             self.notes.note_empty_first_plan(self._version.copy.root.shown)
         return plan
@@ -220,10 +273,14 @@ class Tofu:
         try:
             self._apply_saved(saved, self._parallelism)
         except TofuError as error:
+            if self.assumer:
+                self.assumer.judge_names()
             folders = folder_race.folders_raced_for(plan, self.events) if error.summaries else []
             if not folders or self.target.real:
                 raise
             self._finish_after_race(plan, folders)
+        if self.assumer:
+            self.assumer.judge_names()
         if verify:
             self.verify()
         return plan
@@ -289,7 +346,7 @@ class Tofu:
         values = self.variables | dict(variables or {})
         if undeclared := values.keys() - self.declared_variables:
             raise SetupError(f"{root.shown} declares no variable '{min(undeclared)}'")
-        return self._settings.variable_files.flags(root, values)
+        return self._version.variable_flags(values)
 
     def _save_plan(self, variables: Variables | None = None, *, destroy: bool = False) -> _SavedPlan:
         file = self._scratch / f"{next(self._serial)}.tfplan"
@@ -302,12 +359,28 @@ class Tofu:
         self._latest_plan = _SavedPlan(file, has_changes, dict(variables or {}), variable_flags)
         return self._latest_plan
 
+    def _save_plan_filling_in(self, variables: Variables | None, *, destroy: bool) -> _SavedPlan:
+        """Each failure gives a value to at least one more variable, so this comes to an end."""
+        while True:
+            try:
+                return self._save_plan(variables, destroy=destroy)
+            except (TofuError, SetupError):
+                copy = self._version.copy
+                errors = events.errors_in(self.events)
+                filled = self.assumer.fill_what_fails_empty(errors, copy, self.places) if self.assumer else {}
+                if not filled:
+                    raise
+                for name, summary in filled.items():
+                    self.notes.note_failing_default(copy.root.shown, name, summary)
+
     def _show(self, saved: _SavedPlan) -> Plan:
         flags = saved.variable_flags if self._version.flags_to_load else []
         document = json.loads(self._run("show", "-json", *flags, str(saved.file)).stdout)
         self.notes.sensitive_texts |= sensitive_texts(document)
         self._planned_variables = {name: entry.get("value") for name, entry in document.get("variables", {}).items()}
-        return Plan.from_json(document, str(self.provider), saved.file)
+        if self.assumer:
+            self.assumer.note_plan(document)
+        return Plan.from_json(document, str(self.provider), saved.file, self._version.stood_in)
 
     def _note_warnings(self, reported: list[Json], *, is_before_apply: bool = False) -> None:
         version = self._version
@@ -356,10 +429,11 @@ class Tofu:
         if done.returncode == 0 or (is_own_plan and self._found_changes(done)):
             return done
 
+        if any(map(events.is_about_a_lack, errors)):
+            self._version.refuse_if_lacking(self.variables)
         self._version.init()  # If tofu cannot load the module at all, this raises the clearer error.
         printed = quoted_values.remove_from_text(done.stderr.strip() or done.stdout.strip())
-        texts = [events.describe(error) for error in errors] or [printed]
-        output = "\n".join(map(wrong_host.with_hints, texts))
+        output = "\n".join(map(wrong_host.with_hints, list(map(self._describe, errors)) or [printed]))
         if any(map(events.is_variable_error, errors)):
             output = output.replace(_TOFUS_VARIABLE_FLAGS, "--var or --var-file")
             raise SetupError(f"{self._version.copy.root.shown}: {output}")
@@ -367,6 +441,10 @@ class Tofu:
         if self.target.has_died():  # It stopped in the middle of a call, so tofu failed before `watch` saw it.
             output += f"\n{stopped_message}"
         raise TofuError(name, done.returncode, output, [error["summary"] for error in errors])
+
+    def _describe(self, error: Json) -> str:
+        in_force = self._version.in_force
+        return in_force.blame.describe(error, self.places) if in_force else events.describe(error)
 
     def _found_changes(self, done: CompletedProcess[str]) -> bool:
         """A crash has the same exit code as a plan with changes, but reports no summary."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from fake_databricks.core.errors import SetupError
 from tofu_harness.module.configuration import Configuration
 from tofu_harness.module.native_syntax import parse_native
+from tofu_harness.module.variable_values import values_in
 
 Variables = Mapping[str, object]
 
@@ -24,12 +25,26 @@ class VariableFiles:
         self._warehouse_id = warehouse_id
         self._files_by_content: dict[bytes, Path] = {}
 
-    def flags(self, module: Configuration, values: Variables) -> list[str]:
-        """A later file wins: the workspace's warehouse comes first, then the user's files, then `values`."""
+    def given_names(self) -> set[str]:
+        """Returns the variables that are set whatever a command's values are."""
+        return {*values_in(self._users_files), *(["warehouse_id"] if self._warehouse_id else [])}
+
+    def for_assumptions(
+        self, module: Configuration, written: Path | None, invented: Variables, from_environment: Variables
+    ) -> list[Path]:
+        """Any file would win over `TF_VAR_*`, which an assumption must not."""
+        files = [self._file_with(".tfvars.json", json.dumps(invented).encode())] if invented else []
+        if written:
+            names = values_in([written]).keys() & from_environment.keys() & module.variables()
+            files += [written.absolute(), *self._write(module, {name: from_environment[name] for name in names})]
+        return files
+
+    def flags(self, module: Configuration, values: Variables, assumed: Sequence[Path] = ()) -> list[str]:
+        """A later file wins: the workspace's warehouse comes first, then `assumed`, the user's files, and `values`."""
         files = []
         if self._warehouse_id and "warehouse_id" in module.variables():
             files += self._write(module, {"warehouse_id": self._warehouse_id})
-        files += self._users_files
+        files += [*assumed, *self._users_files]
         files += self._write(module, values)
         return [f"-var-file={path}" for path in files]
 

@@ -1,8 +1,11 @@
 """This module says what the harness can ask of a configuration file, whether it is native HCL or JSON."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from tofu_harness.module.expressions import Body, Expression
 
 AttributeValue = str | dict[str, Any]
 
@@ -42,6 +45,18 @@ class Block(ABC):
     @abstractmethod
     def written(self) -> Written | None:
         """Returns where the block and its parts stood before any edit, if that can be told."""
+
+    @abstractmethod
+    def body(self) -> Body:
+        """Returns all that the block says. Ask for it before any edit."""
+
+    @abstractmethod
+    def nested_blocks_to_arguments(self) -> None:
+        """Lets a provider that knows no nested blocks take this resource. See `nested_blocks`."""
+
+    @abstractmethod
+    def let_filters_pass(self, is_invented: Callable[[Expression], bool]) -> None:
+        """Makes each `for ... if` over an invented collection keep every element. JSON is left as it is."""
 
     @abstractmethod
     def remove(self, name: str, key: str | None = None) -> None:

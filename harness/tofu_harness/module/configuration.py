@@ -1,17 +1,26 @@
 """This module reads what one module's files say about providers, variables and child modules."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from fake_databricks.core.errors import SetupError
 from tofu_harness.module import hcl
 from tofu_harness.module.block import AttributeValue, Block
+from tofu_harness.module.expressions import Body
+from tofu_harness.module.native_syntax import parse_native
 
 DATABRICKS = "databricks/databricks"
 REGISTRY_HOSTS = ("registry.opentofu.org", "registry.terraform.io")
 SUFFIXES = (".tf", ".tf.json", ".tofu", ".tofu.json")
+OLD_SOURCE = "databrickslabs/databricks"
+NO_SOURCE = "hashicorp/databricks"
+"""This is what tofu takes a provider named `databricks` for, if it is given no source."""
+REMOTE_STATE = "terraform_remote_state"
 _PART_OF_TOFU = ("hashicorp/terraform", "terraform.io/builtin/terraform")
 _MODES_WITH_A_PROVIDER = ("resource", "data", "ephemeral", "action")
+_PROVIDER_FUNCTION = re.compile(r"\bprovider::([\w-]+)::")
 _PRIMITIVE_TYPES = ("string", "number", "bool")
 
 
@@ -99,10 +108,29 @@ class Configuration:
         self.shown = shown or folder
         paths = files_in_effect(folder, reads_tofu_files=reads_tofu_files)
         self.files = {path: hcl.parse(path, self.shown / path.name) for path in paths}
-        self._sources: dict[str, str] = {}
+        self._sources = self._read_sources()
+        self._bodies: dict[str, list[Body]] = {}
+
+    def _read_sources(self) -> dict[str, str]:
+        sources = {}
         for name, requirement in self._requirements().items():
             source = requirement.get("source", name) if isinstance(requirement, dict) else name
-            self._sources[name] = short_source(str(source))
+            sources[name] = short_source(str(source))
+        return sources
+
+    def add_file(self, name: str, text: str) -> None:
+        """Adds a file of the harness's own to a copy. An override file must be added after all the others."""
+        path = self.folder / name
+        if path in self.files:
+            raise SetupError(f"{self.shown / name}: the harness needs this name for a file of its own")
+        self.files[path] = parse_native(text.encode(), self.shown / name)
+        self._sources = self._read_sources()
+
+    def bodies(self, kind: str, labels: int = 0) -> list[Body]:
+        """Returns what the blocks of a kind said when they were first asked for."""
+        if kind not in self._bodies:
+            self._bodies[kind] = [block.body() for block in self.blocks(kind, labels)]
+        return self._bodies[kind]
 
     def blocks(self, kind: str, labels: int = 0) -> list[Block]:
         return [block for file in self.files.values() for block in file.blocks(kind, labels)]
@@ -146,6 +174,17 @@ class Configuration:
                 constraints.append(str(version))
         return {source: constraints for source, constraints in needed.items() if source not in _PART_OF_TOFU}
 
+    def local_names_of(self, sources: Collection[str]) -> list[str]:
+        """Returns what this module calls these providers."""
+        names = [*self._sources, *(block.labels[0] for block in self.blocks("provider", 1))]
+        names += [use.reference.partition(".")[0] for use in self.provider_uses()]
+        return [name for name in dict.fromkeys(names) if self.source_of(name) in sources]
+
+    def providers_in_use(self) -> set[str]:
+        """Returns the providers that have a resource, a data source or a function call here."""
+        called = (name for file in self.files.values() for name in _PROVIDER_FUNCTION.findall(file.text()))
+        return {*(use.provider for use in self.provider_uses()), *map(self.source_of, called)}
+
     def databricks_blocks(self) -> list[Block]:
         return [block for block in self.blocks("provider", 1) if self.source_of(block.labels[0]) == DATABRICKS]
 
@@ -157,6 +196,10 @@ class Configuration:
 
     def variables(self) -> set[str]:
         return {block.labels[0] for block in self.blocks("variable", 1)}
+
+    def required_variables(self) -> list[str]:
+        declarations = _declarations(self.blocks("variable", 1))
+        return [each.labels[0] for each in declarations if not any("default" in block.names() for block in each.blocks)]
 
     def structured_variables(self) -> set[str]:
         """Returns the variables for which `-var` reads its text as an expression, and not as the value itself."""
@@ -175,5 +218,5 @@ class Configuration:
 
     def save(self) -> None:
         for path, file in self.files.items():
-            path.unlink()  # Never write through a link.
+            path.unlink(missing_ok=True)  # Never write through a link.
             path.write_bytes(file.file_content())

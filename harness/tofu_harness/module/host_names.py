@@ -20,6 +20,11 @@ def is_account_host(name: str) -> bool:
     return name.startswith(_ACCOUNT_PREFIXES)
 
 
+def azure_host_of(workspace_id: object) -> str:
+    """This names one of the fake's workspaces in Azure's way. No real host has so high a second number."""
+    return f"adb-{workspace_id}.99.azuredatabricks.net"
+
+
 def cloud_of(name: str) -> Literal["azure", "gcp"] | None:
     """Returns the cloud that a host's domain names. A host on AWS has no domain of its own."""
     for domain, cloud in _CLOUDS_BY_DOMAIN.items():

@@ -1,6 +1,7 @@
 """This module reads and edits configuration files in tofu's JSON syntax."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,12 @@ from fake_databricks.core.documents import unique_keys
 from fake_databricks.core.errors import SetupError
 from fake_databricks.core.json_objects import Json
 from tofu_harness.module.block import AttributeValue, Block, Written
+from tofu_harness.module.expressions import Argument, Body, Expression, ListOf, Literal, ObjectOf
 from tofu_harness.module.json_lines import JsonLines
+from tofu_harness.module.native_syntax import parse_expression
 
 _COMMENT_KEY = "//"
+_END_OF_TEXT = "END_OF_A_JSON_STRING"
 
 
 def parse_json(content: bytes, shown: Path) -> Block:
@@ -33,6 +37,16 @@ def _objects_in(value: object) -> list[Json]:
     """Wherever the syntax takes an object, it also takes a list of them."""
     items = value if isinstance(value, list) else [value]
     return [item for item in items if isinstance(item, dict)]
+
+
+def _expression(value: Any) -> Expression:
+    if isinstance(value, dict):
+        return ObjectOf(tuple((_expression(key), _expression(inner)) for key, inner in value.items()))
+    if isinstance(value, list):
+        return ListOf(tuple(map(_expression, value)))
+    if isinstance(value, str) and ("${" in value or "%{" in value):
+        return parse_expression(f"<<{_END_OF_TEXT}\n{value}\n{_END_OF_TEXT}") or Literal(value)
+    return Literal(value)
 
 
 class _JsonBlock(Block):
@@ -76,6 +90,17 @@ class _JsonBlock(Block):
 
     def written(self) -> Written | None:
         return self._lines.at(self._keys)
+
+    def body(self) -> Body:
+        kind = self._keys[-1 - len(self.labels)] if self._keys else ""
+        return Body(kind, self.labels, {name: Argument(_expression(self._body[name])) for name in self.names()})
+
+    def nested_blocks_to_arguments(self) -> None:
+        """In JSON they look like arguments already, and only the repeated ones cannot be kept."""
+        self.remove("dynamic")
+
+    def let_filters_pass(self, is_invented: Callable[[Expression], bool]) -> None:
+        return
 
     def remove(self, name: str, key: str | None = None) -> None:
         if key is None:

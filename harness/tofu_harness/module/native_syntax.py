@@ -3,14 +3,18 @@
 import codecs
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import tree_sitter_hcl
 from tree_sitter import Language, Node, Parser
 
 from fake_databricks.core.errors import SetupError
 from tofu_harness.module.block import AttributeValue, Block, Written
+from tofu_harness.module.expressions import Body, Expression
+from tofu_harness.module.native_expressions import body_of, filters_in, items_in, text_of
+from tofu_harness.module.nested_blocks import replacements_in
 
 _HCL = Language(tree_sitter_hcl.language())
 _WRAPPER_NODES = ("expression", "literal_value", "collection_value")
@@ -20,6 +24,7 @@ _STRAY_BYTE = re.compile("[\0\udc80-\udcff]")
 """This finds a NUL, and a byte that is not UTF-8 as `surrogateescape` decodes it."""
 _EXPONENT = re.compile(rb"(?<=[0-9])[eE][+-]?(?=[0-9])")
 _SHOWN_LINE_LENGTH = 120
+_BLANK = ord(" ")
 
 
 def parse_native(content: bytes, shown: Path) -> Block:
@@ -35,7 +40,15 @@ def parse_native(content: bytes, shown: Path) -> Block:
         row = _innermost_error(root, len(readable.rstrip())).start_point.row
         line = (readable + b"\n\n").split(b"\n")[row].decode().strip()
         raise SetupError(f"{shown}:{row + 1}: broken HCL at or after: {line[:_SHOWN_LINE_LENGTH]}")
-    return _NativeBlock(root, bytearray(content), {})
+    return _NativeBlock(root, _Edits(bytearray(content), {}, []))
+
+
+def parse_expression(text: str) -> Expression | None:
+    """Returns None if the text is not one expression."""
+    try:
+        return parse_native(f"value = {text}\n".encode(errors="replace"), Path()).body().value("value")
+    except SetupError:
+        return None
 
 
 def _refuse_stray_bytes(root: Node, content: bytes, readable: bytes, shown: Path) -> None:
@@ -69,10 +82,6 @@ def _innermost_error(node: Node, text_length: int) -> Node:
     return node
 
 
-def _text(node: Node) -> str:
-    return (node.text or b"").decode()
-
-
 def _value_of(node: Node) -> AttributeValue:
     while node.type in _WRAPPER_NODES and node.named_child_count == 1:
         node = node.named_children[0]
@@ -80,17 +89,17 @@ def _value_of(node: Node) -> AttributeValue:
         entries = [child for child in node.named_children if child.type == "object_elem"]
         return {_key(entry): _value_of(entry.named_children[-1]) for entry in entries}
     if node.type == "identifier":
-        return _text(node)
+        return text_of(node)
     if node.type == "string_lit":
         try:
-            return str(json.loads(_text(node), strict=False))
+            return str(json.loads(text_of(node), strict=False))
         except ValueError:
             pass
-    return "${" + _text(node) + "}"
+    return "${" + text_of(node) + "}"
 
 
 def _key(entry: Node) -> str:
-    return _text(entry.named_children[0]).strip('"')
+    return text_of(entry.named_children[0]).strip('"')
 
 
 def _entry_and_its_comma(node: Node, key: str) -> Iterator[Node]:
@@ -116,7 +125,7 @@ def _written(node: Node, name: str) -> Written:
 def _literal(node: Node) -> str | None:
     while node.type in _WRAPPER_NODES and node.named_child_count == 1:
         node = node.named_children[0]
-    return _text(node).strip('"') if node.type in _LITERAL_NODES else None
+    return text_of(node).strip('"') if node.type in _LITERAL_NODES else None
 
 
 def _written_parts(node: Node) -> list[Written]:
@@ -130,32 +139,42 @@ def _written_parts(node: Node) -> list[Written]:
         elif child.type == "block" and _key(child) == "content":
             parts += _written_parts(child)
         elif child.type == "block" and _key(child) == "dynamic":
-            parts.append(_written(child, _text(child.named_children[1]).strip('"')))
+            parts.append(_written(child, text_of(child.named_children[1]).strip('"')))
         else:
             parts.append(_written(child, _key(child)))
     return parts
 
 
+class _Edits(NamedTuple):
+    """All the blocks of a file share these. No edit moves a byte, so that the nodes' offsets stay true."""
+
+    content: bytearray
+    replacements: dict[tuple[int, int], str]
+    """These texts go by the spans that they replace."""
+    blanked: list[range]
+
+
 class _NativeBlock(Block):
-    def __init__(self, node: Node, content: bytearray, insertions: dict[int, str]) -> None:
+    def __init__(self, node: Node, edits: _Edits) -> None:
         self._node = node
-        self._content = content
-        self._insertions = insertions
-        """These texts are kept apart, by their offsets, so that the offsets of the file's nodes stay true."""
-        bodies = [child for child in node.children if child.type == "body"]
-        self._items = [item for body in bodies for item in body.children if item.type in ("attribute", "block")]
+        self._edits = edits
+        self._content, self._replacements, self._blanked = edits
+        self._all_items = items_in(node)
         after_the_kind = node.children[1:]
         self.labels = tuple(
             str(_value_of(part)) for part in after_the_kind if part.type in ("identifier", "string_lit")
         )
 
+    @property
+    def _items(self) -> list[Node]:
+        """What has been taken out is no longer there."""
+        return [item for item in self._all_items if self._content[item.start_byte] != _BLANK]
+
     def _named(self, name: str) -> list[Node]:
         return [item for item in self._items if _key(item) == name]
 
     def blocks(self, kind: str, labels: int = 0) -> list[Block]:
-        found = (
-            _NativeBlock(item, self._content, self._insertions) for item in self._named(kind) if item.type == "block"
-        )
+        found = (_NativeBlock(item, self._edits) for item in self._named(kind) if item.type == "block")
         return [block for block in found if len(block.labels) == labels]
 
     def names(self) -> list[str]:
@@ -168,10 +187,23 @@ class _NativeBlock(Block):
         return None
 
     def text(self) -> str:
-        return _text(self._node)
+        return text_of(self._node)
 
     def written(self) -> Written:
         return _written(self._node, ".".join(self.labels))
+
+    def body(self) -> Body:
+        return body_of(self._node)
+
+    def nested_blocks_to_arguments(self) -> None:
+        for start, end, text in replacements_in(self._node):
+            self._replacements[start, end] = text
+
+    def let_filters_pass(self, is_invented: Callable[[Expression], bool]) -> None:
+        for collection, condition in filters_in(self._node):
+            if is_invented(collection):
+                self._insert(condition.start_byte, "(")
+                self._insert(condition.end_byte, ") || true")
 
     def remove(self, name: str, key: str | None = None) -> None:
         for item in self._named(name):
@@ -187,16 +219,20 @@ class _NativeBlock(Block):
                 self._blank(item)
                 continue
             value = item.named_children[-1]
-            is_heredoc = _text(value).startswith("<<")
-            self._insertions[item.start_byte] = prefix
-            self._insertions[value.start_byte] = f'["{tag}", '
-            self._insertions[value.end_byte] = "\n]" if is_heredoc else "]"
+            is_heredoc = text_of(value).startswith("<<")
+            self._insert(item.start_byte, prefix)
+            self._insert(value.start_byte, f'["{tag}", ')
+            self._insert(value.end_byte, "\n]" if is_heredoc else "]")
+
+    def _insert(self, offset: int, text: str) -> None:
+        self._replacements[offset, offset] = text
 
     def erase(self) -> None:
         self._blank(self._node)
 
     def _blank(self, node: Node) -> None:
         """Every other line stays where it was, so tofu's messages still point at the user's file."""
+        self._blanked.append(range(node.start_byte, node.end_byte + 1))
         span = slice(node.start_byte, node.end_byte)
         self._content[span] = re.sub(rb"[^\r\n]", b" ", self._content[span])
 
@@ -205,7 +241,11 @@ class _NativeBlock(Block):
         self._content += f'\nterraform {{\n  backend "local" {{\n    path = {quoted}\n  }}\n}}\n'.encode()
 
     def file_content(self) -> bytes:
-        content = self._content.copy()
-        for offset, text in sorted(self._insertions.items(), reverse=True):
-            content[offset:offset] = text.encode()
-        return bytes(content)
+        pieces: list[bytes | bytearray] = []
+        done = 0
+        for (start, end), text in sorted(self._replacements.items()):
+            is_in_what_was_taken_out = any(start in span for span in self._blanked)
+            if start >= done and not is_in_what_was_taken_out:
+                pieces += [self._content[done:start], text.encode()]
+                done = end
+        return b"".join([*pieces, self._content[done:]])

@@ -17,10 +17,10 @@ PREFIX = "harness_"
 NAMING_ARGUMENTS = ("host", "azure_workspace_resource_id", "profile", "account_id", "workspace_id")
 """These arguments say where a block leads. None of them is a credential."""
 
-_ACCOUNT_WORD = re.compile(r"(?<!service)(?<!service.)account(?!ing)|acct|mws", re.IGNORECASE)
+ACCOUNT_WORD = re.compile(r"(?<!service)(?<!service.)account(?!ing)|acct|mws", re.IGNORECASE)
 _WAREHOUSE_VARIABLE = re.compile(r"\bvar\.warehouse_id\b")
-_ONLY_ON_AN_ACCOUNT = re.compile(r"databricks_(mws_|account_).*")
-_ALSO_ON_AN_ACCOUNT = re.compile(
+ONLY_ON_AN_ACCOUNT = re.compile(r"databricks_(mws_|account_).*")
+ALSO_ON_AN_ACCOUNT = re.compile(
     r"databricks_(group|user|service_principal|metastore|storage_credential|access_control_rule_set|budget).*"
 )
 
@@ -111,7 +111,7 @@ class ProviderBlocks:
         if default.number is not None:
             return False
         names_nothing = all(block.number is None for block in self.blocks)
-        return default.seems_account or (names_nothing and any(map(_ONLY_ON_AN_ACCOUNT.fullmatch, self._types)))
+        return default.seems_account or (names_nothing and any(map(ONLY_ON_AN_ACCOUNT.fullmatch, self._types)))
 
     @property
     def need_routing(self) -> bool:
@@ -163,12 +163,12 @@ def _names_the_warehouse(declaration: Declaration) -> bool:
 
 def _seems_account(declaration: Declaration, types: Collection[str], *, is_alone: bool) -> bool:
     """A profile or the environment holds the block's host, so this goes by its name and by the `types` that use it."""
-    if any(map(_ONLY_ON_AN_ACCOUNT.fullmatch, types)):
+    if any(map(ONLY_ON_AN_ACCOUNT.fullmatch, types)):
         return True
     alias = declaration.value("alias") or ""
-    if is_alone or not (alias or types) or not all(map(_ALSO_ON_AN_ACCOUNT.fullmatch, types)):
+    if is_alone or not (alias or types) or not all(map(ALSO_ON_AN_ACCOUNT.fullmatch, types)):
         return False
     profile = declaration.value("profile") or ""
-    if _ACCOUNT_WORD.search(f"{alias} {profile}"):
+    if ACCOUNT_WORD.search(f"{alias} {profile}"):
         return True
     return declaration.value("account_id") is not None and (bool(types) or not profile)

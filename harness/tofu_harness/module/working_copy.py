@@ -5,10 +5,12 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from fake_databricks.core.errors import SetupError
 from tofu_harness.module import hcl
 from tofu_harness.module.configuration import DATABRICKS, Configuration, TypeName, config_files, short_source
+from tofu_harness.module.expressions import Body
 from tofu_harness.module.requirements import LOCK_FILE, Requirements, requirements_of
 from tofu_harness.module.shadow import Shadow
 
@@ -36,6 +38,14 @@ def module_folder(path: str | os.PathLike[str]) -> Path:
     if not config_files(folder):
         raise SetupError(f"{folder}: holds no .tf, .tf.json or .tofu file, and no contract.fluid.yaml")
     return folder.resolve()
+
+
+class ModuleCall(NamedTuple):
+    """A module call is a `module` block, with any blocks that override it."""
+
+    parent: Configuration
+    bodies: list[Body]
+    child: Configuration
 
 
 class WorkingCopy:
@@ -120,6 +130,21 @@ class WorkingCopy:
             return self._found_by_get.get(".".join(calls))
         source = parent.sources_by_call().get(calls[-1], "")
         return self.modules.get(self._local_child(parent, source).resolve()) if _is_local(source) else None
+
+    def calls(self) -> list[ModuleCall]:
+        """Returns each call once, a parent's before its child's. A child that has not been fetched is left out."""
+        calls = []
+        paths: dict[Path, tuple[str, ...]] = {self.root.folder: ()}
+        parents = [self.root]
+        for parent in parents:  # The list grows as children are found.
+            for name in parent.sources_by_call():
+                path = (*paths[parent.folder], name)
+                if child := self.child(parent, path):
+                    bodies = [body for body in parent.bodies("module", 1) if body.labels == (name,)]
+                    calls.append(ModuleCall(parent, bodies, child))
+                    if paths.setdefault(child.folder, path) == path:
+                        parents.append(child)
+        return calls
 
     def _download_folder(self, key: str, recorded: str) -> Path:
         folder = Path(os.path.normpath(self.folder / recorded))

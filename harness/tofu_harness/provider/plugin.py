@@ -6,7 +6,7 @@ Import `grpc` from here, so that it loads with the settings below.
 import json
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from typing import Protocol
@@ -28,6 +28,7 @@ __all__ = [
     "SERVICE",
     "TypesInUse",
     "grpc",
+    "joined",
     "messages",
     "serving_as_provider",
     "socket_folder",
@@ -37,6 +38,7 @@ PROTOCOL_VERSION = 6
 SERVICE = "tfplugin6.Provider"
 LARGE_MESSAGES = [("grpc.max_receive_message_length", 256 * 2**20)]
 _CONCURRENT_CALLS = 64
+_REATTACH = "TF_REATTACH_PROVIDERS"
 
 
 class TypesInUse(Protocol):
@@ -54,8 +56,10 @@ def socket_folder() -> tempfile.TemporaryDirectory[str]:
 
 
 @contextmanager
-def serving_as_provider(handler: grpc.GenericRpcHandler, *, several_blocks: bool = True) -> Iterator[dict[str, str]]:
-    """Serves `handler`, and yields the environment variables that make tofu use it as the Databricks provider.
+def serving_as_provider(
+    handler: grpc.GenericRpcHandler, *, several_blocks: bool = True, sources: Iterable[str] = (DATABRICKS,)
+) -> Iterator[dict[str, str]]:
+    """Serves `handler`, and yields the environment variables that make tofu use it as the providers in `sources`.
 
     With `several_blocks`, the calls for each provider block have a `context.peer()` of their own, which costs a little.
     """
@@ -67,14 +71,22 @@ def serving_as_provider(handler: grpc.GenericRpcHandler, *, several_blocks: bool
         server.start()
         try:
             with naming_callers(socket_path) if several_blocks else nullcontext(socket_path) as path_for_tofu:
-                yield _reattach_environment(path_for_tofu)
+                yield _reattach_environment(path_for_tofu, sources)
         finally:
             # Do not wait for calls under way: the fake may be holding one back on purpose.
             server.stop(None)
             workers.shutdown(wait=False)
 
 
-def _reattach_environment(socket_path: str) -> dict[str, str]:
+def joined(*environments: Mapping[str, str]) -> dict[str, str]:
+    """Makes one environment of those that `serving_as_provider` has yielded."""
+    providers: dict[str, object] = {}
+    for environment in environments:
+        providers |= json.loads(environment.get(_REATTACH, "{}"))
+    return {_REATTACH: json.dumps(providers)}
+
+
+def _reattach_environment(socket_path: str, sources: Iterable[str]) -> dict[str, str]:
     running_provider = {
         "Protocol": "grpc",
         "ProtocolVersion": PROTOCOL_VERSION,
@@ -82,4 +94,4 @@ def _reattach_environment(socket_path: str) -> dict[str, str]:
         "Test": True,
         "Addr": {"Network": "unix", "String": socket_path},
     }
-    return {"TF_REATTACH_PROVIDERS": json.dumps(dict.fromkeys(addresses(DATABRICKS), running_provider))}
+    return {_REATTACH: json.dumps({address: running_provider for source in sources for address in addresses(source)})}

@@ -9,14 +9,16 @@ DESCRIPTOR: _descriptor.FileDescriptor
 class ApplyResourceChange(_message.Message):
     __slots__ = []
     class Request(_message.Message):
-        __slots__ = ["planned_state", "prior_state", "type_name"]
+        __slots__ = ["config", "planned_state", "prior_state", "type_name"]
+        CONFIG_FIELD_NUMBER: _ClassVar[int]
         PLANNED_STATE_FIELD_NUMBER: _ClassVar[int]
         PRIOR_STATE_FIELD_NUMBER: _ClassVar[int]
         TYPE_NAME_FIELD_NUMBER: _ClassVar[int]
+        config: DynamicValue
         planned_state: DynamicValue
         prior_state: DynamicValue
         type_name: str
-        def __init__(self, type_name: _Optional[str] = ..., prior_state: _Optional[_Union[DynamicValue, _Mapping]] = ..., planned_state: _Optional[_Union[DynamicValue, _Mapping]] = ...) -> None: ...
+        def __init__(self, type_name: _Optional[str] = ..., prior_state: _Optional[_Union[DynamicValue, _Mapping]] = ..., planned_state: _Optional[_Union[DynamicValue, _Mapping]] = ..., config: _Optional[_Union[DynamicValue, _Mapping]] = ...) -> None: ...
     class Response(_message.Message):
         __slots__ = ["diagnostics", "legacy_type_system", "new_state"]
         DIAGNOSTICS_FIELD_NUMBER: _ClassVar[int]
@@ -40,6 +42,20 @@ class AttributePath(_message.Message):
     STEPS_FIELD_NUMBER: _ClassVar[int]
     steps: _containers.RepeatedCompositeFieldContainer[AttributePath.Step]
     def __init__(self, steps: _Optional[_Iterable[_Union[AttributePath.Step, _Mapping]]] = ...) -> None: ...
+
+class CallFunction(_message.Message):
+    __slots__ = []
+    class Request(_message.Message):
+        __slots__ = ["name"]
+        NAME_FIELD_NUMBER: _ClassVar[int]
+        name: str
+        def __init__(self, name: _Optional[str] = ...) -> None: ...
+    class Response(_message.Message):
+        __slots__ = ["result"]
+        RESULT_FIELD_NUMBER: _ClassVar[int]
+        result: DynamicValue
+        def __init__(self, result: _Optional[_Union[DynamicValue, _Mapping]] = ...) -> None: ...
+    def __init__(self) -> None: ...
 
 class ConfigureProvider(_message.Message):
     __slots__ = []
@@ -78,10 +94,48 @@ class DynamicValue(_message.Message):
     msgpack: bytes
     def __init__(self, msgpack: _Optional[bytes] = ...) -> None: ...
 
+class Function(_message.Message):
+    __slots__ = ["result", "variadic_parameter"]
+    class Parameter(_message.Message):
+        __slots__ = ["allow_null_value", "name", "type"]
+        ALLOW_NULL_VALUE_FIELD_NUMBER: _ClassVar[int]
+        NAME_FIELD_NUMBER: _ClassVar[int]
+        TYPE_FIELD_NUMBER: _ClassVar[int]
+        allow_null_value: bool
+        name: str
+        type: bytes
+        def __init__(self, name: _Optional[str] = ..., type: _Optional[bytes] = ..., allow_null_value: bool = ...) -> None: ...
+    class Return(_message.Message):
+        __slots__ = ["type"]
+        TYPE_FIELD_NUMBER: _ClassVar[int]
+        type: bytes
+        def __init__(self, type: _Optional[bytes] = ...) -> None: ...
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    VARIADIC_PARAMETER_FIELD_NUMBER: _ClassVar[int]
+    result: Function.Return
+    variadic_parameter: Function.Parameter
+    def __init__(self, variadic_parameter: _Optional[_Union[Function.Parameter, _Mapping]] = ..., result: _Optional[_Union[Function.Return, _Mapping]] = ...) -> None: ...
+
+class GetFunctions(_message.Message):
+    __slots__ = []
+    class Response(_message.Message):
+        __slots__ = ["functions"]
+        class FunctionsEntry(_message.Message):
+            __slots__ = ["key", "value"]
+            KEY_FIELD_NUMBER: _ClassVar[int]
+            VALUE_FIELD_NUMBER: _ClassVar[int]
+            key: str
+            value: Function
+            def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Function, _Mapping]] = ...) -> None: ...
+        FUNCTIONS_FIELD_NUMBER: _ClassVar[int]
+        functions: _containers.MessageMap[str, Function]
+        def __init__(self, functions: _Optional[_Mapping[str, Function]] = ...) -> None: ...
+    def __init__(self) -> None: ...
+
 class GetProviderSchema(_message.Message):
     __slots__ = []
     class Response(_message.Message):
-        __slots__ = ["data_source_schemas", "provider", "resource_schemas", "server_capabilities"]
+        __slots__ = ["data_source_schemas", "ephemeral_resource_schemas", "functions", "provider", "resource_schemas", "server_capabilities"]
         class DataSourceSchemasEntry(_message.Message):
             __slots__ = ["key", "value"]
             KEY_FIELD_NUMBER: _ClassVar[int]
@@ -89,6 +143,20 @@ class GetProviderSchema(_message.Message):
             key: str
             value: Schema
             def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Schema, _Mapping]] = ...) -> None: ...
+        class EphemeralResourceSchemasEntry(_message.Message):
+            __slots__ = ["key", "value"]
+            KEY_FIELD_NUMBER: _ClassVar[int]
+            VALUE_FIELD_NUMBER: _ClassVar[int]
+            key: str
+            value: Schema
+            def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Schema, _Mapping]] = ...) -> None: ...
+        class FunctionsEntry(_message.Message):
+            __slots__ = ["key", "value"]
+            KEY_FIELD_NUMBER: _ClassVar[int]
+            VALUE_FIELD_NUMBER: _ClassVar[int]
+            key: str
+            value: Function
+            def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Function, _Mapping]] = ...) -> None: ...
         class ResourceSchemasEntry(_message.Message):
             __slots__ = ["key", "value"]
             KEY_FIELD_NUMBER: _ClassVar[int]
@@ -97,14 +165,18 @@ class GetProviderSchema(_message.Message):
             value: Schema
             def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Schema, _Mapping]] = ...) -> None: ...
         DATA_SOURCE_SCHEMAS_FIELD_NUMBER: _ClassVar[int]
+        EPHEMERAL_RESOURCE_SCHEMAS_FIELD_NUMBER: _ClassVar[int]
+        FUNCTIONS_FIELD_NUMBER: _ClassVar[int]
         PROVIDER_FIELD_NUMBER: _ClassVar[int]
         RESOURCE_SCHEMAS_FIELD_NUMBER: _ClassVar[int]
         SERVER_CAPABILITIES_FIELD_NUMBER: _ClassVar[int]
         data_source_schemas: _containers.MessageMap[str, Schema]
+        ephemeral_resource_schemas: _containers.MessageMap[str, Schema]
+        functions: _containers.MessageMap[str, Function]
         provider: Schema
         resource_schemas: _containers.MessageMap[str, Schema]
         server_capabilities: ServerCapabilities
-        def __init__(self, provider: _Optional[_Union[Schema, _Mapping]] = ..., resource_schemas: _Optional[_Mapping[str, Schema]] = ..., data_source_schemas: _Optional[_Mapping[str, Schema]] = ..., server_capabilities: _Optional[_Union[ServerCapabilities, _Mapping]] = ...) -> None: ...
+        def __init__(self, provider: _Optional[_Union[Schema, _Mapping]] = ..., resource_schemas: _Optional[_Mapping[str, Schema]] = ..., data_source_schemas: _Optional[_Mapping[str, Schema]] = ..., server_capabilities: _Optional[_Union[ServerCapabilities, _Mapping]] = ..., functions: _Optional[_Mapping[str, Function]] = ..., ephemeral_resource_schemas: _Optional[_Mapping[str, Schema]] = ...) -> None: ...
     def __init__(self) -> None: ...
 
 class ImportResourceState(_message.Message):
@@ -130,6 +202,22 @@ class ImportResourceState(_message.Message):
         diagnostics: _containers.RepeatedCompositeFieldContainer[Diagnostic]
         imported_resources: _containers.RepeatedCompositeFieldContainer[ImportResourceState.ImportedResource]
         def __init__(self, imported_resources: _Optional[_Iterable[_Union[ImportResourceState.ImportedResource, _Mapping]]] = ..., diagnostics: _Optional[_Iterable[_Union[Diagnostic, _Mapping]]] = ...) -> None: ...
+    def __init__(self) -> None: ...
+
+class OpenEphemeralResource(_message.Message):
+    __slots__ = []
+    class Request(_message.Message):
+        __slots__ = ["config", "type_name"]
+        CONFIG_FIELD_NUMBER: _ClassVar[int]
+        TYPE_NAME_FIELD_NUMBER: _ClassVar[int]
+        config: DynamicValue
+        type_name: str
+        def __init__(self, type_name: _Optional[str] = ..., config: _Optional[_Union[DynamicValue, _Mapping]] = ...) -> None: ...
+    class Response(_message.Message):
+        __slots__ = ["result"]
+        RESULT_FIELD_NUMBER: _ClassVar[int]
+        result: DynamicValue
+        def __init__(self, result: _Optional[_Union[DynamicValue, _Mapping]] = ...) -> None: ...
     def __init__(self) -> None: ...
 
 class PlanResourceChange(_message.Message):
@@ -203,7 +291,7 @@ class ReadResource(_message.Message):
 class Schema(_message.Message):
     __slots__ = ["block", "version"]
     class Attribute(_message.Message):
-        __slots__ = ["computed", "deprecated", "name", "nested_type", "optional", "required", "sensitive", "type"]
+        __slots__ = ["computed", "deprecated", "name", "nested_type", "optional", "required", "sensitive", "type", "write_only"]
         COMPUTED_FIELD_NUMBER: _ClassVar[int]
         DEPRECATED_FIELD_NUMBER: _ClassVar[int]
         NAME_FIELD_NUMBER: _ClassVar[int]
@@ -212,6 +300,7 @@ class Schema(_message.Message):
         REQUIRED_FIELD_NUMBER: _ClassVar[int]
         SENSITIVE_FIELD_NUMBER: _ClassVar[int]
         TYPE_FIELD_NUMBER: _ClassVar[int]
+        WRITE_ONLY_FIELD_NUMBER: _ClassVar[int]
         computed: bool
         deprecated: bool
         name: str
@@ -220,7 +309,8 @@ class Schema(_message.Message):
         required: bool
         sensitive: bool
         type: bytes
-        def __init__(self, name: _Optional[str] = ..., type: _Optional[bytes] = ..., required: bool = ..., optional: bool = ..., computed: bool = ..., sensitive: bool = ..., deprecated: bool = ..., nested_type: _Optional[_Union[Schema.Object, _Mapping]] = ...) -> None: ...
+        write_only: bool
+        def __init__(self, name: _Optional[str] = ..., type: _Optional[bytes] = ..., required: bool = ..., optional: bool = ..., computed: bool = ..., sensitive: bool = ..., deprecated: bool = ..., nested_type: _Optional[_Union[Schema.Object, _Mapping]] = ..., write_only: bool = ...) -> None: ...
     class Block(_message.Message):
         __slots__ = ["attributes", "block_types"]
         ATTRIBUTES_FIELD_NUMBER: _ClassVar[int]

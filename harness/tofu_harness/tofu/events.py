@@ -11,6 +11,7 @@ _VARIABLE_ERRORS = (
     "Invalid value for variable",
     "Failed to read variables file",
 )
+_LACKS = ("No value for required variable", "Provider configuration not present", "missing provider")
 IGNORED_VARIABLE_WARNINGS = ("Value for undeclared variable", "Values for undeclared variables")
 
 
@@ -48,6 +49,11 @@ def ignored_variables_in(events: list[Json]) -> list[str]:
 def is_variable_error(error: Json) -> bool:
     """Says whether the error lies in the variables that the caller gave, and not in the module."""
     return error["summary"] in _VARIABLE_ERRORS
+
+
+def is_about_a_lack(error: Json) -> bool:
+    """Says whether a variable or a provider block is missing, as when a module is run without its caller."""
+    return str(error["summary"]).startswith(_LACKS)
 
 
 def describe(error: Json) -> str:

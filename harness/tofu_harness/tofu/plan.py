@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -9,6 +10,7 @@ from typing import Literal
 from fake_databricks.core.errors import SetupError
 from fake_databricks.core.json_objects import Json
 from tofu_harness.errors import CheckFailed
+from tofu_harness.module.configuration import short_source
 from tofu_harness.tofu.differences import SENSITIVE, UNKNOWN, Difference, attribute_path, differences_in
 
 PlanAction = Literal["create", "update", "replace", "delete", "forget", "no-op"]
@@ -127,16 +129,30 @@ class Plan:
     """The Databricks provider that made the plan, in words."""
     file: Path | None = field(default=None, compare=False)
     """The saved plan, which `Tofu.apply` gives to tofu."""
+    stood_in: dict[str, Change] = field(default_factory=dict)
+    """The resources that the stand-in serves, by address. They are not checked, and no other member counts them."""
 
     @classmethod
-    def from_json(cls, document: Json, provider: str = "", file: Path | None = None) -> "Plan":
-        """Reads the document that `tofu show -json` prints for a saved plan."""
-        resources = _read_changes(document.get("resource_changes", []))
+    def from_json(
+        cls, document: Json, provider: str = "", file: Path | None = None, stood_in: Collection[str] = ()
+    ) -> "Plan":
+        """Reads the document that `tofu show -json` prints for a saved plan. `stood_in` names providers."""
+        real: list[Json] = []
+        unchecked: list[Json] = []
+        for entry in document.get("resource_changes", []):
+            (unchecked if short_source(entry.get("provider_name", "")) in stood_in else real).append(entry)
+        not_checked = _read_changes(unchecked)
         reported_drift = _read_changes(document.get("resource_drift", []))
-        drift = {address: change for address, change in reported_drift.items() if _is_real_drift(change)}
-        return cls(resources, drift, provider, file)
+        drift = {
+            address: change
+            for address, change in reported_drift.items()
+            if _is_real_drift(change) and address not in not_checked
+        }
+        return cls(_read_changes(real), drift, provider, file, not_checked)
 
     def __getitem__(self, address: str) -> Change:
+        if address in self.stood_in:
+            raise KeyError(f"{address} is stood in for, so it is not checked. It is in `stood_in`")
         if address not in self.resources:
             raise KeyError(f"{address} is not in the plan, which has: {', '.join(self.resources)}")
         return self.resources[address]

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from fake_databricks.core.json_objects import Json
@@ -28,13 +28,19 @@ class StateFile:
 
     def databricks_types(self) -> set[TypeName]:
         """Returns the types of the Databricks resources and data sources in the state."""
-        return {_type_name(entry) for entry in self._entries() if _provider_source(entry) == DATABRICKS}
+        return self.types_of({DATABRICKS})
 
-    def resources(self) -> dict[str, Resource]:
-        """Returns the managed resources, by address. An attribute of no fixed type has the form that tofu stores."""
+    def types_of(self, sources: Collection[str]) -> set[TypeName]:
+        return {_type_name(entry) for entry in self._entries() if _provider_source(entry) in sources}
+
+    def resources(self, but_not: Collection[str] = ()) -> dict[str, Resource]:
+        """Returns the managed resources, by address, without those of the providers in `but_not`.
+
+        An attribute of no fixed type has the form that tofu stores.
+        """
         resources = {}
         for entry in self._entries():
-            if entry["mode"] == "managed":
+            if entry["mode"] == "managed" and not (but_not and _provider_source(entry) in but_not):
                 for resource in _instances(entry):
                     resources[resource.address] = resource
         return resources

@@ -61,9 +61,9 @@ def test_trimming_keeps_the_fields_that_we_do_not_declare():
         block = field(2, attribute) + field(4, b"the block's description")
         return field(2, field(1, name) + field(2, field(2, block)))
 
-    functions = field(7, field(1, b"a_function"))
-    whole = resource(b"kept") + resource(b"dropped") + functions
-    assert trim_schema(whole, {TypeName("resource", "kept")}) == resource(b"kept") + functions
+    list_resources = field(9, field(1, b"a_list_resource"))
+    whole = resource(b"kept") + resource(b"dropped") + list_resources
+    assert trim_schema(whole, {TypeName("resource", "kept")}) == resource(b"kept") + list_resources
 
 
 def test_our_messages_load_beside_another_copy_of_the_protocol():

@@ -1,6 +1,6 @@
 """This module hands providers to the tofu in a working copy: a private mirror of links, and a socket."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from tofu_harness.tofu.state_file import StateFile
 
 if TYPE_CHECKING:
     from tofu_harness.provider.plugin import grpc
+    from tofu_harness.provider.stand_in.objects import Objects
 
 
 class Routing(NamedTuple):
@@ -24,6 +25,8 @@ class Routing(NamedTuple):
 
     blocks: ProviderBlocks
     router: Router
+    watch: Callable[["grpc.GenericRpcHandler"], "grpc.GenericRpcHandler"] | None = None
+    """This puts something between the routing and the provider."""
 
 
 class _Attachment(NamedTuple):
@@ -64,11 +67,19 @@ class Wiring:
         for package in providers.others:
             package.link_into(mirror)
         self._attachment = self._attach(environment, cleanup, relay=relay)
+        self.environment = self._attachment.environment
+        """This is what tofu needs in its environment to reach the providers that we serve."""
 
-    @property
-    def environment(self) -> Mapping[str, str]:
-        """This is what tofu needs in its environment to reach the Databricks provider."""
-        return self._attachment.environment
+    def stand_in_for(self, sources: Collection[str], objects: "Objects | None", cleanup: ExitStack) -> None:
+        """Without `objects`, no module uses any of these providers."""
+        from tofu_harness.provider.plugin import joined, serving_as_provider
+        from tofu_harness.provider.stand_in.catalog import Catalog
+        from tofu_harness.provider.stand_in.server import Idle, StandIn
+
+        handler = StandIn(objects) if objects else Idle(Catalog(sources))
+        served = cleanup.enter_context(serving_as_provider(handler, several_blocks=False, sources=sources))
+        self.environment = joined(self.environment, served)
+        self._copy.unlock(sources)
 
     @property
     def installs(self) -> bool:
@@ -116,6 +127,8 @@ class Wiring:
 
         several_blocks = False
         if self._routing:
+            if self._routing.watch:
+                handler = self._routing.watch(handler)
             handler = RoutingHandler(handler, partial(self._routing.router.settings_for, self._routing.blocks))
             several_blocks = self._routing.blocks.are_several
         return cleanup.enter_context(serving_as_provider(handler, several_blocks=several_blocks))

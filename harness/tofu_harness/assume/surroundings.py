@@ -1,0 +1,210 @@
+"""This module adds to the fake what a module names and does not make, just before the provider would miss it."""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from fake_databricks import FakeDatabricks, SetupError
+from fake_databricks.core.json_objects import Json
+from tofu_harness.assume.creations import made_by
+from tofu_harness.assume.needs import needs_of
+from tofu_harness.assume.slips import is_slip
+from tofu_harness.assume.things import PRINCIPAL, Key, Thing, in_the_account
+from tofu_harness.invent.blanks import World, filled
+from tofu_harness.invent.meanings import STORAGE_URLS
+from tofu_harness.invent.values import word_for
+from tofu_harness.rules import NOTHING_MADE_IS_ASSUMED
+
+_SUPPLIED_FIRST = ("account.metastores", "external_locations")
+"""Other objects lie in these, or one of them may cover another. So they are not left to the order of the apply."""
+_OF_A_METASTORE = (
+    *("catalogs", "schemas", "tables", "volumes", "functions", "registered_models", "files"),
+    *("storage_credentials", "credentials", "external_locations", "connections", "shares"),
+)
+_OF_EVERY_WORKSPACE = ("admins", "users")
+"""No account has these groups, so a grant to one of them is a mistake."""
+_URL = "location of"
+
+
+class Host(NamedTuple):
+    """A host is where a call goes. With neither field, that is the first workspace."""
+
+    url: str = ""
+    workspace_id: str = ""
+
+
+class Supplied(NamedTuple):
+    """This is a thing that was added."""
+
+    thing: Thing
+    workspace_id: int
+    workspace_name: str
+    mode: str
+    type_name: str
+    """This is the type that named it."""
+
+
+class Mistake(NamedTuple):
+    """A mistake is a name that the module must not count on."""
+
+    key: Key
+    type_name: str
+    problem: str
+
+
+class Surroundings:
+    """These last for all the versions of a deployment. Nothing that any version makes is ever taken to exist."""
+
+    def __init__(self, fake: FakeDatabricks, world: World) -> None:
+        self._account = fake.account
+        self._world = world
+        self._made: dict[str, set[str]] = {}
+        """These are names, by their kind."""
+        self._adopted: set[Key] = set()
+        """The module takes these over if they exist."""
+        self._planned: list[tuple[str, Json, Host]] = []
+        self._mistakes: dict[Key, Mistake] = {}
+        self.invented_words: Collection[str] = ()
+        self.policy_definition = "{}"
+        self.supplied: list[Supplied] = []
+        self.inventory: set[tuple[str, str]] = set()
+        """This is all that was added, as the fake's inventory names it."""
+
+    def note_made(self, type_name: str, values: Json) -> None:
+        with self._account.lock:
+            for key in made_by(type_name, values):
+                self._made.setdefault(key.kind, set()).add(key.name)
+                if values.get("force") or type_name == "databricks_directory":
+                    self._adopted.add(key)
+            if isinstance(made_id := values.get("id"), str):
+                self._made.setdefault("id", set()).add(made_id)
+
+    def note_new_workspace(self, name: str) -> None:
+        self.note_made("databricks_mws_workspaces", {"workspace_name": name})
+
+    def note_planned(self, type_name: str, values: Json, host: Host) -> None:
+        self.note_made(type_name, values)
+        self._planned.append((type_name, values, host))
+
+    def supply(self, mode: str, type_name: str, values: Json, host: Host) -> None:
+        with self._account.lock:
+            for thing in needs_of(mode, type_name, values):
+                self._supply(thing, mode, type_name, host, adds=True)
+
+    def settle(self) -> list[Mistake]:
+        """Call this after a plan and after an apply, when more is known of what the module makes."""
+        with self._account.lock:
+            planned, self._planned = self._planned, []
+            needs = [
+                (thing, name, host) for name, values, host in planned for thing in needs_of("resource", name, values)
+            ]
+            for thing, type_name, host in sorted(needs, key=lambda need: (need[0].service, need[0].key)):
+                is_early = thing.service in _SUPPLIED_FIRST and "metastore" not in self._made
+                self._supply(thing, "resource", type_name, host, adds=is_early)
+            for each in self.supplied:
+                self._is_mistaken(each.thing, each.type_name)
+                self._note_if_read_too_early(each)
+            mistakes, self._mistakes = self._mistakes, {}
+        return sorted(mistakes.values())
+
+    def _supply(self, thing: Thing, mode: str, type_name: str, host: Host, *, adds: bool) -> None:
+        """What cannot be added is left for the fake to refuse."""
+        workspace = self._workspace_at(host)
+        if thing.key.kind == PRINCIPAL and not workspace and not thing.service.startswith("account."):
+            thing = in_the_account(thing)
+        if not workspace and not thing.service.startswith("account."):
+            return
+        if thing.service == "account.groups" and thing.key.name in _OF_EVERY_WORKSPACE:
+            return
+        workspace = workspace or self._account.first_workspace
+        thing = thing._replace(entry=self._completed(thing, workspace.id))
+        with suppress(SetupError):
+            if workspace.holds(thing.service, _identity_of(thing)) or (mode != "import" and self._is_made(thing)):
+                return
+            if self._is_mistaken(thing, type_name) or not adds or self._lies_in_what_is_made(thing, workspace):
+                return
+            self.inventory |= workspace.add_existing({thing.service: [thing.entry]})
+            self.supplied.append(Supplied(thing, workspace.id, workspace.name, mode, type_name))
+
+    def _workspace_at(self, host: Host) -> Any:
+        """Returns None for the account."""
+        workspaces = self._account.workspaces.values()
+        if host.workspace_id:
+            return next((each for each in workspaces if str(each.id) == host.workspace_id), None)
+        if not host.url:
+            return self._account.first_workspace
+        return next((each for each in workspaces if each.url == host.url), None)
+
+    def _completed(self, thing: Thing, workspace_id: int) -> Json:
+        url = filled(STORAGE_URLS[self._world.cloud], "", self._world, {"name": word_for(thing.key.name)})
+        own = {
+            "region": self._world.region,
+            "workspace_ids": [workspace_id],
+            "url": url,
+            "definition": self.policy_definition,
+        }
+        return {field: own[field] if value is None else value for field, value in thing.entry.items()}
+
+    def _makes(self, key: Key) -> bool:
+        return key.name in self._made.get(key.kind, ())
+
+    def _is_made(self, thing: Thing) -> bool:
+        if thing.key.kind == _URL:
+            folder = f"{thing.key.name}/"
+            return any(folder.startswith(f"{url}/") or url.startswith(folder) for url in self._made.get(_URL, ()))
+        return self._makes(thing.key) or self._makes(Key("id", thing.key.name))
+
+    def _lies_in_what_is_made(self, thing: Thing, workspace: Any) -> bool:
+        if any(map(self._makes, thing.within)):
+            return True
+        if thing.service in _OF_A_METASTORE:
+            return self._makes(Key("metastore", workspace.metastore.root.name))
+        # On Azure, a new workspace knows the directory's principals.
+        is_outside = thing.service.startswith("account.") or (
+            thing.key.kind == PRINCIPAL and self._world.cloud == "azure"
+        )
+        return not is_outside and self._makes(Key("workspace", workspace.name))
+
+    def _is_mistaken(self, thing: Thing, type_name: str) -> bool:
+        if not self._account.judge.applies(NOTHING_MADE_IS_ASSUMED):
+            return False
+        for written, meant in self._slips_in(thing):
+            problem = (
+                f"Nothing makes the {_noun(written.kind)} '{written.name}', but the module itself makes '{meant}'. "
+                "That looks like a slip, so it is not assumed to exist."
+            )
+            self._mistakes.setdefault(thing.key, Mistake(thing.key, type_name, problem))
+            return True
+        return False
+
+    def _slips_in(self, thing: Thing) -> Iterator[tuple[Key, str]]:
+        for key in (*thing.within, thing.key):
+            names = () if self._makes(key) or key.kind == "metastore in" else sorted(self._made.get(key.kind, ()))
+            for name in names:
+                # A location must cover the URL, so only as much of that counts.
+                written = "/".join(key.name.split("/")[: name.count("/") + 1]) if key.kind == _URL else key.name
+                if is_slip(written, name, self.invented_words):
+                    yield Key(key.kind, written), name
+
+    def _note_if_read_too_early(self, supplied: Supplied) -> None:
+        keys = (*supplied.thing.within, supplied.thing.key)
+        made = [key for key in keys if self._makes(key) and key not in self._adopted]
+        if supplied.mode == "data" and made and self._account.judge.applies(NOTHING_MADE_IS_ASSUMED):
+            problem = (
+                f"It looks for the {supplied.thing} before the module has made '{made[0].name}', "
+                "so a first deployment would not find it."
+            )
+            self._mistakes.setdefault(supplied.thing.key, Mistake(supplied.thing.key, supplied.type_name, problem))
+
+
+def _noun(kind: str) -> str:
+    return "external location" if kind == _URL else kind
+
+
+def _identity_of(thing: Thing) -> Json:
+    """An entry also has fields that we made up, and by which the object must not be looked for."""
+    if thing.key.kind == _URL:
+        return {"url": thing.entry["url"]}
+    if thing.key.kind in (PRINCIPAL, "external location", "cluster policy"):
+        return dict([next(iter(thing.entry.items()))])
+    return thing.entry

@@ -1,0 +1,164 @@
+"""This module decides which of a module's variables need a value, and gives each one."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from tofu_harness.assume.caller import leads_to_the_account
+from tofu_harness.assume.examples import Example, examples_in, has_placeholder
+from tofu_harness.invent import texts
+from tofu_harness.invent.blanks import World
+from tofu_harness.invent.values import Topic, invent, snake_case, word_for
+from tofu_harness.module.configuration import DATABRICKS, Configuration
+from tofu_harness.module.expressions import Body, Expression, Literal, NotConstant, constant, dotted
+from tofu_harness.module.provider_references import types_by_reference
+from tofu_harness.module.variable_values import Computed, automatic_files, values_in
+from tofu_harness.module.working_copy import WorkingCopy
+from tofu_harness.usage.model import Sign, Usage, merged
+from tofu_harness.usage.tracing import Trace
+
+_SECRET = re.compile(
+    r"(?:^|_)(?:secret|password|passwd|token|credential|pat|key|connection_string)s?(?:_(?!name|id|arn|scope|alias|vault)|$)"
+)
+_CANNOT_BE_BLANK = re.compile(
+    r"(?:data\.|provider\.)?\w+\.(?:name|display_name|bucket|location|region|(?:account|workspace|metastore)_id)"
+    r"|.*\.(?:principal|user_name|group_name|url|role_arn)"
+)
+_REPEATING = ("count", "for_each")
+_EMPTY: tuple[object, ...] = (None, "", [], {})
+
+
+class Invented(NamedTuple):
+    """This is the value that a variable was given."""
+
+    value: Any
+    reason: str
+    """This is empty if it simply had none."""
+    description: str
+
+
+class Variables:
+    """These are the values that one version is given. `given` names the variables that the user has set.
+
+    The module's own values count, unless they are left to be filled in.
+    """
+
+    def __init__(self, copy: WorkingCopy, trace: Trace, given: Collection[str], world: World) -> None:
+        root = copy.root
+        self._world = world
+        self._open = {body.labels[0]: body for body in root.bodies("variable", 1) if body.labels[0] not in given}
+        self._own_values = _defaults_of(root) | values_in(automatic_files(root.folder))
+        self._usages = _with_account_hosts(copy, trace.variables)
+        self._examples = examples_in(root.folder)
+        self.invented: dict[str, Invented] = {}
+        for name in self._open:
+            if (reason := _lack_of(name, self._own_values, self._usages[name])) is not None:
+                self.invent(name, reason)
+        for name in sorted(_needed_to_make_anything(copy, self.left_empty())):
+            self.invent(name, "it is empty, so nothing would be made")
+
+    def left_empty(self) -> list[str]:
+        """Names the variables whose own value is null or empty, and that have not been given another."""
+        return [name for name in self._open if name not in self.invented and self._own_values[name] in _EMPTY]
+
+    def invent(self, name: str, reason: str) -> None:
+        example = self._examples.get(name)
+        self.invented[name] = _value_for(self._open[name], self._usages[name], example, reason, self._world)
+
+
+def _defaults_of(module: Configuration) -> dict[str, Any]:
+    defaults = {}
+    for variable in module.bodies("variable", 1):
+        if default := variable.value("default"):
+            try:
+                defaults[variable.labels[0]] = constant(default)
+            except NotConstant:
+                defaults[variable.labels[0]] = Computed()
+    return defaults
+
+
+def _lack_of(name: str, own_values: Mapping[str, Any], usage: Usage) -> str | None:
+    """Says why a variable needs a value, or returns None if it has one."""
+    if name not in own_values:
+        return ""
+    if has_placeholder(own_values[name]):
+        return "the module's own value is a placeholder"
+    if own_values[name] == "" and _must_not_be_blank(usage):
+        return "the module's own value is blank"
+    return None
+
+
+def _must_not_be_blank(usage: Usage) -> bool:
+    if usage.has(Sign.TESTED):
+        return False
+    is_an_identity = any(map(_CANNOT_BE_BLANK.fullmatch, usage.arguments))
+    return is_an_identity or usage.has(Sign.CIDR) or not texts.fits("", usage)
+
+
+def _needed_to_make_anything(copy: WorkingCopy, empty: Collection[str]) -> set[str]:
+    """Returns the empty variables that Databricks resources repeat over, if no such resource is made without them."""
+    needed: set[str] = set()
+    for repeats in _repeats_of_resources(copy) if empty else ():
+        sources = {name for each in repeats for name in Trace(copy).read_one(*each).variables}
+        if sources.isdisjoint(empty):
+            return set()
+        needed |= sources.intersection(empty)
+    return needed
+
+
+def _repeats_of_resources(copy: WorkingCopy) -> Iterator[list[tuple[Configuration, Expression]]]:
+    """Yields, for each Databricks resource, its `count` or `for_each` and those of the calls of its module."""
+    calls = copy.calls()
+    for module in copy.modules.values():
+        of_calls = [(call.parent, body) for call in calls if call.child is module for body in call.bodies]
+        ours = {use.declaration.labels for use in module.provider_uses() if use.provider == DATABRICKS}
+        for resource in module.bodies("resource", 2):
+            if resource.labels in ours:
+                blocks = [(module, resource), *of_calls]
+                yield [(owner, value) for owner, body in blocks for name in _REPEATING if (value := body.value(name))]
+
+
+def _with_account_hosts(copy: WorkingCopy, usages: Mapping[str, Usage]) -> dict[str, Usage]:
+    """A variable that is the host of the account's block must look like the account's host."""
+    types = types_by_reference(copy)
+    usages = dict(usages)
+    for block in copy.root.bodies("provider", 1):
+        reference = ".".join(filter(None, (block.labels[0], dotted(block.value("alias")))))
+        host = block.value("host")
+        if host and types.get(reference) and leads_to_the_account(reference, types[reference]):
+            for name in Trace(copy).read_one(copy.root, host).variables.keys() & usages.keys():
+                if "provider.databricks.host" in usages[name].arguments:
+                    usages[name] = merged([usages[name], Usage(arguments=["databricks.account_host"])])
+    return usages
+
+
+def may_be_secret(variable: Body) -> bool:
+    return variable.value("sensitive") == Literal(True) or bool(_SECRET.search(snake_case(variable.labels[0])))
+
+
+def _value_for(variable: Body, usage: Usage, example: Example | None, reason: str, world: World) -> Invented:
+    name = variable.labels[0]
+    written = variable.value("description")
+    description = str(written.value or "") if isinstance(written, Literal) else ""
+    value = invent(Topic(snake_case(name), word_for(name), name, description), usage, world)
+    is_the_fakes_own = any(str(own) in str(value) for own in world.own_ids)
+    if example and not may_be_secret(variable) and not is_the_fakes_own and _suits(example.value, value, usage):
+        return Invented(example.value, "; ".join(filter(None, [reason, f"from {example.file}"])), description)
+    return Invented(value, reason, description)
+
+
+def _suits(example: Any, invented: Any, usage: Usage) -> bool:
+    """An example may be older than the variable's type or its validation."""
+    if isinstance(invented, list):
+        element = usage.element or Usage()
+        return isinstance(example, list) and all(_suits(item, invented[0], element) for item in example)
+    if isinstance(invented, dict):
+        if not isinstance(example, dict):
+            return False
+        if usage.declared == Sign.OBJECT:
+            return all(name in example and _suits(example[name], invented[name], usage.at(name)) for name in invented)
+        like = next(iter(invented.values()), None)
+        return not usage.declared or all(_suits(item, like, usage.element or Usage()) for item in example.values())
+    if isinstance(example, list | dict):
+        return not usage.declared
+    return not isinstance(example, str) or usage.has(Sign.BOOL) or texts.fits(example, usage)

@@ -1,0 +1,94 @@
+"""This module leads one version's copy through the guards, and gives it its assumptions on the way."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+from fake_databricks.core.errors import SetupError
+from tofu_harness.module import guards, obstacles, overrides
+from tofu_harness.module.configuration import DATABRICKS, NO_SOURCE, OLD_SOURCE, Configuration
+from tofu_harness.module.provider_blocks import ProviderBlocks
+from tofu_harness.module.variable_values import automatic_files, values_in
+from tofu_harness.module.working_copy import WorkingCopy
+from tofu_harness.tofu.state_file import StateFile
+
+if TYPE_CHECKING:
+    from tofu_harness.assume.assumer import Assumer, InForce
+
+
+class Guarding:
+    """Each module is given to `begin` as it is copied. That makes it safe to load, and only `finish` safe to plan."""
+
+    def __init__(
+        self, allow_providers: Collection[str], allow_provisioners: bool, *, is_real: bool, assumer: "Assumer | None"
+    ) -> None:
+        self._allow_providers = allow_providers
+        self._allow_provisioners = allow_provisioners
+        self._is_real = is_real
+        self._assumer = assumer
+        self.written_variables_file = assumer.written.variables_file if assumer else None
+        self.provider_blocks = ProviderBlocks()
+        self.stood_in: set[str] = set()
+        """These providers are served by the stand-in: the assumed ones, and those that nothing uses."""
+        self.old_sources: list[tuple[Path, str]] = []
+        """Each of these modules had this source for the Databricks provider."""
+
+    def begin(self, module: Configuration) -> None:
+        if self._is_real:
+            guards.refuse_own_destination(module)
+        else:
+            guards.remove_state_settings(module)
+        if self._assumer:
+            self.old_sources += [(module.shown, source) for source in overrides.adopt_old_sources(module)]
+
+    def finish(self, copy: WorkingCopy, given_variables: Collection[str], state: StateFile) -> "InForce | None":
+        """Raises one SetupError for all the obstacles, if any of them could touch something real."""
+        in_force = self._assumer.settle(copy, given_variables, state.providers()) if self._assumer else None
+        self.stood_in = self._unused_providers(copy) - state.providers()
+        if in_force:
+            catalog = in_force.objects.catalog
+            catalog.keep(state.types_of(catalog.sources))
+            self.stood_in.update(catalog.sources)
+        if self.stood_in:
+            from tofu_harness.provider.stand_in.edits import hand_to_stand_in
+
+            for module in copy.modules.values():
+                hand_to_stand_in(module, self.stood_in)
+        if dangers := self._dangers(copy, self.stood_in):
+            self._refuse([*dangers, *self._lacks(copy, given_variables)], copy)
+        for module in copy.modules.values():
+            if not self._is_real:
+                guards.remove_own_destination(module, self.provider_blocks)
+            module.save()
+        return in_force
+
+    def refuse_if_lacking(self, copy: WorkingCopy, given_variables: Collection[str]) -> None:
+        if lacks := self._lacks(copy, given_variables):
+            self._refuse(lacks, copy)
+
+    def refuse_with(self, error: SetupError, copy: WorkingCopy, given_variables: Collection[str]) -> NoReturn:
+        """This is for a copy whose children cannot be fetched. What else is in the way is named too."""
+        if not self._assumer and (dangers := self._dangers(copy, self._unused_providers(copy))):
+            self._refuse([*dangers, *self._lacks(copy, given_variables), str(error)], copy)
+        raise error
+
+    def _unused_providers(self, copy: WorkingCopy) -> set[str]:
+        """A test file may call a module that uses one."""
+        modules = copy.modules.values()
+        kept = {DATABRICKS, OLD_SOURCE, NO_SOURCE, *(guards.HARMLESS_PROVIDERS if copy.has_test_files else ())}
+        declared = {source for module in modules for source in module.providers()} - kept
+        if declared:
+            declared -= {source for module in modules for source in module.providers_in_use()}
+        return {source for source in declared if not obstacles.is_allowed(source, self._allow_providers)}
+
+    def _dangers(self, copy: WorkingCopy, stood_in: Collection[str]) -> list[str]:
+        return obstacles.dangers_in(copy, stood_in, self._allow_providers, self._allow_provisioners)
+
+    def _lacks(self, copy: WorkingCopy, given_variables: Collection[str]) -> list[str]:
+        if self._assumer and self._assumer.invents:
+            return []
+        files = [*automatic_files(copy.folder), *filter(None, [self.written_variables_file])]
+        return obstacles.lacks_in(copy, {*given_variables, *values_in(files)})
+
+    def _refuse(self, found: list[str], copy: WorkingCopy) -> NoReturn:
+        raise obstacles.refusal(found, copy.root.shown, self._assumer.written.folder if self._assumer else None)

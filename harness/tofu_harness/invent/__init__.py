@@ -1,0 +1,1 @@
+"""This package invents a value that fits its name and its usage. The same question always gets the same answer."""

@@ -1,0 +1,76 @@
+"""This module fits the copy of a module to the stand-in. Every line stays where it was."""
+
+from collections.abc import Collection, Iterator
+
+from tofu_harness.module.configuration import REMOTE_STATE, Configuration, ProviderUse
+from tofu_harness.module.expressions import Expression, dotted
+from tofu_harness.module.guards import META_ARGUMENTS
+from tofu_harness.module.hcl_text import to_hcl
+from tofu_harness.module.overrides import requirements_text
+from tofu_harness.provider.stand_in.catalog import (
+    ADDRESS,
+    REMOTE_STATE_SOURCE,
+    address_of,
+    is_stood_in,
+    stood_in_bodies,
+)
+
+KEY_MARK = "|"
+"""This stands between a block's address and an instance's key."""
+_OVERRIDE_FILE = "tofu_harness_stand_in_override.tf"
+
+
+def hand_to_stand_in(module: Configuration, sources: Collection[str]) -> None:
+    """The blocks of these providers lose all that they say, and their versions no longer count."""
+    for block in module.blocks("provider", 1):
+        if module.source_of(block.labels[0]) in sources:
+            for name in set(block.names()) - META_ARGUMENTS:
+                block.remove(name)
+    for settings in module.blocks("terraform"):
+        for meta in settings.blocks("provider_meta", 1):
+            if module.source_of(meta.labels[0]) in sources:
+                meta.erase()
+
+    uses = [use for use in module.provider_uses() if is_stood_in(use.type.name, use.provider, sources)]
+    for use in uses:
+        for block in use.declaration.blocks:
+            block.nested_blocks_to_arguments()
+    requirements = {name: module.source_of(name) for name in module.local_names_of(sources)}
+    if text := requirements_text(module, requirements) + "".join(_overrides(module, uses)):
+        module.add_file(_OVERRIDE_FILE, text)
+
+
+def let_filters_pass(module: Configuration, sources: Collection[str], overridden: Collection[str]) -> None:
+    """A module picks from a looked-up list by values that we cannot foresee, and counts on finding one."""
+    looked_up = {address_of(mode, body): body for mode, body in stood_in_bodies(module, sources) if mode == "data"}
+
+    def is_invented(collection: Expression) -> bool:
+        *block, attribute = dotted(collection).split(".")[:4]
+        body = looked_up.get(".".join(block))
+        keys = (".".join([*block, attribute]), ".".join([*block[:2], attribute]))
+        return body is not None and attribute not in body.arguments and not any(key in overridden for key in keys)
+
+    for file in module.files.values() if looked_up else ():
+        file.let_filters_pass(is_invented)
+
+
+def _overrides(module: Configuration, uses: list[ProviderUse]) -> Iterator[str]:
+    """Tofu lets no file override what stands in a `check` block."""
+    in_checks = {block.labels for check in module.blocks("check", 1) for block in check.blocks("data", 2)}
+    for use in uses:
+        mode = use.type.mode
+        labels = use.declaration.labels
+        if mode not in ("resource", "data") or (mode == "data" and labels in in_checks):
+            continue
+        address = ".".join(labels if mode == "resource" else (mode, *labels))
+        yield f"{mode} {' '.join(map(to_hcl, labels))} {{\n"
+        yield f'  {ADDRESS} = join("{KEY_MARK}", [{to_hcl(address)}, {_instance_key(use)}])\n'
+        if use.type.name == REMOTE_STATE:
+            yield f"  provider = {REMOTE_STATE_SOURCE.partition('/')[2]}\n"
+        yield "}\n"
+
+
+def _instance_key(use: ProviderUse) -> str:
+    if use.declaration.value("for_each") is not None:
+        return "each.key"
+    return "count.index" if use.declaration.value("count") is not None else '""'
