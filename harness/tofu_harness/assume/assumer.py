@@ -16,6 +16,7 @@ from tofu_harness.assume.folder import Providers, Written, read_folder
 from tofu_harness.assume.listing import Assumption
 from tofu_harness.assume.needs import needs_of
 from tofu_harness.assume.policies import policy_definition
+from tofu_harness.assume.second_thoughts import SecondThoughts
 from tofu_harness.assume.surroundings import Supplied, Surroundings
 from tofu_harness.assume.things import Key
 from tofu_harness.assume.variables import Invented, Variables
@@ -67,7 +68,7 @@ class Assumer:
         self.surroundings = Surroundings(fake, self.world) if invents else None
         self.written = Written()
         self.versions: list[InForce] = []
-        self._variables: Variables | None = None
+        self._second_thoughts: SecondThoughts | None = None
         self._addresses: dict[Key, str] = {}
 
     def read(self, module: Path) -> None:
@@ -80,11 +81,13 @@ class Assumer:
         written = self.written
         written_values = values_in([written.variables_file] if written.variables_file else [])
         trace = trace_all(copy)
+        invention = None
         variables = {}
         invented = Providers()
         if self.surroundings:
-            self._variables = Variables(copy, trace, {*given, *written_values}, self.world)
-            variables = self._variables.invented
+            earlier = self.versions[-1].variables if self.versions else {}
+            invention = Variables(copy, trace, {*given, *written_values}, self.world, earlier)
+            variables = invention.invented
             self.surroundings.policy_definition = policy_definition(copy, trace, self.world)
             invented = self._invent_providers(copy)
         cloud = likeliest_cloud(copy.modules.values()) if self.invents else self.world.cloud
@@ -114,25 +117,23 @@ class Assumer:
                 re.findall(r"fake[a-z0-9]+", str([each.value for each in variables.values()]))
             )
         blame = Blame(copy, assumed, objects.invented)
+        if invention:
+            self._second_thoughts = SecondThoughts(copy, trace, invention, catalog, blame)
         self.versions.append(InForce(written, variables, invented, provisioners, objects, blame, cloud))
         return self.versions[-1]
 
-    def fill_what_fails_empty(self, errors: list[Json], copy: WorkingCopy, places: Places) -> dict[str, str]:
-        """Gives a value to each variable that is empty by default and has failed a plan. Returns the error of each."""
-        if not self._variables:
-            return {}
+    def reconsider(self, errors: list[Json], copy: WorkingCopy, places: Places) -> bool:
+        """Invents other values where these errors of a plan call for them. Says whether to plan again."""
+        if not self._second_thoughts or not self._second_thoughts.after(errors, places):
+            return False
         version = self.versions[-1]
-        empty = self._variables.left_empty()
-        failed = {
-            name: error["summary"]
-            for error in errors
-            for name in version.blame.variables_behind(error, places)
-            if name in empty
-        }
-        for name in sorted(failed):
-            self._variables.invent(name, "the plan fails while it is empty")
         version.blame.variables |= self._assumed_values(copy, version.variables, {})
-        return failed
+        return True
+
+    @property
+    def failing_defaults(self) -> dict[str, str]:
+        """This has the error that each of the latest version's variables caused while it was empty."""
+        return self._second_thoughts.failing_defaults if self._second_thoughts else {}
 
     def _runs(self, source: str) -> bool:
         return source != REMOTE_STATE and obstacles.is_allowed(source, self._lifted.providers)

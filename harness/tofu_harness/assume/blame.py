@@ -19,7 +19,7 @@ from tofu_harness.usage.model import Usage
 from tofu_harness.usage.tracing import Trace
 
 _NO_VALUE_CAUSES = re.compile(
-    "Reference to undeclared|Unsupported (argument|block)|Missing required argument|Call to unknown|Cycle|Duplicate"
+    "Reference to undeclared|Unsupported (argument|block)|Call to unknown|Cycle|Duplicate"
     "|Invalid (resource type|data source|reference)|Value for unconfigurable|Too many|Not enough function"
 )
 _LACKS_A_BLOCK = re.compile(r"Insufficient (?P<kind>\w+) blocks")
@@ -61,6 +61,13 @@ class Blame:
     def variables_behind(self, error: Json, places: Places) -> Collection[str]:
         """Names all the root's variables that the failed expression depends on, assumed or not."""
         return self._behind_error(error, _place_of(error, places)).variables
+
+    def may_be_ours(self, error: Json, places: Places) -> bool:
+        return bool(self._hints(self._behind_error(error, _place_of(error, places))))
+
+    def argument_at(self, error: Json, places: Places) -> Expression | None:
+        found = self._expressions_at(_place_of(error, places))
+        return found[1][0] if found else None
 
     def _behind_error(self, error: Json, place: Place) -> _Sources:
         lacking_block = _LACKS_A_BLOCK.fullmatch(error["summary"])
@@ -137,6 +144,8 @@ def _repeated_over(file: Block, line: int, kind: str) -> list[Expression]:
 
 def _on_line(body: Body, line: int) -> list[Expression]:
     found = [argument.value for argument in body.arguments.values() if argument.line <= line <= argument.last_line]
+    if body.kind == "validation" and body.line == line:
+        found += filter(None, [body.value("condition")])
     found += [expression for block in body.blocks for expression in _on_line(block, line)]
     iterator = body.labels[0] if body.kind == "dynamic" and body.labels else "each"
     if (collection := body.value("for_each")) and _refers_to(iterator, found):

@@ -1,6 +1,7 @@
 """This module decides which of a module's variables need a value, and gives each one."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ _CANNOT_BE_BLANK = re.compile(
     r"(?:data\.|provider\.)?\w+\.(?:name|display_name|bucket|location|region|(?:account|workspace|metastore)_id)"
     r"|.*\.(?:principal|user_name|group_name|url|role_arn)"
 )
+_MAX_TRIED_FIELDS = 4
 _REPEATING = ("count", "for_each")
 _EMPTY: tuple[object, ...] = (None, "", [], {})
 
@@ -40,30 +42,72 @@ class Invented(NamedTuple):
 class Variables:
     """These are the values that one version is given. `given` names the variables that the user has set.
 
-    The module's own values count, unless they are left to be filled in.
+    The module's own values count, unless they are left to be filled in. The `earlier` version's values stay if they
+    still fit, so that an upgrade shows no change that is only ours.
     """
 
-    def __init__(self, copy: WorkingCopy, trace: Trace, given: Collection[str], world: World) -> None:
+    def __init__(
+        self, copy: WorkingCopy, trace: Trace, given: Collection[str], world: World, earlier: Mapping[str, Invented]
+    ) -> None:
         root = copy.root
+        self._copy = copy
+        self._trace = trace
         self._world = world
+        self._earlier = earlier
         self._open = {body.labels[0]: body for body in root.bodies("variable", 1) if body.labels[0] not in given}
         self._own_values = _defaults_of(root) | values_in(automatic_files(root.folder))
         self._usages = _with_account_hosts(copy, trace.variables)
         self._examples = examples_in(root.folder)
+        self._optional_fields_tried: Counter[str] = Counter()
         self.invented: dict[str, Invented] = {}
         for name in self._open:
             if (reason := _lack_of(name, self._own_values, self._usages[name])) is not None:
                 self.invent(name, reason)
-        for name in sorted(_needed_to_make_anything(copy, self.left_empty())):
-            self.invent(name, "it is empty, so nothing would be made")
+        switched_off = [name for name in self._open if self._own_values.get(name) is False]
+        idle = [*self.left_empty(), *switched_off]
+        for name in sorted(_needed_to_make_anything(copy, idle)):
+            self.invent(name, "with the module's own value, nothing would be made")
+        for name in idle:
+            if name in earlier and name not in self.invented:
+                self.invent(name, earlier[name].reason)
 
     def left_empty(self) -> list[str]:
         """Names the variables whose own value is null or empty, and that have not been given another."""
         return [name for name in self._open if name not in self.invented and self._own_values[name] in _EMPTY]
 
     def invent(self, name: str, reason: str) -> None:
-        example = self._examples.get(name)
-        self.invented[name] = _value_for(self._open[name], self._usages[name], example, reason, self._world)
+        usage = self._usages[name]
+        invented = _value_for(self._open[name], usage, self._examples.get(name), reason, self._world)
+        if (earlier := self._earlier.get(name)) and _suits(earlier.value, invented.value, usage):
+            invented = invented._replace(value=earlier.value)
+        self.invented[name] = invented
+
+    def invent_again(self) -> None:
+        """Call this when the trace has learnt more."""
+        self._usages = _with_account_hosts(self._copy, self._trace.variables)
+        for name, invented in list(self.invented.items()):
+            self.invent(name, invented.reason)
+
+    def try_an_optional_field(self, name: str) -> bool:
+        """A validation may ask for one of an object's optional fields. Returns False once each has been tried."""
+        usage = merged([self._trace.variables[name]])
+        fields = list(_tested_optional_fields(usage))[:_MAX_TRIED_FIELDS]
+        tried = self._optional_fields_tried[name]
+        if name not in self.invented or tried >= len(fields):
+            return False
+        self._optional_fields_tried[name] += 1
+        fields[tried].is_optional = False
+        self._usages[name] = usage
+        self.invent(name, self.invented[name].reason)
+        return True
+
+
+def _tested_optional_fields(usage: Usage) -> Iterator[Usage]:
+    for part in (*usage.fields.values(), *filter(None, [usage.element])):
+        if not part.is_optional:
+            yield from _tested_optional_fields(part)
+        elif part.has(Sign.TESTED):
+            yield part
 
 
 def _defaults_of(module: Configuration) -> dict[str, Any]:
@@ -95,14 +139,18 @@ def _must_not_be_blank(usage: Usage) -> bool:
     return is_an_identity or usage.has(Sign.CIDR) or not texts.fits("", usage)
 
 
-def _needed_to_make_anything(copy: WorkingCopy, empty: Collection[str]) -> set[str]:
-    """Returns the empty variables that Databricks resources repeat over, if no such resource is made without them."""
+def _needed_to_make_anything(copy: WorkingCopy, idle: Collection[str]) -> set[str]:
+    """Returns the idle variables that Databricks resources repeat over, if no such resource is made without them."""
     needed: set[str] = set()
-    for repeats in _repeats_of_resources(copy) if empty else ():
-        sources = {name for each in repeats for name in Trace(copy).read_one(*each).variables}
-        if sources.isdisjoint(empty):
+    for repeats in _repeats_of_resources(copy) if idle else ():
+        trace = Trace(copy)
+        for module, expression in repeats:
+            trace.read_one(module, expression)
+        names = [name for module, _ in repeats for name in trace.names_in(module).fields]
+        follows_another = any(name.startswith("databricks_") for name in names)
+        if trace.variables.keys().isdisjoint(idle) and not follows_another:
             return set()
-        needed |= sources.intersection(empty)
+        needed |= trace.variables.keys() & idle
     return needed
 
 
@@ -147,18 +195,18 @@ def _value_for(variable: Body, usage: Usage, example: Example | None, reason: st
     return Invented(value, reason, description)
 
 
-def _suits(example: Any, invented: Any, usage: Usage) -> bool:
-    """An example may be older than the variable's type or its validation."""
+def _suits(value: Any, invented: Any, usage: Usage) -> bool:
+    """A value may be older than the variable's type or its validation."""
     if isinstance(invented, list):
         element = usage.element or Usage()
-        return isinstance(example, list) and all(_suits(item, invented[0], element) for item in example)
+        return isinstance(value, list) and all(_suits(item, invented[0], element) for item in value)
     if isinstance(invented, dict):
-        if not isinstance(example, dict):
+        if not isinstance(value, dict):
             return False
-        if usage.declared == Sign.OBJECT:
-            return all(name in example and _suits(example[name], invented[name], usage.at(name)) for name in invented)
+        if usage.declared == Sign.OBJECT or usage.fields:
+            return all(name in value and _suits(value[name], invented[name], usage.at(name)) for name in invented)
         like = next(iter(invented.values()), None)
-        return not usage.declared or all(_suits(item, like, usage.element or Usage()) for item in example.values())
-    if isinstance(example, list | dict):
+        return like is None or all(_suits(item, like, usage.element or Usage()) for item in value.values())
+    if isinstance(value, list | dict):
         return not usage.declared
-    return not isinstance(example, str) or usage.has(Sign.BOOL) or texts.fits(example, usage)
+    return not isinstance(value, str) or usage.has(Sign.BOOL) or texts.fits(value, usage)

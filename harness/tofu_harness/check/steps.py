@@ -225,6 +225,8 @@ class _Check:
         origins = self._origins(self._module)
         refused = [Refused(finding, None) for finding in of_a_run] or self._recent_refusals.behind(failures, origins)
         self._add_refusals(step, refused)
+        if step.name == "destroy":  # The apply has shown that the assumed values will do.
+            return
         # An error that no rule has raised has no line of its own.
         explained = {each.address for each in refused}
         problems = [(Place(None, each.file, each.line), each.message) for each in step.refusals]

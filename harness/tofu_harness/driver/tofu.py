@@ -248,7 +248,7 @@ class Tofu:
     def plan(self, *, variables: Variables | None = None, destroy: bool = False) -> Plan:
         """Makes a plan and returns it. `variables` hold for this plan alone."""
         is_first = self._latest_plan is None
-        saved = self._save_plan_filling_in(variables, destroy=destroy)
+        saved = self._save_plan_reconsidering(variables, destroy=destroy)
         plan = self._show(saved)
         self._note_warnings(self.events, is_before_apply=saved.has_changes)
         if self.assumer and not destroy:
@@ -359,19 +359,18 @@ class Tofu:
         self._latest_plan = _SavedPlan(file, has_changes, dict(variables or {}), variable_flags)
         return self._latest_plan
 
-    def _save_plan_filling_in(self, variables: Variables | None, *, destroy: bool) -> _SavedPlan:
-        """Each failure gives a value to at least one more variable, so this comes to an end."""
+    def _save_plan_reconsidering(self, variables: Variables | None, *, destroy: bool) -> _SavedPlan:
+        copy = self._version.copy
         while True:
             try:
-                return self._save_plan(variables, destroy=destroy)
+                saved = self._save_plan(variables, destroy=destroy)
+                break
             except (TofuError, SetupError):
-                copy = self._version.copy
-                errors = events.errors_in(self.events)
-                filled = self.assumer.fill_what_fails_empty(errors, copy, self.places) if self.assumer else {}
-                if not filled:
+                if not self.assumer or not self.assumer.reconsider(events.errors_in(self.events), copy, self.places):
                     raise
-                for name, summary in filled.items():
-                    self.notes.note_failing_default(copy.root.shown, name, summary)
+        for name, summary in self.assumer.failing_defaults.items() if self.assumer else ():
+            self.notes.note_failing_default(copy.root.shown, name, summary)
+        return saved
 
     def _show(self, saved: _SavedPlan) -> Plan:
         flags = saved.variable_flags if self._version.flags_to_load else []

@@ -42,6 +42,7 @@ SPECIFIC: dict[str, Meaning] = {
     "account_id": "{account_id}",
     "(databricks|workspace)_resource_id|azurerm_databricks_workspace_id": _IN_AZURE + "Databricks/workspaces/{name}",
     "workspace_id|workspace_number": "{workspace_id}",
+    "global_metastore_id": "{cloud}:{region}:{uuid}",
     "metastore_id|with_metastore_metastore": "{metastore_id}",
     "warehouse_id|sql_endpoint_id": "{warehouse_id}",
     # Hosts
@@ -153,7 +154,7 @@ GENERAL: dict[str, Meaning] = {
     "azurerm_\\w+_id|resource_id": _IN_AZURE + "Fake/{kind}/{name}",
     "ip|ip_address(es)?|address": "10.0.{octet}.{octet}",
     "url|uri|endpoint": "https://{name}.example.com",
-    "host|hostname|domain|domain_name|dns_name|fqdn": "{name}.example.com",
+    "host|hostname|dns_name|fqdn": "{name}.example.com",
     "port": 443,
     "(max|maximum)(_\\w+)?": 2,
     "\\w*(days|hours|minutes|seconds)": 3600,

@@ -97,6 +97,7 @@ class Body:
     labels: tuple[str, ...]
     arguments: dict[str, Argument] = field(default_factory=dict)
     blocks: list["Body"] = field(default_factory=list)
+    line: int = 0
 
     def value(self, name: str) -> Expression | None:
         return self.arguments[name].value if name in self.arguments else None

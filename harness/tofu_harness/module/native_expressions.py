@@ -43,7 +43,7 @@ def items_in(block: Node) -> list[Node]:
 
 def body_of(block: Node) -> Body:
     kind, *labels = [text_of(word).strip('"') for word in children(block, "identifier", "string_lit")] or [""]
-    body = Body(kind, tuple(labels))
+    body = Body(kind, tuple(labels), line=block.start_point.row + 1)
     for item in items_in(block):
         if item.type == "block":
             body.blocks.append(body_of(item))

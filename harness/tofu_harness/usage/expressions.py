@@ -1,7 +1,7 @@
 """This module passes what is asked of an expression's result down to the names that the expression refers to."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -39,6 +39,8 @@ class Reader:
         self.locals = locals_
         self.names = Usage()
         self.has_learnt = False
+        self.lessons: Mapping[Expression, Usage] = {}
+        """Tofu has said what the arguments with these expressions take."""
         self._bound: dict[str, Usage] = {}
 
     @contextmanager
@@ -86,18 +88,20 @@ class Reader:
 
     def _read_index(self, index: Index, wanted: Usage) -> None:
         collection = Usage(element=wanted)
-        key = Usage()
         match index.key:
             case Literal(int() as position):
                 collection.signs = Sign.LIST
                 collection.least_length = min(position, _MAX_INDEX) + 1
             case Attribute(Name("count"), "index"):
                 collection.signs = Sign.LIST
-            case _:
-                with suppress(NotConstant):
-                    key.choices.append(tuple(constant_keys(index.of, self.locals)))
-        self.read(index.key, key)
+        self.read(index.key, self._key_into(index.of))
         self.read(index.of, collection)
+
+    def _key_into(self, collection: Expression) -> Usage:
+        try:
+            return Usage(choices=[tuple(constant_keys(collection, self.locals))])
+        except NotConstant:
+            return Usage()
 
     @contextmanager
     def _looping(self, loop: Loop, wanted: Usage) -> Iterator[None]:
@@ -118,6 +122,8 @@ class Reader:
         if call.name == "flatten" and call.arguments:
             self._read_flattened(call.arguments[0], _of_a_part(wanted, None), 0)
             return
+        if call.name == "lookup" and len(call.arguments) > 1:
+            self.read(call.arguments[1], self._key_into(call.arguments[0]))
         constants = [self.constant_or_none(argument) for argument in call.arguments]
         for argument, usage in zip(
             call.arguments, functions.usages_of_arguments(call.name, constants, wanted), strict=False

@@ -1,6 +1,6 @@
 """This module follows usages through all the modules of a copy: back along locals, outputs and module arguments."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from fake_databricks.core.errors import SetupError
 from tofu_harness.module.configuration import Configuration
@@ -46,8 +46,10 @@ class Trace:
         self._readers[module.folder].read(expression, Usage(Sign.ESCAPES))
         return self._follow()
 
-    def read_all(self) -> "Trace":
+    def read_all(self, lessons: Mapping[Expression, Usage] | None = None) -> "Trace":
         """Types and validations come first, as the first choices count for most."""
+        for reader in self._readers.values():
+            reader.lessons = lessons or {}
         for module in self._copy.modules.values():
             _read_variables(module, self._readers[module.folder])
         for module in self._copy.modules.values():
@@ -153,7 +155,8 @@ def _read_body(reader: Reader, body: Body, path: str | None) -> None:
         if name == "condition" and (path is None or body.kind.endswith("condition")):
             reader.read(value, Usage(Sign.HOLDS))
         else:
-            reader.read(value, Usage(arguments=[f"{path}.{name}"] if path else []))
+            lesson = reader.lessons.get(value) if reader.lessons else None
+            reader.read(value, merged([lesson, Usage(arguments=[f"{path}.{name}"] if path else [])]))
     for block in body.blocks:
         if block.kind == "dynamic" and block.labels:
             _read_dynamic(reader, block, path and f"{path}.{block.labels[0]}")

@@ -50,6 +50,8 @@ class Catalog:
         self._words: list[str] | None = None
 
     def read(self, copy: WorkingCopy, trace: Trace) -> None:
+        """Call it again when the trace has learnt more."""
+        self.bodies = []
         for module in copy.modules.values():
             for mode, body in stood_in_bodies(module, self.sources):
                 self._add(mode, body, self._with_hidden_reads(trace.of_instance(module, mode, body), copy))

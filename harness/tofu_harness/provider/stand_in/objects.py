@@ -16,7 +16,13 @@ from tofu_harness.module.host_names import azure_host_of
 from tofu_harness.module.nested_blocks import block_behind
 from tofu_harness.provider.stand_in.catalog import ADDRESS, Catalog
 from tofu_harness.provider.stand_in.edits import KEY_MARK
-from tofu_harness.provider.stand_in.well_known import NAMING_ARGUMENTS, WORKSPACE_TYPE, Known, well_known
+from tofu_harness.provider.stand_in.well_known import (
+    NAMING_ARGUMENTS,
+    PREFIX_ARGUMENTS,
+    WORKSPACE_TYPE,
+    Known,
+    well_known,
+)
 from tofu_harness.provider.stand_in.wire import UNKNOWN, has_unknown
 from tofu_harness.usage.model import Sign, Usage
 
@@ -164,6 +170,8 @@ class _Instance:
         seed = f"{self.seed} {repeat}"
         if isinstance(self._name, str):
             word = self._name if _PLAIN_NAME.fullmatch(self._name) else word_for(self._name)
+            if any(self.arguments.get(name) == self._name for name in PREFIX_ARGUMENTS):
+                word += drawn(seed, "digits", 4)
         else:
             word = word_for(self.address.rpartition(".")[2]) + drawn(seed, "letters", 4)
         words = {"kind": self.type.name.partition("_")[2]}

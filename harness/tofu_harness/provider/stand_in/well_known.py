@@ -8,7 +8,8 @@ from tofu_harness.invent.values import TIMESTAMP
 
 WORKSPACE_TYPE = "azurerm_databricks_workspace"
 """Each object of this type is one of the fake's workspaces."""
-NAMING_ARGUMENTS = ("name", "bucket", "account_id", "display_name", "name_prefix", "bucket_prefix")
+PREFIX_ARGUMENTS = ("name_prefix", "bucket_prefix")
+NAMING_ARGUMENTS = ("name", "bucket", "account_id", "display_name", *PREFIX_ARGUMENTS)
 """The first of these that is set is the name that an object's id and ARN show."""
 
 

@@ -1,0 +1,29 @@
+"""This module reads from one of tofu's errors what an argument takes. Only the provider's schema knows that."""
+
+import re
+
+from fake_databricks.core.json_objects import Json
+from tofu_harness.usage.model import Sign, Usage
+
+_KINDS = {
+    "bool": Sign.BOOL,
+    "number": Sign.NUMBER,
+    "string": Sign.TEXT,
+    "list": Sign.LIST,
+    "set": Sign.LIST,
+    "map": Sign.MAP,
+}
+_WRONG_TYPE = re.compile(
+    r'Inappropriate value for attribute "\w+": (?:an? )?(?P<kind>\w+)(?: of (?P<of>\w+))? (?:is )?required'
+)
+_NOT_AMONG = re.compile(r"to be one of \[(?P<choices>[^\]]+)\]|value must be one of: \[(?P<more>[^\]]+)\]")
+
+
+def lesson_of(error: Json) -> Usage | None:
+    text = f"{error['summary']} {error.get('detail', '')}"
+    if (wrong := _WRONG_TYPE.search(text)) and wrong["kind"] in _KINDS:
+        element = Usage(declared=_KINDS[wrong["of"]]) if wrong["of"] in _KINDS else None
+        return Usage(declared=_KINDS[wrong["kind"]], element=element)
+    if among := _NOT_AMONG.search(text):
+        return Usage(choices=[tuple(re.findall(r"[\w.-]+", among["choices"] or among["more"]))])
+    return None
