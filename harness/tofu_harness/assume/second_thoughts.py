@@ -1,4 +1,4 @@
-"""This module changes invented values that a plan has refused. A mistake of the module's own fails the next plan too."""
+"""This module changes invented values that a plan has refused. The module's own mistake fails the next plan too."""
 
 from fake_databricks.core.json_objects import Json
 from tofu_harness.assume.blame import Blame

@@ -25,7 +25,7 @@ _CANNOT_BE_BLANK = re.compile(
     r"(?:data\.|provider\.)?\w+\.(?:name|display_name|bucket|location|region|(?:account|workspace|metastore)_id)"
     r"|.*\.(?:principal|user_name|group_name|url|role_arn)"
 )
-_MAX_TRIED_FIELDS = 4
+_MAX_TRIED_FIELDS = 6
 _REPEATING = ("count", "for_each")
 _EMPTY: tuple[object, ...] = (None, "", [], {})
 
@@ -91,7 +91,7 @@ class Variables:
     def try_an_optional_field(self, name: str) -> bool:
         """A validation may ask for one of an object's optional fields. Returns False once each has been tried."""
         usage = merged([self._trace.variables[name]])
-        fields = list(_tested_optional_fields(usage))[:_MAX_TRIED_FIELDS]
+        fields = sorted(_optional_fields(usage), key=lambda field: not field.has(Sign.TESTED))[:_MAX_TRIED_FIELDS]
         tried = self._optional_fields_tried[name]
         if name not in self.invented or tried >= len(fields):
             return False
@@ -102,12 +102,9 @@ class Variables:
         return True
 
 
-def _tested_optional_fields(usage: Usage) -> Iterator[Usage]:
+def _optional_fields(usage: Usage) -> Iterator[Usage]:
     for part in (*usage.fields.values(), *filter(None, [usage.element])):
-        if not part.is_optional:
-            yield from _tested_optional_fields(part)
-        elif part.has(Sign.TESTED):
-            yield part
+        yield from [part] if part.is_optional and not part.least_length else _optional_fields(part)
 
 
 def _defaults_of(module: Configuration) -> dict[str, Any]:

@@ -110,7 +110,7 @@ def _object(topic: Topic, usage: Usage, world: World) -> dict[str, Any]:
     return {
         name: invent(topic.of_field(name), _inside(usage, inner, name), world)
         for name, inner in usage.fields.items()
-        if not inner.is_optional
+        if not inner.is_optional or inner.least_length
     }
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from tofu_harness.module.configuration import REMOTE_STATE, Configuration, ProviderUse
-from tofu_harness.module.expressions import Expression, dotted
+from tofu_harness.module.expressions import Attribute, Expression, FunctionCall, Index, Name, dotted
 from tofu_harness.module.guards import META_ARGUMENTS
 from tofu_harness.module.hcl_text import to_hcl
 from tofu_harness.module.overrides import requirements_text
@@ -14,6 +14,7 @@ from tofu_harness.provider.stand_in.catalog import (
     is_stood_in,
     stood_in_bodies,
 )
+from tofu_harness.usage.tracing import locals_of
 
 KEY_MARK = "|"
 """This stands between a block's address and an instance's key."""
@@ -45,13 +46,27 @@ def let_filters_pass(module: Configuration, sources: Collection[str], overridden
     looked_up = {address_of(mode, body): body for mode, body in stood_in_bodies(module, sources) if mode == "data"}
 
     def is_invented(collection: Expression) -> bool:
-        *block, attribute = dotted(collection).split(".")[:4]
+        *block, attribute = dotted(_origin(collection, locals_of(module))).split(".")[:4]
         body = looked_up.get(".".join(block))
         keys = (".".join([*block, attribute]), ".".join([*block[:2], attribute]))
         return body is not None and attribute not in body.arguments and not any(key in overridden for key in keys)
 
     for file in module.files.values() if looked_up else ():
         file.let_filters_pass(is_invented)
+
+
+def _origin(expression: Expression, locals_: dict[str, Expression]) -> Expression:
+    """Looks through locals, and through the functions that pass their first argument on."""
+    match expression:
+        case Attribute(Name("local"), name) if name in locals_:
+            return _origin(locals_.pop(name), locals_)
+        case FunctionCall("try" | "coalesce" | "tolist" | "toset" | "jsondecode", (first, *_)):
+            return _origin(first, locals_)
+        case Attribute(of, name):
+            return Attribute(_origin(of, locals_), name)
+        case Index(of, _):
+            return _origin(of, locals_)
+    return expression
 
 
 def _overrides(module: Configuration, uses: list[ProviderUse]) -> Iterator[str]:
