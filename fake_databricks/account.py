@@ -156,6 +156,18 @@ class Account:
         workspace.state.discard()
         self.state.after_commit(self._open_workspaces)
 
+    def detach_workspace(self, workspace_id: int) -> None:
+        """Frees the account's configurations that a workspace uses, as deleting it would. The workspace stays."""
+        with self.lock:
+            document_id = str(workspace_id)
+            network_options = self.services["account.workspace_network_configuration"]
+            if document_id in network_options:
+                network_options.delete(document_id)
+            workspaces = self.services["account.workspaces"]
+            if document_id in workspaces:
+                workspaces.set_fields(document_id, **dict.fromkeys(workspaces.resource.references))
+            self.state.commit()
+
     def settle(self) -> None:
         """Lets all that is due happen. If that cannot be stored, it stays due. The caller holds the lock."""
         try:

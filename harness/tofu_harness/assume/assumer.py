@@ -28,6 +28,7 @@ from tofu_harness.module.hcl_text import to_hcl
 from tofu_harness.module.places import Places
 from tofu_harness.module.variable_values import values_in
 from tofu_harness.module.working_copy import WorkingCopy
+from tofu_harness.provider.routing.router import Router
 from tofu_harness.provider.stand_in.catalog import REMOTE_STATE_SOURCE, Catalog
 from tofu_harness.provider.stand_in.edits import let_filters_pass
 from tofu_harness.provider.stand_in.objects import Objects, WorkspaceFor
@@ -60,8 +61,9 @@ class InForce(NamedTuple):
 class Assumer:
     """An assumer serves one deployment on a fake in this process. Unless it `invents`, it only follows a folder."""
 
-    def __init__(self, fake: FakeDatabricks, lifted: Lifted, *, invents: bool) -> None:
+    def __init__(self, fake: FakeDatabricks, lifted: Lifted, router: Router, *, invents: bool) -> None:
         self._fake = fake
+        self._router = router
         self._lifted = lifted
         self.invents = invents
         self.world = _world_of(fake)
@@ -98,7 +100,13 @@ class Assumer:
             {REMOTE_STATE_SOURCE if name == REMOTE_STATE else name for name in named if not self._runs(name)}
         )
         catalog.read(copy, trace)
-        objects = Objects(catalog, self.world, written.providers.attributes, self._workspace_finder(copy, catalog))
+        objects = Objects(
+            catalog,
+            self.world,
+            written.providers.attributes,
+            self._workspace_finder(copy, catalog),
+            self._detach_workspace,
+        )
 
         for module in copy.modules.values():
             let_filters_pass(module, catalog.sources, written.providers.attributes)
@@ -163,11 +171,18 @@ class Assumer:
 
         def workspace_for(azure_id: str, is_new: bool) -> int:
             workspace = self._fake.workspace if is_only_one else self._fake.account.existing_workspace(azure_id)
+            if is_only_one:
+                self._router.name_first_workspace(azure_id)
             if is_new and self.surroundings:
                 self.surroundings.note_new_workspace(workspace.name)
             return workspace.id
 
         return workspace_for
+
+    def _detach_workspace(self, azure_id: str) -> None:
+        """It is not removed, so that what a destroy has left in it still shows. Only the first has another name."""
+        account = self._fake.account
+        account.detach_workspace((account.workspace_named(azure_id) or self._fake.workspace).id)
 
     def _assumed_values(
         self, copy: WorkingCopy, invented: dict[str, Invented], written: Json

@@ -192,7 +192,7 @@ class Tofu:
             from tofu_harness.assume.assumer import Assumer, Lifted
 
             lifted = Lifted(self._settings.allow_providers, self._settings.allow_provisioners)
-            self.assumer = Assumer(self.target.fake, lifted, invents=self._assume)
+            self.assumer = Assumer(self.target.fake, lifted, self._settings.router, invents=self._assume)
         if self.assumer:
             self.assumer.read(Path(module))
         return self.assumer

@@ -56,6 +56,11 @@ class Router:
         self._is_first_vacant = True
         self._first_is_kept_for: Rank | None = None
         """This is the rank of a block whose host was not known when the survey saw it."""
+        self._other_names_of_first: set[str] = set()
+
+    def name_first_workspace(self, name: str) -> None:
+        """Sends each block that gives this name, such as an Azure id, to the first workspace."""
+        self._other_names_of_first.add(name)
 
     def vacate_first(self) -> None:
         """Lets the next host that has no workspace take the first one. That is right if no other host can come."""
@@ -85,6 +90,8 @@ class Router:
     def settings_for(self, blocks: ProviderBlocks, arguments: BlockArguments) -> Settings:
         """Returns all that the provider is to get for a block. Its credentials come from the environment."""
         wish = _wish_of(blocks, arguments)
+        if wish.name in self._other_names_of_first:
+            wish = wish._replace(name=host_name(self._hosts.url))
         with self._lock:
             if self._surveyed is not None:
                 self._surveyed.append(wish)
@@ -108,7 +115,7 @@ class Router:
             return self._hosts.listing().account.url
         listing = self._hosts.visible()
         for name in (host, host.lower(), host_name(host)):
-            if name == self._holder():
+            if name == self._holder() or name in self._other_names_of_first:
                 return self._hosts.url
             if workspace := _find(name, listing):
                 return workspace.url

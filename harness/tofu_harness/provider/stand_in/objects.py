@@ -39,12 +39,18 @@ class Objects:
     """
 
     def __init__(
-        self, catalog: Catalog, world: World, overrides: Mapping[str, Any], workspace_for: WorkspaceFor
+        self,
+        catalog: Catalog,
+        world: World,
+        overrides: Mapping[str, Any],
+        workspace_for: WorkspaceFor,
+        workspace_deleted: Callable[[str], None],
     ) -> None:
         self.catalog = catalog
         self._world = world
         self._overrides = overrides
         self._workspace_for = workspace_for
+        self._workspace_deleted = workspace_deleted
         self._lock = threading.Lock()
         self._made: Counter[str] = Counter()
         self.invented: dict[str, Any] = {}
@@ -72,6 +78,11 @@ class Objects:
             earlier = self._made[block.seed]
             self._made[block.seed] += 1
         return self._complete(block, str(earlier or ""))
+
+    def gone(self, type_name: TypeName, object_id: object) -> None:
+        """Notes that the object with this id is destroyed, or has given way to one of another name."""
+        if type_name.name == WORKSPACE_TYPE:
+            self._workspace_deleted(str(object_id).lower())
 
     def found(self, type_name: TypeName, arguments: Json) -> Json:
         return self._complete(_Instance(self.catalog, type_name, arguments), "")

@@ -107,6 +107,9 @@ class StandIn(Idle):
         if state and has_unknown(state):
             made = self._objects.made(TypeName("resource", request.type_name), _plain(_unpacked(request.config) or {}))
             state |= {name: from_plain(made.get(name)) for name, value in state.items() if has_unknown(value)}
+        prior = _unpacked(request.prior_state)
+        if prior and (not state or to_plain(state["id"]) != to_plain(prior["id"])):
+            self._objects.gone(TypeName("resource", request.type_name), to_plain(prior["id"]))
         return messages.ApplyResourceChange.Response(new_state=_packed(state), legacy_type_system=True)
 
     def _import(self, request: messages.ImportResourceState.Request) -> messages.ImportResourceState.Response:
