@@ -1,6 +1,7 @@
 """This package drives real OpenTofu, or Terraform, against a fake Databricks workspace."""
 
 from fake_databricks.core.old_paths import keep_importable as _keep_importable
+from tofu_harness.assume.listing import Assumption
 from tofu_harness.contract.reader import load_contract
 from tofu_harness.driver.tofu import Tofu
 from tofu_harness.errors import CheckFailed, TofuError
@@ -8,7 +9,7 @@ from tofu_harness.runs.outcome import Outcome
 from tofu_harness.shell.runner import Cli
 from tofu_harness.tofu.plan import Change, Plan
 
-__all__ = ["Change", "CheckFailed", "Cli", "Outcome", "Plan", "Tofu", "TofuError", "load_contract"]
+__all__ = ["Assumption", "Change", "CheckFailed", "Cli", "Outcome", "Plan", "Tofu", "TofuError", "load_contract"]
 
 
 _keep_importable(
