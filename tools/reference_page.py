@@ -96,7 +96,10 @@ MEMBERS_FOR_USERS: dict[type, tuple[str, ...]] = {
     Provider: ("kind", "version", "package", "binary"),
 }
 # Nor are the members of these names, in any class.
-_INNER = ("notes", "places", "signed_in_with", "refused_by", "about")
+INNER_MEMBERS = (
+    *("notes", "places", "signed_in_with", "refused_by", "about"),
+    *("assumer", "assumed_causes", "stood_in_providers", "types_of"),
+)
 
 _INTRODUCTION = """\
 # Reference
@@ -209,7 +212,7 @@ def _public_members(cls: type) -> list[Member]:
             by_name.setdefault(member.name, member)
     if cls in MEMBERS_FOR_USERS:
         return [by_name[name] for name in MEMBERS_FOR_USERS[cls]]
-    return [member for member in by_name.values() if not member.name.startswith("_") and member.name not in _INNER]
+    return [member for name, member in by_name.items() if not name.startswith("_") and name not in INNER_MEMBERS]
 
 
 def _class_section(cls: type) -> Iterator[str]:

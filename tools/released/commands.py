@@ -70,8 +70,8 @@ def environment_facts() -> Iterator[str]:
 
 def report_facts() -> Iterator[str]:
     versions = [str(FIXTURES / "sites" / version) for version in ("v1", "v2")]
-    # The second count is wrong, so that the reports hold a failure too.
-    options = ["--expect", "+12 ~0 -0", "--expect", "+0 ~0 -0", "--build", "--provider", "builtin"]
+    # The second count is wrong, so that the reports hold a failure too. With --assume, they hold an assumption.
+    options = ["--expect", "+12 ~0 -0", "--expect", "+0 ~0 -0", "--build", "--assume", "--provider", "builtin"]
     with tempfile.TemporaryDirectory() as scratch:
         junit = Path(scratch, "report.xml")
         report = _run("tofu_harness", "check", *versions, *options, "--json", "--junit", str(junit))

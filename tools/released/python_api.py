@@ -8,7 +8,8 @@ from typing import Any
 import fake_databricks
 import tofu_harness
 from fake_databricks import FakeDatabricks, Workspace
-from tofu_harness import Cli, Tofu, TofuError, load_contract
+from reference_page import INNER_MEMBERS
+from tofu_harness import Assumption, Cli, Tofu, TofuError, load_contract
 
 CONTRACT = Path(__file__).parents[2] / "fixtures/contracts/sites-summary/v1"
 
@@ -50,6 +51,7 @@ def _members_of_the_harness(fake: FakeDatabricks, module: Tofu) -> Iterator[str]
     yield from _members("a resource in the state", next(iter(module.state().values())))
     yield from _members("Plan", plan)
     yield from _members("Change", plan.changes[0])
+    yield from _members("Assumption", Assumption("cloud", "aws"))
     yield from _members("Outcome", module.build()[0])
     yield from _members("TofuError", TofuError("tofu plan", 1, ""))
     yield from _members("a contract", contract)
@@ -71,7 +73,7 @@ def _base_classes(name: str, exported: object) -> Iterator[str]:
 
 def _members(owner: str, instance: object, names: list[str] | None = None) -> Iterator[str]:
     for name in names or dir(instance):
-        if name.startswith("_") or not hasattr(instance, name):
+        if name.startswith("_") or name in INNER_MEMBERS or not hasattr(instance, name):
             continue
         yield f"{owner} has {name}"
         member = getattr(instance, name)
