@@ -16,6 +16,8 @@ _KINDS = {
 _WRONG_TYPE = re.compile(
     r'Inappropriate value for attribute "\w+": (?:an? )?(?P<kind>\w+)(?: of (?P<of>\w+))? (?:is )?required'
 )
+_MISSING = re.compile(r'The argument "[\w.]+" is required|Must set a configuration value for')
+_ONE_OF = re.compile(r"one of `(?P<arguments>[^`]+)` must be specified")
 _NOT_AMONG = re.compile(r"to be one of \[(?P<choices>[^\]]+)\]|value must be one of: \[(?P<more>[^\]]+)\]")
 
 
@@ -26,4 +28,10 @@ def lesson_of(error: Json) -> Usage | None:
         return Usage(declared=_KINDS[wrong["kind"]], element=element)
     if among := _NOT_AMONG.search(text):
         return Usage(choices=[tuple(re.findall(r"[\w.-]+", among["choices"] or among["more"]))])
-    return None
+    return Usage(Sign.REQUIRED) if _MISSING.search(text) else None
+
+
+def one_of_which_is_needed(error: Json) -> list[str]:
+    """Returns the arguments of which a provider has missed one."""
+    found = _ONE_OF.search(error.get("detail", ""))
+    return [path.rpartition(".")[2] for path in found["arguments"].split(",")] if found else []

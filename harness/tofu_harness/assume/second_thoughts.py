@@ -2,7 +2,7 @@
 
 from fake_databricks.core.json_objects import Json
 from tofu_harness.assume.blame import Blame
-from tofu_harness.assume.lessons import lesson_of
+from tofu_harness.assume.lessons import lesson_of, one_of_which_is_needed
 from tofu_harness.assume.variables import Variables
 from tofu_harness.module.expressions import Expression
 from tofu_harness.module.places import Places
@@ -69,4 +69,4 @@ class SecondThoughts:
         refused = [error for error in errors if error["summary"] == _FAILED_VALIDATION]
         names = {name for error in refused for name in self._blame.variables_behind(error, places)}
         tried = [self._variables.try_an_optional_field(name) for name in sorted(names)]
-        return any(tried)
+        return any(tried) or any(self._variables.add_one_of(one_of_which_is_needed(error)) for error in errors)

@@ -23,8 +23,9 @@ _SECRET = re.compile(
 )
 _CANNOT_BE_BLANK = re.compile(
     r"(?:data\.|provider\.)?\w+\.(?:name|display_name|bucket|location|region|(?:account|workspace|metastore)_id)"
-    r"|.*\.(?:principal|user_name|group_name|url|role_arn)"
+    r"|.*\.(?:principal|user_name|group_name|url|role_arn|\w*project_id)"
 )
+_CANNOT_BE_NULL = re.compile(r"(?:data\.)?databricks_\w+\.(?:name|cluster_name|display_name)")
 _MAX_TRIED_FIELDS = 6
 _REPEATING = ("count", "for_each")
 _EMPTY: tuple[object, ...] = (None, "", [], {})
@@ -91,20 +92,35 @@ class Variables:
     def try_an_optional_field(self, name: str) -> bool:
         """A validation may ask for one of an object's optional fields. Returns False once each has been tried."""
         usage = merged([self._trace.variables[name]])
-        fields = sorted(_optional_fields(usage), key=lambda field: not field.has(Sign.TESTED))[:_MAX_TRIED_FIELDS]
+        fields = sorted((field for _, field in _optional_fields(usage)), key=lambda field: not field.has(Sign.TESTED))
         tried = self._optional_fields_tried[name]
-        if name not in self.invented or tried >= len(fields):
+        if name not in self.invented or tried >= min(len(fields), _MAX_TRIED_FIELDS):
             return False
         self._optional_fields_tried[name] += 1
-        fields[tried].is_optional = False
+        fields[tried].signs |= Sign.REQUIRED
         self._usages[name] = usage
         self.invent(name, self.invented[name].reason)
         return True
 
+    def add_one_of(self, arguments: Collection[str]) -> bool:
+        """A provider wants one of these arguments. An optional field of its name is given, the cloud's own first."""
+        fields = [
+            (name, field_name, field)
+            for name in self.invented
+            for field_name, field in _optional_fields(self._usages[name])
+            if field_name in arguments
+        ]
+        if not fields:
+            return False
+        name, _, field = min(fields, key=lambda each: self._world.cloud not in each[1])
+        field.signs |= Sign.REQUIRED
+        self.invent(name, self.invented[name].reason)
+        return True
 
-def _optional_fields(usage: Usage) -> Iterator[Usage]:
-    for part in (*usage.fields.values(), *filter(None, [usage.element])):
-        yield from [part] if part.is_optional and not part.least_length else _optional_fields(part)
+
+def _optional_fields(usage: Usage) -> Iterator[tuple[str, Usage]]:
+    for name, part in (*usage.fields.items(), *([("", usage.element)] if usage.element else [])):
+        yield from [(name, part)] if part.may_be_left_out else _optional_fields(part)
 
 
 def _defaults_of(module: Configuration) -> dict[str, Any]:
@@ -126,6 +142,8 @@ def _lack_of(name: str, own_values: Mapping[str, Any], usage: Usage) -> str | No
         return "the module's own value is a placeholder"
     if own_values[name] == "" and _must_not_be_blank(usage):
         return "the module's own value is blank"
+    if own_values[name] is None and not usage.has(Sign.TESTED) and any(map(_CANNOT_BE_NULL.fullmatch, usage.arguments)):
+        return "the module's own value is null"
     return None
 
 

@@ -10,7 +10,9 @@ from tofu_harness.module.configuration import DATABRICKS, NO_SOURCE, OLD_SOURCE,
 from tofu_harness.module.provider_blocks import ProviderBlocks
 from tofu_harness.module.variable_values import automatic_files, values_in
 from tofu_harness.module.working_copy import WorkingCopy
+from tofu_harness.provider.constraints import allows
 from tofu_harness.tofu.state_file import StateFile
+from tofu_harness.tofu.toolchain import Tool
 
 if TYPE_CHECKING:
     from tofu_harness.assume.assumer import Assumer, InForce
@@ -20,10 +22,18 @@ class Guarding:
     """Each module is given to `begin` as it is copied. That makes it safe to load, and only `finish` safe to plan."""
 
     def __init__(
-        self, allow_providers: Collection[str], allow_provisioners: bool, *, is_real: bool, assumer: "Assumer | None"
+        self,
+        allow_providers: Collection[str],
+        allow_provisioners: bool,
+        tool: Tool,
+        *,
+        is_real: bool,
+        assumer: "Assumer | None",
     ) -> None:
         self._allow_providers = allow_providers
         self._allow_provisioners = allow_provisioners
+        self._tool = tool
+        self.warnings: list[str] = []
         self._is_real = is_real
         self._assumer = assumer
         self.written_variables_file = assumer.written.variables_file if assumer else None
@@ -39,7 +49,16 @@ class Guarding:
         else:
             guards.remove_state_settings(module)
         if self._assumer:
+            self._drop_unmet_tool_version(module)
             self.old_sources += [(module.shown, source) for source in overrides.adopt_old_sources(module)]
+
+    def _drop_unmet_tool_version(self, module: Configuration) -> None:
+        """Most modules mean Terraform's versions, which are not OpenTofu's."""
+        for settings in module.blocks("terraform"):
+            wanted = settings.value("required_version")
+            if isinstance(wanted, str) and not allows([wanted], self._tool.version):
+                settings.remove("required_version")
+                self.warnings.append(f"{module.shown} asks for the version {wanted}; {self._tool} runs instead")
 
     def finish(self, copy: WorkingCopy, given_variables: Collection[str], state: StateFile) -> "InForce | None":
         """Raises one SetupError for all the obstacles, if any of them could touch something real."""

@@ -71,7 +71,11 @@ class PreparedVersion:
         self._is_initialised = False
         self._has_run_before_init = False
         self._guarding = Guarding(
-            settings.allow_providers, settings.allow_provisioners, is_real=settings.target.real, assumer=assumer
+            settings.allow_providers,
+            settings.allow_provisioners,
+            settings.tool,
+            is_real=settings.target.real,
+            assumer=assumer,
         )
         self._surveyed_with: list[str] | None = None
         scratch.mkdir()
@@ -131,7 +135,7 @@ class PreparedVersion:
         )
         if self.stood_in:
             self.wiring.stand_in_for(self.stood_in, self.in_force.objects if self.in_force else None, cleanup)
-        self.warnings = [choice.notice, *self.wiring.warnings] if choice.notice else self.wiring.warnings
+        self.warnings = [*filter(None, [choice.notice]), *self._guarding.warnings, *self.wiring.warnings]
         self._environment = {**environment, **self.wiring.environment}
 
     def _make_copy(self, source: Contract | Path, scratch: Path) -> WorkingCopy:

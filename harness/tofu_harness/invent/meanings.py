@@ -87,6 +87,7 @@ SPECIFIC: dict[str, Meaning] = {
     "pipeline_channel": "CURRENT",
     "pipeline_edition": "ADVANCED",
     "workload_size": "Small",
+    "(task|file)_source": "WORKSPACE",
     "run_if": "ALL_SUCCESS",
     "environment_version|spec_client": "2",
     "dbt_task_commands": "dbt build",
@@ -147,6 +148,7 @@ SPECIFIC: dict[str, Meaning] = {
     "databricks_mws_\\w+_key_id|networks_vpc_endpoints_\\w+": "{uuid}",
     "external_location": "{name}",
     # The clouds
+    "^cloud(_provider|_name|_type)?": "{cloud}",
     "region(_name)?|location|locations": "{region}",
     "(availability_)?zones?|azs?": "{region}a",
     "(aws_\\w*)?partition": "aws",

@@ -42,6 +42,8 @@ class Topic:
     """These fill further blanks of a template."""
     is_well_named: bool = False
     """A provider's attribute is what its name says, wherever a module puts it."""
+    is_element: bool = False
+    """An element has the name of its collection."""
 
     def of_field(self, name: str) -> "Topic":
         own = snake_case(name)
@@ -56,7 +58,7 @@ class Topic:
 
     def of_element(self, position: int) -> "Topic":
         word = f"{self.word}{position + 1}" if position else self.word
-        return replace(self, word=word, seed=f"{self.seed}[{position}]")
+        return replace(self, word=word, seed=f"{self.seed}[{position}]", is_element=True)
 
 
 def snake_case(name: str) -> str:
@@ -98,6 +100,8 @@ def _kind_by_use(topic: Topic, usage: Usage) -> Sign:
     for sign in (Sign.BOOL, Sign.NUMBER, Sign.TEXT):
         if usage.has(sign):
             return sign
+    if topic.is_element:
+        return Sign.NONE
     names = [topic.name, *(snake_case(path) for path in usage.arguments if not path.endswith(ITEM))]
     if any(map(_LABELS.search, names)):
         return Sign.MAP
@@ -110,7 +114,7 @@ def _object(topic: Topic, usage: Usage, world: World) -> dict[str, Any]:
     return {
         name: invent(topic.of_field(name), _inside(usage, inner, name), world)
         for name, inner in usage.fields.items()
-        if not inner.is_optional or inner.least_length
+        if not inner.may_be_left_out
     }
 
 
@@ -144,8 +148,6 @@ def _list(topic: Topic, usage: Usage, world: World) -> list[Any]:
     element = _element(usage, ITEM)
     if usage.has(Sign.REPEATS) or not usage.has(Sign.LIST):
         element.add(usage.key or Usage())
-    if not element.declared and not element.fields and not element.element and not element.has(Sign.BOOL | Sign.NUMBER):
-        element.signs |= Sign.TEXT  # Its name is the list's, and would make a list of it too.
     items = [invent(topic.of_element(position), element, world) for position in range(length)]
     if usage.has(Sign.REPEATS) and all(isinstance(item, str) for item in items):
         return StringSet(items)

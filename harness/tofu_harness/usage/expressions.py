@@ -27,6 +27,8 @@ from tofu_harness.usage.model import ITEM, Sign, Usage, merged
 
 _NOTHING: tuple[object, ...] = (None, "", 0, [], {})
 _TRUTH = Sign.HOLDS | Sign.FAILS
+_OF_A_WHOLE_PATH = Sign.HAS_FALLBACK | Sign.REQUIRED
+"""What holds for `a.b.c` in these ways holds for `a.b` too."""
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 _MAX_INDEX = 100
@@ -63,7 +65,7 @@ class Reader:
             case Name(name):
                 self.note(name, _as_asked_of_a_name(wanted))
             case Attribute(of, name) | Index(of, Literal(str() as name)):
-                self.read(of, Usage(fields={name: _as_asked_of_a_name(wanted)}))
+                self.read(of, Usage(wanted.signs & _OF_A_WHOLE_PATH, fields={name: _as_a_field(wanted)}))
             case Index():
                 self._read_index(expression, _as_asked_of_a_name(wanted))
             case Template(parts):
@@ -219,6 +221,11 @@ def _as_asked_of_a_name(wanted: Usage) -> Usage:
         return wanted
     signs = wanted.signs & ~_TRUTH | Sign.BOOL
     return replace(wanted, signs=signs, choices=[*wanted.choices, (wanted.has(Sign.HOLDS),)])
+
+
+def _as_a_field(wanted: Usage) -> Usage:
+    field = _as_asked_of_a_name(wanted)
+    return field if field.has(Sign.HAS_FALLBACK) else replace(field, signs=field.signs | Sign.NEEDED)
 
 
 def _of_a_part(whole: Usage, name: str | None) -> Usage:

@@ -25,6 +25,14 @@ def _with(usage: Usage, signs: Sign) -> Usage:
     return replace(usage, signs=usage.signs | signs)
 
 
+def _with_a_fallback(usage: Usage) -> Usage:
+    return replace(usage, signs=usage.signs & ~Sign.NEEDED | Sign.HAS_FALLBACK | Sign.TESTED)
+
+
+def _try(constants: Constants, result: Usage) -> Iterable[Usage]:
+    return [*[_with_a_fallback(result)] * (len(constants) - 1), result]
+
+
 def _each_is_the_result(signs: Sign) -> Demand:
     return lambda constants, result: repeat(_with(result, signs))
 
@@ -51,7 +59,8 @@ def _slice(constants: Constants, result: Usage) -> Iterable[Usage]:
 
 def _lookup(constants: Constants, result: Usage) -> Iterable[Usage]:
     key = constants[1] if len(constants) > 1 else None
-    collection = Usage(fields={key: result}) if isinstance(key, str) else Usage(Sign.MAP, element=result)
+    field = _with_a_fallback(result) if len(constants) > 2 else _with(result, Sign.NEEDED)
+    collection = Usage(fields={key: field}) if isinstance(key, str) else Usage(Sign.MAP, element=result)
     return [collection, Usage(Sign.TEXT), result]
 
 
@@ -72,7 +81,7 @@ def _contains(constants: Constants, result: Usage) -> Iterable[Usage]:
 
 
 def _can(constants: Constants, result: Usage) -> Iterable[Usage]:
-    return [Usage(Sign.TESTED if result.has(Sign.HOLDS) else Sign.TESTED | Sign.PROBED)]
+    return [Usage(Sign.TESTED if result.has(Sign.HOLDS) else Sign.TESTED | Sign.PROBED | Sign.HAS_FALLBACK)]
 
 
 def _all_true(constants: Constants, result: Usage) -> Iterable[Usage]:
@@ -110,7 +119,8 @@ def _zip_map(constants: Constants, result: Usage) -> Iterable[Usage]:
 
 
 _BY_NAMES: dict[str, Demand] = {
-    "try coalesce": _each_is_the_result(Sign.TESTED),
+    "try": _try,
+    "coalesce": _each_is_the_result(Sign.TESTED),
     "coalescelist": _each_is_the_result(Sign.TESTED | Sign.LIST),
     "sensitive nonsensitive ephemeralasnull": _first_is_the_result(Sign.NONE),
     "merge tomap": _each_is_the_result(Sign.MAP),

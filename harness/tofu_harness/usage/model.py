@@ -36,6 +36,12 @@ class Sign(Flag):
     FAILS = auto()
     PROBED = auto()
     """An error in it is caught."""
+    HAS_FALLBACK = auto()
+    """A read of it does without it, as `lookup` and `try` do."""
+    NEEDED = auto()
+    """A read of it has no fallback."""
+    REQUIRED = auto()
+    """A provider has refused to do without it."""
     MAKES = auto()
     """It is a `count` or a `for_each` that should make something."""
 
@@ -64,6 +70,13 @@ class Usage:
     most: float | None = None
     least_length: int = 0
     most_length: int | None = None
+
+    @property
+    def may_be_left_out(self) -> bool:
+        """Whether an object does as well without this field."""
+        if self.least_length or self.has(Sign.REQUIRED):
+            return False
+        return self.is_optional or (self.has(Sign.HAS_FALLBACK) and not self.has(Sign.NEEDED | Sign.MAKES))
 
     def has(self, signs: Sign) -> bool:
         return bool(self.signs & signs)

@@ -148,7 +148,9 @@ class Objects:
             for name, value in block.arguments.items():
                 if isinstance(value, int) or (isinstance(value, str) and value.isdecimal()):
                     template = template.replace(f"{{{name}}}", str(value))
-            return filled(template, topic.seed, self._world, {"name": topic.word, **topic.words})
+            # Azure writes a type with its API's version after an @.
+            texts = {name: value.partition("@")[0] for name, value in block.arguments.items() if isinstance(value, str)}
+            return filled(template, topic.seed, self._world, {**texts, "name": topic.word, **topic.words})
 
         return list(map(fill, known.value)) if isinstance(known.value, list) else fill(known.value)
 

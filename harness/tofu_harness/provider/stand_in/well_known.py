@@ -14,7 +14,7 @@ NAMING_ARGUMENTS = ("name", "bucket", "account_id", "display_name", *PREFIX_ARGU
 
 
 class Known(NamedTuple):
-    """A text in `value` is a template. It may name a number that the block sets, as `{letters{length}}` does."""
+    """A text in `value` is a template. It may name an argument that the block sets, as `{letters{length}}` does."""
 
     value: Any = None
     same_as: str | None = None
@@ -41,6 +41,7 @@ _TABLE = {
     "aws_kms_key.*id": Known("{uuid}"),
     f"{WORKSPACE_TYPE}.workspace_id": Known("{own_workspace_id}"),
     f"{WORKSPACE_TYPE}.workspace_url": Known("{own_workspace_host}"),
+    "azapi_resource.id": Known("{parent_id}/providers/{type}/{name}"),
     "azuread_*.id": Known("{uuid}"),
     "azuread_group.members": Known(["{uuid}"]),
     "google_project.number": Known("{digits12}"),
