@@ -66,7 +66,7 @@ class Variables:
                 self.invent(name, reason)
         switched_off = [name for name in self._open if self._own_values.get(name) is False]
         idle = [*self.left_empty(), *switched_off]
-        for name in sorted(_needed_to_make_anything(copy, idle)):
+        for name in sorted(_needed_to_make_anything(copy, trace, idle)):
             self.invent(name, "with the module's own value, nothing would be made")
         for name in idle:
             if name in earlier and name not in self.invented:
@@ -154,11 +154,11 @@ def _must_not_be_blank(usage: Usage) -> bool:
     return is_an_identity or usage.has(Sign.CIDR) or not texts.fits("", usage)
 
 
-def _needed_to_make_anything(copy: WorkingCopy, idle: Collection[str]) -> set[str]:
+def _needed_to_make_anything(copy: WorkingCopy, whole: Trace, idle: Collection[str]) -> set[str]:
     """Returns the idle variables that Databricks resources repeat over, if no such resource is made without them."""
     needed: set[str] = set()
     for repeats in _repeats_of_resources(copy) if idle else ():
-        trace = Trace(copy)
+        trace = Trace(copy, like=whole)
         for module, expression in repeats:
             trace.read_one(module, expression)
         names = [name for module, _ in repeats for name in trace.names_in(module).fields]

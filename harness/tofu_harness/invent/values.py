@@ -107,7 +107,8 @@ def _kind_by_use(topic: Topic, usage: Usage) -> Sign:
         return Sign.MAP
     if any(map(_PLURAL.search, names)) or usage.has(Sign.MAKES):
         return Sign.LIST
-    return Sign.BOOL if _FLAG.search(topic.name) else Sign.NONE
+    is_a_flag = _FLAG.search(topic.name) and meanings.meaning_of(topic.name, is_specific=True) is None
+    return Sign.BOOL if is_a_flag else Sign.NONE
 
 
 def _object(topic: Topic, usage: Usage, world: World) -> dict[str, Any]:
@@ -179,6 +180,8 @@ def _scalar(topic: Topic, usage: Usage, world: World, kind: Sign) -> Any:
 def _number(meaning: object, choices: list[Any], usage: Usage) -> float:
     if choices:
         return next((each for each in choices if isinstance(each, int | float)), 1)
+    if usage.least is not None and usage.most is not None and usage.least > usage.most:
+        return (usage.least + usage.most) / 2  # No whole number lies between the bounds.
     number: float = int(str(meaning)) if str(meaning).isdecimal() else 1
     number = min(number, math.inf if usage.most is None else usage.most)
     return max(number, -math.inf if usage.least is None else usage.least)

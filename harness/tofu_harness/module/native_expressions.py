@@ -203,8 +203,8 @@ def _directive(node: Node) -> Expression:
 
 
 def _unescaped(written: str) -> str:
+    written = written.replace("$${", "${").replace("%%{", "%{")
     try:
-        text = str(json.loads(f'"{written}"', strict=False))
+        return str(json.loads(f'"{written}"', strict=False))
     except ValueError:  # HCL has one escape that JSON lacks, for characters beyond 16 bits.
-        text = written
-    return text.replace("$${", "${").replace("%%{", "%{")
+        return written

@@ -52,6 +52,13 @@ def _lists(constants: Constants, result: Usage) -> Iterable[Usage]:
     return repeat(Usage(signs, element=element, arguments=result.arguments))
 
 
+def _set_subtract(constants: Constants, result: Usage) -> Iterable[Usage]:
+    """If nothing may be left, the second list has all that is allowed."""
+    if result.most_length == 0 and isinstance(constants[-1], list):
+        return [Usage(Sign.LIST, element=Usage(choices=[tuple(constants[-1])]))]
+    return _lists(constants, result)
+
+
 def _slice(constants: Constants, result: Usage) -> Iterable[Usage]:
     end = constants[-1] if isinstance(constants[-1], int) else 0
     return [replace(result, signs=Sign.LIST, least_length=min(end, _MAX_LENGTH)), *[Usage(Sign.NUMBER)] * 2]
@@ -125,7 +132,8 @@ _BY_NAMES: dict[str, Demand] = {
     "sensitive nonsensitive ephemeralasnull": _first_is_the_result(Sign.NONE),
     "merge tomap": _each_is_the_result(Sign.MAP),
     "lower upper tostring trim trimspace trimprefix trimsuffix chomp replace": _first_is_the_result(Sign.TEXT),
-    "toset tolist concat distinct sort compact reverse setunion setsubtract setintersection": _lists,
+    "toset tolist concat distinct sort compact reverse setunion setintersection": _lists,
+    "setsubtract": _set_subtract,
     "slice": _slice,
     "one element": lambda constants, result: [Usage(Sign.LIST, element=result), Usage(Sign.NUMBER)],
     "values": lambda constants, result: [Usage(Sign.MAP, element=result.of_any_element())],

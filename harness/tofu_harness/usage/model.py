@@ -7,8 +7,8 @@ from typing import Any
 
 ITEM = "[]"
 """After the path of an argument, this stands for an item of it."""
-_MAX_DEPTH = 16
-"""Locals that refer to each other in a circle would otherwise make a usage grow for ever."""
+_MAX_DEPTH = 12
+"""Modules that refer to each other in a circle would otherwise make a usage grow for ever."""
 
 
 class Sign(Flag):

@@ -1,6 +1,8 @@
 """This module follows usages through all the modules of a copy: back along locals, outputs and module arguments."""
 
 from collections.abc import Iterator, Mapping
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
 
 from fake_databricks.core.errors import SetupError
 from tofu_harness.module.configuration import Configuration
@@ -21,10 +23,14 @@ _MAX_ROUNDS = 50
 class Trace:
     """A trace starts empty. It knows the usages that follow from what it has been given to read."""
 
-    def __init__(self, copy: WorkingCopy) -> None:
+    def __init__(self, copy: WorkingCopy, like: "Trace | None" = None) -> None:
+        """`like` is another trace of the same copy, which saves reading its structure again."""
         self._copy = copy
-        self._calls = copy.calls()
-        self._readers = {folder: Reader(locals_of(module)) for folder, module in copy.modules.items()}
+        self._calls: list[ModuleCall] = like._calls if like else copy.calls()
+        self._readers: dict[Path, Reader] = {
+            folder: Reader(like._readers[folder].locals if like else _users_first(locals_of(module)))
+            for folder, module in copy.modules.items()
+        }
 
     def names_in(self, module: Configuration) -> Usage:
         return self._readers[module.folder].names
@@ -62,7 +68,7 @@ class Trace:
             for reader in readers:
                 reader.has_learnt = False
             for reader in readers:
-                for name, value in reversed(list(reader.locals.items())):
+                for name, value in reader.locals.items():
                     if name in reader.names.at("local").fields:
                         reader.read(value, merged([reader.names.at("local", name)]))
             for call in self._calls:
@@ -96,6 +102,22 @@ def trace_all(copy: WorkingCopy) -> Trace:
 
 def locals_of(module: Configuration) -> dict[str, Expression]:
     return {name: argument.value for body in module.bodies("locals") for name, argument in body.arguments.items()}
+
+
+def _users_first(locals_: Mapping[str, Expression]) -> dict[str, Expression]:
+    """Locals that refer to each other in a circle are left out. Tofu will refuse them."""
+    uses = {}
+    for name, value in locals_.items():
+        reader = Reader({})
+        reader.read(value, Usage())
+        uses[name] = list(reader.names.at("local").fields)
+    while True:
+        try:
+            order = list(TopologicalSorter(uses).static_order())
+        except CycleError as error:
+            uses = {name: used for name, used in uses.items() if name not in error.args[1]}
+        else:
+            return {name: locals_[name] for name in reversed(order) if name in uses}
 
 
 def bodies_in(module: Configuration, mode: str) -> list[Body]:
