@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from fake_databricks.core.documents import Field
 from fake_databricks.core.json_objects import Json, omit, pick, without_empty
 from fake_databricks.core.names import path_parts
-from fake_databricks.existing.entries import as_creator, document_of, make_folders, refuse_misspelt_keys
+from fake_databricks.core.typed_entries import document_of, refuse_misspelt_keys
+from fake_databricks.existing.entries import as_creator, make_folders
 from fake_databricks.resources.collection import Collection
 from fake_databricks.resources.declaration import Resource, Scope
 from fake_databricks.resources.field_rules import is_json_object

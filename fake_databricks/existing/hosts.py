@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from fake_databricks.core.documents import Field
-from fake_databricks.existing.entries import refuse_misspelt_keys
+from fake_databricks.core.typed_entries import refuse_misspelt_keys
 from fake_databricks.services.catalog.metastore import Metastore
 
 if TYPE_CHECKING:

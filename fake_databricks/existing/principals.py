@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from fake_databricks.core.documents import Field
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, omit
-from fake_databricks.existing.entries import refuse_misspelt_keys
+from fake_databricks.core.typed_entries import refuse_misspelt_keys
 from fake_databricks.iam.directory import NAME_FIELDS, WORKSPACE_GROUP_META, Directory, Principal, PrincipalKind
 from fake_databricks.iam.identity import Identity, default_fields
 from fake_databricks.iam.scim import Scim

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from fake_databricks.core.documents import Field
 from fake_databricks.core.json_objects import Json, omit, pick
 from fake_databricks.core.operations import find_operation
-from fake_databricks.existing.entries import document_of
+from fake_databricks.core.typed_entries import document_of
 from fake_databricks.services.catalog import built_ins, creation, grants, paths, sent_columns
 from fake_databricks.services.catalog.access import READ_WRITE_BINDING
 from fake_databricks.services.catalog.kinds import CREDENTIAL_KINDS, SecurableKind, kinds_in_full_name

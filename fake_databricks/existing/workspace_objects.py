@@ -8,8 +8,10 @@ from fake_databricks.core.documents import Field
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.names import path_parts
 from fake_databricks.core.operations import find_operation
-from fake_databricks.existing.entries import as_creator, document_of, make_folders, refuse_misspelt_keys
+from fake_databricks.core.typed_entries import document_of, refuse_misspelt_keys
+from fake_databricks.existing.entries import as_creator, make_folders
 from fake_databricks.iam.identity import ADMINS
+from fake_databricks.services.compute import offerings
 from fake_databricks.services.files.links import Link
 from fake_databricks.services.files.notebooks import COMMENT_MARKS
 
@@ -97,8 +99,11 @@ def add_destination(workspace: "Workspace", entry: Field) -> None:
 def add_offering(service: str, id_field: str, workspace: "Workspace", entry: Field) -> None:
     """Compute reads node types and runtimes from the settings, which have those of the file's outermost `existing`."""
     offering_id = entry[id_field].text()
+    if not offering_id:
+        entry[id_field].fail("must not be empty")
+    offering = offerings.typed(service, entry)
     if entry not in workspace.account.settings.existing.get(service, ()):
-        workspace.add_offering(service, offering_id, {name: field.value for name, field in entry.items()})
+        workspace.add_offering(service, offering_id, offering)
 
 
 def add_job(workspace: "Workspace", entry: Field) -> None:

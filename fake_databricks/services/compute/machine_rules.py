@@ -70,7 +70,7 @@ def _runtimes_exist(spec: MachineSpec) -> str | None:
 
 
 def _is_listed(settings: Settings, service: str, id_field: str, name: str) -> bool:
-    return "{{" in name or any(entry.get(id_field) == name for entry in offerings.existing(settings, service))
+    return "{{" in name or offerings.is_listed(settings, service, id_field, name)
 
 
 @rule("cluster-tag-count", documented("SDK, compute.ClusterSpec.custom_tags"), "Remove some tags.")

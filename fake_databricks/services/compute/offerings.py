@@ -1,12 +1,15 @@
 """This module lists the runtime versions, the node types and the zones that a workspace offers for a cluster."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from fake_databricks.control.workspace_file import Cloud, Settings
+from fake_databricks.core.documents import Field
 from fake_databricks.core.errors import NotServed
 from fake_databricks.core.json_objects import Json
+from fake_databricks.core.operations import find_operation
+from fake_databricks.core.typed_entries import document_of
 
+_MODELS = {"node_types": "compute.NodeType", "spark_versions": "compute.SparkVersion"}
 _MB_PER_GB = 1024
 _GENERAL = "General Purpose"
 _MEMORY = "Memory Optimized"
@@ -135,7 +138,7 @@ _ZONE_SUFFIXES: dict[Cloud, tuple[str, ...]] = {"aws": ("a", "b", "c"), "gcp": (
 
 def spark_versions(settings: Settings) -> list[Json]:
     usual = [_spark_version(runtime, variant) for runtime in _RUNTIMES for variant in _VARIANTS]
-    named = [{"name": entry.get("key")} | entry for entry in existing(settings, "spark_versions")]
+    named = [{"name": entry["key"]} | entry for entry in existing(settings, "spark_versions")]
     return _merged(usual, named, "key")
 
 
@@ -152,13 +155,22 @@ def node_types(settings: Settings) -> list[Json]:
 
 def existing(settings: Settings, service: str) -> list[Json]:
     """Gives the `node_types` or the `spark_versions` that the workspace file adds."""
-    return [dict(entry.value) for entry in settings.existing.get(service, ()) if isinstance(entry.value, Mapping)]
+    return [typed(service, entry) for entry in settings.existing.get(service, ())]
+
+
+def typed(service: str, entry: Field) -> Json:
+    """Gives an entry of the workspace file, whose scalars are all text, the API's types."""
+    return document_of(entry, find_operation("clusters.get"), _MODELS[service])
+
+
+def is_listed(settings: Settings, service: str, id_field: str, name: str) -> bool:
+    return any(entry[id_field].text() == name for entry in settings.existing.get(service, ()))
 
 
 def _merged(usual: list[Json], added: list[Json], id_field: str) -> list[Json]:
     entries = {entry[id_field]: entry for entry in usual}
     for entry in added:
-        key = str(entry.get(id_field))
+        key = entry[id_field]
         entries[key] = entries.get(key, {}) | entry
     return list(entries.values())
 

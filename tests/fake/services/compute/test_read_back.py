@@ -7,7 +7,7 @@ import pytest
 from databricks.sdk.errors import BadRequest, OperationFailed
 from databricks.sdk.service import catalog, compute, pipelines
 
-from fake_databricks import FakeDatabricks
+from fake_databricks import FakeDatabricks, SetupError
 from fake_databricks.services.compute import spellings
 from support import Api, task
 
@@ -43,6 +43,37 @@ def test_the_workspace_file_adds_node_types_and_runtimes():
         assert clusters.list_node_types().node_types[-1].node_type_id == "own.large"
         assert clusters.spark_versions().versions[-1].key == "own-1"
         clusters.create_and_wait("own-1", node_type_id="own.large")
+
+
+def test_a_node_type_from_yaml_has_the_apis_types(tmp_path):
+    file = tmp_path / "workspace.yaml"
+    entry = (
+        "{node_type_id: 007, num_cores: 0.5, memory_mb: 512, is_hidden: false, node_instance_type: {local_disks: 1}}"
+    )
+    file.write_text(f"existing: {{node_types: [{entry}]}}")
+    with FakeDatabricks(file) as fake:
+        served = Api(fake)("GET 2.1/clusters/list-node-types")["node_types"][-1]
+    assert served == {
+        "node_type_id": "007",
+        "num_cores": 0.5,
+        "memory_mb": 512,
+        "is_hidden": False,
+        "node_instance_type": {"local_disks": 1},
+    }
+
+
+@pytest.mark.parametrize(
+    ("service", "entry", "problem"),
+    [
+        ("node_types", {"num_cores": 4}, "node_type_id: is required"),
+        ("spark_versions", {"name": "own"}, "key: is required"),
+        ("spark_versions", {"key": ""}, "key: must not be empty"),
+        ("node_types", {"node_type_id": "own", "memory_mb": "lots"}, "memory_mb"),
+    ],
+)
+def test_an_offering_needs_its_id_and_its_types(service, entry, problem):
+    with pytest.raises(SetupError, match=rf"{service}\[0\].*{problem}"):
+        FakeDatabricks({"existing": {service: [entry]}})
 
 
 def test_a_cluster_shows_its_drivers_type_and_its_default_tags(client):
