@@ -8,6 +8,7 @@ import ast
 import re
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from fake_databricks.core.errors import ApiError, NotServed
 from fake_databricks.core.json_objects import Json
@@ -78,7 +79,9 @@ class Mounts:
     def _read_secret(self, call: ast.Call) -> None:
         match call.args:
             case [ast.Constant(str(scope)), ast.Constant(str(key))]:
-                self._secrets.get({"scope": scope, "key": key})
+                # Only a Key Vault's value is not served. It may have any secret, and a mount needs no value.
+                with suppress(NotServed):
+                    self._secrets.get({"scope": scope, "key": key})
             case _:
                 raise _not_served()
 

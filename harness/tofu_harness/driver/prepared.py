@@ -21,7 +21,7 @@ from tofu_harness.module.stable_path import StablePath
 from tofu_harness.module.working_copy import WorkingCopy
 from tofu_harness.provider.routing.router import Router
 from tofu_harness.provider.wiring.selection import provider_to_serve, providers_for
-from tofu_harness.provider.wiring.working_copy import Routing, Wiring
+from tofu_harness.provider.wiring.working_copy import AZURE_MOUNT_TYPES, Routing, Wiring
 from tofu_harness.tofu import capabilities, process, quoted_values
 from tofu_harness.tofu.state_file import StateFile
 from tofu_harness.tofu.toolchain import Tool
@@ -122,14 +122,17 @@ class PreparedVersion:
         wants_logs = any(name.startswith("TF_LOG") for name in environment)
         relay = not settings.target.real and not wants_logs
         blocks = self._guarding.provider_blocks
+        mounts = settings.target.may_be_azure and not AZURE_MOUNT_TYPES.isdisjoint(self.copy.databricks_types())
         routing = None
         if surroundings:
             from tofu_harness.assume.watcher import Watcher
 
-            routing = Routing(blocks, settings.router, partial(Watcher, surroundings=surroundings))
+            routing = Routing(
+                blocks, settings.router, partial(Watcher, surroundings=surroundings), mounts_azure_storage=mounts
+            )
         # The guards do not edit a test file's provider blocks, but routing drops all that those say.
-        elif not settings.target.real and (blocks.need_routing or self.copy.has_test_files):
-            routing = Routing(blocks, settings.router)
+        elif not settings.target.real and (blocks.need_routing or self.copy.has_test_files or mounts):
+            routing = Routing(blocks, settings.router, mounts_azure_storage=mounts)
         self.wiring = Wiring(
             providers, self.copy, settings.state, scratch / "mirror", environment, cleanup, relay=relay, routing=routing
         )

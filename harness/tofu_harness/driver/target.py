@@ -57,6 +57,14 @@ class Target(NamedTuple):
         """This SQL warehouse is given to a module that declares the variable `warehouse_id`."""
         return self.environment.get("DATABRICKS_WAREHOUSE_ID")
 
+    @property
+    def may_be_azure(self) -> bool:
+        """This is false only for a fake in this process whose workspace file names another cloud."""
+        if not self.fake:
+            return True
+        settings = self.fake.account.settings
+        return settings.cloud == "azure" or "cloud" not in settings.stated_keys
+
     def hosts(self) -> FakeHosts:
         """Returns the way to a fake's account and its other workspaces."""
         return HostsInThisProcess(self.fake) if self.fake else HostsInAnotherProcess(self.url, self.environment)

@@ -123,6 +123,13 @@ class Router:
             return self._hosts.url
         raise SetupError(f"no provider block has used the host '{host_name(host)}' yet: plan the module first")
 
+    def workspace_url(self, host_url: str, workspace_id: str | None) -> str | None:
+        """Returns the workspace that a call to one of the fake's hosts reaches. The account needs a workspace's id."""
+        listing = self._hosts.visible()
+        if host_url != listing.account.url:
+            return host_url
+        return next((each.url for each in listing.workspaces if each.workspace_id == workspace_id), None)
+
     def _choose_holder(self, wishes: list[_Wish], listing: HostListing) -> None:
         self.vacate_first()
         found = [_find(wish.name, listing) for wish in wishes]

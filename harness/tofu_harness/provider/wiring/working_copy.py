@@ -16,8 +16,14 @@ from tofu_harness.provider.wiring.selection import Providers
 from tofu_harness.tofu.state_file import StateFile
 
 if TYPE_CHECKING:
+    from tofu_harness.provider.official.relay import Relay
     from tofu_harness.provider.plugin import grpc
     from tofu_harness.provider.stand_in.objects import Objects
+
+AZURE_MOUNT_TYPES = frozenset(
+    TypeName("resource", f"databricks_{name}") for name in ("mount", "azure_adls_gen2_mount", "azure_blob_mount")
+)
+"""The official provider can crash when it creates one of these on a host that is not Azure's."""
 
 
 class Routing(NamedTuple):
@@ -27,6 +33,7 @@ class Routing(NamedTuple):
     router: Router
     watch: Callable[["grpc.GenericRpcHandler"], "grpc.GenericRpcHandler"] | None = None
     """This puts something between the routing and the provider."""
+    mounts_azure_storage: bool = False
 
 
 class _Attachment(NamedTuple):
@@ -105,13 +112,21 @@ class Wiring:
             handler = cleanup.enter_context(builtin_handler(folder, environment, lambda: self._offered_types))
             return _Attachment(self._serve(handler, cleanup))
         if program := self._program_to_relay(package, relay=relay):
-            from tofu_harness.provider.official.relay import Relay
-
             self._copy.unlock({DATABRICKS})
-            relayed = cleanup.enter_context(closing(Relay(program, folder, environment, lambda: self._offered_types)))
+            relayed = cleanup.enter_context(closing(self._relay_to(program, environment)))
             return _Attachment(self._serve(relayed, cleanup), relayed.end_command)
         package.link_into(self.mirror)
         return _Attachment({})
+
+    def _relay_to(self, program: Path, environment: Mapping[str, str]) -> "Relay":
+        from tofu_harness.provider.official.relay import Relay
+
+        arguments = (program, self._copy.folder, environment, lambda: self._offered_types)
+        if self._routing and self._routing.mounts_azure_storage:
+            from tofu_harness.provider.official.azure_mounts import AzureMountRelay
+
+            return AzureMountRelay(*arguments, AZURE_MOUNT_TYPES, self._routing.router.workspace_url)
+        return Relay(*arguments)
 
     def _program_to_relay(self, package: Package, *, relay: bool) -> Path | None:
         if not self._routing:

@@ -45,6 +45,13 @@ def test_a_mount_needs_its_secrets_and_keeps_credentials_out_of_the_journal(run,
     assert "sesame" not in str([call.body for call in fake_workspace.journal])
 
 
+def test_a_mount_may_name_any_secret_of_a_key_vault(run, api):
+    vault = {"resource_id": "/subscriptions/s/vaults/v", "dns_name": "https://vault.invalid/"}
+    scope = {"scope": "vault", "scope_backend_type": "AZURE_KEYVAULT", "backend_azure_keyvault": vault}
+    api("POST 2.0/secrets/scopes/create", scope)
+    assert run(MOUNT % '{"key": dbutils.secrets.get("vault", "any")}').data == "s3a://raw"
+
+
 @pytest.mark.parametrize("program", ["print(1)", "def (", 'dbutils.fs.unmount("/mnt/raw")', MOUNT % "load_configs()"])
 def test_any_other_program_is_not_served(program):
     with pytest.raises(UnmetExpectation, match="language python"), FakeDatabricks() as fake, pytest.raises(NotServed):
