@@ -68,7 +68,7 @@ def test_each_mount_lands_in_its_blocks_workspace_and_the_name_stays_out_of_the_
 
 def test_on_another_cloud_the_provider_fails_as_it_does_there(tmp_path):
     with FakeDatabricks({"cloud": "aws"}) as fake, Tofu(module(tmp_path, mount(None)), fake) as deployment:
-        with pytest.raises(TofuError, match="cannot create mount: .*non-Azure environment"):
+        with pytest.raises(TofuError, match=r"cannot create mount: .*non-Azure environment"):
             deployment.apply()
         assert mounts_by_workspace(fake) == {"default": []}
 
