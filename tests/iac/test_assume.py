@@ -7,9 +7,9 @@ from xml.etree import ElementTree
 import pytest
 
 from assumed import ASSUMED, assumed, contents_of, copy_of, failure_of, repository, step
+from fake_databricks import SetupError
 from reports import report_of
 from support import REQUIRED, SCHEMA, check, module, write
-from fake_databricks import SetupError
 from tofu_harness import Tofu
 from tofu_harness.driver.target import Target
 
@@ -144,7 +144,7 @@ def test_old_sources_and_versions_that_we_cannot_get_stop_nothing(tmp_path):
 
     assert all(each["ok"] for each in report["steps"]) and contents_of(tmp_path) == before
     sources = [each for each in report["findings"] if each["rule"] == "provider-source"]
-    assert sorted(each["file"] for each in sources) == ["m/child/main.tf", "m/main.tf"]
+    assert sorted((each["file"], each["line"]) for each in sources) == [("m/child", None), ("m/main.tf", 4)]
     assert list(assumed(report, "stand-in")) == ["hashicorp/null", "registry.invalid/acme/acme"]
 
 
@@ -205,6 +205,7 @@ def test_the_stand_in_serves_every_kind_of_block_through_three_versions(tmp_path
           password_wo         = ephemeral.vault_kv_secret_v2.db.data["password"]
           password_wo_version = 1
           tags                = { started = timestamp() }
+          alarm { for = "5m" }
           lifecycle { prevent_destroy = true }
         }
         import {
@@ -227,7 +228,9 @@ def test_the_stand_in_serves_every_kind_of_block_through_three_versions(tmp_path
         }
     """
     second = first.replace("aws_s3_bucket.old", "aws_s3_bucket.new").replace('bucket" "old"', 'bucket" "new"')
-    second = re.sub(r"import \{.*?\}", "moved {\nfrom = aws_s3_bucket.old\nto = aws_s3_bucket.new\n}", second, flags=re.S)
+    second = re.sub(
+        r"import \{.*?\}", "moved {\nfrom = aws_s3_bucket.old\nto = aws_s3_bucket.new\n}", second, flags=re.S
+    )
     second = re.sub(r'resource "(google_storage_bucket.*|aws_db_instance(?s:.*?)true \}\s*\})', "", second)
     write(tmp_path, {"v1/main.tf": first, "v2/main.tf": second, "v3/main.tf": REQUIRED + SCHEMA})
     expected = ("--expect", "+1 ~0 -0", "--expect", "+0 ~0 -0", "--expect", "+0 ~1 -0")
@@ -237,7 +240,7 @@ def test_the_stand_in_serves_every_kind_of_block_through_three_versions(tmp_path
 
 def test_a_build_runs_in_the_assumed_surroundings_as_another_principal(tmp_path):
     copy_of("aws", tmp_path)
-    write(tmp_path, {"w.yaml": "users: [{user_name: ann@example.com}]\n"})
+    write(tmp_path, {"w.yaml": "users: [ann@example.com]\n"})
     report = report_of("aws", "--assume", "--build", "--strict", cwd=tmp_path)
     assert step(report, "build")["result"] == "SUCCESS"
 

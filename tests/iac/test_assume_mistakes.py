@@ -5,6 +5,7 @@ import json
 import pytest
 
 from assumed import HINT, assumed, failure_of, place_of, step
+from fake_databricks import SetupError
 from reports import line_with, report_of
 from support import REQUIRED, SCHEMA, module, write
 from tofu_harness import CheckFailed
@@ -119,6 +120,56 @@ def test_what_the_module_makes_is_not_there_before_it_is_made(tofu, tmp_path):
         tofu(module(tmp_path, MADE, too_early), assume=True).apply()
 
 
+def test_a_name_that_only_the_apply_shows_is_judged_too(tmp_path):
+    blocks = """
+        resource "aws_s3_bucket" "b" {}
+        resource "databricks_secret_scope" "s" { name = "s" }
+        resource "databricks_group" "first" { display_name = "engineers-${aws_s3_bucket.b.id}" }
+        resource "databricks_secret_acl" "misspelt" {
+          scope      = databricks_secret_scope.s.name
+          principal  = "enginers-${aws_s3_bucket.b.id}"
+          permission = "READ"
+          depends_on = [databricks_group.first]
+        }
+        resource "databricks_secret_acl" "too_early" {
+          scope      = databricks_secret_scope.s.name
+          principal  = "analysts-${aws_s3_bucket.b.id}"
+          permission = "READ"
+        }
+        resource "databricks_group" "late" {
+          display_name = "analysts-${aws_s3_bucket.b.id}"
+          depends_on   = [databricks_secret_acl.too_early]
+        }
+    """
+    module(tmp_path / "m", blocks)
+    report = report_of("m", "--assume", cwd=tmp_path, code=1)
+
+    misspelt, too_early = report["refusals"]
+    assert misspelt["address"] == "databricks_secret_acl.misspelt" and "looks like a slip" in misspelt["message"]
+    assert too_early["address"] == "databricks_secret_acl.too_early"
+    assert "before the module has made" in too_early["message"] and assumed(report, "existing") == {}
+
+
+def test_a_later_version_may_import_what_an_earlier_one_looked_up(tofu, tmp_path):
+    looked_up = module(tmp_path / "v1", SCHEMA, 'data "databricks_catalog" "c" { name = "sales" }')
+    imported = (
+        'import {\nto = databricks_catalog.c\nid = "sales"\n}\nresource "databricks_catalog" "c" { name = "sales" }'
+    )
+    deployment = tofu(looked_up, assume=True)
+    deployment.apply()
+    deployment.use(module(tmp_path / "v2", SCHEMA, imported)).apply()
+    assert "databricks_catalog.c" in deployment.state()
+
+
+def test_nothing_stands_in_for_a_misspelt_databricks_provider(tofu, tmp_path):
+    with pytest.raises(SetupError, match=r"databrick_group\.g would need the provider hashicorp/databrick\."):
+        tofu(module(tmp_path / "type", SCHEMA, 'resource "databrick_group" "g" {}'), assume=True)
+
+    write(tmp_path, {"source/main.tf": REQUIRED.replace("databricks/", "databrick/") + SCHEMA})
+    plan = tofu(tmp_path / "source", assume=True).plan()
+    assert plan.counts == "+1 ~0 -0" and not plan.stood_in
+
+
 def test_errors_point_at_the_users_own_lines_in_every_kind_of_file(tmp_path):
     as_json = {"resource": {"aws_s3_bucket": {"json": {"rule": [{"a": {"b": 1}}], "acl": "${local.in_json}"}}}}
     files = {
@@ -145,7 +196,7 @@ def test_an_error_says_which_assumed_value_caused_it(tmp_path):
         data "aws_ssm_parameter" "limits" { name = "limits" }
         locals {
           by_layout    = file("${var.layout}.txt")
-          by_attribute = file(data.aws_ssm_parameter.limits.value)
+          by_attribute = file("${data.aws_ssm_parameter.limits.value}.txt")
           by_the_user  = file(var.given)
           by_itself    = file("missing.txt")
         }
@@ -153,7 +204,10 @@ def test_an_error_says_which_assumed_value_caused_it(tmp_path):
     module(tmp_path / "m", SCHEMA, blocks)
     failure = failure_of(report_of("m", "--assume", "--var", "given=nothing", cwd=tmp_path, code=1))
 
-    errors = {name: error for error in failure.split("Error: ") for name in ("by_layout", "by_attribute", "by_the_user", "by_itself") if place_of(name, "m/main.tf", tmp_path) in error}
+    errors = {}
+    for name in ("by_layout", "by_attribute", "by_the_user", "by_itself"):
+        place = f"({place_of(name, 'm/main.tf', tmp_path)})"
+        [errors[name]] = [error for error in failure.split("Invalid function argument") if place in error]
     assert f"{HINT}: var.layout = " in errors["by_layout"] and "--var layout=VALUE" in errors["by_layout"]
     assert f"{HINT}: data.aws_ssm_parameter.limits.value = " in errors["by_attribute"]
     assert "under `attributes` in m/.tofu-harness/providers.hcl" in errors["by_attribute"]

@@ -1,7 +1,6 @@
 """`init` writes a check's assumptions down. From then on they are used, and nothing more is invented."""
 
 import json
-import os
 import shutil
 
 import pytest
@@ -78,6 +77,8 @@ def test_text_stays_text_and_secrets_stay_out(tmp_path):
         variable "client_secret" {{}}
         variable "pin" {{ sensitive = true }}
         variable "database" {{ type = object({{ host = string, password = string }}) }}
+        variable "jdbc" {{}}
+        variable "auth" {{}}
         variable "from_environment" {{}}
         variable "port" {{ type = number }}
         resource "aws_s3_bucket" "b" {{ name = "{hostile}" }}
@@ -103,11 +104,12 @@ def test_text_stays_text_and_secrets_stay_out(tmp_path):
     module(tmp_path / name, blocks)
     write(tmp_path, {"real.tfvars": 'pin = "hunter1"\ndatabase = { host = "db", password = "hunter2" }\nport = 8080'})
     given = ("--var", 'comment=${x} "%{y}"\n\\', "--var", "client_secret=hunter3", "--var-file", "real.tfvars")
+    given += ("--var", "jdbc=postgres://me:hunter5@db.invalid", "--var", f"auth=hunter6 dapi{'0' * 32}")
     said = init(name, *given, cwd=tmp_path, TF_VAR_from_environment="hunter4")
 
     written = contents_of(tmp_path / name / FOLDER)
     assert not [file for file, content in written.items() if b"hunter" in content] and "hunter" not in said
-    assert "not written: client_secret, pin, database." in said
+    assert "not written: client_secret, pin, database, jdbc, auth." in said
     compile(written["test_it_s_odd.py"], "test", "exec")
     report_of(name, "--strict", "--expect", "+5 ~0 -0", cwd=tmp_path)
 
@@ -128,7 +130,7 @@ def test_text_stays_text_and_secrets_stay_out(tmp_path):
         ("providers.hcl/x", "", "providers.hcl"),
         ("variables.tfvars", "team = ", "variables.tfvars"),
         ("workspace.yaml", "existing: [", "workspace.yaml"),
-        ("workspace.yaml", "existing: {clustres: []}", "workspace.yaml"),
+        ("workspace.yaml", "existing: {clustres: [{}]}", "workspace.yaml"),
     ],
 )
 def test_a_broken_file_is_named(tofu, tmp_path, file, content, message):
@@ -147,6 +149,13 @@ def test_a_failed_check_still_leaves_the_files_to_correct(tmp_path):
     module(tmp_path / "m", SCHEMA, 'variable "layout" {}\nlocals { text = file("${var.layout}.txt") }')
     assert "The check stopped early" in init("m", cwd=tmp_path, code=1)
     assert f"Set it in m/{FOLDER}/variables.tfvars." in failure_of(report_of("m", cwd=tmp_path, code=1))
+
+
+def test_a_slip_is_not_written_down(tmp_path):
+    made = 'resource "databricks_catalog" "c" {\nname = "sales_reports"\ndepends_on = [data.databricks_catalog.c]\n}'
+    module(tmp_path / "m", made, 'data "databricks_catalog" "c" { name = "sale_reports" }')
+    assert "assumed-name-is-own" in init("m", cwd=tmp_path, code=1)
+    assert "sale_reports" in failure_of(report_of("m", cwd=tmp_path, code=1))
 
 
 GRANT = """
@@ -180,10 +189,15 @@ def test_the_fixture_only_adds_to_a_fake_that_is_in_use(tofu, client, tmp_path):
         tofu(tmp_path / "azure")
 
 
-def test_the_fixture_keeps_what_the_test_has_set_up_without_a_call(tofu, fake_workspace, client, tmp_path):
+def test_the_fixture_keeps_what_the_test_has_set_up_without_a_call(tofu, fake_workspace, tmp_path):
     fake_workspace.workspace.add_existing({"catalogs": [{"name": "added_by_the_test"}]})
     tofu(write(module(tmp_path, GRANT), WRITTEN))
-    assert {"sales", "added_by_the_test"} < {each.name for each in client.catalogs.list()}
+    assert {"sales", "added_by_the_test"} < {each.name for each in fake_workspace.client().catalogs.list()}
+
+
+def test_the_fixture_sets_the_cloud_after_a_client_has_been_made(tofu, client, tmp_path):
+    tofu(write(module(tmp_path, SCHEMA), {f"{FOLDER}/workspace.yaml": "cloud: azure"}))
+    assert "Standard_DS3_v2" in [each.node_type_id for each in client.clusters.list_node_types().node_types]
 
 
 @pytest.mark.parametrize("arguments", [("plan",), ("apply", "--mode", "amend")])

@@ -3,7 +3,6 @@
 import socket
 import threading
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
@@ -33,7 +32,8 @@ def test_one_message_names_all_the_obstacles(tmp_path):
             module "near" {{ source = "./near" }}
             module "far" {{ source = "{repository(tmp_path / "remote", {"main.tf": remote})}" }}
         """,
-        "m/near/main.tf": SCHEMA + 'resource "terraform_data" "t" {\n  provisioner "local-exec" { command = "true" }\n}',
+        "m/near/main.tf": SCHEMA
+        + 'resource "terraform_data" "t" {\n  provisioner "local-exec" { command = "true" }\n}',
     }
     done = check("m", "--var", "given=1", cwd=write(tmp_path, files))
 
@@ -266,7 +266,7 @@ def test_nothing_real_is_touched(decoy, tmp_path):
 
 
 def test_the_decoy_notices_what_the_user_has_allowed(decoy, tmp_path):
-    calling = f"python -c 'import socket; socket.create_connection((\\\"127.0.0.1\\\", PORT)).recv(1)'; touch"
+    calling = "python -c 'import socket; socket.create_connection((\\\"127.0.0.1\\\", PORT)).recv(1)'; touch"
     module(tmp_path / "m", SCHEMA, aimed_at(decoy, tmp_path, PROVISIONED.replace("touch", calling)))
     report = report_of("m", "--assume", "--allow-provisioners", cwd=tmp_path)
     assert decoy.touched() == (2, ["created", "destroyed"]) and assumed(report, "provisioner") == {}

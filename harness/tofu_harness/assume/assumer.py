@@ -2,11 +2,11 @@
 
 import re
 import shlex
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from fake_databricks import FakeDatabricks
+from fake_databricks import FakeDatabricks, SetupError
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.rules import Finding, Subject
 from tofu_harness.assume import caller
@@ -17,6 +17,7 @@ from tofu_harness.assume.listing import Assumption
 from tofu_harness.assume.needs import needs_of
 from tofu_harness.assume.policies import policy_definition
 from tofu_harness.assume.second_thoughts import SecondThoughts
+from tofu_harness.assume.slips import is_slip
 from tofu_harness.assume.surroundings import Supplied, Surroundings
 from tofu_harness.assume.things import Key
 from tofu_harness.assume.variables import Invented, Variables
@@ -34,6 +35,7 @@ from tofu_harness.provider.stand_in.edits import let_filters_pass
 from tofu_harness.provider.stand_in.objects import Objects, WorkspaceFor
 from tofu_harness.provider.stand_in.well_known import WORKSPACE_TYPE
 from tofu_harness.rules import NOTHING_MADE_IS_ASSUMED
+from tofu_harness.tofu.state import Resource
 from tofu_harness.usage.tracing import trace_all
 
 
@@ -99,6 +101,7 @@ class Assumer:
         catalog = Catalog(
             {REMOTE_STATE_SOURCE if name == REMOTE_STATE else name for name in named if not self._runs(name)}
         )
+        _refuse_to_stand_in_for_databricks(copy, catalog.sources)
         catalog.read(copy, trace)
         objects = Objects(
             catalog,
@@ -205,17 +208,27 @@ class Assumer:
             modules += module.get("child_modules", ())
             entries += [(each, each.get("values")) for each in module.get("resources", ()) if each["mode"] == "data"]
         for entry, values in sorted(entries, key=lambda pair: (pair[0]["mode"], pair[0]["address"])):
-            if entry["type"].startswith("databricks_"):
-                for thing in needs_of("data" if entry["mode"] == "data" else "resource", entry["type"], values or {}):
-                    self._addresses.setdefault(thing.key, entry["address"])
+            mode = "data" if entry["mode"] == "data" else "resource"
+            self._note_names(mode, entry["type"], entry["address"], values or {})
 
-    def judge_names(self) -> None:
-        """Raises `NamesRefused` if assuming would hide a mistake."""
+    def note_state(self, resources: Iterable[Resource]) -> None:
+        """A name that comes from another resource is not known before the apply."""
+        for resource in resources:
+            self._note_names("resource", resource.type, resource.address, resource.values)
+
+    def _note_names(self, mode: str, type_name: str, address: str, values: Json) -> None:
+        if type_name.startswith("databricks_"):
+            for thing in needs_of(mode, type_name, values):
+                self._addresses.setdefault(thing.key, address)
+
+    def judge_names(self, errors: Sequence[Json]) -> None:
+        """Raises `NamesRefused` if assuming would hide a mistake. `errors` are those of tofu's last command."""
         refused = []
         for mistake in self.surroundings.settle() if self.surroundings else ():
             subject = Subject("resource", mistake.type_name)
             finding = Finding(NOTHING_MADE_IS_ASSUMED.id, mistake.problem, NOTHING_MADE_IS_ASSUMED.mend, subject)
-            refused.append((finding, self._addresses.get(mistake.key)))
+            failed = (error.get("address") for error in errors if mistake.key.name in error["summary"])
+            refused.append((finding, self._addresses.get(mistake.key) or next(failed, None)))
         if refused:
             raise NamesRefused(refused)
 
@@ -249,6 +262,18 @@ def _world_of(fake: FakeDatabricks) -> World:
         metastore_id = first.metastore.root.id if first else "none"
         settings = account.settings
         return World(settings.cloud, settings.region, account.id, fake.workspace.id, metastore_id, fake.warehouse_id)
+
+
+def _refuse_to_stand_in_for_databricks(copy: WorkingCopy, stood_in: Collection[str]) -> None:
+    """A misspelt type, such as `databrick_job`, would otherwise pass as that of another provider."""
+    for module in copy.modules.values():
+        for use in module.provider_uses():
+            prefix = use.type.name.partition("_")[0]
+            if use.provider in stood_in and (prefix == "databricks" or is_slip(prefix, "databricks")):
+                raise SetupError(
+                    f"{module.shown}: {'.'.join(use.declaration.labels)} would need the provider {use.provider}. "
+                    f"That looks like a slip for {DATABRICKS}, so nothing stands in for it"
+                )
 
 
 def _take_out_provisioners(copy: WorkingCopy) -> Iterator[str]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Mapping
 
-from fake_databricks.core.errors import SetupError
 from tofu_harness.invent.blanks import World
 from tofu_harness.invent.meanings import ACCOUNT_HOSTS
 from tofu_harness.module.configuration import DATABRICKS, Configuration, TypeName
@@ -18,7 +17,6 @@ WORKSPACE = "workspace"
 STAND_IN = "stand-in"
 
 _CALLER_FILE = "tofu_harness_caller.tf"
-_REFERENCE = re.compile(r"[\w-]+(?:\.[\w-]+)?")
 _WORKSPACE_WORD = re.compile(r"workspace|(?<![a-z])ws(?![a-z])", re.IGNORECASE)
 _CALLS_NOTHING = re.compile(r"databricks_aws_\w+_policy|databricks_current_config")
 _ALSO_ONLY_ON_AN_ACCOUNT = re.compile(
@@ -81,8 +79,6 @@ def add_callers(root: Configuration, callers: Mapping[str, str], world: World, f
     blocks = []
     written = written_references(root)
     for reference, destination in callers.items():
-        if not _REFERENCE.fullmatch(reference):
-            raise SetupError(f"callers: '{reference}' is not the name of a provider block, such as databricks.account")
         local_name, _, alias = reference.partition(".")
         if reference in written or local_name not in root.local_names_of(root.providers()):
             continue

@@ -1,5 +1,6 @@
 """This module reads the assumptions that a user keeps in a module's `.tofu-harness` folder."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,12 +11,14 @@ from fake_databricks.core.errors import SetupError
 from fake_databricks.core.json_objects import Json
 from tofu_harness.module import hcl
 from tofu_harness.module.configuration import DATABRICKS, REMOTE_STATE, short_source
-from tofu_harness.module.expressions import NotConstant, constant
+from tofu_harness.module.expressions import Body, NotConstant, constant
 
 FOLDER = ".tofu-harness"
 VARIABLES_FILE = "variables.tfvars"
 PROVIDERS_FILE = "providers.hcl"
 WORKSPACE_FILE = "workspace.yaml"
+_REFERENCE = re.compile(r"[\w-]+(?:\.[\w-]+)?")
+_SOURCE = re.compile(r"(?:(?:[\w.:-]+/)?[a-zA-Z0-9-]+/)?[a-zA-Z0-9-]+")
 
 
 class Providers(NamedTuple):
@@ -47,6 +50,8 @@ def read_folder(module: Path) -> Written:
         return Written()
     variables_file = folder / VARIABLES_FILE
     providers_file = folder / PROVIDERS_FILE
+    if variables_file.exists():
+        _body_of(variables_file)  # This raises if the file is broken.
     return Written(
         folder,
         variables_file if variables_file.exists() else None,
@@ -56,22 +61,39 @@ def read_folder(module: Path) -> Written:
 
 def _read_providers(path: Path) -> Providers:
     file = Field(_constants_in(path), source=str(path)).allow(*Providers._fields)
-    stand_in = [name if name == REMOTE_STATE else short_source(name) for name in file["stand_in"].texts()]
-    if DATABRICKS in stand_in:
-        file["stand_in"].fail(f"{DATABRICKS} is what a check checks, so nothing can stand in for it")
+    for reference, field in file["callers"].items():
+        if not _REFERENCE.fullmatch(reference):
+            field.fail("is not the name of a provider block, such as databricks.account")
     return Providers(
-        stand_in=tuple(stand_in),
+        stand_in=tuple(map(_stood_in_source, file["stand_in"])),
         callers={reference: field.text() for reference, field in file["callers"].items()},
         attributes={key: field.value for key, field in file["attributes"].items()},
         leave_out_provisioners=file["leave_out_provisioners"].flag(),
     )
 
 
-def _constants_in(path: Path) -> Json:
+def _stood_in_source(field: Field) -> str:
+    name = field.text()
+    if name == REMOTE_STATE:
+        return name
+    if not _SOURCE.fullmatch(name):
+        field.fail("is not the source of a provider, such as hashicorp/aws")
+    if short_source(name) == DATABRICKS:
+        field.fail(f"{DATABRICKS} is what a check checks, so nothing can stand in for it")
+    return short_source(name)
+
+
+def _body_of(path: Path) -> Body:
     try:
-        body = hcl.parse(path, path).body()
+        return hcl.parse(path, path).body()
+    except OSError as error:
+        raise SetupError(f"{path}: {error.strerror}") from None
     except RecursionError:
         raise SetupError(f"{path}: nested too deeply") from None
+
+
+def _constants_in(path: Path) -> Json:
+    body = _body_of(path)
     for block in body.blocks:
         raise SetupError(f"{path}: write `{block.kind} = {{`, with an equals sign")
     values = {}

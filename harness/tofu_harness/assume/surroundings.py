@@ -61,20 +61,26 @@ class Surroundings:
         self._made: dict[str, set[str]] = {}
         """These are names, by their kind."""
         self._adopted: set[Key] = set()
-        """The module takes these over if they exist."""
+        """The module takes these over if they exist, or has them in its state already."""
         self._planned: list[tuple[str, Json, Host]] = []
         self._mistakes: dict[Key, Mistake] = {}
         self.invented_words: Collection[str] = ()
         self.policy_definition = "{}"
-        self.supplied: list[Supplied] = []
+        self._supplied: list[Supplied] = []
         self.inventory: set[tuple[str, str]] = set()
         """This is all that was added, as the fake's inventory names it."""
 
-    def note_made(self, type_name: str, values: Json) -> None:
+    @property
+    def supplied(self) -> list[Supplied]:
+        """What has proved to be a mistake is left out. Written down, it would pass every later check."""
+        with self._account.lock:
+            return [each for each in self._supplied if not self._problem_with(each)]
+
+    def note_made(self, type_name: str, values: Json, *, is_in_the_state: bool = False) -> None:
         with self._account.lock:
             for key in made_by(type_name, values):
                 self._made.setdefault(key.kind, set()).add(key.name)
-                if values.get("force") or type_name == "databricks_directory":
+                if is_in_the_state or values.get("force") or type_name == "databricks_directory":
                     self._adopted.add(key)
             if isinstance(made_id := values.get("id"), str):
                 self._made.setdefault("id", set()).add(made_id)
@@ -101,9 +107,9 @@ class Surroundings:
             for thing, type_name, host in sorted(needs, key=lambda need: (need[0].service, need[0].key)):
                 is_early = thing.service in _SUPPLIED_FIRST and "metastore" not in self._made
                 self._supply(thing, "resource", type_name, host, adds=is_early)
-            for each in self.supplied:
-                self._is_mistaken(each.thing, each.type_name)
-                self._note_if_read_too_early(each)
+            for each in self._supplied:
+                if problem := self._problem_with(each):
+                    self._note_mistake(each.thing, each.type_name, problem)
             mistakes, self._mistakes = self._mistakes, {}
         return sorted(mistakes.values())
 
@@ -121,10 +127,14 @@ class Surroundings:
         with suppress(SetupError):
             if workspace.holds(thing.service, _identity_of(thing)) or (mode != "import" and self._is_made(thing)):
                 return
-            if self._is_mistaken(thing, type_name) or not adds or self._lies_in_what_is_made(thing, workspace):
+            # A look-up comes before all is planned. `settle` judges it, so that the order makes no difference.
+            if mode != "data" and (problem := self._slip_problem(thing)):
+                self._note_mistake(thing, type_name, problem)
+                return
+            if not adds or self._lies_in_what_is_made(thing, workspace):
                 return
             self.inventory |= workspace.add_existing({thing.service: [thing.entry]})
-            self.supplied.append(Supplied(thing, workspace.id, workspace.name, mode, type_name))
+            self._supplied.append(Supplied(thing, workspace.id, workspace.name, mode, type_name))
 
     def _workspace_at(self, host: Host) -> Any:
         """Returns None for the account."""
@@ -165,17 +175,21 @@ class Surroundings:
         )
         return not is_outside and self._makes(Key("workspace", workspace.name))
 
-    def _is_mistaken(self, thing: Thing, type_name: str) -> bool:
-        if not self._account.judge.applies(NOTHING_MADE_IS_ASSUMED):
-            return False
-        for written, meant in self._slips_in(thing):
-            problem = (
-                f"Nothing makes the {_noun(written.kind)} '{written.name}', but the module itself makes '{meant}'. "
-                "That looks like a slip, so it is not assumed to exist."
-            )
-            self._mistakes.setdefault(thing.key, Mistake(thing.key, type_name, problem))
-            return True
-        return False
+    def _note_mistake(self, thing: Thing, type_name: str, problem: str) -> None:
+        self._mistakes.setdefault(thing.key, Mistake(thing.key, type_name, problem))
+
+    def _problem_with(self, supplied: Supplied) -> str | None:
+        return self._slip_problem(supplied.thing) or self._order_problem(supplied)
+
+    def _slip_problem(self, thing: Thing) -> str | None:
+        slip = next(self._slips_in(thing), None)
+        if not slip or not self._account.judge.applies(NOTHING_MADE_IS_ASSUMED):
+            return None
+        written, meant = slip
+        return (
+            f"Nothing makes the {_noun(written.kind)} '{written.name}', but the module itself makes '{meant}'. "
+            "That looks like a slip, so it is not assumed to exist."
+        )
 
     def _slips_in(self, thing: Thing) -> Iterator[tuple[Key, str]]:
         for key in (*thing.within, thing.key):
@@ -186,15 +200,18 @@ class Surroundings:
                 if is_slip(written, name, self.invented_words):
                     yield Key(key.kind, written), name
 
-    def _note_if_read_too_early(self, supplied: Supplied) -> None:
-        keys = (*supplied.thing.within, supplied.thing.key)
+    def _order_problem(self, supplied: Supplied) -> str | None:
+        thing = supplied.thing
+        keys = (*thing.within, thing.key) if supplied.mode == "data" else (thing.key,)
         made = [key for key in keys if self._makes(key) and key not in self._adopted]
-        if supplied.mode == "data" and made and self._account.judge.applies(NOTHING_MADE_IS_ASSUMED):
-            problem = (
-                f"It looks for the {supplied.thing} before the module has made '{made[0].name}', "
-                "so a first deployment would not find it."
-            )
-            self._mistakes.setdefault(supplied.thing.key, Mistake(supplied.thing.key, supplied.type_name, problem))
+        if not made or thing.rule or supplied.mode == "import":
+            return None
+        if not self._account.judge.applies(NOTHING_MADE_IS_ASSUMED):
+            return None
+        return (
+            f"It looks for the {thing} before the module has made '{made[0].name}', "
+            "so a first deployment would not find it."
+        )
 
 
 def _noun(kind: str) -> str:

@@ -196,7 +196,11 @@ def _with_account_hosts(copy: WorkingCopy, usages: Mapping[str, Usage]) -> dict[
 
 
 def may_be_secret(variable: Body) -> bool:
-    return variable.value("sensitive") == Literal(True) or bool(_SECRET.search(snake_case(variable.labels[0])))
+    return variable.value("sensitive") == Literal(True) or names_a_secret(variable.labels[0])
+
+
+def names_a_secret(name: str) -> bool:
+    return bool(_SECRET.search(snake_case(name)))
 
 
 def _value_for(variable: Body, usage: Usage, example: Example | None, reason: str, world: World) -> Invented:

@@ -55,7 +55,7 @@ class Watcher:
     def _plan(self, request: Any, caller: str) -> None:
         values = _values(request.config)
         self._surroundings.note_planned(request.type_name, values, self._host(caller, values))
-        self._surroundings.note_made(request.type_name, _values(request.prior_state))
+        self._surroundings.note_made(request.type_name, _values(request.prior_state), is_in_the_state=True)
 
     def _apply(self, request: Any, caller: str) -> None:
         if _values(request.planned_state):  # It is empty for a destroy.

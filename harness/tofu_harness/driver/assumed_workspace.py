@@ -9,6 +9,7 @@ from fake_databricks.core.json_objects import Json
 from tofu_harness.assume.folder import with_workspace_file
 
 _CAN_COME_LATER = ("existing", "$schema")
+_HOST_METADATA = "/.well-known/databricks-config"
 
 
 def use_workspace_file(file: Path, fake: FakeDatabricks, own: Path | Json | None, *, is_first: bool) -> None:
@@ -16,11 +17,13 @@ def use_workspace_file(file: Path, fake: FakeDatabricks, own: Path | Json | None
     source = with_workspace_file(file, own)
     if source == own:
         return
-    fresh = Workspace(source)
-    is_used = (
-        fake.journal.recorded or fake.faults.has_any or any(fake.scripts.unplayed(len(fake.workspace.settings.scripts)))
-    )
-    if is_first and not is_used and fresh.clock.now == fake.clock.now:
+    try:
+        fresh = Workspace(source)
+    except SetupError as error:
+        if isinstance(source, dict):
+            raise SetupError(f"the test's marker, laid over {file}: {error}") from None
+        raise
+    if is_first and not _is_used(fake, own):
         fake.workspace = fresh
         return
 
@@ -32,6 +35,17 @@ def use_workspace_file(file: Path, fake: FakeDatabricks, own: Path | Json | None
                 f"or mark the test with @pytest.mark.fake_workspace({str(file)!r})"
             )
     fake.workspace.add_existing(_lacking(fake.workspace, written["existing"]))
+
+
+def _is_used(fake: FakeDatabricks, own: Path | Json | None) -> bool:
+    """Making a client is no use, though the client then asks what kind of host this is."""
+    if any(call.path != _HOST_METADATA for call in fake.journal) or fake.faults.has_any:
+        return True
+    if any(fake.scripts.unplayed(len(fake.workspace.settings.scripts))):
+        return True
+    untouched = Workspace(own)
+    is_later = fake.clock.mode != "wall" and fake.clock.now != untouched.clock.now
+    return is_later or fake.account.inventory() != untouched.account.inventory()
 
 
 def _lacking(workspace: Workspace, existing: documents.Field) -> Mapping[str, list[Json]]:

@@ -12,6 +12,7 @@ from tofu_harness import rules
 from tofu_harness.driver.target import Target
 from tofu_harness.module import hcl
 from tofu_harness.module.configuration import DATABRICKS, NO_SOURCE, Configuration
+from tofu_harness.module.overrides import OldSource
 from tofu_harness.module.places import Place, Places, without_keys
 from tofu_harness.module.variable_values import automatic_files
 from tofu_harness.runs.explain_dbt import is_about_an_empty_selection
@@ -141,10 +142,12 @@ class HarnessFindings:
             problem = f"{line}, so dbt built nothing for it."
             self._note(rules.DBT_SELECTS_A_MODEL, problem, Subject("job", outcome.name), Place())
 
-    def note_old_source(self, module: Path, source: str) -> None:
-        written = "gives the Databricks provider no source" if source == NO_SOURCE else f"uses the source {source}"
+    def note_old_source(self, old: OldSource) -> None:
+        written = f"uses the source {old.source}"
+        if old.source == NO_SOURCE:
+            written = "gives the Databricks provider no source"
         problem = f"The module {written}. That was taken for {DATABRICKS}, as tofu itself would not."
-        self._note(rules.PROVIDER_HAS_ITS_SOURCE, problem, Subject("module", str(module)), Place(None, str(module)))
+        self._note(rules.PROVIDER_HAS_ITS_SOURCE, problem, Subject("module", str(old.module)), old.place)
 
     def note_failing_default(self, module: Path, name: str, summary: str) -> None:
         problem = f"While var.{name} is left empty, the plan fails with '{summary}'. So a value was assumed for it."

@@ -1,7 +1,6 @@
 """This module leads one version's copy through the guards, and gives it its assumptions on the way."""
 
 from collections.abc import Collection
-from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from fake_databricks.core.errors import SetupError
@@ -40,8 +39,7 @@ class Guarding:
         self.provider_blocks = ProviderBlocks()
         self.stood_in: set[str] = set()
         """These providers are served by the stand-in: the assumed ones, and those that nothing uses."""
-        self.old_sources: list[tuple[Path, str]] = []
-        """Each of these modules had this source for the Databricks provider."""
+        self.old_sources: list[overrides.OldSource] = []
 
     def begin(self, module: Configuration) -> None:
         if self._is_real:
@@ -50,7 +48,7 @@ class Guarding:
             guards.remove_state_settings(module)
         if self._assumer:
             self._drop_unmet_tool_version(module)
-            self.old_sources += [(module.shown, source) for source in overrides.adopt_old_sources(module)]
+            self.old_sources += overrides.adopt_old_sources(module)
 
     def _drop_unmet_tool_version(self, module: Configuration) -> None:
         """Most modules mean Terraform's versions, which are not OpenTofu's."""

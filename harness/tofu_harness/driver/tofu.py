@@ -198,8 +198,8 @@ class Tofu:
         return self.assumer
 
     def _note_assumptions(self) -> None:
-        for module, source in self._version.old_sources:
-            self.notes.note_old_source(module, source)
+        for old_source in self._version.old_sources:
+            self.notes.note_old_source(old_source)
         if (in_force := self._version.in_force) and (written := in_force.written).folder:
             self.notes.assumed_variable_files = [written.variables_file.absolute()] if written.variables_file else []
             for key in written.providers.attributes:
@@ -252,7 +252,7 @@ class Tofu:
         plan = self._show(saved)
         self._note_warnings(self.events, is_before_apply=saved.has_changes)
         if self.assumer and not destroy:
-            self.assumer.judge_names()
+            self.assumer.judge_names([])
         if is_first and not destroy and not plan.resources:
             self.notes.note_empty_first_plan(self._version.copy.root.shown)
         return plan
@@ -273,17 +273,20 @@ class Tofu:
         try:
             self._apply_saved(saved, self._parallelism)
         except TofuError as error:
-            if self.assumer:
-                self.assumer.judge_names()
+            self._judge_applied_names()
             folders = folder_race.folders_raced_for(plan, self.events) if error.summaries else []
             if not folders or self.target.real:
                 raise
             self._finish_after_race(plan, folders)
-        if self.assumer:
-            self.assumer.judge_names()
+        self._judge_applied_names()
         if verify:
             self.verify()
         return plan
+
+    def _judge_applied_names(self) -> None:
+        if self.assumer and self.assumer.invents:
+            self.assumer.note_state(self.state_file.resources(but_not=self._version.stood_in).values())
+            self.assumer.judge_names(events.errors_in(self.events))
 
     def verify(self) -> None:
         """Plans again, and raises `CheckFailed` unless that plan is empty."""

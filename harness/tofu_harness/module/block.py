@@ -46,6 +46,10 @@ class Block(ABC):
     def written(self) -> Written | None:
         """Returns where the block and its parts stood before any edit, if that can be told."""
 
+    def line_as_written(self, line: int) -> int | None:
+        """Turns a line of a whole file, as edited, into the user's own."""
+        return line
+
     @abstractmethod
     def body(self) -> Body:
         """Returns all that the block says. Ask for it before any edit."""

@@ -29,6 +29,29 @@ class JsonLines:
             found = [part for outer in found for part in outer.parts if part.name == key]
         return found[0] if found else None
 
+    def way_to(self, line: int) -> list[tuple[str, int]]:
+        """Each step to the innermost value on a line is a key, and a position among the values of that key."""
+        steps = []
+        outer = self._whole_file
+        while outer:
+            parts = outer.parts
+            outer = next((part for part in parts if part.line <= line <= part.last_line), None)
+            if outer:
+                steps.append((outer.name, [part for part in parts if part.name == outer.name].index(outer)))
+        return steps
+
+    def line_of(self, steps: Sequence[tuple[str, int]]) -> int | None:
+        """Follows the steps as far as they lead."""
+        line = None
+        parts = self._whole_file.parts if self._whole_file else []
+        for key, position in steps:
+            named = [part for part in parts if part.name == key]
+            if position >= len(named):
+                break
+            line = named[position].line
+            parts = named[position].parts
+        return line
+
 
 def _written(name: str, start: yaml.Node, value: yaml.Node) -> Written:
     literal = None

@@ -91,6 +91,9 @@ class _JsonBlock(Block):
     def written(self) -> Written | None:
         return self._lines.at(self._keys)
 
+    def line_as_written(self, line: int) -> int | None:
+        return self._lines.line_of(JsonLines(self.file_content().decode()).way_to(line))
+
     def body(self) -> Body:
         kind = self._keys[-1 - len(self.labels)] if self._keys else ""
         return Body(kind, self.labels, {name: Argument(_expression(self._body[name])) for name in self.names()})

@@ -40,6 +40,8 @@ def replacements_in(block: Node, *, is_resource: bool = True) -> Iterator[Replac
     numbers: Counter[str] = Counter()
     for item in items_in(block):
         if item.type != "block":
+            if not is_resource and text_of(item.children[0]) == "for":  # It would begin a loop.
+                yield Replacement(item.start_byte, item.children[0].end_byte, '"for"')
             continue
         kind, *labels = (text_of(word).strip('"') for word in children(item, "identifier", "string_lit"))
         if is_resource and kind in META_BLOCKS:

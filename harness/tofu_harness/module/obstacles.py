@@ -78,7 +78,8 @@ def refusal(obstacles: Sequence[str], module: Path, assumptions: Path | None) ->
         lines = [f"{module} has {len(obstacles)} obstacles:", *(f"- {obstacle}" for obstacle in obstacles)]
     if assumptions:
         lines.append(
-            f"Nothing is invented beyond what {assumptions} says. `tofu-harness init {path}` shows what it lacks."
+            f"Nothing is invented beyond what {assumptions} says, unless you pass --assume. "
+            f"`tofu-harness init {path}` shows what it lacks."
         )
     else:
         lines.append(

@@ -67,11 +67,12 @@ class Places:
     def of_diagnostic(self, address: str | None, file: str | None, line: int | None) -> Place:
         """Turns the place that tofu names in the copy into the user's own."""
         found = self._file_in_copy(file)
-        if found and found[1].suffix != ".json":
-            return Place(address, _shown(*found), line)
+        if found:
+            module, path = found
+            return Place(address, _shown(module, path), line and module.files[path].line_as_written(line))
         if address and (block := self.block_at(address)):
             return Place(address, block.file, block.written.line if block.written else None)
-        return Place(address, _shown(*found) if found else None)
+        return Place(address)
 
     def check_block_at(self, file: str | None, line: int | None) -> str | None:
         """Names the `check` block in which a line of the copy lies, if it lies in one."""

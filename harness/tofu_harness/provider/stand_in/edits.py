@@ -32,6 +32,8 @@ def hand_to_stand_in(module: Configuration, sources: Collection[str]) -> None:
             if module.source_of(meta.labels[0]) in sources:
                 meta.erase()
 
+    if REMOTE_STATE_SOURCE in sources:
+        _leave_out_checks_of_remote_state(module)
     uses = [use for use in module.provider_uses() if is_stood_in(use.type.name, use.provider, sources)]
     for use in uses:
         for block in use.declaration.blocks:
@@ -39,6 +41,13 @@ def hand_to_stand_in(module: Configuration, sources: Collection[str]) -> None:
     requirements = {name: module.source_of(name) for name in module.local_names_of(sources)}
     if text := requirements_text(module, requirements) + "".join(_overrides(module, uses)):
         module.add_file(_OVERRIDE_FILE, text)
+
+
+def _leave_out_checks_of_remote_state(module: Configuration) -> None:
+    """No override reaches into a `check` block, so its remote state would really be read."""
+    for check in module.blocks("check", 1):
+        if any(block.labels[0] == REMOTE_STATE for block in check.blocks("data", 2)):
+            check.erase()
 
 
 def let_filters_pass(module: Configuration, sources: Collection[str], overridden: Collection[str]) -> None:
