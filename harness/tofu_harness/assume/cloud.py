@@ -18,7 +18,7 @@ _BY_PROVIDER = {
 }
 _SIGNS = {
     "aws": re.compile(r"\baws_|\bs3a?://|arn:aws|\.cloud\.databricks\.com|\"[cgimpr][0-9][a-z]*\.[0-9]*x?large\""),
-    "azure": re.compile(r"\bazure|\babfss://|\bStandard_[A-Z]|Microsoft\.[A-Z]|\badls"),
+    "azure": re.compile(r"\bazure|\babfss://|\bStandard_[A-Z]|Microsoft\.[A-Z]|\b(?:adls?|abfs|wasb)\b"),
     "gcp": re.compile(r"\bgcp_|_gcp_|\bgoogle_|\bgs://|\.gcp\.databricks\.com|\b[cen][0-9]d?-(?:standard|highmem)-"),
 }
 _FOR_A_RESOURCE = 10

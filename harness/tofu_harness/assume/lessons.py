@@ -17,7 +17,7 @@ _WRONG_TYPE = re.compile(
     r'Inappropriate value for attribute "\w+": (?:an? )?(?P<kind>\w+)(?: of (?P<of>\w+))? (?:is )?required'
 )
 _MISSING = re.compile(r'The argument "[\w.]+" is required|Must set a configuration value for')
-_ONE_OF = re.compile(r"one of `(?P<arguments>[^`]+)` must be specified")
+_ONE_OF = re.compile(r'(?:one of `|The argument ")(?P<arguments>[\w.,]+)(?:` must be specified|" is required)')
 _NOT_AMONG = re.compile(r"to be one of \[(?P<choices>[^\]]+)\]|value must be one of: \[(?P<more>[^\]]+)\]")
 
 

@@ -103,12 +103,12 @@ class Variables:
         return True
 
     def add_one_of(self, arguments: Collection[str]) -> bool:
-        """A provider wants one of these arguments. An optional field of its name is given, the cloud's own first."""
+        """A provider wants one of these arguments. An optional field for one is given, the cloud's own first."""
         fields = [
             (name, field_name, field)
             for name in self.invented
             for field_name, field in _optional_fields(self._usages[name])
-            if field_name in arguments
+            if field_name in arguments or any(path.rpartition(".")[2] in arguments for path in field.arguments)
         ]
         if not fields:
             return False
