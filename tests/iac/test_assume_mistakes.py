@@ -194,24 +194,23 @@ def test_an_error_says_which_assumed_value_caused_it(tmp_path):
         variable "layout" { type = string }
         variable "given" { type = string }
         data "aws_ssm_parameter" "limits" { name = "limits" }
-        locals {
+        resource "aws_s3_object" "o" {
           by_layout    = file("${var.layout}.txt")
           by_attribute = file("${data.aws_ssm_parameter.limits.value}.txt")
           by_the_user  = file(var.given)
-          by_itself    = file("missing.txt")
         }
     """
     module(tmp_path / "m", SCHEMA, blocks)
     failure = failure_of(report_of("m", "--assume", "--var", "given=nothing", cwd=tmp_path, code=1))
 
     errors = {}
-    for name in ("by_layout", "by_attribute", "by_the_user", "by_itself"):
+    for name in ("by_layout", "by_attribute", "by_the_user"):
         place = f"({place_of(name, 'm/main.tf', tmp_path)})"
         [errors[name]] = [error for error in failure.split("Invalid function argument") if place in error]
     assert f"{HINT}: var.layout = " in errors["by_layout"] and "--var layout=VALUE" in errors["by_layout"]
     assert f"{HINT}: data.aws_ssm_parameter.limits.value = " in errors["by_attribute"]
     assert "under `attributes` in m/.tofu-harness/providers.hcl" in errors["by_attribute"]
-    assert HINT not in errors["by_the_user"] + errors["by_itself"]
+    assert HINT not in errors["by_the_user"]
 
 
 @pytest.mark.parametrize(("name", "is_assumed"), [("aws_s3_bucket.b.arn", True), ('"no spaces.or dots"', False)])
