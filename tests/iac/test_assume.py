@@ -72,6 +72,31 @@ def test_a_module_gets_the_same_values_in_another_process_and_place(three_clouds
     assert second["assumptions"] == [each for each in first["assumptions"] if each["path"] != "azure"]
 
 
+def test_an_instance_of_a_child_gets_the_same_values_whichever_is_made_first(tofu, tmp_path):
+    def ids_with(first, second):
+        root = f"""
+            module "{first}" {{
+              source   = "./child"
+              for_each = toset(["x", "y"])
+            }}
+            module "{second}" {{
+              source     = "./child"
+              for_each   = toset(["x", "y"])
+              depends_on = [module.{first}]
+            }}
+            output "ids" {{ value = [for each in concat(values(module.a), values(module.b)) : each.id] }}
+        """
+        child = 'module "network" { source = "./network" }\noutput "id" { value = module.network.id }'
+        network = 'resource "aws_vpc" "v" {}\noutput "id" { value = aws_vpc.v.id }'
+        files = {"main.tf": root, "child/main.tf": child, "child/network/main.tf": network}
+        deployment = tofu(write(tmp_path / first, files), assume=True)
+        deployment.apply()
+        return deployment.outputs()["ids"]
+
+    ids = ids_with("a", "b")
+    assert len(set(ids)) == 4 and ids == ids_with("b", "a")
+
+
 @pytest.mark.fake_workspace(cloud="azure")
 def test_a_stood_in_azure_workspace_works(tofu, fake_workspace, client):
     team = tofu(ASSUMED / "azure", assume=True, variables={"prefix": "quay"})
@@ -123,6 +148,7 @@ def test_old_sources_and_versions_that_we_cannot_get_stop_nothing(tmp_path):
               }
             }
             provider "acme" { version = "9.9.9" }
+            terraform { required_version = "= 0.12.1" }
             resource "null_resource" "n" {}
             resource "acme_anvil" "a" {}
             resource "databricks_secret_scope" "s" { name = "root" }
@@ -145,6 +171,7 @@ def test_old_sources_and_versions_that_we_cannot_get_stop_nothing(tmp_path):
     assert all(each["ok"] for each in report["steps"]) and contents_of(tmp_path) == before
     sources = [each for each in report["findings"] if each["rule"] == "provider-source"]
     assert sorted((each["file"], each["line"]) for each in sources) == [("m/child", None), ("m/main.tf", 4)]
+    assert any("asks for the version = 0.12.1" in warning for warning in report["warnings"])
     assert list(assumed(report, "stand-in")) == ["hashicorp/null", "registry.invalid/acme/acme"]
 
 

@@ -77,6 +77,9 @@ def test_text_stays_text_and_secrets_stay_out(tmp_path):
         variable "client_secret" {{}}
         variable "pin" {{ sensitive = true }}
         variable "database" {{ type = object({{ host = string, password = string }}) }}
+        variable "own" {{ sensitive = true }}
+        data "template_file" "t" {{ template = "The password is ${{var.own}}." }}
+        resource "aws_instance" "i" {{ user_data = trimspace(data.template_file.t.rendered) }}
         variable "jdbc" {{}}
         variable "auth" {{}}
         variable "from_environment" {{}}
@@ -103,6 +106,7 @@ def test_text_stays_text_and_secrets_stay_out(tmp_path):
     name = 'it\'s """ {odd}'
     module(tmp_path / name, blocks)
     write(tmp_path, {"real.tfvars": 'pin = "hunter1"\ndatabase = { host = "db", password = "hunter2" }\nport = 8080'})
+    write(tmp_path / name, {"terraform.tfvars": 'own = "hunter7"'})
     given = ("--var", 'comment=${x} "%{y}"\n\\', "--var", "client_secret=hunter3", "--var-file", "real.tfvars")
     given += ("--var", "jdbc=postgres://me:hunter5@db.invalid", "--var", f"auth=hunter6 dapi{'0' * 32}")
     said = init(name, *given, cwd=tmp_path, TF_VAR_from_environment="hunter4")

@@ -1,7 +1,7 @@
 """This module holds one assumption as a report lists it."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from fake_databricks.core.masking import escape_unprintable
@@ -38,6 +38,13 @@ class Assumption:
         value = self.value if len(self.value) <= _MAX_SHOWN_LENGTH else f"{self.value[:_MAX_SHOWN_LENGTH]}..."
         text = f"{self.subject} = {value}" if value else self.subject
         return escape_unprintable(f"{text} ({self.reason})" if self.reason else text)
+
+
+def masked(assumption: Assumption, mask: Callable[[str], str]) -> Assumption:
+    """The name of what is taken to exist may come from a sensitive value of the user's."""
+    if assumption.kind in ("existing", "rule"):
+        return replace(assumption, subject=mask(assumption.subject))
+    return assumption
 
 
 def describe_assumptions(assumptions: Sequence[Assumption]) -> Iterator[str]:

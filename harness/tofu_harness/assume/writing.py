@@ -3,7 +3,7 @@
 import json
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from importlib import resources
 from pathlib import Path
 
@@ -66,14 +66,16 @@ def test_it_applies_settles_and_is_destroyed(tofu):
 '''
 
 
-def files_for(module: Path, assumer: Assumer, given: Mapping[str, str], counts: str | None) -> dict[str, str]:
+def files_for(
+    module: Path, assumer: Assumer, given: Mapping[str, str], counts: str | None, mask: Callable[[str], str]
+) -> dict[str, str]:
     """Returns each file's text by its name. `given` has the HCL of the values that the user has set."""
     version = assumer.versions[0]
     expectation = f'.expect("{counts}")' if counts else ""
     test_name = re.sub(r"[^A-Za-z0-9]+", "_", module.resolve().name).strip("_").lower() or "module"
     return {
         VARIABLES_FILE: _VARIABLES_HEAD + variables_text(version, given),
-        PROVIDERS_FILE: _providers_text(version),
+        PROVIDERS_FILE: _providers_text(version, mask),
         WORKSPACE_FILE: f"{_WORKSPACE_HEAD}cloud: {assumer.world.cloud}\n{existing_text(assumer) or 'existing: {}'}\n",
         SCHEMA_FILE: resources.files("fake_databricks").joinpath("control", SCHEMA_FILE).read_text(encoding="utf-8"),
         f"test_{test_name}.py": _TEST.format(path=f"MODULE/{FOLDER}", expectation=expectation),
@@ -105,10 +107,11 @@ def variables_text(version: InForce, given: Mapping[str, str]) -> str:
     return "".join(entries)
 
 
-def _providers_text(version: InForce) -> str:
+def _providers_text(version: InForce, mask: Callable[[str], str]) -> str:
+    """An invented attribute may repeat what its block sets, and that may be a secret."""
     invented = version.invented
     callers = [f"{to_hcl(reference)} = {to_hcl(destination)}" for reference, destination in invented.callers.items()]
-    attributes = [f"# {to_hcl(key)} = {to_hcl(value)}" for key, value in sorted(version.objects.invented.items())]
+    attributes = [f"# {to_hcl(key)} = {mask(to_hcl(value))}" for key, value in sorted(version.objects.invented.items())]
     return _PROVIDERS.format(
         stand_in=to_hcl(invented.stand_in),
         callers=_object_text(callers),

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from fake_databricks import FakeDatabricks, SetupError, UnmetExpectation
 from fake_databricks.core.rules import Finding
+from tofu_harness.assume.listing import masked
 from tofu_harness.check.deployer import deployer_on
 from tofu_harness.check.findings import PlacedFindings
 from tofu_harness.check.inventory import Inventory
@@ -45,6 +46,8 @@ class Checked(NamedTuple):
     assumer: "Assumer | None" = None
     counts: str | None = None
     """These are the counts of the first plan."""
+    mask: Callable[[str], str] = str
+    """This hides what the plans have marked as sensitive."""
 
 
 class _OtherCloud(Exception):
@@ -121,8 +124,8 @@ class _Check:
     def _end(self, first: Version, on_end: Callable[[Checked], None]) -> None:
         self._destroy()
         if self._module and (assumptions := self._module.assumptions):
-            self._report.assumptions[str(first.path)] = assumptions
-        on_end(Checked(self._module.assumer if self._module else None, self._first_counts))
+            self._report.assumptions[str(first.path)] = [masked(each, self._mask) for each in assumptions]
+        on_end(Checked(self._module.assumer if self._module else None, self._first_counts, self._mask))
 
     def _deploy_all(self, versions: Sequence[Version], cleanup: ExitStack) -> None:
         module = None

@@ -69,7 +69,7 @@ def _write(module: Path, checked: Checked, given: Mapping[str, str], secret_name
         return
     folder = module / FOLDER
     folder.mkdir(exist_ok=True)
-    for name, text in writing.files_for(module, checked.assumer, given, checked.counts).items():
+    for name, text in writing.files_for(module, checked.assumer, given, checked.counts, checked.mask).items():
         if create_whole(folder / name, text):
             click.echo(f"Wrote {folder / name}")
         elif lacking := writing.lacking_in(name, checked.assumer):

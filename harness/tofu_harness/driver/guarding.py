@@ -69,8 +69,7 @@ class Guarding:
         if self.stood_in:
             from tofu_harness.provider.stand_in.edits import hand_to_stand_in
 
-            for module in copy.modules.values():
-                hand_to_stand_in(module, self.stood_in)
+            hand_to_stand_in(copy, self.stood_in)
         if dangers := self._dangers(copy, self.stood_in):
             self._refuse([*dangers, *self._lacks(copy, given_variables)], copy)
         for module in copy.modules.values():

@@ -213,8 +213,11 @@ class Configuration:
     def child_sources(self) -> list[str]:
         return list(self.sources_by_call().values())
 
+    def module_calls(self) -> list[Declaration]:
+        return _declarations(self.blocks("module", 1))
+
     def sources_by_call(self) -> dict[str, str]:
-        return {call.labels[0]: str(call.value("source") or "") for call in _declarations(self.blocks("module", 1))}
+        return {call.labels[0]: str(call.value("source") or "") for call in self.module_calls()}
 
     def save(self) -> None:
         for path, file in self.files.items():

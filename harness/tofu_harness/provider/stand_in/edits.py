@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterator
 
-from tofu_harness.module.configuration import REMOTE_STATE, Configuration, ProviderUse
+from tofu_harness.module.configuration import REMOTE_STATE, Configuration, Declaration, ProviderUse
 from tofu_harness.module.expressions import Attribute, Expression, FunctionCall, Index, Name, dotted
 from tofu_harness.module.guards import META_ARGUMENTS
 from tofu_harness.module.hcl_text import to_hcl
 from tofu_harness.module.overrides import requirements_text
+from tofu_harness.module.working_copy import WorkingCopy
 from tofu_harness.provider.stand_in.catalog import (
     ADDRESS,
     REMOTE_STATE_SOURCE,
@@ -19,10 +20,29 @@ from tofu_harness.usage.tracing import locals_of
 KEY_MARK = "|"
 """This stands between a block's address and an instance's key."""
 _OVERRIDE_FILE = "tofu_harness_stand_in_override.tf"
+_CALL = "tofu_harness_call"
+"""This variable tells a child module which of its instances it is, so that each always gets the same values."""
+_CALL_FILE = f"{_CALL}.tf"
 
 
-def hand_to_stand_in(module: Configuration, sources: Collection[str]) -> None:
+def hand_to_stand_in(copy: WorkingCopy, sources: Collection[str]) -> None:
     """The blocks of these providers lose all that they say, and their versions no longer count."""
+    children = [module for module in copy.modules.values() if module is not copy.root]
+    names_calls = any(any(stood_in_bodies(child, sources)) for child in children)
+    for module in copy.modules.values():
+        call = '""'
+        if names_calls and module is not copy.root:
+            module.add_file(_CALL_FILE, f'variable "{_CALL}" {{\n  default = ""\n}}\n')
+            call = f"var.{_CALL}"
+        _empty_provider_blocks(module, sources)
+        text = _rewrite_uses(module, sources, call)
+        if names_calls:
+            text += "".join(_call_overrides(module, call))
+        if text:
+            module.add_file(_OVERRIDE_FILE, text)
+
+
+def _empty_provider_blocks(module: Configuration, sources: Collection[str]) -> None:
     for block in module.blocks("provider", 1):
         if module.source_of(block.labels[0]) in sources:
             for name in set(block.names()) - META_ARGUMENTS:
@@ -32,6 +52,9 @@ def hand_to_stand_in(module: Configuration, sources: Collection[str]) -> None:
             if module.source_of(meta.labels[0]) in sources:
                 meta.erase()
 
+
+def _rewrite_uses(module: Configuration, sources: Collection[str], call: str) -> str:
+    """Returns the overrides that the module then needs. `call` is the expression that names its instance."""
     if REMOTE_STATE_SOURCE in sources:
         _leave_out_checks_of_remote_state(module)
     uses = [use for use in module.provider_uses() if is_stood_in(use.type.name, use.provider, sources)]
@@ -39,8 +62,7 @@ def hand_to_stand_in(module: Configuration, sources: Collection[str]) -> None:
         for block in use.declaration.blocks:
             block.nested_blocks_to_arguments()
     requirements = {name: module.source_of(name) for name in module.local_names_of(sources)}
-    if text := requirements_text(module, requirements) + "".join(_overrides(module, uses)):
-        module.add_file(_OVERRIDE_FILE, text)
+    return requirements_text(module, requirements) + "".join(_overrides(module, uses, call))
 
 
 def _leave_out_checks_of_remote_state(module: Configuration) -> None:
@@ -78,7 +100,7 @@ def _origin(expression: Expression, locals_: dict[str, Expression]) -> Expressio
     return expression
 
 
-def _overrides(module: Configuration, uses: list[ProviderUse]) -> Iterator[str]:
+def _overrides(module: Configuration, uses: list[ProviderUse], call: str) -> Iterator[str]:
     """Tofu lets no file override what stands in a `check` block."""
     in_checks = {block.labels for check in module.blocks("check", 1) for block in check.blocks("data", 2)}
     for use in uses:
@@ -88,13 +110,21 @@ def _overrides(module: Configuration, uses: list[ProviderUse]) -> Iterator[str]:
             continue
         address = ".".join(labels if mode == "resource" else (mode, *labels))
         yield f"{mode} {' '.join(map(to_hcl, labels))} {{\n"
-        yield f'  {ADDRESS} = join("{KEY_MARK}", [{to_hcl(address)}, {_instance_key(use)}])\n'
+        parts = [to_hcl(address + KEY_MARK), call, _instance_key(use.declaration)]
+        yield f'  {ADDRESS} = join("", [{", ".join(parts)}])\n'
         if use.type.name == REMOTE_STATE:
             yield f"  provider = {REMOTE_STATE_SOURCE.partition('/')[2]}\n"
         yield "}\n"
 
 
-def _instance_key(use: ProviderUse) -> str:
-    if use.declaration.value("for_each") is not None:
+def _call_overrides(module: Configuration, call: str) -> Iterator[str]:
+    for declaration in module.module_calls():
+        name = declaration.labels[0]
+        parts = [call, to_hcl(name), _instance_key(declaration), '""']
+        yield f'module {to_hcl(name)} {{\n  {_CALL} = join("/", [{", ".join(parts)}])\n}}\n'
+
+
+def _instance_key(declaration: Declaration) -> str:
+    if declaration.value("for_each") is not None:
         return "each.key"
-    return "count.index" if use.declaration.value("count") is not None else '""'
+    return "count.index" if declaration.value("count") is not None else '""'

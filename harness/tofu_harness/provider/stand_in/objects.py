@@ -72,7 +72,7 @@ class Objects:
         return block.with_nested_blocks(attributes)
 
     def made(self, type_name: TypeName, arguments: Json) -> Json:
-        """A module that is called twice makes two objects at one address, and those must differ."""
+        """An object that is made again differs from the one before it."""
         block = _Instance(self.catalog, type_name, arguments)
         with self._lock:
             earlier = self._made[block.seed]
@@ -100,7 +100,9 @@ class Objects:
         attributes = self._invent(block, repeat, words)
         for name, value in attributes.items():
             if not self._override_key(block, name) and block.usage.fields[name] != Usage():
-                self.invented.setdefault(f"{block.address}.{name}", value)
+                key = f"{block.address}.{name}"
+                with self._lock:  # Of a block's instances, the same one is shown whichever comes first.
+                    self.invented[key] = min(value, self.invented.get(key, value), key=str)
         return block.with_nested_blocks(attributes)
 
     def _invent(self, block: "_Instance", repeat: str, words: Mapping[str, str]) -> Json:
