@@ -124,7 +124,8 @@ class Assumer:
             copy, variables, {name: value for name, value in written_values.items() if name not in given}
         )
         if self.surroundings:
-            self.surroundings.invented_words = set(
+            self.surroundings.own.note_references(map(trace.names_in, copy.modules.values()))
+            self.surroundings.own.invented_words = set(
                 re.findall(r"fake[a-z0-9]+", str([each.value for each in variables.values()]))
             )
         blame = Blame(copy, assumed, objects.invented)

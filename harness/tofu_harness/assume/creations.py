@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fake_databricks.core.json_objects import Json
-from tofu_harness.assume.things import PRINCIPAL, Key, workspace_path
+from tofu_harness.assume.things import COVERED_URL, PRINCIPAL, Key, workspace_path
 
 _IN_A_SCHEMA = "catalog_name.schema_name.name"
 _CREATIONS: dict[str, list[tuple[str, str]]] = {
@@ -19,7 +19,7 @@ _CREATIONS: dict[str, list[tuple[str, str]]] = {
     "storage_credential": [("storage credential", "name")],
     "metastore_data_access": [("storage credential", "name")],
     "credential": [("credential", "name"), ("storage credential", "name")],
-    "external_location": [("external location", "name"), ("location of", "url")],
+    "external_location": [("external location", "name"), (COVERED_URL, "url")],
     "connection": [("connection", "name")],
     "share": [("share", "name")],
     "metastore": [("metastore", "name"), ("metastore in", "region")],
@@ -39,7 +39,7 @@ _CREATIONS: dict[str, list[tuple[str, str]]] = {
 """Each pair is a kind, and the attributes that make up the name."""
 _KEEP_THEIR_CASE = (
     *("cluster", "cluster policy", "instance pool", "instance profile", "warehouse", "job", "search endpoint"),
-    *("metastore", "workspace", "network policy", "location of", "path", PRINCIPAL),
+    *("metastore", "workspace", "network policy", COVERED_URL, "path", PRINCIPAL),
 )
 
 
@@ -54,6 +54,6 @@ def made_by(type_name: str, values: Json) -> Iterator[Key]:
 def _spelt(type_name: str, kind: str, name: str) -> str:
     if type_name == "databricks_dbfs_file":
         return f"dbfs:{name}"
-    if kind in ("path", "location of"):
+    if kind in ("path", COVERED_URL):
         return workspace_path(name)
     return name if kind in _KEEP_THEIR_CASE and type_name != "databricks_user" else name.lower()

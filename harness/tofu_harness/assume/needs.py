@@ -102,7 +102,7 @@ def _location_around(named: Named, rule: str = "storage-path-in-location") -> Fo
         return None
     url = named.text.rstrip("/")
     entry = {"name": f"assumed_{drawn(url, 'letters', 6)}", "url": url, "credential_name": "assumed_credential"}
-    return Thing(Key("location of", url), "external_locations", entry, rule=rule)
+    return Thing(Key(things.COVERED_URL, url), "external_locations", entry, rule=rule)
 
 
 _BY_SECURABLE_TYPE = {
@@ -304,7 +304,9 @@ def needs_of(mode: str, type_name: str, values: Json) -> Iterator[Thing]:
         yield from (things.secret(*found) for found in _SECRET_REFERENCE.findall(text))
         if finder := _finder_for(path):
             found = finder(Named(text, beside, values))
-            yield from found if isinstance(found, list) else filter(None, [found])
+            argument = f"databricks_{path}" if mode == "resource" else path.replace(".", ".databricks_", 1)
+            for thing in found if isinstance(found, list) else filter(None, [found]):
+                yield thing._replace(argument=argument, text=text)
 
 
 @cache

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 
 _WORD = re.compile(r"[^\W_]+")
+_CACHED_NAMES = 4096
 _SHORTEST_WORD = 3
 _SHORTEST_WITH_A_WRONG_LETTER = 5
 _SHORTEST_WITH_TWO_SLIPS = 9
@@ -16,7 +18,7 @@ def is_slip(written: str, meant: str, invented_words: Collection[str] = ()) -> b
     """
     if written == meant or abs(len(written) - len(meant)) > _SHORTEST_WITH_TWO_SLIPS:
         return False
-    ours, theirs = (_WORD.findall(name.lower()) for name in (written, meant))
+    ours, theirs = _words_in(written), _words_in(meant)
     if "".join(ours) == "".join(theirs):
         return True
     if len(ours) != len(theirs):
@@ -25,6 +27,11 @@ def is_slip(written: str, meant: str, invented_words: Collection[str] = ()) -> b
     if len(differing) != 1 or any(word in invented_words for word in differing[0]):
         return False
     return _is_slip_in_a_word(*differing[0])
+
+
+@lru_cache(_CACHED_NAMES)
+def _words_in(name: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(name.lower()))
 
 
 def _is_slip_in_a_word(written: str, meant: str) -> bool:

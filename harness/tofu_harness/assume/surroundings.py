@@ -1,15 +1,13 @@
 """This module adds to the fake what a module names and does not make, just before the provider would miss it."""
 
-from collections.abc import Collection, Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from fake_databricks import FakeDatabricks, SetupError
+from fake_databricks import FakeDatabricks, SetupError, Workspace
 from fake_databricks.core.json_objects import Json
-from tofu_harness.assume.creations import made_by
 from tofu_harness.assume.needs import needs_of
-from tofu_harness.assume.slips import is_slip
-from tofu_harness.assume.things import PRINCIPAL, Key, Thing, in_the_account
+from tofu_harness.assume.own_objects import OwnObjects
+from tofu_harness.assume.things import COVERED_URL, PRINCIPAL, Key, Thing, in_the_account
 from tofu_harness.invent.blanks import World, filled
 from tofu_harness.invent.meanings import STORAGE_URLS
 from tofu_harness.invent.values import word_for
@@ -23,7 +21,6 @@ _OF_A_METASTORE = (
 )
 _OF_EVERY_WORKSPACE = ("admins", "users")
 """No account has these groups, so a grant to one of them is a mistake."""
-_URL = "location of"
 
 
 class Host(NamedTuple):
@@ -58,13 +55,9 @@ class Surroundings:
     def __init__(self, fake: FakeDatabricks, world: World) -> None:
         self._account = fake.account
         self._world = world
-        self._made: dict[str, set[str]] = {}
-        """These are names, by their kind."""
-        self._adopted: set[Key] = set()
-        """The module takes these over if they exist, or has them in its state already."""
+        self.own = OwnObjects()
         self._planned: list[tuple[str, Json, Host]] = []
         self._mistakes: dict[Key, Mistake] = {}
-        self.invented_words: Collection[str] = ()
         self.policy_definition = "{}"
         self._supplied: list[Supplied] = []
         self.inventory: set[tuple[str, str]] = set()
@@ -78,12 +71,11 @@ class Surroundings:
 
     def note_made(self, type_name: str, values: Json, *, is_in_the_state: bool = False) -> None:
         with self._account.lock:
-            for key in made_by(type_name, values):
-                self._made.setdefault(key.kind, set()).add(key.name)
-                if is_in_the_state or values.get("force") or type_name == "databricks_directory":
-                    self._adopted.add(key)
-            if isinstance(made_id := values.get("id"), str):
-                self._made.setdefault("id", set()).add(made_id)
+            self.own.note(type_name, values, is_in_the_state=is_in_the_state)
+
+    def note_reply(self, sent: Json, reply: Json) -> None:
+        with self._account.lock:
+            self.own.note_reply(sent, reply)
 
     def note_new_workspace(self, name: str) -> None:
         self.note_made("databricks_mws_workspaces", {"workspace_name": name})
@@ -105,7 +97,7 @@ class Surroundings:
                 (thing, name, host) for name, values, host in planned for thing in needs_of("resource", name, values)
             ]
             for thing, type_name, host in sorted(needs, key=lambda need: (need[0].service, need[0].key)):
-                is_early = thing.service in _SUPPLIED_FIRST and "metastore" not in self._made
+                is_early = thing.service in _SUPPLIED_FIRST and not self.own.makes_any("metastore")
                 self._supply(thing, "resource", type_name, host, adds=is_early)
             for each in self._supplied:
                 if problem := self._problem_with(each):
@@ -116,19 +108,20 @@ class Surroundings:
     def _supply(self, thing: Thing, mode: str, type_name: str, host: Host, *, adds: bool) -> None:
         """What cannot be added is left for the fake to refuse."""
         workspace = self._workspace_at(host)
-        if thing.key.kind == PRINCIPAL and not workspace and not thing.service.startswith("account."):
+        if thing.key.kind == PRINCIPAL and not workspace and not thing.is_the_accounts:
             thing = in_the_account(thing)
-        if not workspace and not thing.service.startswith("account."):
+        if not workspace and not thing.is_the_accounts:
             return
         if thing.service == "account.groups" and thing.key.name in _OF_EVERY_WORKSPACE:
             return
         workspace = workspace or self._account.first_workspace
         thing = thing._replace(entry=self._completed(thing, workspace.id))
         with suppress(SetupError):
-            if workspace.holds(thing.service, _identity_of(thing)) or (mode != "import" and self._is_made(thing)):
+            if workspace.holds(thing.service, _identity_of(thing)) or (mode != "import" and self._is_own(thing)):
                 return
             # A look-up comes before all is planned. `settle` judges it, so that the order makes no difference.
-            if mode != "data" and (problem := self._slip_problem(thing)):
+            is_judged = mode != "data" and self._account.judge.applies(NOTHING_MADE_IS_ASSUMED)
+            if is_judged and (problem := self.own.slip_problem(thing)):
                 self._note_mistake(thing, type_name, problem)
                 return
             if not adds or self._lies_in_what_is_made(thing, workspace):
@@ -136,7 +129,7 @@ class Surroundings:
             self.inventory |= workspace.add_existing({thing.service: [thing.entry]})
             self._supplied.append(Supplied(thing, workspace.id, workspace.name, mode, type_name))
 
-    def _workspace_at(self, host: Host) -> Any:
+    def _workspace_at(self, host: Host) -> Workspace | None:
         """Returns None for the account."""
         workspaces = self._account.workspaces.values()
         if host.workspace_id:
@@ -155,72 +148,38 @@ class Surroundings:
         }
         return {field: own[field] if value is None else value for field, value in thing.entry.items()}
 
-    def _makes(self, key: Key) -> bool:
-        return key.name in self._made.get(key.kind, ())
+    def _is_own(self, thing: Thing) -> bool:
+        if self.own.include(thing):
+            return True
+        # A principal that was looked up in the account may well be in the workspace too.
+        if thing.key.kind == PRINCIPAL and not thing.is_the_accounts:
+            in_account = in_the_account(thing)
+            if self._account.first_workspace.holds(in_account.service, _identity_of(in_account)):
+                return False
+        return self.own.was_given_out(thing)
 
-    def _is_made(self, thing: Thing) -> bool:
-        if thing.key.kind == _URL:
-            folder = f"{thing.key.name}/"
-            return any(folder.startswith(f"{url}/") or url.startswith(folder) for url in self._made.get(_URL, ()))
-        return self._makes(thing.key) or self._makes(Key("id", thing.key.name))
-
-    def _lies_in_what_is_made(self, thing: Thing, workspace: Any) -> bool:
-        if any(map(self._makes, thing.within)):
+    def _lies_in_what_is_made(self, thing: Thing, workspace: Workspace) -> bool:
+        if any(map(self.own.makes, thing.within)):
             return True
         if thing.service in _OF_A_METASTORE:
-            return self._makes(Key("metastore", workspace.metastore.root.name))
+            return self.own.makes(Key("metastore", workspace.metastore.root.name))
         # On Azure, a new workspace knows the directory's principals.
-        is_outside = thing.service.startswith("account.") or (
-            thing.key.kind == PRINCIPAL and self._world.cloud == "azure"
-        )
-        return not is_outside and self._makes(Key("workspace", workspace.name))
+        is_known_on_azure = thing.key.kind == PRINCIPAL and self._world.cloud == "azure"
+        is_outside = is_known_on_azure or thing.is_the_accounts
+        return not is_outside and self.own.makes(Key("workspace", workspace.name))
 
     def _note_mistake(self, thing: Thing, type_name: str, problem: str) -> None:
         self._mistakes.setdefault(thing.key, Mistake(thing.key, type_name, problem))
 
     def _problem_with(self, supplied: Supplied) -> str | None:
-        return self._slip_problem(supplied.thing) or self._order_problem(supplied)
-
-    def _slip_problem(self, thing: Thing) -> str | None:
-        slip = next(self._slips_in(thing), None)
-        if not slip or not self._account.judge.applies(NOTHING_MADE_IS_ASSUMED):
-            return None
-        written, meant = slip
-        return (
-            f"Nothing makes the {_noun(written.kind)} '{written.name}', but the module itself makes '{meant}'. "
-            "That looks like a slip, so it is not assumed to exist."
-        )
-
-    def _slips_in(self, thing: Thing) -> Iterator[tuple[Key, str]]:
-        for key in (*thing.within, thing.key):
-            names = () if self._makes(key) or key.kind == "metastore in" else sorted(self._made.get(key.kind, ()))
-            for name in names:
-                # A location must cover the URL, so only as much of that counts.
-                written = "/".join(key.name.split("/")[: name.count("/") + 1]) if key.kind == _URL else key.name
-                if is_slip(written, name, self.invented_words):
-                    yield Key(key.kind, written), name
-
-    def _order_problem(self, supplied: Supplied) -> str | None:
-        thing = supplied.thing
-        keys = (*thing.within, thing.key) if supplied.mode == "data" else (thing.key,)
-        made = [key for key in keys if self._makes(key) and key not in self._adopted]
-        if not made or thing.rule or supplied.mode == "import":
-            return None
         if not self._account.judge.applies(NOTHING_MADE_IS_ASSUMED):
             return None
-        return (
-            f"It looks for the {thing} before the module has made '{made[0].name}', "
-            "so a first deployment would not find it."
-        )
-
-
-def _noun(kind: str) -> str:
-    return "external location" if kind == _URL else kind
+        return self.own.slip_problem(supplied.thing) or self.own.order_problem(supplied.thing, supplied.mode)
 
 
 def _identity_of(thing: Thing) -> Json:
     """An entry also has fields that we made up, and by which the object must not be looked for."""
-    if thing.key.kind == _URL:
+    if thing.key.kind == COVERED_URL:
         return {"url": thing.entry["url"]}
     if thing.key.kind in (PRINCIPAL, "external location", "cluster policy"):
         return dict([next(iter(thing.entry.items()))])

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from fake_databricks.core.json_objects import Json
 
 PRINCIPAL = "principal"
+COVERED_URL = "location of"
+"""This is the kind of a URL in the cloud that an external location covers."""
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _CONTAINERS = ("catalog", "schema")
 
@@ -27,11 +29,21 @@ class Thing(NamedTuple):
     """These hold it. Nothing can exist yet in what the module itself makes."""
     rule: str = ""
     """The module does not name it, but breaks this rule without it."""
+    argument: str = ""
+    """This is the path of the argument that names it, such as `databricks_grants.grant.principal`."""
+    text: str = ""
+    """This is that argument's value."""
+
+    @property
+    def is_the_accounts(self) -> bool:
+        return self.service.startswith("account.")
 
     def __str__(self) -> str:
         if self.key.kind == PRINCIPAL:
             kind = self.service.removeprefix("account.").removesuffix("s").replace("_", " ")
             return f"{kind} '{self.key.name}'"
+        if self.key.kind == "path":
+            return f"{self.entry.get('object_type', 'file').lower()} '{self.key.name}'"
         if self.rule:
             return f"an external location for '{self.key.name}'"
         return f"{self.key.kind} '{self.key.name}'"

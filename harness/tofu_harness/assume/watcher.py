@@ -33,8 +33,17 @@ class Watcher:
             return inner
 
         def handle(request: bytes, context: grpc.ServicerContext) -> bytes:
-            self._watches[method](getattr(messages, method).Request.FromString(request), context.peer())
-            return bytes(inner.unary_unary(request, context))
+            call = getattr(messages, method).Request.FromString(request)
+            self._watches[method](call, context.peer())
+            reply = bytes(inner.unary_unary(request, context))
+            if method == "ApplyResourceChange":
+                made = _values(messages.ApplyResourceChange.Response.FromString(reply).new_state)
+                self._surroundings.note_made(call.type_name, made)
+                self._surroundings.note_reply(_values(call.config), made)
+            elif method == "ReadDataSource":
+                found = _values(messages.ReadDataSource.Response.FromString(reply).state)
+                self._surroundings.note_reply(_values(call.config), found)
+            return reply
 
         return grpc.unary_unary_rpc_method_handler(handle)
 
@@ -55,7 +64,9 @@ class Watcher:
     def _plan(self, request: Any, caller: str) -> None:
         values = _values(request.config)
         self._surroundings.note_planned(request.type_name, values, self._host(caller, values))
-        self._surroundings.note_made(request.type_name, _values(request.prior_state), is_in_the_state=True)
+        prior = _values(request.prior_state)
+        self._surroundings.note_made(request.type_name, prior, is_in_the_state=True)
+        self._surroundings.note_reply(values, prior)
 
     def _apply(self, request: Any, caller: str) -> None:
         if _values(request.planned_state):  # It is empty for a destroy.

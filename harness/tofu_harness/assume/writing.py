@@ -12,7 +12,7 @@ import yaml
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.masking import escape_unprintable
 from tofu_harness.assume.assumer import Assumer, InForce
-from tofu_harness.assume.folder import FOLDER, PROVIDERS_FILE, VARIABLES_FILE, WORKSPACE_FILE
+from tofu_harness.assume.folder import PROVIDERS_FILE, VARIABLES_FILE, WORKSPACE_FILE
 from tofu_harness.assume.surroundings import Supplied
 from tofu_harness.module.hcl_text import to_hcl
 
@@ -48,7 +48,7 @@ leave_out_provisioners = {leave_out_provisioners}
 attributes = {attributes}
 """
 _TEST = '''\
-"""These tests run on the assumptions beside them. To run them: pytest {path}"""
+"""These tests run on the assumptions beside them. Give pytest this folder, as it skips hidden ones."""
 
 from pathlib import Path
 
@@ -78,7 +78,7 @@ def files_for(
         PROVIDERS_FILE: _providers_text(version, mask),
         WORKSPACE_FILE: f"{_WORKSPACE_HEAD}cloud: {assumer.world.cloud}\n{existing_text(assumer) or 'existing: {}'}\n",
         SCHEMA_FILE: resources.files("fake_databricks").joinpath("control", SCHEMA_FILE).read_text(encoding="utf-8"),
-        f"test_{test_name}.py": _TEST.format(path=f"MODULE/{FOLDER}", expectation=expectation),
+        f"test_{test_name}.py": _TEST.format(expectation=expectation),
     }
 
 

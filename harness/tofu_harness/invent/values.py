@@ -124,8 +124,9 @@ def _map(topic: Topic, usage: Usage, world: World) -> dict[str, Any]:
     if usage.fields:
         fields = {name: merged([usage.element, inner]) for name, inner in usage.fields.items()}
         return _object(topic, Usage(fields=fields, arguments=usage.arguments), world)
-    if not usage.declared and not usage.element and usage.arguments and not _is_labels(topic, usage):
-        return {}  # Nothing shows what an entry is, and a provider or the service will look at it.
+    is_wanted = usage.declared or usage.least_length or usage.has(Sign.REPEATS) or _is_labels(topic, usage)
+    if not is_wanted and usage.element in (None, Usage()):
+        return {}  # Nothing shows what an entry is, and a provider or the service may look at it.
     entries = {}
     for position in range(max(usage.least_length, 1)):
         own = topic.of_element(position)
@@ -220,7 +221,7 @@ def _phrases_in(description: str) -> list[str]:
     if "of" not in words:
         return ["_".join(words)]
     head, owner = words[: words.index("of")], words[words.index("of") + 1 :]
-    return ["_".join([*owner, *head[-1:]])]
+    return ["_".join([*owner, *(word for word in head if word not in ("a", "an", "the"))])]
 
 
 def _meaning(topic: Topic, usage: Usage, world: World) -> str | int | bool | None:

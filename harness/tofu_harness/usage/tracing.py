@@ -10,7 +10,7 @@ from tofu_harness.module.expressions import Body, Expression, dotted
 from tofu_harness.module.working_copy import ModuleCall, WorkingCopy
 from tofu_harness.usage.declared_types import usage_of_type
 from tofu_harness.usage.expressions import Reader
-from tofu_harness.usage.model import Sign, Usage, merged
+from tofu_harness.usage.model import ITEM, Sign, Usage, merged
 
 MODES = ("resource", "data", "ephemeral")
 _NO_VALUES = ("provider", "providers", "depends_on", "ignore_changes", "replace_triggered_by", "iterator")
@@ -98,6 +98,13 @@ def trace_all(copy: WorkingCopy) -> Trace:
         return Trace(copy).read_all()
     except RecursionError:
         raise SetupError(f"{copy.root.shown}: an expression is nested too deeply to assume anything") from None
+
+
+def plain_path(path: str) -> str:
+    """Returns an argument's path as the provider has it, without the marks that a trace adds."""
+    for mark in (ITEM, *(f"_with_{name}" for name in _TELLING_ARGUMENTS)):
+        path = path.replace(mark, "")
+    return path
 
 
 def locals_of(module: Configuration) -> dict[str, Expression]:

@@ -64,7 +64,15 @@ def test_a_url_is_one_of_the_cloud(invented, cloud, start):
 
 
 def test_a_description_counts_if_the_name_says_nothing(invented):
-    values = invented('variable "trusted" { description = "ARN of the IAM role that may read the bucket." }')
+    values = invented("""
+    variable "trusted" { description = "The ARN of the IAM role that may read the bucket." }
+    variable "owner" { description = "Email address of the owner" }
+    variable "leads" {
+      type        = set(string)
+      description = "Email addresses of the leads"
+    }
+    """)
+    assert (values["owner"], values["leads"]) == ("fakeowner@example.com", ["fakeleads@example.com"])
     assert values["trusted"].startswith("arn:aws:iam::")
 
 
