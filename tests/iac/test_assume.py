@@ -57,7 +57,7 @@ def test_a_module_of_each_cloud_passes_as_it_stands(three_clouds):
 
     existing = assumed(report, "existing")
     assert existing["warehouse 'Shared reporting'"]["reason"] == "named by data.databricks_sql_warehouse.shared"
-    assert existing["path '/Shared/reports/daily'"]["reason"] == "named by module.reporting.databricks_job.report"
+    assert existing["notebook '/Shared/reports/daily'"]["reason"] == "named by module.reporting.databricks_job.report"
     assert assumed(report, "existing", "azure") == {}
     [(location, why)] = assumed(report, "rule", "aws").items()
     assert location == "an external location for 's3://harbour-test-landing/catalog'"

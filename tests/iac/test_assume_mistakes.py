@@ -109,7 +109,7 @@ def test_another_name_is_taken_to_exist_unless_an_earlier_version_made_it(tmp_pa
         "catalog 'archive'",
         "catalog 'finance'",
         "group 'team_b'",
-        "path '/Shared/etl/load_stock'",
+        "notebook '/Shared/etl/load_stock'",
         "secret scope 'vault'",
     ]
 
