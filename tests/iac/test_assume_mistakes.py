@@ -200,7 +200,10 @@ def test_an_error_says_which_assumed_value_caused_it(tmp_path):
           by_the_user  = file(var.given)
         }
     """
-    module(tmp_path / "m", SCHEMA, blocks)
+    as_json = {"resource": {"aws_s3_object": {"j": {"key": "k", "body": '${file("${var.layout}.txt")}'}}}}
+    write(
+        module(tmp_path / "m", SCHEMA, blocks), {"more.tf.json": json.dumps(as_json, indent=4).replace("{\n", "{\n\n")}
+    )
     failure = failure_of(report_of("m", "--assume", "--var", "given=nothing", cwd=tmp_path, code=1))
 
     errors = {}
@@ -211,36 +214,41 @@ def test_an_error_says_which_assumed_value_caused_it(tmp_path):
     assert f"{HINT}: data.aws_ssm_parameter.limits.value = " in errors["by_attribute"]
     assert "under `attributes` in m/.tofu-harness/providers.hcl" in errors["by_attribute"]
     assert HINT not in errors["by_the_user"]
+    in_json = failure.partition(f"({place_of('body', 'm/more.tf.json', tmp_path)})")[2].split("Invalid function")[0]
+    assert f"{HINT}: var.layout = " in in_json, failure
 
 
-@pytest.mark.parametrize(("name", "is_assumed"), [("aws_s3_bucket.b.arn", True), ('"no spaces.or dots"', False)])
+@pytest.mark.parametrize(("name", "is_assumed"), [("aws_iam_role.r.arn", True), ('"no spaces.or dots"', False)])
 def test_a_refusal_says_whether_an_assumed_value_caused_it(tmp_path, name, is_assumed):
     blocks = f"""
         variable "comment" {{}}
-        resource "aws_s3_bucket" "b" {{}}
-        resource "databricks_secret_scope" "s" {{
-          name = {name}
-        }}
+        resource "aws_iam_role" "r" {{}}
         resource "databricks_schema" "s" {{
           catalog_name = "main"
-          name         = "s"
+          name         = {name}
           comment      = var.comment
         }}
     """
     module(tmp_path / "m", blocks)
     report = report_of("m", "--assume", cwd=tmp_path, code=1)
 
-    assert (f"{HINT}: aws_s3_bucket.b.arn = " in failure_of(report)) == is_assumed, failure_of(report)
+    assert (f"{HINT}: aws_iam_role.r.arn = " in failure_of(report)) == is_assumed, failure_of(report)
     assert "var.comment" not in failure_of(report) and step(report, "destroy")["ok"]
 
 
-def test_a_default_that_cannot_be_planned_and_an_unread_override_are_findings(tmp_path):
+def test_a_failing_default_an_unread_override_and_a_check_of_an_invented_value_are_findings(tmp_path):
     blocks = """
         variable "zones" {
           type    = list(string)
           default = []
         }
         resource "aws_s3_bucket" "b" { zone = var.zones[0] }
+        check "zone" {
+          assert {
+            condition     = md5(aws_s3_bucket.b.arn) == "no digest"
+            error_message = "It is another bucket."
+          }
+        }
         resource "databricks_schema" "s" {
           catalog_name = "main"
           name         = aws_s3_bucket.b.id
@@ -257,6 +265,7 @@ def test_a_default_that_cannot_be_planned_and_an_unread_override_are_findings(tm
     report = report_of("m", "--assume", cwd=tmp_path)
 
     findings = {each["rule"]: each for each in report["findings"]}
-    assert sorted(findings) == ["stand-in-override-unused", "variable-default-fails"]
+    assert sorted(findings) == ["stand-in-override-unused", "tofu-check-block", "variable-default-fails"]
+    assert f"{HINT}: aws_s3_bucket.b.arn = " in findings["tofu-check-block"]["message"] and len(report["findings"]) == 3
     assert "aws_s3_bucket.b.anr" in findings["stand-in-override-unused"]["message"]
     assert assumed(report, "variable")["var.zones"]["reason"] == "the plan fails while it is empty"

@@ -151,7 +151,9 @@ def test_a_folder_that_cannot_be_written_is_an_error(tmp_path):
 
 def test_a_failed_check_still_leaves_the_files_to_correct(tmp_path):
     module(tmp_path / "m", SCHEMA, 'variable "layout" {}\nlocals { text = file("${var.layout}.txt") }')
-    assert "The check stopped early" in init("m", cwd=tmp_path, code=1)
+    write(tmp_path, {"w.yaml": "users: [ann@example.com]"})
+    said = init("m", "--workspace", "w.yaml", cwd=tmp_path, code=1)
+    assert "The check stopped early" in said and "The files do not record --workspace=w.yaml." in said
     assert f"Set it in m/{FOLDER}/variables.tfvars." in failure_of(report_of("m", cwd=tmp_path, code=1))
 
 

@@ -111,7 +111,7 @@ class Blame:
                     if block_kind:
                         expressions = _repeated_over(file, place.line, block_kind)
                     else:
-                        expressions = _on_line(file.body(), place.line)
+                        expressions = file.templates_on(place.line) or _on_line(file.body(), place.line)
                     return (module, expressions) if expressions else None
         return None
 

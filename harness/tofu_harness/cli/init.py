@@ -56,13 +56,25 @@ def init(path: Path, variables: dict[str, str], var_files: tuple[Path, ...], **o
     finally:
         # The user needs the files most when an assumed value has failed the check.
         for checked in ends:
-            _write(path, checked, kept.as_hcl, kept.secret_names)
+            _write(path, checked, kept.as_hcl, kept.secret_names, _flags_to_repeat(options))
     if exit_code(report) != ExitCode.ALL_HELD:
         click.echo("The check stopped early, so the module may need more than the files say.")
     sys.exit(exit_code(report))
 
 
-def _write(module: Path, checked: Checked, given: Mapping[str, str], secret_names: Sequence[str]) -> None:
+def _flags_to_repeat(options: CheckOptions) -> list[str]:
+    """No file records these. A workspace file may hold credentials, and a guard is lifted for one command only."""
+    flags = [f"--allow-provider={source}" for source in options.allow_providers]
+    if options.allow_provisioners:
+        flags.append("--allow-provisioners")
+    if options.workspace:
+        flags.append(f"--workspace={options.workspace}")
+    return flags
+
+
+def _write(
+    module: Path, checked: Checked, given: Mapping[str, str], secret_names: Sequence[str], flags: Sequence[str]
+) -> None:
     from tofu_harness.assume import writing
 
     if not checked.assumer:
@@ -78,5 +90,7 @@ def _write(module: Path, checked: Checked, given: Mapping[str, str], secret_name
             click.echo(f"Kept  {folder / name}")
     if secret_names:
         click.echo(f"These may be secrets, so the values that you gave are not written: {', '.join(secret_names)}.")
+    if flags:
+        click.echo(f"The files do not record {shlex.join(flags)}. A check needs that again, and a test the like.")
     check, test = (shlex.quote(str(each)) for each in (module, folder))
     click.echo(f"Correct the files and commit them. Then run `tofu-harness check {check}` or `pytest {test}`.")

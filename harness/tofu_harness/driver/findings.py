@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
 
 from fake_databricks.core import masking
@@ -83,7 +83,13 @@ class HarnessFindings:
                 fake.account.judge.arrived(key)
 
     def note_warnings(
-        self, warnings: Iterable[TofuWarning], root: Configuration, places: Places, *, is_before_apply: bool = False
+        self,
+        warnings: Iterable[TofuWarning],
+        root: Configuration,
+        places: Places,
+        assumed_causes: Callable[[Place, str], list[str]],
+        *,
+        is_before_apply: bool = False,
     ) -> None:
         for warning in warnings:
             place = places.of_diagnostic(warning.address, warning.file, warning.line)
@@ -100,7 +106,7 @@ class HarnessFindings:
                     place = place._replace(address=f"check.{check_name}")
                 self._note(
                     rules.CHECK_BLOCK_HOLDS,
-                    str(warning),
+                    " ".join([str(warning), *assumed_causes(place, str(warning))]),
                     subject,
                     place,
                     until=UNTIL_APPLIED if is_before_apply else None,

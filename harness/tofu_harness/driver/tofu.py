@@ -387,7 +387,9 @@ class Tofu:
     def _note_warnings(self, reported: list[Json], *, is_before_apply: bool = False) -> None:
         version = self._version
         warnings = [*version.init_warnings, *warnings_in_events(reported)]
-        self.notes.note_warnings(warnings, version.copy.root, version.places, is_before_apply=is_before_apply)
+        self.notes.note_warnings(
+            warnings, version.copy.root, version.places, self.assumed_causes, is_before_apply=is_before_apply
+        )
 
     def _apply_saved(self, saved: _SavedPlan, parallelism: int) -> None:
         flags = [f"-parallelism={parallelism}"]

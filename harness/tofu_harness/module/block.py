@@ -50,6 +50,10 @@ class Block(ABC):
         """Turns a line of a whole file, as edited, into the user's own."""
         return line
 
+    def templates_on(self, line: int) -> list[Expression]:
+        """Returns what a whole JSON file computes on a line. In any other, each argument of `body` has its line."""
+        return []
+
     @abstractmethod
     def body(self) -> Body:
         """Returns all that the block says. Ask for it before any edit."""

@@ -1,11 +1,15 @@
 """This module finds the lines of a JSON file's keys. The copy is written anew, so tofu's lines are not the user's."""
 
+import json
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
 import yaml
 
 from tofu_harness.module.block import Written
+
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 
 
 class JsonLines:
@@ -28,6 +32,11 @@ class JsonLines:
         for key in keys:
             found = [part for outer in found for part in outer.parts if part.name == key]
         return found[0] if found else None
+
+    def templates_on(self, line: int) -> list[str]:
+        """Returns the texts on a line that have something computed in them. No JSON string spans lines."""
+        texts = _STRING.findall("".join(self._text.split("\n")[line - 1 : line]))
+        return [json.loads(text) for text in texts if "${" in text]
 
     def way_to(self, line: int) -> list[tuple[str, int]]:
         """Each step to the innermost value on a line is a key, and a position among the values of that key."""

@@ -94,6 +94,9 @@ class _JsonBlock(Block):
     def line_as_written(self, line: int) -> int | None:
         return self._lines.line_of(JsonLines(self.file_content().decode()).way_to(line))
 
+    def templates_on(self, line: int) -> list[Expression]:
+        return [_expression(text) for text in self._lines.templates_on(line)]
+
     def body(self) -> Body:
         kind = self._keys[-1 - len(self.labels)] if self._keys else ""
         return Body(kind, self.labels, {name: Argument(_expression(self._body[name])) for name in self.names()})
