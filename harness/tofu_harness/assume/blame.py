@@ -1,7 +1,7 @@
 """This module says which assumed values lie behind an error, and how to set them."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from fake_databricks.core.json_objects import Json
@@ -43,11 +43,13 @@ class _Sources(NamedTuple):
 
 
 class Blame:
-    """`attributes` are the stand-in's invented values. They grow while tofu runs."""
+    """`variables` gives the assumed ones, and `attributes` are the stand-in's. Both change while tofu runs."""
 
-    def __init__(self, copy: WorkingCopy, variables: dict[str, AssumedValue], attributes: Mapping[str, Any]) -> None:
+    def __init__(
+        self, copy: WorkingCopy, variables: Callable[[], Mapping[str, AssumedValue]], attributes: Mapping[str, Any]
+    ) -> None:
         self._copy = copy
-        self.variables = variables
+        self._variables = variables
         self._attributes = attributes
 
     def describe(self, error: Json, places: Places) -> str:
@@ -82,12 +84,12 @@ class Blame:
         """A problem on an argument's line is traced from there. Any other counts for the values that it quotes."""
         if found := self._expressions_at(place):
             return self._hints(self._behind(*found))
-        variables = [name for name, assumed in self.variables.items() if _is_quoted(assumed.value, text)]
+        variables = [name for name, assumed in self._variables().items() if _is_quoted(assumed.value, text)]
         attributes = [key for key, value in self._attributes.items() if _is_quoted(value, text)]
         return self._hints(_Sources(variables, attributes))
 
     def _hints(self, sources: _Sources) -> list[str]:
-        hints = [self._about_variable(name) for name in sources.variables if name in self.variables]
+        hints = [self._about_variable(name) for name in sources.variables if name in self._variables()]
         return [*hints, *map(self._about_attribute, sorted(sources.attributes))][:_MAX_HINTS]
 
     def _behind(self, module: Configuration, expressions: list[Expression]) -> _Sources:
@@ -116,7 +118,7 @@ class Blame:
         return None
 
     def _about_variable(self, name: str) -> str:
-        assumed = self.variables[name]
+        assumed = self._variables()[name]
         return (
             f"Hint: An assumed value may have caused this: var.{name} = {_shown(assumed.value)}. {assumed.where_to_set}"
         )

@@ -39,6 +39,7 @@ class Supplied(NamedTuple):
     mode: str
     type_name: str
     """This is the type that named it."""
+    is_in_a_further_workspace: bool
 
 
 class Mistake(NamedTuple):
@@ -127,7 +128,8 @@ class Surroundings:
             if not adds or self._lies_in_what_is_made(thing, workspace):
                 return
             self.inventory |= workspace.add_existing({thing.service: [thing.entry]})
-            self._supplied.append(Supplied(thing, workspace.id, workspace.name, mode, type_name))
+            is_further = workspace is not self._account.first_workspace and not thing.is_the_accounts
+            self._supplied.append(Supplied(thing, workspace.id, workspace.name, mode, type_name, is_further))
 
     def _workspace_at(self, host: Host) -> Workspace | None:
         """Returns None for the account."""

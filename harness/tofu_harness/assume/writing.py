@@ -129,9 +129,9 @@ def existing_text(assumer: Assumer) -> str:
     supplied = sorted(assumer.surroundings.supplied if assumer.surroundings else (), key=lambda each: each.thing.key)
     elsewhere: dict[int, list[Supplied]] = {}
     for each in supplied:
-        if assumer.is_in_a_further_workspace(each):
+        if each.is_in_a_further_workspace:
             elsewhere.setdefault(each.workspace_id, []).append(each)
-    here = [each for each in supplied if not assumer.is_in_a_further_workspace(each)]
+    here = [each for each in supplied if not each.is_in_a_further_workspace]
     lines = list(_services(here, assumer, "  ", but_not={str(each) for each in elsewhere}))
     if elsewhere:
         lines += [] if f"  {_WORKSPACES}:" in lines else [f"  {_WORKSPACES}:"]
@@ -148,7 +148,7 @@ def _services(supplied: list[Supplied], assumer: Assumer, indent: str, but_not: 
         yield f"{indent}{service}:"
         for each in listed:
             if each.thing.service == service:
-                reason = assumer.reason_for(each)
+                reason = assumer.naming_blocks.reason_for(each)
                 yield _comment(f"{reason[0].upper()}{reason[1:]}.", f"{indent}  ").rstrip()
                 yield f"{indent}  - {_yaml(each.thing.entry)}"
 

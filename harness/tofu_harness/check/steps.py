@@ -125,7 +125,7 @@ class _Check:
         self._destroy()
         if self._module and (assumptions := self._module.assumptions):
             self._report.assumptions[str(first.path)] = [masked(each, self._mask) for each in assumptions]
-        on_end(Checked(self._module.assumer if self._module else None, self._first_counts, self._mask))
+        on_end(Checked(self._module.assuming.assumer if self._module else None, self._first_counts, self._mask))
 
     def _deploy_all(self, versions: Sequence[Version], cleanup: ExitStack) -> None:
         module = None
@@ -148,10 +148,9 @@ class _Check:
             self._note_that_nothing_ran(module, versions[-1].path)
 
     def _require_likeliest_cloud(self, module: Tofu) -> None:
-        if module.assumer and not self._is_cloud_final:
-            cloud = module.assumer.versions[0].cloud
-            if cloud != module.assumer.world.cloud:
-                raise _OtherCloud(cloud)
+        assumer = module.assuming.assumer
+        if assumer and not self._is_cloud_final and assumer.versions[0].cloud != assumer.world.cloud:
+            raise _OtherCloud(assumer.versions[0].cloud)
 
     def _note_that_nothing_ran(self, module: Tofu, path: Path) -> None:
         if self._options.build:
@@ -196,6 +195,8 @@ class _Check:
             step.fail(error)
             if isinstance(error, TofuError) and error.summaries and self._module:
                 self._explain(step, failures_in(events.errors_in(self._module.events)))
+            elif name == "re-plan" and self._module:
+                step.details += self._module.assuming.causes(Place(), str(error))
         if name != "faults":
             self._place_findings()
         if new_problems := problems[problems_before:]:
@@ -226,7 +227,8 @@ class _Check:
         """Gives a failed step the refusals that are behind its failures, and those that failed its run."""
         assert self._module
         origins = self._origins(self._module)
-        refused = [Refused(finding, None) for finding in of_a_run] or self._recent_refusals.behind(failures, origins)
+        refused = [Refused(finding, None) for finding in of_a_run]
+        refused = refused or list(self._recent_refusals.behind(failures, origins))
         self._add_refusals(step, refused)
         if step.name == "destroy":  # The apply has shown that the assumed values will do.
             return
@@ -234,7 +236,7 @@ class _Check:
         explained = {each.address for each in refused}
         problems = [(Place(None, each.file, each.line), each.message) for each in step.refusals]
         problems += [(Place(), failure.text) for failure in failures if failure.address not in explained]
-        hints = (hint for problem in problems for hint in self._module.assumed_causes(*problem))
+        hints = (hint for problem in problems for hint in self._module.assuming.causes(*problem))
         step.details += [hint for hint in dict.fromkeys(hints) if hint not in "\n".join(step.details)]
 
     def _add_refusals(self, step: Step, refused: Iterable[Refused]) -> None:
@@ -317,7 +319,7 @@ class _Check:
         # A refresh plans the module again, and the built-in provider would refuse the same argument again.
         would_fail_again = any(HOW_TO_GET_OFFICIAL in detail for detail in last_step.details)
         with suppress(CheckFailed), self._step("destroy") as step:
-            state = module.state_file.resources(but_not=module.stood_in_providers)
+            state = module.state_file.resources(but_not=module.assuming.stood_in)
             in_state = {item for resource in state.values() for item in held_by(resource)}
             unseen = self._inventory.cannot_find(state)
             # A table that a build made would keep its schema from being destroyed.
@@ -337,9 +339,8 @@ class _Check:
             step.details.append(f"destroyed by tofu, but not looked for in the fake: {', '.join(unseen_types)}")
         else:
             step.summary = f"-{len(state)}, all gone"
-        assumer = self._applied_module and self._applied_module.assumer
-        assumed = assumer.surroundings.inventory if assumer and assumer.surroundings else set()
-        leftovers = sorted(" ".join(item) for item in self._inventory.leftovers(assumed))
+        assert self._applied_module
+        leftovers = sorted(" ".join(item) for item in self._inventory.leftovers(self._applied_module.assuming.added))
         outermost = [name for name in leftovers if name.rpartition("/")[0] not in leftovers]
         step.details += [f"left behind, and never in the state: {name}" for name in outermost]
         step.data = {"leftovers": leftovers, "not_looked_for": unseen_types}

@@ -60,7 +60,7 @@ class Guarding:
 
     def finish(self, copy: WorkingCopy, given_variables: Collection[str], state: StateFile) -> "InForce | None":
         """Raises one SetupError for all the obstacles, if any of them could touch something real."""
-        in_force = self._assumer.settle(copy, given_variables, state.providers()) if self._assumer else None
+        in_force = self._assumer.put_in_force(copy, given_variables, state.providers()) if self._assumer else None
         self.stood_in = self._unused_providers(copy) - state.providers()
         if in_force:
             catalog = in_force.objects.catalog

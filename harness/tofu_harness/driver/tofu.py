@@ -9,15 +9,15 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from subprocess import CompletedProcess
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from fake_databricks import FakeDatabricks
 from fake_databricks.core.errors import SetupError
 from fake_databricks.core.json_objects import Json
-from tofu_harness.assume.folder import PROVIDERS_FILE, folder_of
 from tofu_harness.assume.listing import Assumption
 from tofu_harness.contract.model import Contract
 from tofu_harness.driver import folder_race, wrong_host
+from tofu_harness.driver.assuming import Assuming
 from tofu_harness.driver.findings import UNTIL_APPLIED, HarnessFindings
 from tofu_harness.driver.prepared import PreparedVersion, SharedSettings
 from tofu_harness.driver.source import Source, read_source
@@ -26,7 +26,7 @@ from tofu_harness.driver.unsettled import hints_for
 from tofu_harness.driver.variables import VariableFiles, Variables, flags_among, require_as_planned
 from tofu_harness.errors import CheckFailed, TofuError
 from tofu_harness.module import guards
-from tofu_harness.module.places import Place, Places
+from tofu_harness.module.places import Places
 from tofu_harness.module.stable_path import StablePath
 from tofu_harness.provider.routing.router import Router
 from tofu_harness.runs.outcome import Outcome
@@ -39,9 +39,6 @@ from tofu_harness.tofu.state import Resource, read_state
 from tofu_harness.tofu.state_file import StateFile
 from tofu_harness.tofu.toolchain import find_tofu
 from tofu_harness.tofu.warnings import warnings_in_events
-
-if TYPE_CHECKING:
-    from tofu_harness.assume.assumer import Assumer
 
 StrPath = str | os.PathLike[str]
 
@@ -107,11 +104,6 @@ class Tofu:
         """One tofu command may take this many seconds."""
         self.events: list[Json] = []
         """These are the events that the last command reported."""
-        if assume and not self.target.fake:
-            raise SetupError("assume needs a fake in this process, since it adds to that fake what a module names")
-        self.assumer: Assumer | None = None
-        """This puts the assumptions in force for the harness's commands, once there are any."""
-        self._assume = assume
         self._defer_init = defer_init
         self._parallelism = parallelism
         self._progress = progress
@@ -142,6 +134,8 @@ class Tofu:
                 allow_provisioners=allow_provisioners,
                 environment=dict(environment or {}),
             )
+            self.assuming = Assuming(self._settings, self.notes, invents=assume)
+            """This has the assumptions, for the harness's own commands."""
             self._version_cleanup = cleanup.enter_context(ExitStack())
             self.use(module)
             self._cleanup = cleanup.pop_all()
@@ -164,11 +158,11 @@ class Tofu:
         source = read_source(module)
         if variables is None:
             variables = self.variables
+        assumer = None
+        if not isinstance(module, Contract) and not isinstance(source, Contract):
+            assumer = self.assuming.assumer_for(Path(module))  # Messages name the folder as the caller has.
         scratch = self._scratch / f"version-{next(self._serial)}"
         with ExitStack() as cleanup:
-            assumer = (
-                None if isinstance(source, Contract) or isinstance(module, Contract) else self._assumer_for(module)
-            )
             version = PreparedVersion(source, self._settings, variables, scratch, cleanup, self.timeout, assumer)
             if version.needs_init or not self._defer_init:
                 version.init()
@@ -183,42 +177,14 @@ class Tofu:
         self.warnings = list(version.warnings)
         """These say what the harness has worked around in this version, and which given values tofu has ignored."""
         self._reported_warnings = 0
+        self.assuming.begin(version)
         self._note_warnings([])
-        self._note_assumptions()
         return self
-
-    def _assumer_for(self, module: StrPath) -> "Assumer | None":
-        if self.target.fake and not self.assumer and (self._assume or folder_of(Path(module))):
-            from tofu_harness.assume.assumer import Assumer, Lifted
-
-            lifted = Lifted(self._settings.allow_providers, self._settings.allow_provisioners)
-            self.assumer = Assumer(self.target.fake, lifted, self._settings.router, invents=self._assume)
-        if self.assumer:
-            self.assumer.read(Path(module))
-        return self.assumer
-
-    def _note_assumptions(self) -> None:
-        for old_source in self._version.old_sources:
-            self.notes.note_old_source(old_source)
-        if (in_force := self._version.in_force) and (written := in_force.written).folder:
-            self.notes.assumed_variable_files = [written.variables_file.absolute()] if written.variables_file else []
-            for key in written.providers.attributes:
-                if not in_force.objects.catalog.has_attribute(key):
-                    self.notes.note_unused_override(written.folder / PROVIDERS_FILE, key)
 
     @property
     def assumptions(self) -> list[Assumption]:
         """These are all that has been taken for granted so far."""
-        return self.assumer.listing() if self.assumer else []
-
-    @property
-    def stood_in_providers(self) -> set[str]:
-        """These are the sources of the providers that the stand-in serves in this version."""
-        return set(self._version.stood_in)
-
-    def assumed_causes(self, place: Place, text: str) -> list[str]:
-        """Names the assumed values that may have caused a problem at this place, for the harness's reports."""
-        return self._version.in_force.blame.hints(place, text) if self._version.in_force else []
+        return self.assuming.assumer.listing() if self.assuming.assumer else []
 
     def new_warnings(self) -> list[str]:
         """Returns the `warnings` of this version that no earlier call has returned."""
@@ -251,8 +217,8 @@ class Tofu:
         saved = self._save_plan_reconsidering(variables, destroy=destroy)
         plan = self._show(saved)
         self._note_warnings(self.events, is_before_apply=saved.has_changes)
-        if self.assumer and not destroy:
-            self.assumer.judge_names([])
+        if not destroy:
+            self.assuming.judge_plan()
         if is_first and not destroy and not plan.resources:
             self.notes.note_empty_first_plan(self._version.copy.root.shown)
         return plan
@@ -273,20 +239,15 @@ class Tofu:
         try:
             self._apply_saved(saved, self._parallelism)
         except TofuError as error:
-            self._judge_applied_names()
+            self.assuming.judge_apply(events.errors_in(self.events))
             folders = folder_race.folders_raced_for(plan, self.events) if error.summaries else []
             if not folders or self.target.real:
                 raise
             self._finish_after_race(plan, folders)
-        self._judge_applied_names()
+        self.assuming.judge_apply(events.errors_in(self.events))
         if verify:
             self.verify()
         return plan
-
-    def _judge_applied_names(self) -> None:
-        if self.assumer and self.assumer.invents:
-            self.assumer.note_state(self.state_file.resources(but_not=self._version.stood_in).values())
-            self.assumer.judge_names(events.errors_in(self.events))
 
     def verify(self) -> None:
         """Plans again, and raises `CheckFailed` unless that plan is empty."""
@@ -363,32 +324,26 @@ class Tofu:
         return self._latest_plan
 
     def _save_plan_reconsidering(self, variables: Variables | None, *, destroy: bool) -> _SavedPlan:
-        copy = self._version.copy
         while True:
             try:
-                saved = self._save_plan(variables, destroy=destroy)
-                break
+                return self._save_plan(variables, destroy=destroy)
             except (TofuError, SetupError):
-                if not self.assumer or not self.assumer.reconsider(events.errors_in(self.events), copy, self.places):
+                if not self.assuming.reconsider(events.errors_in(self.events)):
                     raise
-        for name, summary in self.assumer.failing_defaults.items() if self.assumer else ():
-            self.notes.note_failing_default(copy.root.shown, name, summary)
-        return saved
 
     def _show(self, saved: _SavedPlan) -> Plan:
         flags = saved.variable_flags if self._version.flags_to_load else []
         document = json.loads(self._run("show", "-json", *flags, str(saved.file)).stdout)
         self.notes.sensitive_texts |= sensitive_texts(document)
         self._planned_variables = {name: entry.get("value") for name, entry in document.get("variables", {}).items()}
-        if self.assumer:
-            self.assumer.note_plan(document)
+        self.assuming.note_plan(document)
         return Plan.from_json(document, str(self.provider), saved.file, self._version.stood_in)
 
     def _note_warnings(self, reported: list[Json], *, is_before_apply: bool = False) -> None:
         version = self._version
         warnings = [*version.init_warnings, *warnings_in_events(reported)]
         self.notes.note_warnings(
-            warnings, version.copy.root, version.places, self.assumed_causes, is_before_apply=is_before_apply
+            warnings, version.copy.root, version.places, self.assuming.causes, is_before_apply=is_before_apply
         )
 
     def _apply_saved(self, saved: _SavedPlan, parallelism: int) -> None:
@@ -437,7 +392,7 @@ class Tofu:
             self._version.refuse_if_lacking(self.variables)
         self._version.init()  # If tofu cannot load the module at all, this raises the clearer error.
         printed = quoted_values.remove_from_text(done.stderr.strip() or done.stdout.strip())
-        output = "\n".join(map(wrong_host.with_hints, list(map(self._describe, errors)) or [printed]))
+        output = "\n".join(map(wrong_host.with_hints, list(map(self.assuming.describe, errors)) or [printed]))
         if any(map(events.is_variable_error, errors)):
             output = output.replace(_TOFUS_VARIABLE_FLAGS, "--var or --var-file")
             raise SetupError(f"{self._version.copy.root.shown}: {output}")
@@ -445,10 +400,6 @@ class Tofu:
         if self.target.has_died():  # It stopped in the middle of a call, so tofu failed before `watch` saw it.
             output += f"\n{stopped_message}"
         raise TofuError(name, done.returncode, output, [error["summary"] for error in errors])
-
-    def _describe(self, error: Json) -> str:
-        in_force = self._version.in_force
-        return in_force.blame.describe(error, self.places) if in_force else events.describe(error)
 
     def _found_changes(self, done: CompletedProcess[str]) -> bool:
         """A crash has the same exit code as a plan with changes, but reports no summary."""
