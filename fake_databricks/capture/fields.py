@@ -101,6 +101,19 @@ _FIELDS = {
     "recipients": f"name authentication_type {_SECURABLE}",
     "grants": "securable_type full_name privilege_assignments.principal privilege_assignments.privileges",
 }
+_NEEDED = {
+    **dict.fromkeys(("users", "service_principals", "groups"), ("id",)),
+    **dict.fromkeys(("cluster_policies", "catalogs", "connections", "external_locations"), ("name",)),
+    **dict.fromkeys(("storage_credentials", "credentials"), ("name",)),
+    **dict.fromkeys(("schemas", "volumes", "tables", "functions", "registered_models"), ("full_name",)),
+    **dict.fromkeys(("files", "dbfs"), ("path",)),
+    "workspace": ("path", "object_type"),
+}
+"""The capture goes on from these fields. The API promises none of them."""
+
+
+def lacking_fields(service: str, document: Json) -> list[str]:
+    return [name for name in _NEEDED.get(service, ()) if not document.get(name)]
 
 
 def kept_fields(service: str, document: Json) -> Json:

@@ -70,4 +70,4 @@ def _children(survey: Survey, service: str, folder: str) -> Iterator[Json]:
         return survey.reader.listing("files.list_directory_contents", directory_path=folder)
     # The listing of a file has the file itself.
     listing = survey.reader.listing(f"{service}.list", path=folder)
-    return (child for child in listing if service == "dbfs" or child["path"] != folder)
+    return (child for child in listing if service == "dbfs" or child.get("path") != folder)

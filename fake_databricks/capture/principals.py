@@ -33,7 +33,7 @@ def _add_caller(survey: Survey, caller: Json) -> None:
     name = caller["userName"]
     service = "service_principals" if _APPLICATION_ID.fullmatch(name) else "users"
     entry = kept_fields(service, caller | {"applicationId": name})
-    if groups := caller.get("groups"):
+    if groups := [each for each in caller.get("groups", ()) if each.get("value") and each.get("display")]:
         entry["groups"] = [
             {"value": each["value"], "display": each["display"], "type": each.get("type", "direct")} for each in groups
         ]
@@ -44,8 +44,8 @@ def _drop_unknown_entitlements(survey: Survey) -> None:
     for service in SERVICES:
         for entry in survey.existing[service]:
             for entitlement in list(entry.get("entitlements", ())):
-                if entitlement["value"] not in ENTITLEMENTS:
-                    survey.gaps.add(GapKind.NOT_LOADABLE, "entitlements", entitlement["value"])
+                if entitlement.get("value") not in ENTITLEMENTS:
+                    survey.gaps.add(GapKind.NOT_LOADABLE, "entitlements", entitlement.get("value", ""))
                     entry["entitlements"].remove(entitlement)
 
 

@@ -46,7 +46,7 @@ def read_securables(survey: Survey, metastore: Json) -> None:
         survey.take(service, survey.reader.listing(f"{service}.{method}", **arguments))
     for catalog_name in with_progress("catalogs", _catalogs_to_open(survey)):
         schemas = survey.reader.listing("schemas.list", catalog_name=catalog_name, **_IN_PAGES)
-        survey.take("schemas", (each for each in schemas if each["name"] != INFORMATION_SCHEMA), catalog_name)
+        survey.take("schemas", (each for each in schemas if each.get("name") != INFORMATION_SCHEMA), catalog_name)
     _mark_missing_default_schemas(survey)
     for schema in with_progress("schemas", survey.existing["schemas"]):
         _read_contents(survey, schema["full_name"])

@@ -83,7 +83,7 @@ def _read_all(survey: Survey, caller: Json) -> Json:
 
 def _cloud_of(survey: Survey, metastore: Json, config: Config) -> str:
     """A host's name need not tell its cloud, so that is asked last."""
-    by_node_types = [cloud_of_node_type(each["node_type_id"]) for each in survey.existing["node_types"]]
+    by_node_types = [cloud_of_node_type(each.get("node_type_id", "")) for each in survey.existing["node_types"]]
     for cloud in (str(metastore.get("cloud")).lower(), *by_node_types):
         if cloud in CLOUDS:
             return str(cloud)

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import click
 
-from fake_databricks.capture.fields import kept_fields
+from fake_databricks.capture.fields import kept_fields, lacking_fields
 from fake_databricks.capture.gaps import GapKind, Gaps
 from fake_databricks.capture.reader import ApiReader, CallRefused
 from fake_databricks.core.json_objects import Json
@@ -55,7 +55,10 @@ class Survey:
                 if len(entries) >= self.bounds.limit:
                     self.cut_off(service, within)
                     break
-                entries.append(kept_fields(service, document))
+                if lacking := lacking_fields(service, document):
+                    self.gaps.add(GapKind.UNREADABLE, f"{service} (listed without {', '.join(lacking)})", within)
+                else:
+                    entries.append(kept_fields(service, document))
             else:
                 self.fully_listed.add((service, within))
         return entries[count_before:]

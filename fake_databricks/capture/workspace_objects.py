@@ -72,10 +72,10 @@ def _documents_of(survey: Survey, service: str) -> Iterator[Json]:
     for document in reader.listing(f"{service}.{_SERVICES[service].list_method}"):
         if service == "clusters" and document.get("cluster_source", "UI") not in _LASTING_CLUSTER_SOURCES:
             continue
-        if service == "pipelines":
+        if service == "pipelines" and "pipeline_id" in document:
             with survey.trying("the settings of pipelines", document.get("name", "")):
                 document |= reader.get("pipelines.get", pipeline_id=document["pipeline_id"])
-        if service == "model_registry":
+        if service == "model_registry" and "name" in document:
             with survey.trying("the ids of models", document["name"]):
                 reply = reader.get("model_registry.get_model", name=document["name"])
                 document |= reply.get("registered_model_databricks", {})
@@ -85,7 +85,8 @@ def _documents_of(survey: Survey, service: str) -> Iterator[Json]:
 def read_secret_scopes(survey: Survey) -> None:
     """None of these three listings has a secret's value."""
     reader = survey.reader
-    for scope in with_progress("the names of secrets", survey.take("secrets", reader.listing("secrets.list_scopes"))):
+    scopes = survey.take("secrets", (each for each in reader.listing("secrets.list_scopes") if "name" in each))
+    for scope in with_progress("the names of secrets", scopes):
         name = scope["name"]
         methods = ["secrets.list_acls"]
         if scope.get("backend_type") != "AZURE_KEYVAULT":  # In the fake, such a scope has any secret.
@@ -130,7 +131,7 @@ def _levels_in(reply: Json, *, inherits_in_the_fake: bool) -> list[Json]:
     for holder in reply.get("access_control_list", ()):
         is_worked_out = inherits_in_the_fake or holder.get("group_name") == ADMINS
         for level in holder.get("all_permissions", ()):
-            if level.get("inherited") and is_worked_out:
+            if "permission_level" not in level or (level.get("inherited") and is_worked_out):
                 continue
             for field, name in pick(holder, *ACL_FIELDS.values()).items():
                 held.add((field, name, level["permission_level"]))

@@ -137,7 +137,7 @@ def capture(
     out: str,
 ) -> None:
     """Write a workspace file from the workspace that the environment names. It only reads."""
-    from fake_databricks.capture.output import write_whole
+    from fake_databricks.host.files import write_whole
 
     if surroundings == (run_id is not None):
         raise click.UsageError("Give either --run-id or --surroundings.")

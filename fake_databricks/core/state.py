@@ -161,7 +161,10 @@ class State:
 
 
 def _put_back(records: dict[Key, Record], copy: dict[Key, Record]) -> None:
-    """Some tables are read without the lock, so a record that stays is never missing meanwhile."""
+    """Some tables are read without the lock, so a table is emptied only if its order cannot be mended otherwise."""
     for key in records.keys() - copy.keys():
         del records[key]
     records.update(copy)
+    if list(records) != list(copy):  # A deleted record has come back at the end.
+        records.clear()
+        records.update(copy)

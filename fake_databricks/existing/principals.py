@@ -115,6 +115,8 @@ def join_groups(kind: PrincipalKind, names: Mapping[str, str], workspace: "Works
         value = listed["value"].text("")
         name = names.get(value) or listed["display"].text(value)
         group = directory.named(name)
+        if group is None and not listed["display"]:
+            group = directory.with_id(value)
         if group is None:
             group = _bring_in(workspace, "Groups", listed["display"].text(), listed["value"])
         if group.kind != "Groups":

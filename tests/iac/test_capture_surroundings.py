@@ -3,13 +3,17 @@
 import json
 
 import pytest
+import requests
 import yaml
+from databricks.sdk.config import Config
 
 from declared import DeclaredApi, furnish
 from fake_databricks import FakeDatabricks
 from fake_databricks.capture.file_text import yaml_of
 from fake_databricks.capture.fitting import fit
 from fake_databricks.capture.gaps import Gaps
+from fake_databricks.capture.surroundings import capture_surroundings
+from fake_databricks.capture.survey import Bounds
 from fake_databricks.existing.documents import RESOURCES
 from fake_databricks.resources.registry import resource_of
 from support import Api, check, command, module, write
@@ -209,6 +213,20 @@ def test_a_limit_says_what_it_cut_off(tmp_path):
     assert "workspace (after the first 2; see --limit): /Team\n" in done.stderr
     assert [schema["full_name"] for schema in existing_in(file)["schemas"]] == ["sales.raw"]
     FakeDatabricks(file)
+
+
+def without(fields, value):
+    if isinstance(value, dict):
+        return {key: without(fields, item) for key, item in value.items() if key not in fields}
+    return [without(fields, item) for item in value] if isinstance(value, list) else value
+
+
+def test_a_reply_that_lacks_a_field_costs_only_its_object(monkeypatch):
+    fields = ("object_type", "full_name", "permission_level", "display", "pipeline_id", "node_type_id")
+    monkeypatch.setattr(requests.Response, "json", lambda reply: without(fields, json.loads(reply.content)))
+    with origin() as fake:
+        found = capture_surroundings(Config(host=fake.url, token="admin-token"), Bounds(100, (), ("/",)))
+    assert "workspace (listed without object_type): /" in found.summary and "5f2a9c1e7b3d4a60" in found.text
 
 
 def fitted(tmp_path, **existing):

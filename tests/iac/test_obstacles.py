@@ -7,8 +7,9 @@ from contextlib import suppress
 import pytest
 
 from assumed import assumed, init, repository
+from fake_databricks import SetupError
 from reports import report_of
-from support import REQUIRED, SCHEMA, check, module, write
+from support import REQUIRED, SCHEMA, check, command, module, write
 
 
 def test_one_message_names_all_the_obstacles(tmp_path):
@@ -57,6 +58,35 @@ def test_variables_and_aliases_alone_are_named_together(tmp_path):
     schema = SCHEMA.replace("{\n", "{\n  provider = databricks.one\n")
     done = check("m", cwd=write(tmp_path, {"m/main.tf": f'{aliased}{schema}variable "team" {{}}'}))
     assert done.returncode == 2 and "m has 2 obstacles:" in done.stderr and "--assume m" in done.stderr, done.output
+
+
+@pytest.mark.parametrize(
+    ("more", "obstacle", "code"),
+    [
+        ('data "databricks_mws_workspaces" "all" {}', "does not have data.databricks_mws_workspaces", 1),
+        ('terraform { required_version = "< 1.0" }', "required_version is < 1.0", 2),
+        ('module "far" { source = "git::file:///no/such/repository" }', "cannot load this module", 2),
+    ],
+)
+def test_what_else_stops_a_check_is_named_with_the_missing_variables(tmp_path, more, obstacle, code):
+    module(tmp_path / "m", SCHEMA, 'variable "team" {}', more)
+    done = check("m", "--provider", "builtin", cwd=tmp_path)
+    assert done.returncode == code and "m has 2 obstacles" in done.output, done.output
+    assert obstacle in done.output and "required variable: team." in done.output
+
+
+def test_a_variable_of_one_plan_is_not_called_missing(tofu, tmp_path):
+    deployment = tofu(module(tmp_path, SCHEMA, 'variable "given" {}', 'variable "team" {}'))
+    with pytest.raises(SetupError, match=r"required variable: team\."):
+        deployment.plan(variables={"given": 1})
+
+
+def test_a_deployment_is_not_offered_assumptions_and_uses_none(fake_workspace, tmp_path):
+    module(tmp_path / "m", SCHEMA, 'resource "aws_s3_bucket" "b" {}')
+    write(tmp_path, {"m/.tofu-harness/providers.hcl": 'stand_in = ["aws"]'})
+    done = command("tofu-harness", "plan", "m", "--state-dir", "state", cwd=tmp_path, **fake_workspace.env)
+    assert done.returncode == 2 and "--allow-provider hashicorp/aws" in done.stderr, done.output
+    assert "--assume" not in done.output
 
 
 def test_a_provider_that_is_only_declared_is_no_obstacle_and_is_not_installed(tmp_path):
@@ -224,6 +254,14 @@ REMOVED = """
       }
     }
 """
+ENCRYPTION = """
+    key_provider "pbkdf2" "k" {
+      passphrase = "a passphrase for this test"
+      iterations = 200000
+    }
+    method "aes_gcm" "m" { keys = key_provider.pbkdf2.k }
+    state { method = method.aes_gcm.m }
+"""
 PROFILES = {
     ".databrickscfg": "[DEFAULT]\nhost = DECOY\ntoken = secret\n[decoy]\nhost = DECOY\ntoken = secret\n",
     ".aws/config": "[profile decoy]\nendpoint_url = DECOY\ncredential_process = touch TRACES/aws\n",
@@ -263,6 +301,36 @@ def test_nothing_real_is_touched(decoy, tmp_path):
     init("v1", *given, **surroundings)
     report_of("v1", "v2", **surroundings)
     assert decoy.touched() == (0, [])
+
+
+def test_no_override_file_undoes_those_of_the_harness(decoy, tmp_path):
+    state = """
+        data "terraform_remote_state" "r" {
+          provider = terraform
+          backend  = "http"
+          config   = { address = "DECOY", retry_max = 0 }
+        }
+    """
+    text = aimed_at(decoy, tmp_path, state)
+    for folder, name in (("late", "z_override.tf"), ("twin", "tofu_harness_stand_in_override.tofu")):
+        write(module(tmp_path / folder, SCHEMA, text), {name: text})
+    report_of("late", "twin", "--assume", cwd=tmp_path)
+    assert decoy.touched() == (0, [])
+
+
+def test_what_the_stand_in_made_is_never_left_to_the_real_provider(tofu, tmp_path):
+    state_file = tmp_path / "state"
+    first = module(tmp_path / "v1", SCHEMA, 'resource "null_resource" "n" {}')
+    tofu(first, assume=True, state_file=state_file).apply(verify=False)
+    with pytest.raises(SetupError, match="a stand-in made up for hashicorp/null"):
+        tofu(module(tmp_path / "v2", SCHEMA), state_file=state_file)
+
+
+def test_a_provider_that_only_a_hidden_state_uses_still_destroys_its_objects(tofu, tmp_path):
+    first = module(tmp_path / "v1", 'resource "null_resource" "n" {}')
+    deployment = tofu(first, environment={"TF_ENCRYPTION": ENCRYPTION})
+    deployment.apply(verify=False)
+    assert deployment.use(module(tmp_path / "v2", 'provider "null" {}')).plan().counts == "+0 ~0 -1"
 
 
 def test_the_decoy_notices_what_the_user_has_allowed(decoy, tmp_path):

@@ -1,10 +1,13 @@
 """This module leads one version's copy through the guards, and gives it its assumptions on the way."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
 from fake_databricks.core.errors import SetupError
+from tofu_harness.errors import CheckFailed
 from tofu_harness.module import guards, obstacles, overrides
+from tofu_harness.module.block import Block
 from tofu_harness.module.configuration import DATABRICKS, NO_SOURCE, OLD_SOURCE, Configuration
 from tofu_harness.module.provider_blocks import ProviderBlocks
 from tofu_harness.module.variable_values import automatic_files, values_in
@@ -18,7 +21,10 @@ if TYPE_CHECKING:
 
 
 class Guarding:
-    """Each module is given to `begin` as it is copied. That makes it safe to load, and only `finish` safe to plan."""
+    """Each module is given to `begin` as it is copied. That makes it safe to load, and only `finish` safe to plan.
+
+    `could_assume` says whether `--assume` is of any use here, and `is_state_hidden` that only tofu can read the state.
+    """
 
     def __init__(
         self,
@@ -27,6 +33,8 @@ class Guarding:
         tool: Tool,
         *,
         is_real: bool,
+        could_assume: bool,
+        is_state_hidden: bool,
         assumer: "Assumer | None",
     ) -> None:
         self._allow_providers = allow_providers
@@ -34,7 +42,10 @@ class Guarding:
         self._tool = tool
         self.warnings: list[str] = []
         self._is_real = is_real
+        self._could_assume = could_assume
+        self._is_state_hidden = is_state_hidden
         self._assumer = assumer
+        self._is_finished = False
         self.written_variables_file = assumer.written.variables_file if assumer else None
         self.provider_blocks = ProviderBlocks()
         self.stood_in: set[str] = set()
@@ -52,11 +63,16 @@ class Guarding:
 
     def _drop_unmet_tool_version(self, module: Configuration) -> None:
         """Most modules mean Terraform's versions, which are not OpenTofu's."""
+        for settings, wanted in self._unmet_tool_versions(module):
+            settings.remove("required_version")
+            self.warnings.append(f"{module.shown} asks for the version {wanted}; {self._tool} runs instead")
+
+    def _unmet_tool_versions(self, module: Configuration) -> Iterator[tuple[Block, str]]:
         for settings in module.blocks("terraform"):
             wanted = settings.value("required_version")
-            if isinstance(wanted, str) and not allows([wanted], self._tool.version):
-                settings.remove("required_version")
-                self.warnings.append(f"{module.shown} asks for the version {wanted}; {self._tool} runs instead")
+            with suppress(SetupError):  # Tofu names the line of a constraint that is none.
+                if isinstance(wanted, str) and not allows([wanted], self._tool.version):
+                    yield settings, wanted
 
     def finish(self, copy: WorkingCopy, given_variables: Collection[str], state: StateFile) -> "InForce | None":
         """Raises one SetupError for all the obstacles, if any of them could touch something real."""
@@ -72,26 +88,41 @@ class Guarding:
             hand_to_stand_in(copy, self.stood_in)
         if dangers := self._dangers(copy, self.stood_in):
             self._refuse([*dangers, *self._lacks(copy, given_variables)], copy)
+        if made_up := sorted(state.stood_in_providers() - self.stood_in):
+            raise SetupError(
+                f"{copy.root.shown}: the state has what a stand-in made up for {', '.join(made_up)}, and the real "
+                "provider would take that for real. Destroy it first, with the version and the assumptions that made it"
+            )
         for module in copy.modules.values():
             if not self._is_real:
                 guards.remove_own_destination(module, self.provider_blocks)
             module.save()
+        self._is_finished = True
         return in_force
 
     def refuse_if_lacking(self, copy: WorkingCopy, given_variables: Collection[str]) -> None:
         if lacks := self._lacks(copy, given_variables):
             self._refuse(lacks, copy)
 
-    def refuse_with(self, error: SetupError, copy: WorkingCopy, given_variables: Collection[str]) -> NoReturn:
-        """This is for a copy whose children cannot be fetched. What else is in the way is named too."""
-        if not self._assumer and (dangers := self._dangers(copy, self._unused_providers(copy))):
-            self._refuse([*dangers, *self._lacks(copy, given_variables), str(error)], copy)
-        raise error
+    def refuse_with(
+        self, error: SetupError | CheckFailed, copy: WorkingCopy, given_variables: Collection[str]
+    ) -> NoReturn:
+        """This is for a copy that cannot be fetched, wired or loaded. What else is in the way is named too."""
+        if self._assumer and not self._is_finished:
+            raise error  # What the assumptions would have cleared away is not known yet.
+        dangers = [] if self._is_finished else self._dangers(copy, self._unused_providers(copy))
+        others = [*dangers, *self._lacks(copy, given_variables)]
+        if not others:
+            raise error
+        kind = SetupError if isinstance(error, SetupError) else CheckFailed
+        raise kind(self._message([*others, str(error)], copy)) from None
 
     def _unused_providers(self, copy: WorkingCopy) -> set[str]:
-        """A test file may call a module that uses one."""
+        """A test file or a hidden state may use one unseen, so the harmless ones are then kept."""
         modules = copy.modules.values()
-        kept = {DATABRICKS, OLD_SOURCE, NO_SOURCE, *(guards.HARMLESS_PROVIDERS if copy.has_test_files else ())}
+        kept = {DATABRICKS, OLD_SOURCE, NO_SOURCE}
+        if copy.has_test_files or self._is_state_hidden:
+            kept.update(guards.HARMLESS_PROVIDERS)
         declared = {source for module in modules for source in module.providers()} - kept
         if declared:
             declared -= {source for module in modules for source in module.providers_in_use()}
@@ -107,4 +138,16 @@ class Guarding:
         return obstacles.lacks_in(copy, {*given_variables, *values_in(files)})
 
     def _refuse(self, found: list[str], copy: WorkingCopy) -> NoReturn:
-        raise obstacles.refusal(found, copy.root.shown, self._assumer.written.folder if self._assumer else None)
+        versions = [
+            f"{module.shown}: required_version is {wanted}, which {self._tool} does not meet"
+            for module in copy.modules.values()
+            for _, wanted in self._unmet_tool_versions(module)
+        ]
+        raise SetupError(self._message([*found, *versions], copy))
+
+    def _message(self, found: list[str], copy: WorkingCopy) -> str:
+        message = obstacles.describe(found, copy.root.shown)
+        if not self._could_assume or (self._assumer and self._assumer.invents):
+            return message
+        folder = self._assumer.written.folder if self._assumer else None
+        return f"{message}\n{obstacles.offer_to_assume(copy.root.shown, folder)}"

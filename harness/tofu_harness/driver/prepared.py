@@ -14,6 +14,7 @@ from tofu_harness.driver.guarding import Guarding
 from tofu_harness.driver.source import write_module
 from tofu_harness.driver.target import Target
 from tofu_harness.driver.variables import VariableFiles, Variables
+from tofu_harness.errors import CheckFailed
 from tofu_harness.module.places import Places
 from tofu_harness.module.requirements import LOCK_FILE
 from tofu_harness.module.shadow import Shadow
@@ -36,6 +37,7 @@ _REAL_GRACE_SECONDS = 300
 _RARE_COLLECTIONS = {"GOGC": "400"}
 """Tofu and the provider live for a moment, and gain little by collecting garbage."""
 _CHANGES_WHAT_GET_LOADS = ("TF_DATA_DIR", "TF_VAR_", "TF_CLI_ARGS")
+_HIDES_THE_STATE = ("TF_ENCRYPTION", "TF_WORKSPACE")
 
 
 class SharedSettings(NamedTuple):
@@ -75,6 +77,8 @@ class PreparedVersion:
             settings.allow_provisioners,
             settings.tool,
             is_real=settings.target.real,
+            could_assume=bool(settings.target.fake) and not isinstance(source, Contract),
+            is_state_hidden=any(name in settings.environment for name in _HIDES_THE_STATE),
             assumer=assumer,
         )
         self._surveyed_with: list[str] | None = None
@@ -95,14 +99,19 @@ class PreparedVersion:
         self.flags_to_load = self._variable_flags_to_load(variables)
         """Every command that loads the module without planning it needs these."""
         self._from_environment = _variables_in(environment)
-        self._given_variables = {*self._from_environment, *settings.variable_files.given_names()}
+        self._always_given = {*self._from_environment, *settings.variable_files.given_names()}
+        self._given_variables = {*self._always_given, *variables}
+        """These are the names that have a value in the latest command."""
         if self.copy.needs_get:
-            self._get_child_modules(environment, variables)
-        self.in_force = self._guarding.finish(self.copy, {*self._given_variables, *variables}, settings.state)
+            self._get_child_modules(environment)
+        self.in_force = self._guarding.finish(self.copy, self._given_variables, settings.state)
         """These are the version's assumptions, if it has any."""
         self.stood_in = self._guarding.stood_in
         self.old_sources = self._guarding.old_sources
-        self._wire(scratch, environment, cleanup, assumer.surroundings if assumer else None)
+        try:
+            self._wire(scratch, environment, cleanup, assumer.surroundings if assumer else None)
+        except (SetupError, CheckFailed) as error:
+            self._guarding.refuse_with(error, self.copy, self._given_variables)
 
     def _wire(
         self, scratch: Path, environment: Mapping[str, str], cleanup: ExitStack, surroundings: "Surroundings | None"
@@ -153,6 +162,7 @@ class PreparedVersion:
         return WorkingCopy(source, shadow, self._guarding.begin, shown=shown, reads_tofu_files=reads_tofu_files)
 
     def variable_flags(self, values: Variables) -> list[str]:
+        self._given_variables = {*self._always_given, *values}
         files = self._settings.variable_files
         assumed = []
         if self.in_force:
@@ -161,9 +171,9 @@ class PreparedVersion:
             assumed = files.for_assumptions(self.copy.root, written, invented, self._from_environment)
         return files.flags(self.copy.root, values, assumed)
 
-    def refuse_if_lacking(self, variables: Collection[str]) -> None:
+    def refuse_if_lacking(self) -> None:
         """Raises one SetupError for all the variables and provider blocks that nobody has given."""
-        self._guarding.refuse_if_lacking(self.copy, {*self._given_variables, *variables})
+        self._guarding.refuse_if_lacking(self.copy, self._given_variables)
 
     def _variable_flags_to_load(self, variables: Variables) -> list[str]:
         if not self.copy.needs_get or not capabilities.takes_variables_to_load(self._settings.tool):
@@ -173,16 +183,13 @@ class PreparedVersion:
         written = self._guarding.written_variables_file
         return self._settings.variable_files.flags(self.copy.root, values, [written.absolute()] if written else [])
 
-    def _get_child_modules(self, own_environment: Mapping[str, str], variables: Variables) -> None:
+    def _get_child_modules(self, own_environment: Mapping[str, str]) -> None:
         """Only this step has the user's environment, since Git and registries need their credentials."""
         environment = {
             name: value for name, value in os.environ.items() if not name.startswith(_CHANGES_WHAT_GET_LOADS)
         }
         environment |= {name: value for name, value in own_environment.items() if name.startswith("TF_VAR_")}
-        try:
-            self._load(["get"], environment | process.QUIET)
-        except SetupError as error:
-            self._guarding.refuse_with(error, self.copy, {*self._given_variables, *variables})
+        self._load(["get"], environment | process.QUIET)
         self.copy.add_what_get_found()
 
     def _load(self, arguments: list[str], environment: Mapping[str, str]) -> str:
@@ -191,7 +198,8 @@ class PreparedVersion:
         done = process.run(command, cwd=self.copy.folder, env=self._at_stable_path(environment), timeout=self._timeout)
         if done.returncode:
             reason = quoted_values.remove_from_text(done.stderr).strip()
-            raise SetupError(f"{self.copy.root.shown}: {tool} cannot load this module:\n{reason}")
+            error = SetupError(f"{self.copy.root.shown}: {tool} cannot load this module:\n{reason}")
+            self._guarding.refuse_with(error, self.copy, self._given_variables)
         return done.stdout
 
     def _at_stable_path(self, environment: Mapping[str, str]) -> dict[str, str]:

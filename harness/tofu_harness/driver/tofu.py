@@ -388,8 +388,8 @@ class Tofu:
         if done.returncode == 0 or (is_own_plan and self._found_changes(done)):
             return done
 
-        if any(map(events.is_about_a_lack, errors)):
-            self._version.refuse_if_lacking(self.variables)
+        if not any_type and any(map(events.is_about_a_lack, errors)):
+            self._version.refuse_if_lacking()
         self._version.init()  # If tofu cannot load the module at all, this raises the clearer error.
         printed = quoted_values.remove_from_text(done.stderr.strip() or done.stdout.strip())
         output = "\n".join(map(wrong_host.with_hints, list(map(self.assuming.describe, errors)) or [printed]))

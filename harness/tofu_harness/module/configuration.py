@@ -18,7 +18,7 @@ OLD_SOURCE = "databrickslabs/databricks"
 NO_SOURCE = "hashicorp/databricks"
 """This is what tofu takes a provider named `databricks` for, if it is given no source."""
 REMOTE_STATE = "terraform_remote_state"
-_PART_OF_TOFU = ("hashicorp/terraform", "terraform.io/builtin/terraform")
+PART_OF_TOFU = ("hashicorp/terraform", "terraform.io/builtin/terraform")
 _MODES_WITH_A_PROVIDER = ("resource", "data", "ephemeral", "action")
 _PROVIDER_FUNCTION = re.compile(r"\bprovider::([\w-]+)::")
 _PRIMITIVE_TYPES = ("string", "number", "bool")
@@ -119,11 +119,14 @@ class Configuration:
         return sources
 
     def add_file(self, name: str, text: str) -> None:
-        """Adds a file of the harness's own to a copy. An override file must be added after all the others."""
+        """Adds a file of the harness's own to a copy. An override file wins over all that are there."""
         path = self.folder / name
-        if path in self.files:
+        last_override = max((each.name for each in self.files if _is_override(each)), default="")
+        if _is_override(path) and last_override >= name:
+            path = self.folder / f"{last_override}.{name}"  # Tofu applies them in the order of their names.
+        if path in self.files or path.with_suffix(".tofu") in self.files:
             raise SetupError(f"{self.shown / name}: the harness needs this name for a file of its own")
-        self.files[path] = parse_native(text.encode(), self.shown / name)
+        self.files[path] = parse_native(text.encode(), self.shown / path.name)
         self._sources = self._read_sources()
 
     def bodies(self, kind: str, labels: int = 0) -> list[Body]:
@@ -172,7 +175,7 @@ class Configuration:
             constraints = needed.setdefault(self.source_of(name), [])
             if version:
                 constraints.append(str(version))
-        return {source: constraints for source, constraints in needed.items() if source not in _PART_OF_TOFU}
+        return {source: constraints for source, constraints in needed.items() if source not in PART_OF_TOFU}
 
     def local_names_of(self, sources: Collection[str]) -> list[str]:
         """Returns what this module calls these providers."""

@@ -4,11 +4,11 @@ import shlex
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from fake_databricks.core.errors import SetupError
 from tofu_harness.module.configuration import (
     DATABRICKS,
     NO_SOURCE,
     OLD_SOURCE,
+    PART_OF_TOFU,
     REMOTE_STATE,
     Configuration,
     short_source,
@@ -47,7 +47,7 @@ def dangers_in(
                     f"destroys. To run it all the same, pass --allow-provider {source}"
                 )
         for use in module.provider_uses():
-            if use.type.name == REMOTE_STATE and use.provider not in stood_in:
+            if use.type.name == REMOTE_STATE and (use.provider in PART_OF_TOFU or use.provider not in stood_in):
                 address = ".".join(use.declaration.labels)
                 dangers.append(f"{module.shown}: data.{address} is refused: it would read real state")
         for owner, kind in () if allow_provisioners else provisioners_in(module):
@@ -69,21 +69,22 @@ def lacks_in(copy: WorkingCopy, given_variables: Collection[str]) -> list[str]:
     return lacks
 
 
-def refusal(obstacles: Sequence[str], module: Path, assumptions: Path | None) -> SetupError:
+def describe(obstacles: Sequence[str], module: Path) -> str:
+    if len(obstacles) == 1:
+        return obstacles[0]
+    items = ("- " + obstacle.replace("\n", "\n  ") for obstacle in obstacles)
+    return "\n".join([f"{module} has {len(obstacles)} obstacles:", *items])
+
+
+def offer_to_assume(module: Path, assumptions: Path | None) -> str:
     """`assumptions` is the folder from which the module already has some."""
     path = shlex.quote(str(module))
-    if len(obstacles) == 1:
-        lines = [*obstacles]
-    else:
-        lines = [f"{module} has {len(obstacles)} obstacles:", *(f"- {obstacle}" for obstacle in obstacles)]
     if assumptions:
-        lines.append(
+        return (
             f"Nothing is invented beyond what {assumptions} says, unless you pass --assume. "
             f"`tofu-harness init {path}` shows what it lacks."
         )
-    else:
-        lines.append(
-            f"To check the module as it stands, touching nothing real, run `tofu-harness check --assume {path}`. "
-            f"`tofu-harness init {path}` writes down what that assumes."
-        )
-    return SetupError("\n".join(lines))
+    return (
+        f"To check the module as it stands, touching nothing real, run `tofu-harness check --assume {path}`. "
+        f"`tofu-harness init {path}` writes down what that assumes."
+    )

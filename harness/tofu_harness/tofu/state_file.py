@@ -10,6 +10,8 @@ from tofu_harness.module.configuration import DATABRICKS, TypeName, short_source
 from tofu_harness.tofu.state import Resource
 
 _TOFUS_OWN_PROVIDER = "terraform.io/builtin/terraform"
+STAND_IN_ADDRESS = "tofu_harness_address"
+"""Each object of the stand-in has this attribute, and no other object does."""
 _PROVIDER_SOURCE = re.compile(r'provider\["(.*?)"\]')
 
 
@@ -25,6 +27,14 @@ class StateFile:
     def providers(self) -> set[str]:
         """Returns the sources of the providers that the state needs, such as `databricks/databricks`."""
         return {_provider_source(entry) for entry in self._entries()} - {_TOFUS_OWN_PROVIDER}
+
+    def stood_in_providers(self) -> set[str]:
+        """Returns the sources for which the stand-in has made an object of this state."""
+        return {
+            _provider_source(entry)
+            for entry in self._entries()
+            if any(STAND_IN_ADDRESS in instance.get("attributes", ()) for instance in entry["instances"])
+        }
 
     def databricks_types(self) -> set[TypeName]:
         """Returns the types of the Databricks resources and data sources in the state."""

@@ -135,6 +135,21 @@ def test_a_mistake_leaves_nothing_behind():
     assert workspace.add_existing(EVERYTHING) == Workspace({"cloud": "aws"}).add_existing(EVERYTHING)
 
 
+def test_a_mistake_puts_a_replaced_object_back_in_its_place():
+    policies = [{"policy_id": name, "name": name} for name in ("A", "B")]
+    workspace = Workspace({"existing": {"cluster_policies": policies}})
+    before = list(workspace.services["cluster-policies"].ids())
+    with pytest.raises(SetupError):
+        workspace.add_existing({"cluster_policies": [{"policy_id": "C", "name": "A"}], "permissions": [{}]})
+    assert list(workspace.services["cluster-policies"].ids()) == before
+
+
+def test_a_user_joins_a_group_that_is_there_by_its_id():
+    with FakeDatabricks({"existing": {"groups": [{"id": 44, "displayName": "analysts"}]}}) as fake:
+        fake.workspace.add_existing({"users": [{"id": 45, "userName": "new@example.com", "groups": [{"value": 44}]}]})
+        assert [member.value for member in fake.client().groups.get("44").members] == ["45"]
+
+
 def test_a_store_keeps_what_was_added_until_a_reset(tmp_path):
     listed = {service: [entry] for service, entry in BY_ID.items()}
     with KeptFake(tmp_path / "state", {"existing": listed}) as fake:

@@ -8,10 +8,11 @@ from tofu_harness.module.configuration import REMOTE_STATE, Configuration, TypeN
 from tofu_harness.module.expressions import Body, ListOf, dotted
 from tofu_harness.module.nested_blocks import META_BLOCKS, argument_name
 from tofu_harness.module.working_copy import WorkingCopy
+from tofu_harness.tofu.state_file import STAND_IN_ADDRESS
 from tofu_harness.usage.model import Sign, Usage
 from tofu_harness.usage.tracing import MODES, Trace, bodies_in
 
-ADDRESS = "tofu_harness_address"
+ADDRESS = STAND_IN_ADDRESS
 """The protocol does not say which block a call is for, so each block is given this argument."""
 REMOTE_STATE_SOURCE = "hashicorp/tofu-harness"
 """Remote state is tofu's own data source. It is handed to a provider of this name, which only the stand-in serves."""
