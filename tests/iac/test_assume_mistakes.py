@@ -269,3 +269,56 @@ def test_a_failing_default_an_unread_override_and_a_check_of_an_invented_value_a
     assert f"{HINT}: aws_s3_bucket.b.arn = " in findings["tofu-check-block"]["message"] and len(report["findings"]) == 3
     assert "aws_s3_bucket.b.anr" in findings["stand-in-override-unused"]["message"]
     assert assumed(report, "variable")["var.zones"]["reason"] == "the plan fails while it is empty"
+
+
+def test_what_is_invented_for_a_look_up_hides_no_mistake_in_its_use(tmp_path):
+    blocks = """
+        data "aws_subnets" "all" { names = ["a"] }
+        locals {
+          filtered = [for id in data.aws_subnets.all.ids : id if lenght(id) > 0]
+          indexed  = data.aws_subnets.all.arn[0]
+          off      = [for id in data.aws_subnets.all.ids : id if false][0]
+          right    = [for item in data.aws_subnets.all.items : try(item.name, item[0])]
+        }
+    """
+    module(tmp_path / "m", SCHEMA, blocks)
+    failure = failure_of(report_of("m", "--assume", cwd=tmp_path, code=1))
+
+    failed = [
+        name for name in ("filtered", "indexed", "off", "right") if place_of(name, "m/main.tf", tmp_path) in failure
+    ]
+    assert failed == ["filtered", "indexed", "off"], failure
+
+
+@pytest.mark.parametrize("misspelt", ["each.value.nmae", "local.settings.nmae"])
+def test_no_assumed_value_is_blamed_for_an_attribute_that_cannot_be_there(tmp_path, misspelt):
+    blocks = """
+        variable "teams" { type = map(object({ name = string })) }
+        variable "extra" { default = [] }
+        locals { settings = { name = var.extra } }
+        resource "databricks_group" "team" {
+          for_each     = var.teams
+          display_name = MISSPELT
+        }
+    """
+    module(tmp_path / "m", blocks.replace("MISSPELT", misspelt))
+    report = report_of("m", "--assume", cwd=tmp_path, code=1)
+
+    failure = failure_of(report)
+    assert '"nmae"' in failure and HINT not in failure
+    assert list(assumed(report, "variable")) == ["var.teams"]
+
+
+def test_a_reference_in_quotes_is_not_taken_for_a_name(tmp_path):
+    names = {
+        "group": "databricks_group.team.display_name",
+        "catalog": "local",
+        "scope": "var.scope",
+        "notebook": "/Shared/other",
+        "looked_up": "archive",
+    }
+    module(tmp_path / "m", MADE, NAMING.format(**names), 'variable "scope" {}')
+    refusals = report_of("m", "--assume", cwd=tmp_path, code=1)["refusals"]
+
+    assert [each["address"] for each in refusals] == ["databricks_grant.read", "databricks_secret.key"]
+    assert all("a reference in quotes" in each["message"] for each in refusals)

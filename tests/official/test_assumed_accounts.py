@@ -2,8 +2,9 @@
 
 import pytest
 
-from assumed import assumed, copy_of, init, replace_in, step
+from assumed import assumed, copy_of, failure_of, init, replace_in, step
 from reports import report_of
+from support import module
 
 MODULES = {
     "aws-account": ("aws", {"databricks.mws": "account", "databricks.workspace": "workspace"}),
@@ -34,3 +35,27 @@ def test_a_misspelt_look_up_of_the_modules_own_group_fails(tmp_path):
     replace_in(folder / "main.tf", 'display_name = "platform admins"', 'display_name = "data enginers"')
     [refusal] = report_of("aws-account", "--assume", cwd=tmp_path, code=1)["refusals"]
     assert (refusal["rule"], refusal["address"]) == ("assumed-name-is-own", "data.databricks_group.admins")
+
+
+def test_a_notebooks_source_is_invented_and_can_be_written_down(tmp_path):
+    notebook = 'resource "databricks_notebook" "n" {\n source = var.file\n path = "/Shared/n"\n}'
+    module(tmp_path / "m", 'variable "file" {}', notebook)
+    init("m", cwd=tmp_path)
+
+    assert step(report_of("m", cwd=tmp_path), "apply")["summary"] == "+1 ~0 -0"
+    assert not list((tmp_path / "m").glob("*.py"))
+
+
+def test_the_name_of_what_is_looked_up_is_not_taken_for_an_id(tmp_path):
+    blocks = """
+        data "databricks_cluster_policy" "small" { name = "small" }
+        resource "databricks_permissions" "use" {
+          cluster_policy_id = data.databricks_cluster_policy.small.name
+          access_control {
+            group_name       = "users"
+            permission_level = "CAN_USE"
+          }
+        }
+    """
+    module(tmp_path / "m", blocks)
+    assert "Cluster policy small does not exist" in failure_of(report_of("m", "--assume", cwd=tmp_path, code=1))

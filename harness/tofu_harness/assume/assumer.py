@@ -18,7 +18,7 @@ from tofu_harness.assume.other_providers import Lifted
 from tofu_harness.assume.policies import policy_definition
 from tofu_harness.assume.second_thoughts import SecondThoughts
 from tofu_harness.assume.surroundings import Surroundings
-from tofu_harness.assume.variables import Invented, Variables
+from tofu_harness.assume.variables import Invented, Variables, add_notebook_if_named
 from tofu_harness.invent.blanks import World
 from tofu_harness.module.configuration import REMOTE_STATE
 from tofu_harness.module.hcl_text import to_hcl
@@ -71,6 +71,7 @@ class Assumer:
         """Reads a whole copy before any guard has edited it, adds the caller, and takes the provisioners out."""
         written = self.written
         written_values = values_in([written.variables_file] if written.variables_file else [])
+        add_notebook_if_named(copy.root, written_values)
         trace = trace_all(copy)
         invention = self._invent_variables(copy, trace, {*given, *written_values})
         variables = invention.invented if invention else {}
@@ -114,6 +115,7 @@ class Assumer:
         values = to_hcl([each.value for each in variables.invented.values()])
         self.surroundings.own.invented_words = set(_INVENTED_WORD.findall(values))
         self.surroundings.own.note_references(map(trace.names_in, copy.modules.values()))
+        self.surroundings.own.note_declarations(copy.modules.values())
         self.surroundings.policy_definition = policy_definition(copy, trace, self.world)
         return variables
 

@@ -8,13 +8,13 @@ from fake_databricks.core.json_objects import Json
 from tofu_harness.assume.folder import FOLDER, PROVIDERS_FILE
 from tofu_harness.module.block import Block
 from tofu_harness.module.configuration import Configuration
-from tofu_harness.module.expressions import Body, Expression
+from tofu_harness.module.expressions import Body, Expression, ListOf, Literal, Loop, Name, ObjectOf
 from tofu_harness.module.hcl_text import to_hcl
 from tofu_harness.module.native_syntax import parse_expression
 from tofu_harness.module.places import Place, Places
 from tofu_harness.module.working_copy import WorkingCopy
 from tofu_harness.tofu import events
-from tofu_harness.usage.expressions import Reader
+from tofu_harness.usage.expressions import names_read_by
 from tofu_harness.usage.model import Usage
 from tofu_harness.usage.tracing import Trace
 
@@ -23,6 +23,7 @@ _NO_VALUE_CAUSES = re.compile(
     "|Invalid (resource type|data source|reference)|Value for unconfigurable|Too many|Not enough function"
 )
 _LACKS_A_BLOCK = re.compile(r"Insufficient (?P<kind>\w+) blocks")
+_LACKS_A_FIELD = re.compile(r'does not have an attribute named "(?P<name>[^"]+)"')
 _VALIDATION_RULE = re.compile(r"checked by the validation rule at (?P<file>.+):(?P<line>[0-9]+),")
 _OF_THE_MODULE = re.compile(r"(?:var|local|module|data|path)\.|[a-z0-9]+_\w+\.[\w-]+[.\[]")
 _SHORTEST_TELLING_TEXT = 6
@@ -40,6 +41,11 @@ class AssumedValue(NamedTuple):
 class _Sources(NamedTuple):
     variables: list[str]
     attributes: list[str]
+
+
+class _OnALine(NamedTuple):
+    module: Configuration
+    expressions: list[Expression]
 
 
 class Blame:
@@ -69,7 +75,7 @@ class Blame:
 
     def argument_at(self, error: Json, places: Places) -> Expression | None:
         found = self._expressions_at(_place_of(error, places))
-        return found[1][0] if found else None
+        return found.expressions[0] if found else None
 
     def _behind_error(self, error: Json, place: Place) -> _Sources:
         lacking_block = _LACKS_A_BLOCK.fullmatch(error["summary"])
@@ -77,6 +83,9 @@ class Blame:
         if not found or _NO_VALUE_CAUSES.match(error["summary"]):
             return _Sources([], [])
         module, expressions = found
+        lacking_field = _LACKS_A_FIELD.search(error.get("detail", ""))
+        if lacking_field and lacking_field["name"] in self._trace_of(module, expressions).absent_fields():
+            return _Sources([], [])
         traversals = [each["traversal"] for each in error.get("snippet", {}).get("values", ())]
         return self._behind(module, _parts_named(traversals) or expressions)
 
@@ -92,17 +101,19 @@ class Blame:
         hints = [self._about_variable(name) for name in sources.variables if name in self._variables()]
         return [*hints, *map(self._about_attribute, sorted(sources.attributes))][:_MAX_HINTS]
 
-    def _behind(self, module: Configuration, expressions: list[Expression]) -> _Sources:
+    def _trace_of(self, module: Configuration, expressions: list[Expression]) -> Trace:
         trace = Trace(self._copy)
         for expression in expressions:
             trace.read_one(module, expression)
+        return trace
+
+    def _behind(self, module: Configuration, expressions: list[Expression]) -> _Sources:
+        trace = self._trace_of(module, expressions)
         names = [trace.names_in(each) for each in self._copy.modules.values()]
         attributes = [key for key in list(self._attributes) if any(_reads(each, key) for each in names)]
         return _Sources(sorted(trace.variables), attributes)
 
-    def _expressions_at(
-        self, place: Place, block_kind: str | None = None
-    ) -> tuple[Configuration, list[Expression]] | None:
+    def _expressions_at(self, place: Place, block_kind: str | None = None) -> _OnALine | None:
         """Gives the argument on a line, with each `for_each` around it that it uses.
 
         With `block_kind`, a resource begins on that line, and this gives what its blocks of that kind repeat over.
@@ -114,7 +125,7 @@ class Blame:
                         expressions = _repeated_over(file, place.line, block_kind)
                     else:
                         expressions = file.templates_on(place.line) or _on_line(file.body(), place.line)
-                    return (module, expressions) if expressions else None
+                    return _OnALine(module, expressions) if expressions else None
         return None
 
     def _about_variable(self, name: str) -> str:
@@ -150,16 +161,15 @@ def _on_line(body: Body, line: int) -> list[Expression]:
         found += filter(None, [body.value("condition")])
     found += [expression for block in body.blocks for expression in _on_line(block, line)]
     iterator = body.labels[0] if body.kind == "dynamic" and body.labels else "each"
-    if (collection := body.value("for_each")) and _refers_to(iterator, found):
-        found.append(collection)
+    if (collection := body.value("for_each")) and iterator in names_read_by(found).fields:
+        found.append(_repeated(ListOf(tuple(found)), iterator, collection))
     return found
 
 
-def _refers_to(name: str, expressions: list[Expression]) -> bool:
-    reader = Reader({})
-    for expression in expressions:
-        reader.read(expression, Usage())
-    return name in reader.names.fields
+def _repeated(expression: Expression, iterator: str, collection: Expression) -> Loop:
+    """Spells a `for_each` out as a loop, so that a trace sees what is read of each element."""
+    entry = ObjectOf(((Literal("key"), Name("key")), (Literal("value"), Name("value"))))
+    return Loop(None, iterator, Loop("key", "value", collection, entry), expression)
 
 
 def _parts_named(traversals: list[str]) -> list[Expression]:

@@ -1,20 +1,16 @@
-"""This module reads the values that a module's authors give as examples, and tells a real one from a placeholder."""
+"""This module reads the values that a module's authors give as examples."""
 
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tofu_harness.assume.placeholders import has_placeholder
 from tofu_harness.module.variable_values import Computed, values_in
 
 _PLACES = ("*tfvars*", "*/*tfvars*", "example*/*/*tfvars*")
 _EXAMPLE = re.compile(r"example|sample|templ|\.tm?pl|\.dist", re.IGNORECASE)
 """Any other variables file may hold a real deployment's secrets."""
-_PLACEHOLDER = re.compile(
-    r"<[\w\s./|-]+>|^\[[A-Z_ -]+\]$|^\{\{?\s*[A-Z_]+\s*\}?\}$|^\.{2,}$|(?i:x{4,}|\byour[_ -]|(?:change|replace)[_ -]?me"
-    r"|placeholder|^(?:todo|tbd|redacted)$|[_ -]here$)"
-)
-_A_DOCUMENT = re.compile(r"\n|</|\b(?:array|map|struct)<", re.IGNORECASE)
 
 
 class Example(NamedTuple):
@@ -39,16 +35,3 @@ def _example_files(folder: Path) -> Iterator[Path]:
             relative = path.relative_to(folder)
             if _EXAMPLE.search(str(relative)) and not relative.parts[0].startswith(".") and path.is_file():
                 yield path
-
-
-def is_placeholder(value: object) -> bool:
-    """Says whether a text asks to be filled in, as `<account id>` does."""
-    return isinstance(value, str) and bool(_PLACEHOLDER.search(value)) and not _A_DOCUMENT.search(value)
-
-
-def has_placeholder(value: object) -> bool:
-    if isinstance(value, dict):
-        return any(map(has_placeholder, (*value, *value.values())))
-    if isinstance(value, list):
-        return any(map(has_placeholder, value))
-    return is_placeholder(value)

@@ -1,6 +1,7 @@
 """This module finds which block names a thing. The provider is not told an address, so plans and states show it."""
 
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.rules import Finding, Subject
@@ -18,14 +19,14 @@ class NamingBlocks:
         self._addresses: dict[Key, str] = {}
 
     def note_plan(self, document: Json) -> None:
-        entries = [(each, each["change"]["after"]) for each in document.get("resource_changes", ())]
+        entries = [each | {"values": each["change"]["after"]} for each in document.get("resource_changes", ())]
         modules = [document.get("prior_state", {}).get("values", {}).get("root_module", {})]
         for module in modules:  # The list grows as children are found.
             modules += module.get("child_modules", ())
-            entries += [(each, each.get("values")) for each in module.get("resources", ()) if each["mode"] == "data"]
-        for entry, values in sorted(entries, key=lambda pair: (pair[0]["mode"], pair[0]["address"])):
+            entries += [each for each in module.get("resources", ()) if each["mode"] == "data"]
+        for entry in sorted(entries, key=itemgetter("mode", "address")):
             mode = "data" if entry["mode"] == "data" else "resource"
-            self._note(mode, entry["type"], entry["address"], values or {})
+            self._note(mode, entry["type"], entry["address"], entry.get("values") or {})
 
     def note_state(self, resources: Iterable[Resource]) -> None:
         """A name that comes from another resource is not known before the apply."""

@@ -7,8 +7,9 @@ from fake_databricks.core.json_objects import Json
 from tofu_harness.assume.creations import made_by
 from tofu_harness.assume.slips import is_slip
 from tofu_harness.assume.things import COVERED_URL, Key, Thing
+from tofu_harness.module.configuration import Configuration
 from tofu_harness.usage.model import Usage, merged
-from tofu_harness.usage.tracing import plain_path
+from tofu_harness.usage.tracing import locals_of, plain_path
 
 
 class OwnObjects:
@@ -25,6 +26,10 @@ class OwnObjects:
         """These go by `type.attribute`."""
         self._sources: dict[str, set[str]] = defaultdict(set)
         """This has each `type.attribute` that goes into an argument, by that argument's path."""
+        self._names_found: set[str] = set()
+        """These are the names of what the module has looked up, so they are no ids."""
+        self._declared: set[str] = {"each.key", "each.value"}
+        """These are what a reference may begin with, such as `var.team`."""
         self.invented_words: Collection[str] = ()
 
     def note_references(self, names_in_modules: Iterable[Usage]) -> None:
@@ -34,6 +39,14 @@ class OwnObjects:
                     for attribute, usage in merged([block, block.element]).fields.items():
                         for path in usage.arguments:
                             self._sources[plain_path(path)].add(f"{type_name}.{attribute}")
+
+    def note_declarations(self, modules: Iterable[Configuration]) -> None:
+        for module in modules:
+            self._declared.update(f"var.{name}" for name in module.variables())
+            self._declared.update(f"local.{name}" for name in locals_of(module))
+            self._declared.update(f"module.{name}" for name in module.sources_by_call())
+            self._declared.update(".".join(body.labels) for body in module.bodies("resource", 2))
+            self._declared.update(".".join(("data", *body.labels)) for body in module.bodies("data", 2))
 
     def note(self, type_name: str, values: Json, *, is_in_the_state: bool = False) -> None:
         for key in made_by(type_name, values):
@@ -45,6 +58,10 @@ class OwnObjects:
 
     def note_reply(self, sent: Json, reply: Json) -> None:
         self._given_out |= {text for name, text in _texts_in(reply) if name.endswith("id") and not sent.get(name)}
+
+    def note_found(self, reply: Json) -> None:
+        ids = {text for name, text in _texts_in(reply) if name.endswith("id")}
+        self._names_found |= {text for name, text in _texts_in(reply) if name.endswith("name")} - ids
 
     def makes(self, key: Key) -> bool:
         return key.name in self._names[key.kind]
@@ -62,9 +79,12 @@ class OwnObjects:
 
     def was_given_out(self, thing: Thing) -> bool:
         """If what has such an id is missing, the id is of another kind than the argument takes."""
-        return thing.text in self._given_out
+        is_a_name_for_an_id = thing.argument.endswith("_id") and thing.text in self._names_found
+        return thing.text in self._given_out or is_a_name_for_an_id
 
     def slip_problem(self, thing: Thing) -> str | None:
+        if self._is_a_quoted_reference(thing.text):
+            return f"'{thing.text}' looks like a reference in quotes, so no such {thing.key.kind} is assumed to exist."
         for written, meant in self._slips_in(thing):
             noun = "external location" if written.kind == COVERED_URL else written.kind
             return (
@@ -72,6 +92,10 @@ class OwnObjects:
                 "That looks like a slip, so it is not assumed to exist."
             )
         return None
+
+    def _is_a_quoted_reference(self, text: str) -> bool:
+        steps = text.strip("${}").partition("[")[0].split(".")
+        return any(".".join(steps[:length]) in self._declared for length in (2, 3))
 
     def _slips_in(self, thing: Thing) -> Iterator[tuple[Key, str]]:
         for key in (*thing.within, thing.key):

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from functools import lru_cache
 
 _WORD = re.compile(r"[^\W_]+")
+_NOTEBOOK_SUFFIX = re.compile(r"\.(?:py|sql|scala|r|ipynb)$")
 _CACHED_NAMES = 4096
 _SHORTEST_WORD = 3
 _SHORTEST_WITH_A_WRONG_LETTER = 5
@@ -18,6 +19,9 @@ def is_slip(written: str, meant: str, invented_words: Collection[str] = ()) -> b
     """
     if written == meant or abs(len(written) - len(meant)) > _SHORTEST_WITH_TWO_SLIPS:
         return False
+    shorter, longer = sorted((written, meant), key=len)
+    if shorter.startswith("/") and _NOTEBOOK_SUFFIX.sub("", longer) == shorter:
+        return True
     ours, theirs = _words_in(written), _words_in(meant)
     if "".join(ours) == "".join(theirs):
         return True

@@ -50,6 +50,12 @@ class Mistake(NamedTuple):
     problem: str
 
 
+class _Need(NamedTuple):
+    thing: Thing
+    type_name: str
+    host: Host
+
+
 class Surroundings:
     """These last for all the versions of a deployment. Nothing that any version makes is ever taken to exist."""
 
@@ -78,6 +84,11 @@ class Surroundings:
         with self._account.lock:
             self.own.note_reply(sent, reply)
 
+    def note_found(self, sent: Json, reply: Json) -> None:
+        with self._account.lock:
+            self.own.note_reply(sent, reply)
+            self.own.note_found(reply)
+
     def note_new_workspace(self, name: str) -> None:
         self.note_made("databricks_mws_workspaces", {"workspace_name": name})
 
@@ -95,9 +106,11 @@ class Surroundings:
         with self._account.lock:
             planned, self._planned = self._planned, []
             needs = [
-                (thing, name, host) for name, values, host in planned for thing in needs_of("resource", name, values)
+                _Need(thing, type_name, host)
+                for type_name, values, host in planned
+                for thing in needs_of("resource", type_name, values)
             ]
-            for thing, type_name, host in sorted(needs, key=lambda need: (need[0].service, need[0].key)):
+            for thing, type_name, host in sorted(needs, key=lambda need: (need.thing.service, need.thing.key)):
                 is_early = thing.service in _SUPPLIED_FIRST and not self.own.makes_any("metastore")
                 self._supply(thing, "resource", type_name, host, adds=is_early)
             for each in self._supplied:

@@ -1,26 +1,26 @@
 """This module decides which of a module's variables need a value, and gives each one."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from tofu_harness.assume.caller import leads_to_the_account
-from tofu_harness.assume.examples import Example, examples_in, has_placeholder
+from tofu_harness.assume.examples import Example, examples_in
+from tofu_harness.assume.placeholders import has_placeholder, is_gap, is_partly_filled_in, without_secrets
+from tofu_harness.assume.secrecy import may_be_secret
 from tofu_harness.invent import texts
 from tofu_harness.invent.blanks import World
-from tofu_harness.invent.values import Topic, invent, snake_case, word_for
+from tofu_harness.invent.values import NOTEBOOK_FILE, Topic, fill_gaps, invent, snake_case, word_for
 from tofu_harness.module.configuration import DATABRICKS, Configuration
 from tofu_harness.module.expressions import Body, Expression, Literal, NotConstant, constant, dotted
 from tofu_harness.module.provider_references import types_by_reference
 from tofu_harness.module.variable_values import Computed, automatic_files, values_in
 from tofu_harness.module.working_copy import WorkingCopy
 from tofu_harness.usage.model import Sign, Usage, merged
-from tofu_harness.usage.tracing import Trace
+from tofu_harness.usage.tracing import Trace, variables_of
 
-_SECRET = re.compile(
-    r"(?:^|_)(?:secret|password|passwd|token|credential|pat|key|connection_string)s?(?:_(?!name|id|arn|scope|alias|vault)|$)"
-)
 _CANNOT_BE_BLANK = re.compile(
     r"(?:data\.|provider\.)?\w+\.(?:name|display_name|bucket|location|region|(?:account|workspace|metastore)_id)"
     r"|.*\.(?:principal|user_name|group_name|url|role_arn|\w*project_id)"
@@ -55,7 +55,7 @@ class Variables:
         self._trace = trace
         self._world = world
         self._earlier = earlier
-        self._open = {body.labels[0]: body for body in root.bodies("variable", 1) if body.labels[0] not in given}
+        self._open = {name: body for name, body in variables_of(root).items() if name not in given}
         self._own_values = _defaults_of(root) | values_in(automatic_files(root.folder))
         self._usages = _with_account_hosts(copy, trace.variables)
         self._examples = examples_in(root.folder)
@@ -78,10 +78,18 @@ class Variables:
 
     def invent(self, name: str, reason: str) -> None:
         usage = self._usages[name]
-        invented = _value_for(self._open[name], usage, self._examples.get(name), reason, self._world)
-        if (earlier := self._earlier.get(name)) and _suits(earlier.value, invented.value, usage):
-            invented = invented._replace(value=earlier.value)
+        variable = self._open[name]
+        own = self._own_values.get(name)
+        if is_partly_filled_in(own) and not may_be_secret(variable):
+            topic = _topic_of(variable)
+            value = fill_gaps(without_secrets(own), is_gap, topic, usage, self._world)
+            invented = Invented(value, reason, topic.description)
+        else:
+            invented = _value_for(variable, usage, self._examples.get(name), reason, self._world)
+            if (earlier := self._earlier.get(name)) and _suits(earlier.value, invented.value, usage):
+                invented = invented._replace(value=earlier.value)
         self.invented[name] = invented
+        add_notebook_if_named(self._copy.root, invented.value)
 
     def invent_again(self) -> None:
         """Call this when the trace has learnt more."""
@@ -112,7 +120,8 @@ class Variables:
         ]
         if not fields:
             return False
-        name, _, field = min(fields, key=lambda each: self._world.cloud not in each[1])
+        of_the_cloud = [(name, key, field) for name, key, field in fields if self._world.cloud in key]
+        name, _, field = (of_the_cloud or fields)[0]
         field.signs |= Sign.REQUIRED
         self.invent(name, self.invented[name].reason)
         return True
@@ -125,12 +134,12 @@ def _optional_fields(usage: Usage) -> Iterator[tuple[str, Usage]]:
 
 def _defaults_of(module: Configuration) -> dict[str, Any]:
     defaults = {}
-    for variable in module.bodies("variable", 1):
+    for name, variable in variables_of(module).items():
         if default := variable.value("default"):
             try:
-                defaults[variable.labels[0]] = constant(default)
+                defaults[name] = constant(default)
             except NotConstant:
-                defaults[variable.labels[0]] = Computed()
+                defaults[name] = Computed()
     return defaults
 
 
@@ -195,19 +204,24 @@ def _with_account_hosts(copy: WorkingCopy, usages: Mapping[str, Usage]) -> dict[
     return usages
 
 
-def may_be_secret(variable: Body) -> bool:
-    return variable.value("sensitive") == Literal(True) or names_a_secret(variable.labels[0])
+def add_notebook_if_named(root: Configuration, value: object) -> None:
+    """No other copy gets the file, since a `fileset` would see it."""
+    path = root.folder / NOTEBOOK_FILE
+    if NOTEBOOK_FILE in str(value) and not os.path.lexists(path):
+        path.write_text("# Databricks notebook source\n")
 
 
-def names_a_secret(name: str) -> bool:
-    return bool(_SECRET.search(snake_case(name)))
-
-
-def _value_for(variable: Body, usage: Usage, example: Example | None, reason: str, world: World) -> Invented:
+def _topic_of(variable: Body) -> Topic:
     name = variable.labels[0]
     written = variable.value("description")
     description = str(written.value or "") if isinstance(written, Literal) else ""
-    value = invent(Topic(snake_case(name), word_for(name), name, description), usage, world)
+    return Topic(snake_case(name), word_for(name), name, description)
+
+
+def _value_for(variable: Body, usage: Usage, example: Example | None, reason: str, world: World) -> Invented:
+    topic = _topic_of(variable)
+    description = topic.description
+    value = invent(topic, usage, world)
     is_the_fakes_own = any(str(own) in str(value) for own in world.own_ids)
     if example and not may_be_secret(variable) and not is_the_fakes_own and _suits(example.value, value, usage):
         return Invented(example.value, "; ".join(filter(None, [reason, f"from {example.file}"])), description)

@@ -42,7 +42,7 @@ class Watcher:
                 self._surroundings.note_reply(_values(call.config), made)
             elif method == "ReadDataSource":
                 found = _values(messages.ReadDataSource.Response.FromString(reply).state)
-                self._surroundings.note_reply(_values(call.config), found)
+                self._surroundings.note_found(_values(call.config), found)
             return reply
 
         return grpc.unary_unary_rpc_method_handler(handle)

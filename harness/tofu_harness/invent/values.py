@@ -5,7 +5,7 @@ import json
 import math
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,6 +14,8 @@ from tofu_harness.invent.blanks import World, drawn, filled
 from tofu_harness.usage.model import ITEM, Sign, Usage, merged
 
 TIMESTAMP = "2030-01-01T00:00:00Z"
+NOTEBOOK_FILE = "tofu_harness_notebook.py"
+"""The provider tells a notebook's language from the name of its source. The copy is given this file."""
 _MAX_WORD_LENGTH = 16
 _PLAIN_FIELDS = ("name", "id", "key", "value", "type", "path", "url")
 _SHARED_FIELDS = ("catalog_name", "schema_name", "volume_name")
@@ -88,6 +90,21 @@ def invent(topic: Topic, usage: Usage, world: World) -> Any:
     return _scalar(topic, usage, world, kind)
 
 
+def fill_gaps(value: Any, is_gap: Callable[[Any], bool], topic: Topic, usage: Usage, world: World) -> Any:
+    """Invents only those parts of a value that are gaps."""
+    if is_gap(value):
+        return invent(topic, usage, world)
+    if isinstance(value, list):
+        element = _element(usage, ITEM)
+        return [fill_gaps(item, is_gap, topic.of_element(place), element, world) for place, item in enumerate(value)]
+    if isinstance(value, dict):
+        usages = {name: _inside(usage, merged([usage.at(name), usage.element]), name) for name in value}
+        return {
+            name: fill_gaps(item, is_gap, topic.of_field(name), usages[name], world) for name, item in value.items()
+        }
+    return value
+
+
 def _kind_by_use(topic: Topic, usage: Usage) -> Sign:
     if usage.has(Sign.LIST):
         return Sign.LIST
@@ -150,7 +167,10 @@ def _list(topic: Topic, usage: Usage, world: World) -> list[Any]:
     element = _element(usage, ITEM)
     if usage.has(Sign.REPEATS) or not usage.has(Sign.LIST):
         element.add(usage.key or Usage())
-    items = [invent(topic.of_element(position), element, world) for position in range(length)]
+    items = [
+        invent(topic.of_element(position), merged([usage.at(str(position)), element]), world)
+        for position in range(length)
+    ]
     if usage.has(Sign.REPEATS) and all(isinstance(item, str) for item in items):
         return StringSet(items)
     return items
@@ -193,6 +213,8 @@ def _text(topic: Topic, usage: Usage, world: World, meaning: object) -> str:
         document = usage.decoded
         is_read = document.fields or document.element or document.has(Sign.LIST)
         return json.dumps(invent(topic, document, world) if is_read else {})
+    if "databricks_notebook.source" in usage.arguments and not topic.is_well_named:
+        return NOTEBOOK_FILE
     if usage.has(Sign.FILE):
         return os.devnull
     if usage.has(Sign.TIMESTAMP):

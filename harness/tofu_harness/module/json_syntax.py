@@ -1,6 +1,7 @@
 """This module reads and edits configuration files in tofu's JSON syntax."""
 
 import json
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from tofu_harness.module.native_syntax import parse_expression
 
 _COMMENT_KEY = "//"
 _END_OF_TEXT = "END_OF_A_JSON_STRING"
+_COMPUTED_PART = re.compile(r"(?<!\$)\$\{|(?<!%)%\{")
 
 
 def parse_json(content: bytes, shown: Path) -> Block:
@@ -44,9 +46,18 @@ def _expression(value: Any) -> Expression:
         return ObjectOf(tuple((_expression(key), _expression(inner)) for key, inner in value.items()))
     if isinstance(value, list):
         return ListOf(tuple(map(_expression, value)))
-    if isinstance(value, str) and ("${" in value or "%{" in value):
+    if isinstance(value, str) and _COMPUTED_PART.search(value):
         return parse_expression(f"<<{_END_OF_TEXT}\n{value}\n{_END_OF_TEXT}") or Literal(value)
     return Literal(value)
+
+
+def _remove_dynamic_blocks(body: Json) -> None:
+    repeated = (block for labelled in _objects_in(body.get("dynamic")) for block in labelled.values())
+    if any("for_each" in each for block in repeated for each in _objects_in(block)):
+        del body["dynamic"]
+    for value in body.values():
+        for inner in _objects_in(value):
+            _remove_dynamic_blocks(inner)
 
 
 class _JsonBlock(Block):
@@ -103,7 +114,7 @@ class _JsonBlock(Block):
 
     def nested_blocks_to_arguments(self) -> None:
         """In JSON they look like arguments already, and only the repeated ones cannot be kept."""
-        self.remove("dynamic")
+        _remove_dynamic_blocks(self._body)
 
     def let_filters_pass(self, is_invented: Callable[[Expression], bool]) -> None:
         return

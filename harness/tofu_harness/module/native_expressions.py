@@ -1,6 +1,9 @@
 """This module turns the parser's nodes into expressions and bodies."""
 
 import json
+import math
+import re
+import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 
@@ -26,6 +29,9 @@ from tofu_harness.module.expressions import (
 _SPLAT_ITEM = "*"
 _OPERATOR_NODES = ("unary_operation", "binary_operation")
 _COMPUTED_TEMPLATE_PARTS = ("template_interpolation", "template_directive")
+_WORD = re.compile(r"\w[\w-]*")
+_ESCAPE = re.compile(r'\\(?:[nrt"\\]|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})')
+_SHORT_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "\\": "\\"}
 
 
 def text_of(node: Node) -> str:
@@ -56,13 +62,15 @@ def body_of(block: Node) -> Body:
 
 
 def filters_in(node: Node) -> Iterator[tuple[Expression, Node]]:
-    """Yields the collection of each `for` that has an `if`, with that condition."""
+    """Yields the collection of each `for` whose `if` tests the elements, with that condition."""
     unread = [node]
     while unread:
         node = unread.pop()
         unread += (child for child in node.named_children if b"if" in (child.text or b""))
         for condition in children(node, "for_cond"):
-            yield _loop(node).collection, children(condition, "expression")[0]
+            loop = _loop(node)
+            if not {loop.key_name, loop.value_name}.isdisjoint(_WORD.findall(text_of(condition))):
+                yield loop.collection, children(condition, "expression")[0]
 
 
 def _parts(node: Node) -> list[Node]:
@@ -78,7 +86,7 @@ def _expression(node: Node) -> Expression:
         case "variable_expr":
             return Name(text_of(node))
         case "numeric_lit":
-            return Literal(int(text_of(node)) if text_of(node).isdecimal() else _number(text_of(node)))
+            return _number(text_of(node))
         case "bool_lit" | "null_lit":
             return Literal(json.loads(text_of(node)))
         case "string_lit":
@@ -101,11 +109,11 @@ def _expression(node: Node) -> Expression:
     return _with_its_steps(_parts(node))
 
 
-def _number(text: str) -> float | None:
-    try:
-        return float(text)
-    except ValueError:  # The grammar takes hexadecimal numbers, which tofu will refuse.
-        return None
+def _number(text: str) -> Expression:
+    """A number that is too large for a float, or hexadecimal, is left for tofu to work out or to refuse."""
+    if "x" in text or math.isinf(float(text)):
+        return FunctionCall("tonumber", (Literal(text),))
+    return Literal(int(text) if text.isdecimal() else float(text))
 
 
 def _with_its_steps(nodes: Sequence[Node]) -> Expression:
@@ -120,7 +128,7 @@ def _after(expression: Expression, steps: Sequence[Node]) -> Expression:
         if step.type == "get_attr":
             expression = Attribute(expression, text_of(inner))
         elif inner.type == "legacy_index":
-            expression = Index(expression, Literal(int(text_of(inner).lstrip(". "))))
+            expression = Index(expression, _number(re.findall("[0-9]+", text_of(inner))[-1]))
         elif inner.type == "new_index":
             expression = Index(expression, _expressions_in(inner)[0])
         else:
@@ -174,11 +182,16 @@ def _names_in(intro: Node) -> tuple[str | None, str]:
 def _template(node: Node) -> Expression:
     computed = children(node, *_COMPUTED_TEMPLATE_PARTS)
     if not computed:
-        _, *lines, _ = text_of(node).splitlines(keepends=True)
-        return Literal(textwrap.dedent("".join(lines)).replace("$${", "${"))
+        return Literal(_with_plain_signs(_heredoc_text(text_of(node))))
     parts = _template_parts(node)
     is_only_an_expression = len(parts) == 1 and computed[0].type == "template_interpolation"
     return parts[0] if is_only_an_expression else Template(parts)
+
+
+def _heredoc_text(written: str) -> str:
+    opening, *lines, _ = written.split("\n")
+    text = "".join(f"{line}\n" for line in lines)
+    return textwrap.dedent(text) if opening.startswith("<<-") else text
 
 
 def _template_parts(node: Node) -> tuple[Expression, ...]:
@@ -202,9 +215,14 @@ def _directive(node: Node) -> Expression:
     return Loop(key_name, value_name, _expressions_in(intro)[0], inside)
 
 
+def _with_plain_signs(written: str) -> str:
+    """A doubled sign before a brace is text, and begins nothing computed."""
+    return written.replace("$${", "${").replace("%%{", "%{")
+
+
 def _unescaped(written: str) -> str:
-    written = written.replace("$${", "${").replace("%%{", "%{")
-    try:
-        return str(json.loads(f'"{written}"', strict=False))
-    except ValueError:  # HCL has one escape that JSON lacks, for characters beyond 16 bits.
-        return written
+    def character(escape: re.Match[str]) -> str:
+        letter, digits = escape[0][1], escape[0][2:]
+        return chr(min(int(digits, 16), sys.maxunicode)) if digits else _SHORT_ESCAPES[letter]
+
+    return _ESCAPE.sub(character, _with_plain_signs(written))

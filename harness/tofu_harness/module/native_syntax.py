@@ -35,7 +35,9 @@ def parse_native(content: bytes, shown: Path) -> Block:
     if readable != content:
         _refuse_stray_bytes(root, content, readable, shown)
     if root.has_error:
-        root = Parser(_HCL).parse(_without_exponents(root, readable) + b"\n").root_node
+        source = bytearray(_without_exponents(root, readable) + b"\n")
+        root = Parser(_HCL).parse(source).root_node
+        source[:-1] = readable  # The nodes take their text from here, so each number is again as it was written.
     if root.has_error:
         row = _innermost_error(root, len(readable.rstrip())).start_point.row
         line = (readable + b"\n\n").split(b"\n")[row].decode().strip()
@@ -63,7 +65,7 @@ def _refuse_stray_bytes(root: Node, content: bytes, readable: bytes, shown: Path
 
 
 def _without_exponents(root: Node, readable: bytes) -> bytes:
-    """The grammar cannot read `1e3`. We never need a number's value, so it is given `103`."""
+    """The grammar cannot read `1e3`, so it is given `103`, which is as long."""
 
     def as_digits(exponent: re.Match[bytes]) -> bytes:
         before = root.descendant_for_byte_range(exponent.start() - 1, exponent.start())
@@ -202,8 +204,9 @@ class _NativeBlock(Block):
     def let_filters_pass(self, is_invented: Callable[[Expression], bool]) -> None:
         for collection, condition in filters_in(self._node):
             if is_invented(collection):
-                self._insert(condition.start_byte, "(")
-                self._insert(condition.end_byte, ") || true")
+                # With `|| true`, tofu would drop an error in the condition.
+                self._insert(condition.start_byte, "[(")
+                self._insert(condition.end_byte, "), true][1]")
 
     def remove(self, name: str, key: str | None = None) -> None:
         for item in self._named(name):

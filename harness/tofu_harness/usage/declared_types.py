@@ -1,5 +1,7 @@
 """This module reads a variable's `type` as a usage."""
 
+from collections.abc import Iterator
+
 from tofu_harness.module.expressions import Expression, FunctionCall, ListOf, Literal, Name, ObjectOf
 from tofu_harness.module.native_syntax import parse_expression
 from tofu_harness.usage.model import Sign, Usage
@@ -19,8 +21,8 @@ def usage_of_type(written: Expression | None) -> Usage:
         case FunctionCall("map", (element,)):
             return Usage(declared=Sign.MAP, element=usage_of_type(element))
         case FunctionCall("tuple", (ListOf(items),)):
-            first = usage_of_type(items[0]) if items else None
-            return Usage(declared=Sign.LIST, element=first, least_length=len(items), most_length=len(items))
+            fields = {str(position): usage_of_type(item) for position, item in enumerate(items)}
+            return Usage(declared=Sign.LIST, fields=fields, least_length=len(items), most_length=len(items))
         case FunctionCall("object", (ObjectOf(entries),)):
             fields = {str(key.value): usage_of_type(value) for key, value in entries if isinstance(key, Literal)}
             return Usage(declared=Sign.OBJECT, fields=fields)
@@ -29,3 +31,14 @@ def usage_of_type(written: Expression | None) -> Usage:
             usage.is_optional = True
             return usage
     return Usage()
+
+
+def undeclared_fields(read: Usage, declared: Usage) -> Iterator[str]:
+    """Yields the fields that are read of an object whose type does not have them."""
+    for name, inner in read.fields.items():
+        if declared.declared == Sign.OBJECT and name not in declared.fields:
+            yield name
+        else:
+            yield from undeclared_fields(inner, declared.element or declared.at(name))
+    if read.element and declared.element:
+        yield from undeclared_fields(read.element, declared.element)

@@ -1,7 +1,7 @@
 """This module passes what is asked of an expression's result down to the names that the expression refers to."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -43,6 +43,8 @@ class Reader:
         self.has_learnt = False
         self.lessons: Mapping[Expression, Usage] = {}
         """Tofu has said what the arguments with these expressions take."""
+        self.absent_fields: set[str] = set()
+        """These are read of an object that is written out, and does not have them."""
         self._bound: dict[str, Usage] = {}
 
     @contextmanager
@@ -81,12 +83,19 @@ class Reader:
                 for item in items:
                     self.read(item, _of_a_part(wanted, None))
             case ObjectOf(entries):
+                self._note_absent_fields(expression, wanted)
                 for key, value in entries:
                     self.read(key, merged([Usage(Sign.TEXT), wanted.key]))
                     self.read(value, _of_a_part(wanted, str(key.value) if isinstance(key, Literal) else "*"))
             case Loop():
                 with self._looping(expression, wanted):
                     self.read(expression.value, _of_a_part(wanted, "*" if expression.key else None))
+
+    def _note_absent_fields(self, written: ObjectOf, wanted: Usage) -> None:
+        """In a `merge`, another object may have them. An empty object is mostly the fallback for another."""
+        if written.entries and not wanted.has(Sign.MAP):
+            with suppress(NotConstant):
+                self.absent_fields |= wanted.fields.keys() - constant_keys(written)
 
     def _read_index(self, index: Index, wanted: Usage) -> None:
         collection = Usage(element=wanted)
@@ -205,6 +214,14 @@ class Reader:
             return constant(expression) in _NOTHING
         except NotConstant:
             return False
+
+
+def names_read_by(expressions: Iterable[Expression]) -> Usage:
+    """Each name that the expressions refer to is a field of the result."""
+    reader = Reader({})
+    for expression in expressions:
+        reader.read(expression, Usage())
+    return reader.names
 
 
 def _sign_of(value: object) -> Sign:

@@ -54,6 +54,7 @@ class Usage:
     declared: Sign = Sign.NONE
     """This is the kind that a variable's type gives it."""
     fields: dict[str, "Usage"] = field(default_factory=dict)
+    """Those of a tuple go by their positions."""
     is_optional: bool = False
     """Whether a type lets its object leave this field out."""
     element: "Usage | None" = None

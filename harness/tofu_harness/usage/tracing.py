@@ -1,6 +1,7 @@
 """This module follows usages through all the modules of a copy: back along locals, outputs and module arguments."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
@@ -8,8 +9,8 @@ from fake_databricks.core.errors import SetupError
 from tofu_harness.module.configuration import Configuration
 from tofu_harness.module.expressions import Body, Expression, dotted
 from tofu_harness.module.working_copy import ModuleCall, WorkingCopy
-from tofu_harness.usage.declared_types import usage_of_type
-from tofu_harness.usage.expressions import Reader
+from tofu_harness.usage.declared_types import undeclared_fields, usage_of_type
+from tofu_harness.usage.expressions import Reader, names_read_by
 from tofu_harness.usage.model import ITEM, Sign, Usage, merged
 
 MODES = ("resource", "data", "ephemeral")
@@ -46,6 +47,16 @@ class Trace:
         if any(name in body.arguments for name in _REPEATING):
             return merged([whole.of_any_element(), Usage(whole.signs & Sign.ESCAPES)])
         return merged([whole, whole.element])
+
+    def absent_fields(self) -> set[str]:
+        """Names what is read of an object whose text or type rules it out. No value can mend such a read."""
+        absent = set()
+        for module in self._copy.modules.values():
+            absent |= self._readers[module.folder].absent_fields
+            for name, variable in variables_of(module).items():
+                declared = usage_of_type(variable.value("type"))
+                absent.update(undeclared_fields(self.names_in(module).at("var", name), declared))
+        return absent
 
     def read_one(self, module: Configuration, expression: Expression) -> "Trace":
         """Finds what one expression depends on."""
@@ -107,17 +118,22 @@ def plain_path(path: str) -> str:
     return path
 
 
+def variables_of(module: Configuration) -> dict[str, Body]:
+    """An override file changes only what it says of a variable."""
+    variables: dict[str, Body] = {}
+    for body in module.bodies("variable", 1):
+        first = variables.get(body.labels[0], body)
+        variables[body.labels[0]] = replace(first, arguments=first.arguments | body.arguments)
+    return variables
+
+
 def locals_of(module: Configuration) -> dict[str, Expression]:
     return {name: argument.value for body in module.bodies("locals") for name, argument in body.arguments.items()}
 
 
 def _users_first(locals_: Mapping[str, Expression]) -> dict[str, Expression]:
     """Locals that refer to each other in a circle are left out. Tofu will refuse them."""
-    uses = {}
-    for name, value in locals_.items():
-        reader = Reader({})
-        reader.read(value, Usage())
-        uses[name] = list(reader.names.at("local").fields)
+    uses = {name: list(names_read_by([value]).at("local").fields) for name, value in locals_.items()}
     while True:
         try:
             order = list(TopologicalSorter(uses).static_order())
@@ -138,9 +154,10 @@ def _reference(mode: str, body: Body) -> tuple[str, ...]:
 
 
 def _read_variables(module: Configuration, reader: Reader) -> None:
-    for variable in module.bodies("variable", 1):
-        reader.note("var", Usage(fields={variable.labels[0]: usage_of_type(variable.value("type"))}))
-    for variable in module.bodies("variable", 1):
+    variables = variables_of(module)
+    for name, variable in variables.items():
+        reader.note("var", Usage(fields={name: usage_of_type(variable.value("type"))}))
+    for variable in variables.values():
         for validation in variable.nested("validation"):
             _read_body(reader, validation, None)
 

@@ -186,3 +186,46 @@ def test_locals_that_refer_to_each_other_come_to_an_end(invented):
         declared("it") + "locals {\n a = [local.b.x, local.b.y, var.it]\n b = { x = local.a[0].p, y = local.a[1].q }\n}"
     )
     assert invented(text).keys() == {"it"}
+
+
+def test_only_the_placeholders_and_secrets_of_a_value_are_replaced(invented):
+    text = """
+        variable "store" { default = { name = "bad name", sizes = [1], role_arn = "<role>", password = "hunter2" } }
+        variable "query" { default = "SELECT 1 WHERE a < b AND c > d" }
+    """
+    values = invented(text)
+    assert list(values) == ["store"]
+    store = values["store"]
+    assert (store["name"], store["sizes"]) == ("bad name", [1])
+    assert store["role_arn"].startswith("arn:aws:iam::") and store["password"].startswith("fake")
+
+
+def test_an_override_file_changes_only_what_it_says_of_a_variable(invented):
+    files = {
+        "override.tf": 'variable "sizes" { type = list(number) }\nvariable "word" { description = "Any." }',
+        "example.tfvars": 'word = "hunter2"',
+    }
+    values = invented('variable "sizes" { type = string }\nvariable "word" { sensitive = true }', **files)
+    assert values == {"sizes": [1], "word": "fakeword"}
+
+
+def test_a_tuple_and_a_bound_with_an_exponent_are_met(invented):
+    text = """
+        variable "row" { type = tuple([string, number, bool]) }
+        variable "size" {
+          validation {
+            condition     = var.size >= 2e3 && length(var.row) < 1.5e400
+            error_message = "Too small."
+          }
+        }
+    """
+    assert invented(text) == {"row": ["fakerow", 1, False], "size": 2000}
+
+
+def test_a_wide_meaning_does_not_hide_a_narrow_one(invented):
+    blocks = """
+        resource "databricks_workspace_file" "f" { source = var.a }
+        resource "databricks_mws_networks" "n" { security_group_ids = [var.b] }
+    """
+    values = invented(declared("a", "b") + blocks)
+    assert values["a"] == "/dev/null" and values["b"].startswith("sg-")

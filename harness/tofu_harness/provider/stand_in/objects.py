@@ -29,6 +29,8 @@ from tofu_harness.usage.model import Sign, Usage
 WorkspaceFor = Callable[[str, bool], int]
 """This gives the fake's workspace for an Azure id. It is also told whether the module makes that workspace."""
 
+_NEVER_COLLECTIONS = ("id", "arn")
+"""A module that takes one of these for a list or an object has made a mistake."""
 _PLAIN_NAME = re.compile(r"[\w./-]+")
 
 
@@ -123,13 +125,16 @@ class Objects:
             return _as_used(self._overrides[key], usage)
         if (known := well_known(block.type.name, name)) and not usage.fields:
             return _as_used(self._from_table(known, block, topic), usage)
+        if name in _NEVER_COLLECTIONS and usage.declared != Sign.NUMBER:
+            usage = replace(usage, declared=Sign.TEXT)
         if name not in ("id", "arn", "name"):
             topic = replace(topic, seed=f"{topic.seed} {name}")
         if name in block.nested:
             return self._for_nested_blocks(block.nested[name], topic, usage)
         if usage.element and (listed := _listed_in(block.arguments, usage.element)):
             field, values = listed
-            items = [invent(topic.of_element(place), usage.element, self._world) for place in range(len(values))]
+            element = replace(usage.element, declared=Sign.OBJECT)
+            items = [invent(topic.of_element(place), element, self._world) for place in range(len(values))]
             return [item | {field: value} for item, value in zip(items, values, strict=True)]
         return invent(topic, usage, self._world)
 
@@ -216,10 +221,10 @@ def _name_in(values: Json, arguments: Json) -> object:
 def _nested_blocks(arguments: Json) -> dict[str, list[Any]]:
     """Gathers the arguments that stand for nested blocks, by their kind."""
     blocks: dict[str, list[Any]] = {}
-    for (kind, _), value in sorted(
-        (place, value) for name, value in arguments.items() if (place := block_behind(name))
-    ):
-        items = value if isinstance(value, list) else [value]
+    places = {name: place for name in arguments if (place := block_behind(name))}
+    for name in sorted(places, key=places.__getitem__):
+        kind, _ = places[name]
+        items = arguments[name] if isinstance(arguments[name], list) else [arguments[name]]
         blocks.setdefault(kind, []).extend(
             item | _nested_blocks(item) if isinstance(item, dict) else item for item in items
         )

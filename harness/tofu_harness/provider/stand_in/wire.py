@@ -46,7 +46,18 @@ def _plain(kind: Any, value: Any) -> Any:
 def from_plain(value: Any) -> Wired:
     if value is None or value is UNKNOWN:
         return value
-    return [json.dumps(_type_of(value)).encode(), value]
+    return [json.dumps(_type_of(value)).encode(), _packable(value)]
+
+
+def _packable(value: Any) -> Any:
+    """The protocol has a very large number as text. A text must be UTF-8."""
+    if isinstance(value, dict):
+        return {key: _packable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_packable, value))
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode()
+    return str(value) if isinstance(value, int) and abs(value) >= 2**63 else value
 
 
 def _type_of(value: Any) -> Any:
@@ -79,7 +90,7 @@ def _wired(kind: Any, value: Any) -> Any:
         case "dynamic":
             return [json.dumps(value["type"]).encode(), _wired(value["type"], value["value"])]
         case "number":
-            return value if isinstance(value, float) or abs(value) < 2**63 else str(value)
+            return _packable(value)
         case ["list" | "set", element]:
             return [_wired(element, item) for item in value]
         case ["tuple", elements]:
