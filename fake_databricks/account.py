@@ -74,6 +74,8 @@ class Account:
         self.root_state = state
         """The first workspace's state. All the other scopes hang from it, and it holds the clock and the controls."""
         self.callers = Callers()
+        self.existing_principals: set[str] = set()
+        """These have come through `existing`, also while the fake was running. Only a finding depends on it."""
 
     @property
     def account(self) -> "Account":

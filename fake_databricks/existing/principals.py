@@ -30,6 +30,7 @@ def add(kind: PrincipalKind, workspace: "Workspace", entry: Field) -> None:
     principal = directory.named(name) or _bring_in(workspace, kind, name, entry["id"])
     if principal.kind != kind:
         entry.fail(f"another kind of principal is named '{directory.name_of(principal)}'")
+    workspace.account.existing_principals.add(name)
     fields = omit(_fields_in(entry), NAME_FIELDS[kind])
     workspace.scim.save(kind, workspace.scim.show(kind, principal.id) | fields, principal.id)
 

@@ -85,3 +85,17 @@ DEFAULTS_PLAN = Rule(
     "Take the default out, so that callers must give a value, or let the module do without one.",
     "finding",
 )
+DEFAULT_BLOCK_IS_MEANT = Rule(
+    "provider-block-implied",
+    "A module that writes an aliased provider block for its workspace, and no default block, names that block.",
+    OUR_OWN,
+    "Add `provider =` to the resource, or `providers =` to its module's call, or write the default block.",
+    "finding",
+)
+NAMED_IS_WAITED_FOR = Rule(
+    "dependency-missing",
+    "A resource that names what another resource of the module makes depends on that resource.",
+    OUR_OWN,
+    "Refer to the resource in place of its name, or add `depends_on`.",
+    "finding",
+)

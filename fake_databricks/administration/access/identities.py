@@ -94,7 +94,7 @@ def _is_in_the_workspace_file(workspace: Workspace, application_id: str) -> bool
     settings = workspace.settings
     existing = settings.existing.get("service_principals", ())
     listed = (entry[field].value for entry in existing for field in ("applicationId", "application_id"))
-    return application_id in settings.service_principals or application_id in listed
+    return application_id in (*settings.service_principals, *listed, *workspace.account.existing_principals)
 
 
 def _lacks_user_role(workspace: Workspace, name: str) -> bool:

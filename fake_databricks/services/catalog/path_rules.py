@@ -13,7 +13,7 @@ from fake_databricks.services.catalog.tree import Tree
 
 _PATH_RULES = documented("docs.databricks.com/aws/en/volumes/paths")
 _URL_FORMS = documented("Provider, external_location.md, url")
-_STORAGE_URL = re.compile(r"(?:(?:s3[an]?|gs|r2)://[^/]+|abfss://[^/@]+@[^/@]+)(?:/.*)?", re.IGNORECASE | re.DOTALL)
+_STORAGE_URL = re.compile(r"(?:(?:s3[an]?|gs|r2)://[^/:]+|abfss://[^/@:]+@[^/@]+)(?:/.*)?", re.IGNORECASE | re.DOTALL)
 _AT_A_BLOB_ENDPOINT = re.compile(r"abfss://[^/@]+@[^/.]+\.blob\.", re.IGNORECASE)
 _CLOUDS_BY_SCHEME = {"abfss": "azure", "gs": "gcp"}
 """S3 and R2 can be reached from every cloud."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fake_databricks import FakeDatabricks
 from tofu_harness.assume import azure_workspaces, other_providers
 from tofu_harness.assume.blame import AssumedValue, Blame
-from tofu_harness.assume.caller import add_callers
+from tofu_harness.assume.caller import add_callers, types_without_a_block
 from tofu_harness.assume.cloud import likeliest_cloud
 from tofu_harness.assume.folder import Providers, Written, read_folder
 from tofu_harness.assume.listing import Assumption
@@ -46,6 +46,7 @@ class InForce(NamedTuple):
     second_thoughts: SecondThoughts | None
     cloud: str
     """This is the cloud that the version's own text suggests."""
+    types_without_a_block: list[str]
 
 
 class Assumer:
@@ -84,6 +85,7 @@ class Assumer:
         earlier = {source for version in self.versions for source in version.objects.catalog.sources}
         names = {*written.providers.stand_in, *invented.stand_in, *earlier.intersection(providers_in_state)}
         objects = self._stand_in(copy, trace, other_providers.sources_to_stand_in_for(copy, names, self._lifted))
+        without_a_block = types_without_a_block(copy)
         add_callers(copy.root, {**written.providers.callers, **invented.callers}, self.world, self._fake.url)
         leaves_out = written.providers.leave_out_provisioners or invented.leave_out_provisioners
         provisioners = (
@@ -103,7 +105,7 @@ class Assumer:
         blame = Blame(copy, lambda: dict(assumed_values()), objects.invented)
         second_thoughts = SecondThoughts(copy, trace, invention, objects.catalog, blame) if invention else None
         self.versions.append(
-            InForce(written, variables, invented, provisioners, objects, blame, second_thoughts, cloud)
+            InForce(written, variables, invented, provisioners, objects, blame, second_thoughts, cloud, without_a_block)
         )
         return self.versions[-1]
 

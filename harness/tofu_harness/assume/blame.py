@@ -8,7 +8,7 @@ from fake_databricks.core.json_objects import Json
 from tofu_harness.assume.folder import FOLDER, PROVIDERS_FILE
 from tofu_harness.module.block import Block
 from tofu_harness.module.configuration import Configuration
-from tofu_harness.module.expressions import Body, Expression, ListOf, Literal, Loop, Name, ObjectOf
+from tofu_harness.module.expressions import Body, Expression, ListOf, Literal, Loop, Name, ObjectOf, Template
 from tofu_harness.module.hcl_text import to_hcl
 from tofu_harness.module.native_syntax import parse_expression
 from tofu_harness.module.places import Place, Places
@@ -23,6 +23,7 @@ _NO_VALUE_CAUSES = re.compile(
     "|Invalid (resource type|data source|reference)|Value for unconfigurable|Too many|Not enough function"
 )
 _LACKS_A_BLOCK = re.compile(r"Insufficient (?P<kind>\w+) blocks")
+_IS_NOT_THERE = re.compile("does not exist|not find|not found")
 _LACKS_A_FIELD = re.compile(r'does not have an attribute named "(?P<name>[^"]+)"')
 _VALIDATION_RULE = re.compile(r"checked by the validation rule at (?P<file>.+):(?P<line>[0-9]+),")
 _OF_THE_MODULE = re.compile(r"(?:var|local|module|data|path)\.|[a-z0-9]+_\w+\.[\w-]+[.\[]")
@@ -92,6 +93,9 @@ class Blame:
     def hints(self, place: Place, text: str) -> list[str]:
         """A problem on an argument's line is traced from there. Any other counts for the values that it quotes."""
         if found := self._expressions_at(place):
+            # A name that the module has partly written itself, and that is not there, is the module's own doing.
+            if _IS_NOT_THERE.search(text) and isinstance(found.expressions[0], Template):
+                return []
             return self._hints(self._behind(*found))
         variables = [name for name, assumed in self._variables().items() if _is_quoted(assumed.value, text)]
         attributes = [key for key, value in self._attributes.items() if _is_quoted(value, text)]

@@ -74,6 +74,17 @@ def invent_callers(copy: WorkingCopy, written: Mapping[str, str]) -> dict[str, s
     return {reference: callers[reference] for reference in sorted(callers) if reference not in written}
 
 
+def types_without_a_block(copy: WorkingCopy) -> list[str]:
+    """Returns the types that go to the environment's workspace, though the module has an alias for its own."""
+    written = written_references(copy.root)
+    types = types_by_reference(copy)
+    for default in set(copy.root.local_names_of({DATABRICKS})) - written:
+        aliases = [alias for alias in written if alias.startswith(f"{default}.") and types.get(alias)]
+        if any(not leads_to_the_account(alias, types[alias]) for alias in aliases):
+            return sorted({each.name for each in types.get(default, ()) if not _CALLS_NOTHING.fullmatch(each.name)})
+    return []
+
+
 def add_callers(root: Configuration, callers: Mapping[str, str], world: World, first_url: str) -> None:
     """A block that the module has come to write itself is left alone."""
     blocks = []

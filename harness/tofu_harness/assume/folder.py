@@ -112,7 +112,10 @@ def workspace_file_of(modules: Iterable[Path]) -> Path | None:
 
 
 def with_workspace_file(assumed: Path | None, given: Path | Json | None) -> Path | Json | None:
-    """Lays a given workspace file over the assumed one. Lists are joined, and otherwise the given value wins."""
+    """Lays given settings over the assumed file. Lists are joined, and otherwise the given value wins.
+
+    A given file that says what exists, as a capture does, has the last word on that.
+    """
     if not assumed or not given:
         return given or assumed
     if isinstance(given, Path) and given.resolve() == assumed.resolve():
@@ -120,6 +123,8 @@ def with_workspace_file(assumed: Path | None, given: Path | Json | None) -> Path
     over = documents.load(given) if isinstance(given, Path) else Field(given)
     under = documents.load(assumed)
     joined: Json = _joined(*({key: field.value for key, field in file.items()} for file in (under, over)))
+    if isinstance(given, Path) and over["existing"]:
+        joined["existing"] = over["existing"].value
     return joined
 
 

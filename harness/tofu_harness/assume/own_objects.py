@@ -104,7 +104,8 @@ class OwnObjects:
                 # A location must cover the URL, so only as much of that counts.
                 depth = name.count("/") + 1
                 written = "/".join(key.name.split("/")[:depth]) if key.kind == COVERED_URL else key.name
-                if is_slip(written, name, self.invented_words):
+                lacks_a_slash = key.kind == COVERED_URL and written != name and written.startswith(name)
+                if is_slip(written, name, self.invented_words) or (lacks_a_slash and name.count("/") > 2):
                     yield Key(key.kind, written), name
 
     def order_problem(self, thing: Thing, mode: str) -> str | None:

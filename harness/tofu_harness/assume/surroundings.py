@@ -65,6 +65,7 @@ class Surroundings:
         self.own = OwnObjects()
         self._planned: list[tuple[str, Json, Host]] = []
         self._mistakes: dict[Key, Mistake] = {}
+        self._withheld: dict[Key, str] = {}
         self.policy_definition = "{}"
         self._supplied: list[Supplied] = []
         self.inventory: set[tuple[str, str]] = set()
@@ -75,6 +76,10 @@ class Surroundings:
         """What has proved to be a mistake is left out. Written down, it would pass every later check."""
         with self._account.lock:
             return [each for each in self._supplied if not self._problem_with(each)]
+
+    def why_not_assumed(self, error: str) -> list[str]:
+        """Gives a hint for each thing that an error names, and that could not exist yet."""
+        return sorted({hint for key, hint in self._withheld.items() if key.name.lower() in error.lower()})
 
     def note_made(self, type_name: str, values: Json, *, is_in_the_state: bool = False) -> None:
         with self._account.lock:
@@ -138,7 +143,14 @@ class Surroundings:
             if is_judged and (problem := self.own.slip_problem(thing)):
                 self._note_mistake(thing, type_name, problem)
                 return
-            if not adds or self._lies_in_what_is_made(thing, workspace):
+            if holder := self._own_holder_of(thing, workspace):
+                hint = (
+                    f"Hint: The {thing.key.kind} '{thing.key.name}' was not assumed to exist, "
+                    f"since it would lie in {holder}, which the module itself makes."
+                )
+                # An error may name what would hold the thing, if that is missing too.
+                self._withheld |= {key: hint for key in (*thing.within, thing.key) if not self.own.makes(key)}
+            if holder or not adds:
                 return
             self.inventory |= workspace.add_existing({thing.service: [thing.entry]})
             is_further = workspace is not self._account.first_workspace and not thing.is_the_accounts
@@ -173,15 +185,16 @@ class Surroundings:
                 return False
         return self.own.was_given_out(thing)
 
-    def _lies_in_what_is_made(self, thing: Thing, workspace: Workspace) -> bool:
-        if any(map(self.own.makes, thing.within)):
-            return True
+    def _own_holder_of(self, thing: Thing, workspace: Workspace) -> str | None:
+        """Names what would hold the thing, if the module makes that."""
+        for key in filter(self.own.makes, thing.within):
+            return f"the {key.kind} '{key.name}'"
         if thing.service in _OF_A_METASTORE:
-            return self.own.makes(Key("metastore", workspace.metastore.root.name))
+            return "a new metastore" if self.own.makes(Key("metastore", workspace.metastore.root.name)) else None
         # On Azure, a new workspace knows the directory's principals.
-        is_known_on_azure = thing.key.kind == PRINCIPAL and self._world.cloud == "azure"
-        is_outside = is_known_on_azure or thing.is_the_accounts
-        return not is_outside and self.own.makes(Key("workspace", workspace.name))
+        if thing.is_the_accounts or (thing.key.kind == PRINCIPAL and self._world.cloud == "azure"):
+            return None
+        return "a new workspace" if self.own.makes(Key("workspace", workspace.name)) else None
 
     def _note_mistake(self, thing: Thing, type_name: str, problem: str) -> None:
         self._mistakes.setdefault(thing.key, Mistake(thing.key, type_name, problem))

@@ -57,7 +57,7 @@ class Variables:
         self._earlier = earlier
         self._open = {name: body for name, body in variables_of(root).items() if name not in given}
         self._own_values = _defaults_of(root) | values_in(automatic_files(root.folder))
-        self._usages = _with_account_hosts(copy, trace.variables)
+        self._usages = _with_hosts(copy, trace.variables)
         self._examples = examples_in(root.folder)
         self._optional_fields_tried: Counter[str] = Counter()
         self.invented: dict[str, Invented] = {}
@@ -93,7 +93,7 @@ class Variables:
 
     def invent_again(self) -> None:
         """Call this when the trace has learnt more."""
-        self._usages = _with_account_hosts(self._copy, self._trace.variables)
+        self._usages = _with_hosts(self._copy, self._trace.variables)
         for name, invented in list(self.invented.items()):
             self.invent(name, invented.reason)
 
@@ -190,18 +190,24 @@ def _repeats_of_resources(copy: WorkingCopy) -> Iterator[list[tuple[Configuratio
                 yield [(owner, value) for owner, body in blocks for name in _REPEATING if (value := body.value(name))]
 
 
-def _with_account_hosts(copy: WorkingCopy, usages: Mapping[str, Usage]) -> dict[str, Usage]:
-    """A variable that is the host of the account's block must look like the account's host."""
+def _with_hosts(copy: WorkingCopy, usages: Mapping[str, Usage]) -> dict[str, Usage]:
+    """The host of the account's block must look like the account's.
+
+    The only host of a workspace is that of the first, which is also the one that an assumed id names.
+    """
     types = types_by_reference(copy)
-    usages = dict(usages)
+    hosts = {name for name, usage in usages.items() if "provider.databricks.host" in usage.arguments}
+    meanings: dict[str, str] = {}
     for block in copy.root.bodies("provider", 1):
         reference = ".".join(filter(None, (block.labels[0], dotted(block.value("alias")))))
         host = block.value("host")
         if host and types.get(reference) and leads_to_the_account(reference, types[reference]):
-            for name in Trace(copy).read_one(copy.root, host).variables.keys() & usages.keys():
-                if "provider.databricks.host" in usages[name].arguments:
-                    usages[name] = merged([usages[name], Usage(arguments=["databricks.account_host"])])
-    return usages
+            meanings |= dict.fromkeys(hosts & Trace(copy).read_one(copy.root, host).variables.keys(), "account_host")
+    of_workspaces = [name for name in hosts - meanings.keys() if "account" not in name]
+    if len(of_workspaces) == 1:
+        meanings[of_workspaces[0]] = "first_workspace_host"
+    more = {name: merged([usages[name], Usage(arguments=[f"databricks.{each}"])]) for name, each in meanings.items()}
+    return {**usages, **more}
 
 
 def add_notebook_if_named(root: Configuration, value: object) -> None:

@@ -71,7 +71,7 @@ def files_for(
 ) -> dict[str, str]:
     """Returns each file's text by its name. `given` has the HCL of the values that the user has set."""
     version = assumer.versions[0]
-    expectation = f'.expect("{counts}")' if counts else ""
+    expectation = f'.expect("{counts}")  # Other variables may give other counts.' if counts else ""
     test_name = re.sub(r"[^A-Za-z0-9]+", "_", module.resolve().name).strip("_").lower() or "module"
     return {
         VARIABLES_FILE: _VARIABLES_HEAD + variables_text(version, given),

@@ -316,8 +316,9 @@ class _Check:
         # A re-plan that has just passed has read everything, and found it as the state has it.
         last_step = self._report.steps[-1]
         is_state_fresh = self._report.ok and last_step.name == "re-plan"
-        # A refresh plans the module again, and the built-in provider would refuse the same argument again.
+        # A refresh plans the module again, and would fail again on a refused argument or on an assumed value.
         would_fail_again = any(HOW_TO_GET_OFFICIAL in detail for detail in last_step.details)
+        would_fail_again |= last_step.name == "apply" and not last_step.ok and bool(module.assuming.assumer)
         with suppress(CheckFailed), self._step("destroy") as step:
             state = module.state_file.resources(but_not=module.assuming.stood_in)
             in_state = {item for resource in state.values() for item in held_by(resource)}

@@ -11,6 +11,7 @@ from tofu_harness.driver.prepared import PreparedVersion, SharedSettings
 from tofu_harness.errors import NamesRefused
 from tofu_harness.module.places import Place
 from tofu_harness.tofu import events
+from tofu_harness.tofu.plan import Plan
 
 if TYPE_CHECKING:
     from tofu_harness.assume.assumer import Assumer
@@ -44,6 +45,8 @@ class Assuming:
         self._version = version
         for old_source in version.old_sources:
             self._notes.note_old_source(old_source)
+        if version.in_force and version.in_force.types_without_a_block:
+            self._notes.note_implied_block(version.copy.root.shown, version.in_force.types_without_a_block)
         if version.in_force and (written := version.in_force.written).folder:
             self._notes.assumed_variable_files = [written.variables_file.absolute()] if written.variables_file else []
             for key in written.providers.attributes:
@@ -61,8 +64,11 @@ class Assuming:
         return self.assumer.surroundings.inventory if self.assumer and self.assumer.surroundings else set()
 
     def describe(self, error: Json) -> str:
-        in_force = self._version.in_force
-        return in_force.blame.describe(error, self._version.places) if in_force else events.describe(error)
+        if not self._version.in_force:
+            return events.describe(error)
+        surroundings = self.assumer and self.assumer.surroundings
+        withheld = surroundings.why_not_assumed(error["summary"]) if surroundings else []
+        return "\n".join([self._version.in_force.blame.describe(error, self._version.places), *withheld])
 
     def causes(self, place: Place, text: str) -> list[str]:
         """Names the assumed values that may have caused a problem at this place."""
@@ -89,6 +95,14 @@ class Assuming:
         if self.assumer and self.assumer.invents:
             self.assumer.naming_blocks.note_state(self._settings.state.resources(but_not=self.stood_in).values())
             self._judge_names(errors)
+
+    def note_missing_dependencies(self, applied: Plan) -> None:
+        if self.assumer:
+            from tofu_harness.assume.missing_dependencies import missing_dependencies
+
+            for each in missing_dependencies(applied, self._settings.state.resources(but_not=self.stood_in)):
+                place = self._version.places.of_diagnostic(each.address, None, None)
+                self._notes.note_missing_dependency(place, str(each.thing), each.maker)
 
     def _judge_names(self, errors: list[Json]) -> None:
         if self.assumer and self.assumer.surroundings and (mistakes := self.assumer.surroundings.settle()):

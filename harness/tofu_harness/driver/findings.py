@@ -159,6 +159,17 @@ class HarnessFindings:
         problem = f"While var.{name} is left empty, the plan fails with '{summary}'. So a value was assumed for it."
         self._note(rules.DEFAULTS_PLAN, problem, Subject("variable", name), Place(f"var.{name}", str(module)))
 
+    def note_implied_block(self, module: Path, types: Sequence[str]) -> None:
+        problem = (
+            f"No provider block is written for {', '.join(types)}. Tofu takes that host from the environment, "
+            "which may name another workspace than the module's own block does, or none."
+        )
+        self._note(rules.DEFAULT_BLOCK_IS_MEANT, problem, Subject("module", str(module)), Place(None, str(module)))
+
+    def note_missing_dependency(self, place: Place, needed: str, maker: str) -> None:
+        problem = f"It needs what {maker} makes, {needed}, and does not wait for that. It was applied by luck."
+        self._note(rules.NAMED_IS_WAITED_FOR, problem, Subject("resource", place.address or ""), place)
+
     def note_unused_override(self, file: Path, key: str) -> None:
         problem = f"The module reads no such attribute of a stood-in block, so '{key}' overrides nothing."
         self._note(rules.OVERRIDE_IS_USED, problem, Subject("attribute", key), Place(None, str(file)))

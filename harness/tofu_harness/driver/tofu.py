@@ -245,6 +245,7 @@ class Tofu:
                 raise
             self._finish_after_race(plan, folders)
         self.assuming.judge_apply(events.errors_in(self.events))
+        self.assuming.note_missing_dependencies(plan)
         if verify:
             self.verify()
         return plan

@@ -9,6 +9,8 @@ import re
 from collections.abc import Mapping
 from functools import cache
 
+from tofu_harness.module.host_names import HOSTS_BY_WORKSPACE_ID
+
 Meaning = str | int | bool | Mapping[str, str]
 """A mapping has a template for each cloud."""
 
@@ -47,6 +49,7 @@ SPECIFIC: dict[str, Meaning] = {
     "warehouse_id|sql_endpoint_id": "{warehouse_id}",
     # Hosts
     "accounts?(_console|_api)?_(host|url)": ACCOUNT_HOSTS,
+    "first_workspace_host": {cloud: f"https://{host}" for cloud, host in HOSTS_BY_WORKSPACE_ID.items()},
     "(databricks|workspace|ws|dbx|adb)_(host|url|hostname)": _WORKSPACE_HOSTS,
     # Principals
     "git_username|(db|database|sql|jdbc|proxy|admin)_user_?name": "{name}",

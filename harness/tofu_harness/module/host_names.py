@@ -20,9 +20,16 @@ def is_account_host(name: str) -> bool:
     return name.startswith(_ACCOUNT_PREFIXES)
 
 
-def azure_host_of(workspace_id: object) -> str:
-    """This names one of the fake's workspaces in Azure's way. No real host has so high a second number."""
-    return f"adb-{workspace_id}.99.azuredatabricks.net"
+HOSTS_BY_WORKSPACE_ID = {
+    "aws": "dbc-{workspace_id}-99.cloud.databricks.com",
+    "azure": "adb-{workspace_id}.99.azuredatabricks.net",
+    "gcp": "{workspace_id}.99.gcp.databricks.com",
+}
+"""These name one of the fake's workspaces in each cloud's way. No real host has that second number."""
+
+
+def hosts_of(workspace_id: object) -> dict[str, str]:
+    return {cloud: host.format(workspace_id=workspace_id) for cloud, host in HOSTS_BY_WORKSPACE_ID.items()}
 
 
 def cloud_of(name: str) -> Literal["azure", "gcp"] | None:

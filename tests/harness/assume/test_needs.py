@@ -74,3 +74,9 @@ def test_a_slip_in_a_container_or_in_a_locations_path_is_a_mistake(surroundings)
     surroundings.note_planned("databricks_grants", {"table": "salse.raw.orders"}, Host())
     assert [mistake.key.name for mistake in surroundings.settle()] == ["s3://lake/bronse/a", "salse.raw.orders"]
     assert supplied(surroundings) == []
+
+
+def test_a_path_that_lacks_the_slash_after_its_location_is_a_mistake(surroundings):
+    surroundings.note_planned("databricks_external_location", {"name": "lake", "url": "s3://lake/data"}, Host())
+    surroundings.note_planned("databricks_catalog", {"name": "sales", "storage_root": "s3://lake/datasales"}, Host())
+    assert [mistake.key.name for mistake in surroundings.settle()] == ["s3://lake/datasales"]

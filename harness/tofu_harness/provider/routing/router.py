@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fake_databricks.core.errors import SetupError
-from tofu_harness.module.host_names import azure_host_of, host_name, is_account_host
+from tofu_harness.module.host_names import host_name, hosts_of, is_account_host
 from tofu_harness.module.provider_blocks import ProviderBlocks, Rank
 from tofu_harness.provider.routing.fake_hosts import FakeHost, FakeHosts, HostListing
 
@@ -177,7 +177,7 @@ def _find(name: str | None, listing: HostListing) -> FakeHost | None:
     for workspace in listing.workspaces:
         if name in (host_name(workspace.url), workspace.name, _name_by_id(workspace.workspace_id)):
             return workspace
-        if name == azure_host_of(workspace.workspace_id):
+        if name in hosts_of(workspace.workspace_id).values():
             return workspace
     if name == host_name(listing.account.url):
         return listing.account

@@ -12,7 +12,7 @@ from fake_databricks.core.json_objects import Json
 from tofu_harness.invent.blanks import World, drawn, filled
 from tofu_harness.invent.values import StringSet, Topic, invent, word_for
 from tofu_harness.module.configuration import TypeName
-from tofu_harness.module.host_names import azure_host_of
+from tofu_harness.module.host_names import hosts_of
 from tofu_harness.module.nested_blocks import block_behind
 from tofu_harness.provider.stand_in.catalog import ADDRESS, Catalog
 from tofu_harness.provider.stand_in.edits import KEY_MARK
@@ -98,7 +98,7 @@ class Objects:
         if block.type.name == WORKSPACE_TYPE:
             azure_id = self._attribute(block, "id", block.topic(repeat))
             workspace_id = self._workspace_for(str(azure_id).lower(), block.type.mode == "resource")
-            words = {"own_workspace_id": str(workspace_id), "own_workspace_host": azure_host_of(workspace_id)}
+            words = {"own_workspace_id": str(workspace_id), "own_workspace_host": hosts_of(workspace_id)["azure"]}
         attributes = self._invent(block, repeat, words)
         for name, value in attributes.items():
             if not self._override_key(block, name) and block.usage.fields[name] != Usage():
