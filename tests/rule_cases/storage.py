@@ -42,6 +42,11 @@ def _(api, twin):
     lake(api, url=twin("s3://lake/raw", "lake/raw"))
 
 
+@case("storage-url-form")
+def _(api, twin):
+    lake(api, url=twin("s3://lake/raw", "s3://arn:aws:s3:::lake/raw"))
+
+
 @case("storage-url-form", cloud="azure")
 def _(api, twin):
     credential(api, identity=AZURE)
