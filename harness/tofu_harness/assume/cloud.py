@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from tofu_harness.module.configuration import Configuration
 from tofu_harness.module.provider_blocks import named_cloud
 
-_COMMENT_LINE = re.compile(r"^\s*(?:#|//).*", re.MULTILINE)
+_PROSE_LINE = re.compile(r"^\s*(?:#|//|description\s*=).*", re.MULTILINE)
 _BY_PROVIDER = {
     "aws": "aws",
     "awscc": "aws",
@@ -19,7 +19,7 @@ _BY_PROVIDER = {
 _SIGNS = {
     "aws": re.compile(r"\baws_|\bs3a?://|arn:aws|\.cloud\.databricks\.com"),
     "azure": re.compile(r"\bazure|\babfss://|Microsoft\.[A-Z]|\b(?:adls?|abfs|wasb)\b"),
-    "gcp": re.compile(r"\bgcp_|_gcp_|\bgoogle_|\bgs://|\.gcp\.databricks\.com"),
+    "gcp": re.compile(r"\bgcp_|_gcp_|\bgoogle_|\bgke_|\bgcp\s*\{|\bgs://|\.gcp\.databricks\.com"),
 }
 _NODE_TYPES = {
     "aws": re.compile(r"\"[cgimpr][0-9][a-z]*\.[0-9]*x?large\""),
@@ -40,7 +40,7 @@ def likeliest_cloud(modules: Iterable[Configuration]) -> str:
         if cloud := named_cloud(module) or _cloud_of_an_aws_host(module):
             return cloud
         resources.update(_BY_PROVIDER.get(use.provider.rpartition("/")[2], "") for use in module.provider_uses())
-        code = _COMMENT_LINE.sub("", "\n".join(file.text() for file in module.files.values()))
+        code = _PROSE_LINE.sub("", "\n".join(file.text() for file in module.files.values()))
         signs.update({cloud: len(sign.findall(code)) for cloud, sign in _SIGNS.items()})
         node_types.update({cloud: len(sign.findall(code)) for cloud, sign in _NODE_TYPES.items()})
     return max(_SIGNS, key=lambda cloud: (resources[cloud], signs[cloud], node_types[cloud]))

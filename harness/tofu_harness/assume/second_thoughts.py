@@ -2,7 +2,7 @@
 
 from fake_databricks.core.json_objects import Json
 from tofu_harness.assume.blame import Blame
-from tofu_harness.assume.lessons import lesson_of, one_of_which_is_needed
+from tofu_harness.assume.lessons import is_missed, lesson_of, one_of_which_is_needed
 from tofu_harness.assume.variables import Variables
 from tofu_harness.module.expressions import Expression
 from tofu_harness.module.places import Places
@@ -57,13 +57,17 @@ class SecondThoughts:
         failed = {
             name: error["summary"]
             for error in errors
-            for name in self._blame.variables_behind(error, places)
+            for name in self._blame.variables_behind(error, places) or self._missed_in(error, empty)
             if name in empty
         }
         for name in sorted(failed):
             self._variables.invent(name, "the plan fails while it is empty")
         self.failing_defaults |= failed
         return bool(failed)
+
+    def _missed_in(self, error: Json, empty: list[str]) -> list[str]:
+        """An error inside a nested block has only the line of its resource, so this goes by the argument."""
+        return [name for name in empty if any(is_missed(path, error) for path in self._variables.arguments_of(name))]
 
     def _vary(self, errors: list[Json], places: Places) -> bool:
         refused = [error for error in errors if error["summary"] == _FAILED_VALIDATION]

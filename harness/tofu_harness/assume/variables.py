@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 from tofu_harness.assume.caller import leads_to_the_account
 from tofu_harness.assume.examples import Example, examples_in
+from tofu_harness.assume.idle_variables import needed_to_make_anything
 from tofu_harness.assume.placeholders import has_placeholder, is_gap, is_partly_filled_in, without_secrets
 from tofu_harness.assume.secrecy import may_be_secret
 from tofu_harness.invent import texts
 from tofu_harness.invent.blanks import World
 from tofu_harness.invent.values import NOTEBOOK_FILE, Topic, fill_gaps, invent, snake_case, word_for
-from tofu_harness.module.configuration import DATABRICKS, Configuration
-from tofu_harness.module.expressions import Body, Expression, Literal, NotConstant, constant, dotted
+from tofu_harness.module.configuration import Configuration
+from tofu_harness.module.expressions import Body, Literal, NotConstant, constant, dotted
 from tofu_harness.module.provider_references import types_by_reference
 from tofu_harness.module.variable_values import Computed, automatic_files, values_in
 from tofu_harness.module.working_copy import WorkingCopy
@@ -27,7 +28,6 @@ _CANNOT_BE_BLANK = re.compile(
 )
 _CANNOT_BE_NULL = re.compile(r"(?:data\.)?databricks_\w+\.(?:name|cluster_name|display_name)")
 _MAX_TRIED_FIELDS = 6
-_REPEATING = ("count", "for_each")
 _EMPTY: tuple[object, ...] = (None, "", [], {})
 
 
@@ -66,7 +66,7 @@ class Variables:
                 self.invent(name, reason)
         switched_off = [name for name in self._open if self._own_values.get(name) is False]
         idle = [*self.left_empty(), *switched_off]
-        for name in sorted(_needed_to_make_anything(copy, trace, idle)):
+        for name in sorted(needed_to_make_anything(copy, trace, idle)):
             self.invent(name, "with the module's own value, nothing would be made")
         for name in idle:
             if name in earlier and name not in self.invented:
@@ -75,6 +75,10 @@ class Variables:
     def left_empty(self) -> list[str]:
         """Names the variables whose own value is null or empty, and that have not been given another."""
         return [name for name in self._open if name not in self.invented and self._own_values[name] in _EMPTY]
+
+    def arguments_of(self, name: str) -> list[str]:
+        """Returns the paths of the arguments that a variable goes into."""
+        return self._usages[name].arguments
 
     def invent(self, name: str, reason: str) -> None:
         usage = self._usages[name]
@@ -161,33 +165,6 @@ def _must_not_be_blank(usage: Usage) -> bool:
         return False
     is_an_identity = any(map(_CANNOT_BE_BLANK.fullmatch, usage.arguments))
     return is_an_identity or usage.has(Sign.CIDR) or not texts.fits("", usage)
-
-
-def _needed_to_make_anything(copy: WorkingCopy, whole: Trace, idle: Collection[str]) -> set[str]:
-    """Returns the idle variables that Databricks resources repeat over, if no such resource is made without them."""
-    needed: set[str] = set()
-    for repeats in _repeats_of_resources(copy) if idle else ():
-        trace = Trace(copy, like=whole)
-        for module, expression in repeats:
-            trace.read_one(module, expression)
-        names = [name for module, _ in repeats for name in trace.names_in(module).fields]
-        follows_another = any(name.startswith("databricks_") for name in names)
-        if trace.variables.keys().isdisjoint(idle) and not follows_another:
-            return set()
-        needed |= trace.variables.keys() & idle
-    return needed
-
-
-def _repeats_of_resources(copy: WorkingCopy) -> Iterator[list[tuple[Configuration, Expression]]]:
-    """Yields, for each Databricks resource, its `count` or `for_each` and those of the calls of its module."""
-    calls = copy.calls()
-    for module in copy.modules.values():
-        of_calls = [(call.parent, body) for call in calls if call.child is module for body in call.bodies]
-        ours = {use.declaration.labels for use in module.provider_uses() if use.provider == DATABRICKS}
-        for resource in module.bodies("resource", 2):
-            if resource.labels in ours:
-                blocks = [(module, resource), *of_calls]
-                yield [(owner, value) for owner, body in blocks for name in _REPEATING if (value := body.value(name))]
 
 
 def _with_hosts(copy: WorkingCopy, usages: Mapping[str, Usage]) -> dict[str, Usage]:

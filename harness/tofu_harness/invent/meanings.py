@@ -72,6 +72,8 @@ SPECIFIC: dict[str, Meaning] = {
     "policy_family_id": "personal-vm",
     "policy_id": "A{digits15}",
     "job_id": "{digits15}",
+    "data_databricks_spark_version_spark_version": "15.4",
+    "scala": "2.12",
     "spark_version|runtime_version|dbr(_version)?|databricks_runtime": "15.4.x-scala2.12",
     "node_type(_id)?|(worker|driver|instance)_type": {
         "aws": "i3.xlarge",
@@ -79,6 +81,8 @@ SPECIFIC: dict[str, Meaning] = {
         "gcp": "n2-highmem-4",
     },
     "(cluster|warehouse|endpoint)_size": "2X-Small",
+    "custom_config_any_entry": "enableWebTerminal",
+    "custom_config": "true",
     "warehouse_type": "PRO",
     "data_security_mode": "USER_ISOLATION",
     "attributes_availability": {"aws": "ON_DEMAND", "azure": "ON_DEMAND_AZURE", "gcp": "ON_DEMAND_GCP"},

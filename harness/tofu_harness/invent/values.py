@@ -18,6 +18,7 @@ NOTEBOOK_FILE = "tofu_harness_notebook.py"
 """The provider tells a notebook's language from the name of its source. The copy is given this file."""
 _MAX_WORD_LENGTH = 16
 _PLAIN_FIELDS = ("name", "id", "key", "value", "type", "path", "url")
+_PRINCIPAL_FIELDS = ("group_name", "user_name", "service_principal_name")
 _SHARED_FIELDS = ("catalog_name", "schema_name", "volume_name")
 """Entries of different variables refer to each other by these."""
 _PLURAL = re.compile(r"(?:_(?:ids|arns|names|urls|cidrs|list|members|zones|subnets|emails|users|groups|admins))$")
@@ -129,11 +130,14 @@ def _kind_by_use(topic: Topic, usage: Usage) -> Sign:
 
 
 def _object(topic: Topic, usage: Usage, world: World) -> dict[str, Any]:
-    return {
-        name: invent(topic.of_field(name), _inside(usage, inner, name), world)
-        for name, inner in usage.fields.items()
-        if not inner.may_be_left_out
-    }
+    names = [name for name, inner in usage.fields.items() if not inner.may_be_left_out]
+    # An entry is of no use unless it names something, even if each of the ways to do that is optional.
+    principals = [name for name in _PRINCIPAL_FIELDS if name in usage.fields]
+    if len(principals) > 1 and set(principals).isdisjoint(names):
+        names.append(principals[0])
+    if not names and topic.is_element:
+        names = [name for name in usage.fields if name.endswith("name")][:1]
+    return {name: invent(topic.of_field(name), _inside(usage, usage.fields[name], name), world) for name in names}
 
 
 def _map(topic: Topic, usage: Usage, world: World) -> dict[str, Any]:
@@ -148,7 +152,8 @@ def _map(topic: Topic, usage: Usage, world: World) -> dict[str, Any]:
     for position in range(max(usage.least_length, 1)):
         own = topic.of_element(position)
         key_topic = replace(own, name="key", description="")
-        key = _scalar(key_topic, usage.key or Usage(), world, Sign.TEXT)
+        key_usage = merged([usage.key, Usage(arguments=[f"{path}.any_entry" for path in usage.arguments])])
+        key = _scalar(key_topic, key_usage, world, Sign.TEXT)
         entries[key] = invent(
             replace(own, name=f"{own.name}_value") if _is_labels(topic, usage) else own, _element(usage, ".*"), world
         )

@@ -17,6 +17,7 @@ SOURCE = 'terraform {\n required_providers {\n databricks = { source = "databric
         (AZURE_NODES + 'locals { url = "gs://lake" }', "gcp"),
         (AZURE_NODES + 'resource "aws_vpc" "it" { tags = { a = "azure", b = "azure" } }', "aws"),
         ('provider "databricks" { host = "https://a.cloud.databricks.com" }\ndata "azurerm_key_vault" "it" {}', "aws"),
+        ('variable "it" {\n description = "As on azure"\n}', "aws"),
         ("# On azure, use abfss://\n", "aws"),
     ],
 )

@@ -154,8 +154,19 @@ def test_an_empty_default_is_filled_if_nothing_would_be_made_without_it(invented
     variable "tags" { default = {} }
     resource "databricks_group" "it" { for_each = toset(var.groups) }
     resource "databricks_entitlements" "it" { for_each = databricks_group.it }
+    variable "teams" {
+      type    = list(object({ name = optional(string), note = optional(string) }))
+      default = []
+    }
+    data "databricks_group" "teams" { for_each = toset(var.teams[*].name) }
+    resource "databricks_group_role" "it" { for_each = data.databricks_group.teams }
     """
-    assert invented(text) == {"groups": ["fakegroups"]}
+    assert invented(text) == {"groups": ["fakegroups"], "teams": [{"name": "faketeams"}]}
+
+
+def test_an_entry_of_a_permission_names_one_principal(invented):
+    kind = "object({ user_name = optional(string), group_name = optional(string), permission_level = string })"
+    assert invented(f'variable "entry" {{ type = {kind} }}')["entry"].keys() == {"group_name", "permission_level"}
 
 
 def test_an_example_is_taken_unless_it_is_stale_secret_or_a_placeholder(invented):
