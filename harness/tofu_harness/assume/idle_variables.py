@@ -19,6 +19,15 @@ def needed_to_make_anything(copy: WorkingCopy, whole: Trace, idle: Collection[st
     return needed
 
 
+def needed_to_assign(copy: WorkingCopy, whole: Trace, idle: Collection[str]) -> set[str]:
+    """Returns the idle variables that keep a module's new metastore from every workspace, if the module works in it."""
+    resources = [(module, body) for module in copy.modules.values() for body in module.bodies("resource", 2)]
+    if not {"databricks_metastore", "databricks_metastore_data_access"} <= {body.labels[0] for _, body in resources}:
+        return set()
+    assignments = [(module, body) for module, body in resources if body.labels[0] == "databricks_metastore_assignment"]
+    return _variables_repeated_over(copy, Trace(copy, like=whole), assignments).intersection(idle)
+
+
 def _resources_with_their_calls(copy: WorkingCopy) -> Iterator[list[tuple[Configuration, Body]]]:
     """Yields each Databricks resource's block, with the blocks that call its module."""
     calls = copy.calls()

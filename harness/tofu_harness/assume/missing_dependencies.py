@@ -9,7 +9,7 @@ from tofu_harness.assume.needs import needs_of
 from tofu_harness.assume.things import COVERED_URL, Key, Thing
 from tofu_harness.module.places import without_keys
 from tofu_harness.tofu.plan import Plan
-from tofu_harness.tofu.state import Resource
+from tofu_harness.tofu.state import Resource, workspace_id_in
 
 _NEEDED_ONLY_LATER = ("path", "secret")
 """A job may be saved before its notebook or its secret is there."""
@@ -17,7 +17,7 @@ _NEEDED_ONLY_LATER = ("path", "secret")
 
 class MissingDependency(NamedTuple):
     address: str
-    thing: Thing
+    needed: str
     maker: str
 
 
@@ -36,7 +36,17 @@ def missing_dependencies(plan: Plan, state: Mapping[str, Resource]) -> Iterator[
         for thing in needs_of("resource", change.type, change.after):
             blocks = {maker for key in _keys_of(thing) for maker in makers.get(key, ())}
             if blocks and waited_for.isdisjoint(blocks):
-                yield MissingDependency(block, thing, min(blocks))
+                yield MissingDependency(block, str(thing), min(blocks))
+        if change.type == "databricks_metastore_data_access":
+            blocks = _assignments_of(workspace_id_in(state[change.address].values), plan, state)
+            if blocks and waited_for.isdisjoint(blocks):
+                yield MissingDependency(block, "the assignment of its workspace", min(blocks))
+
+
+def _assignments_of(workspace_id: str | None, plan: Plan, state: Mapping[str, Resource]) -> set[str]:
+    new = [state[address] for address in plan.created if address in state]
+    assignments = [each for each in new if each.type == "databricks_metastore_assignment"]
+    return {without_keys(each.address) for each in assignments if str(each.values["workspace_id"]) == workspace_id}
 
 
 def _keys_of(thing: Thing) -> list[Key]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from tofu_harness.assume.caller import leads_to_the_account
 from tofu_harness.assume.examples import Example, examples_in
-from tofu_harness.assume.idle_variables import needed_to_make_anything
+from tofu_harness.assume.idle_variables import needed_to_assign, needed_to_make_anything
 from tofu_harness.assume.placeholders import has_placeholder, is_gap, is_partly_filled_in, without_secrets
 from tofu_harness.assume.secrecy import may_be_secret
 from tofu_harness.invent import texts
@@ -68,6 +68,8 @@ class Variables:
         idle = [*self.left_empty(), *switched_off]
         for name in sorted(needed_to_make_anything(copy, trace, idle)):
             self.invent(name, "with the module's own value, nothing would be made")
+        for name in sorted(needed_to_assign(copy, trace, self.left_empty())):
+            self.invent(name, "with the module's own value, no workspace would have its metastore")
         for name in idle:
             if name in earlier and name not in self.invented:
                 self.invent(name, earlier[name].reason)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from fake_databricks.core.errors import SetupError
 from fake_databricks.core.json_objects import Json
 from tofu_harness.assume.folder import PROVIDERS_FILE, folder_of
+from tofu_harness.driver import assignment_race
 from tofu_harness.driver.findings import HarnessFindings
 from tofu_harness.driver.prepared import PreparedVersion, SharedSettings
 from tofu_harness.errors import NamesRefused
@@ -96,13 +97,16 @@ class Assuming:
             self.assumer.naming_blocks.note_state(self._settings.state.resources(but_not=self.stood_in).values())
             self._judge_names(errors)
 
+    def has_lost_a_race(self, reported: list[Json]) -> bool:
+        return self.assumer is not None and assignment_race.explains_failure(reported)
+
     def note_missing_dependencies(self, applied: Plan) -> None:
         if self.assumer:
             from tofu_harness.assume.missing_dependencies import missing_dependencies
 
             for each in missing_dependencies(applied, self._settings.state.resources(but_not=self.stood_in)):
                 place = self._version.places.of_diagnostic(each.address, None, None)
-                self._notes.note_missing_dependency(place, str(each.thing), each.maker)
+                self._notes.note_missing_dependency(place, each.needed, each.maker)
 
     def _judge_names(self, errors: list[Json]) -> None:
         if self.assumer and self.assumer.surroundings and (mistakes := self.assumer.surroundings.settle()):

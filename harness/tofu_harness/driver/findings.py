@@ -167,7 +167,7 @@ class HarnessFindings:
         self._note(rules.DEFAULT_BLOCK_IS_MEANT, problem, Subject("module", str(module)), Place(None, str(module)))
 
     def note_missing_dependency(self, place: Place, needed: str, maker: str) -> None:
-        problem = f"It needs what {maker} makes, {needed}, and does not wait for that. It was applied by luck."
+        problem = f"It needs what {maker} makes, {needed}, and does not wait for that. So a real apply may fail."
         self._note(rules.NAMED_IS_WAITED_FOR, problem, Subject("resource", place.address or ""), place)
 
     def note_unused_override(self, file: Path, key: str) -> None:

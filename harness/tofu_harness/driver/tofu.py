@@ -241,7 +241,7 @@ class Tofu:
         except TofuError as error:
             self.assuming.judge_apply(events.errors_in(self.events))
             folders = folder_race.folders_raced_for(plan, self.events) if error.summaries else []
-            if not folders or self.target.real:
+            if self.target.real or not (folders or self.assuming.has_lost_a_race(self.events)):
                 raise
             self._finish_after_race(plan, folders)
         self.assuming.judge_apply(events.errors_in(self.events))
@@ -270,8 +270,13 @@ class Tofu:
     def destroy(self, *, refresh: bool = True) -> None:
         """Destroys all that the state holds. `prevent_destroy` does not stop it."""
         self._version.copy.edit(guards.allow_destroy)
-        flags = [f"-parallelism={self._parallelism}", f"-refresh={refresh}", *self._variable_flags()]
-        self._run("destroy", "-json", "-auto-approve", *flags)
+        command = ["destroy", "-json", "-auto-approve", f"-parallelism={self._parallelism}", *self._variable_flags()]
+        try:
+            self._run(*command, f"-refresh={refresh}")
+        except TofuError:
+            if not self.assuming.has_lost_a_race(self.events):
+                raise
+            self._run(*command)
 
     def state(self) -> dict[str, Resource]:
         """Returns the managed resources, by address."""
@@ -364,8 +369,9 @@ class Tofu:
         second = self._show(saved)
         self._hidden_changes = folder_race.changes_beyond(first, apply_events, second)
         self._apply_saved(saved, parallelism=1)
-        self.warnings.append(folder_race.warning_for(folders))
-        logger.info(self.warnings[-1])
+        if folders:
+            self.warnings.append(folder_race.warning_for(folders))
+            logger.info(self.warnings[-1])
 
     def _run(self, *arguments: str, any_type: bool = False) -> CompletedProcess[str]:
         name = process.label([self.tool.path, *arguments])

@@ -77,7 +77,8 @@ class Usage:
         """Whether an object does as well without this field."""
         if self.least_length or self.has(Sign.REQUIRED):
             return False
-        return self.is_optional or (self.has(Sign.HAS_FALLBACK) and not self.has(Sign.NEEDED | Sign.MAKES))
+        is_needed = self.has(Sign.NEEDED | Sign.MAKES) or (True,) in self.choices
+        return self.is_optional or (self.has(Sign.HAS_FALLBACK) and not is_needed)
 
     def has(self, signs: Sign) -> bool:
         return bool(self.signs & signs)
