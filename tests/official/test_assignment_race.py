@@ -58,6 +58,14 @@ def test_either_order_passes_with_a_finding(tofu, fake_workspace, tmp_path, late
     assert [finding.rule for finding in fake_workspace.findings] == ["dependency-missing"]
 
 
+def test_a_check_lists_what_the_lost_race_has_left_and_passes(workspace_cli, tmp_path):
+    (tmp_path / "main.tf").write_text(MODULE.replace("DEPENDENCY", ""))
+    (tmp_path / "late.yaml").write_text(f"faults: [{{route: PUT {ASSIGNMENT}, status: 429, retry_after: 1}}]")
+    done = workspace_cli.run("tofu-harness", "check", "--assume", "--workspace", "late.yaml", ".")
+    assert done.exit_code == 0, done.output
+    assert "left behind, and never in the state: storage_credential root" in done.output
+
+
 def test_a_destroy_that_no_order_would_mend_still_fails(tofu, fake_workspace, tmp_path):
     module = opened(tofu, tmp_path, "depends_on = [databricks_metastore_assignment.this]")
     module.apply()

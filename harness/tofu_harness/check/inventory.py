@@ -8,6 +8,8 @@ from tofu_harness.tofu.state import Resource, workspace_id_in
 
 Items = set[InventoryItem]
 
+_ROOT_CREDENTIAL = "databricks_metastore_data_access"
+
 
 class Inventory:
     """An inventory remembers what each host held before the module wrote to it."""
@@ -40,7 +42,10 @@ class Inventory:
         by_workspace = self._by_workspace()
         new_outside_workspaces = everywhere - self._owned_by_workspaces(by_workspace) - self._at_start
         survivors = []
+        metastore_ids = {hosted.metastore.root.id for hosted in self._account.metastores}
         for address, resource in state.items():
+            if resource.type == _ROOT_CREDENTIAL and resource.values["metastore_id"] not in metastore_ids:
+                continue  # It went with its metastore. A failed first try may have left its name in another.
             workspace_id = workspace_id_in(resource.values)
             for item in held_by(resource):
                 if workspace_id:
