@@ -18,6 +18,7 @@ DISTRIBUTIONS = {
     "google.protobuf": "protobuf",
     "grpc": "grpcio",
     "rattler": "py-rattler",
+    "re2": "google-re2",
     "yaml": "pyyaml",
 }
 # Our page templates are written in Jinja, and zoneinfo reads tzdata on a machine with no time zones of its own.
