@@ -13,6 +13,7 @@ from tree_sitter import Language, Node, Parser
 from fake_databricks.core.errors import SetupError
 from tofu_harness.module.block import AttributeValue, Block, Written
 from tofu_harness.module.expressions import Body, Expression
+from tofu_harness.module.hcl_text import to_hcl
 from tofu_harness.module.native_expressions import body_of, filters_in, items_in, text_of
 from tofu_harness.module.nested_blocks import replacements_in
 
@@ -240,7 +241,7 @@ class _NativeBlock(Block):
         self._content[span] = re.sub(rb"[^\r\n]", b" ", self._content[span])
 
     def add_local_backend(self, state_path: Path) -> None:
-        quoted = json.dumps(str(state_path), ensure_ascii=False).replace("${", "$${").replace("%{", "%%{")
+        quoted = to_hcl(str(state_path))
         self._content += f'\nterraform {{\n  backend "local" {{\n    path = {quoted}\n  }}\n}}\n'.encode()
 
     def file_content(self) -> bytes:
