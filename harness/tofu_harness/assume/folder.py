@@ -94,8 +94,8 @@ def _body_of(path: Path) -> Body:
 
 def _constants_in(path: Path) -> Json:
     body = _body_of(path)
-    for block in body.blocks:
-        raise SetupError(f"{path}: write `{block.kind} = {{`, with an equals sign")
+    if body.blocks:
+        raise SetupError(f"{path}: write `{body.blocks[0].kind} = {{`, with an equals sign")
     values = {}
     for name, argument in body.arguments.items():
         try:

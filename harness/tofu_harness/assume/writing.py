@@ -133,8 +133,9 @@ def existing_text(assumer: Assumer) -> str:
             elsewhere.setdefault(each.workspace_id, []).append(each)
     here = [each for each in supplied if not each.is_in_a_further_workspace]
     lines = list(_services(here, assumer, "  ", but_not={str(each) for each in elsewhere}))
-    if elsewhere:
-        lines += [] if f"  {_WORKSPACES}:" in lines else [f"  {_WORKSPACES}:"]
+    workspaces_heading = f"  {_WORKSPACES}:"
+    if elsewhere and workspaces_heading not in lines:
+        lines.append(workspaces_heading)
     for workspace_id, inside in sorted(elsewhere.items()):
         lines += [f"    - workspace_id: {workspace_id}", f"      workspace_name: {_yaml(inside[0].workspace_name)}"]
         lines += ["      existing:", *_services(inside, assumer, " " * 8, but_not=set())]

@@ -147,7 +147,8 @@ class PreparedVersion:
         )
         if self.stood_in:
             self.wiring.stand_in_for(self.stood_in, self.in_force.objects if self.in_force else None, cleanup)
-        self.warnings = [*filter(None, [choice.notice]), *self._guarding.warnings, *self.wiring.warnings]
+        notices = [choice.notice] if choice.notice else []
+        self.warnings = [*notices, *self._guarding.warnings, *self.wiring.warnings]
         self._environment = {**environment, **self.wiring.environment}
 
     def _make_copy(self, source: Contract | Path, scratch: Path) -> WorkingCopy:

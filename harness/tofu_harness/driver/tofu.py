@@ -399,7 +399,8 @@ class Tofu:
             self._version.refuse_if_lacking()
         self._version.init()  # If tofu cannot load the module at all, this raises the clearer error.
         printed = quoted_values.remove_from_text(done.stderr.strip() or done.stdout.strip())
-        output = "\n".join(map(wrong_host.with_hints, list(map(self.assuming.describe, errors)) or [printed]))
+        messages = [self.assuming.describe(error) for error in errors] or [printed]
+        output = "\n".join(wrong_host.with_hints(message) for message in messages)
         if any(map(events.is_variable_error, errors)):
             output = output.replace(_TOFUS_VARIABLE_FLAGS, "--var or --var-file")
             raise SetupError(f"{self._version.copy.root.shown}: {output}")
