@@ -1,6 +1,8 @@
 """This module serves an account and its workspaces on loopback, for as long as a `with` block lasts."""
 
 import logging
+import os
+from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
 
@@ -149,6 +151,16 @@ class FakeDatabricks:
     def findings(self) -> list[Finding]:
         """What was accepted, but may fail on Databricks or make a pass mean less. No finding fails `verify`."""
         return self.account.findings()
+
+    def save_pages(self, folder: str | os.PathLike[str]) -> Path:
+        """Writes the pages into `folder` as HTML files that need no server, and returns the path of `index.html`.
+
+        It saves at most 2,000 pages, and the index says so if there are more. The files of an earlier save are removed,
+        and no other file is touched. If one is in the way, or the folder cannot be written, it raises `SetupError`.
+        """
+        from fake_databricks.api.pages.saving import save_pages
+
+        return save_pages(self.account, Path(folder))
 
     @property
     def url(self) -> str:

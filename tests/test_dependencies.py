@@ -21,8 +21,8 @@ DISTRIBUTIONS = {
     "re2": "google-re2",
     "yaml": "pyyaml",
 }
-# Our page templates are written in Jinja, and zoneinfo reads tzdata on a machine with no time zones of its own.
-USED_WITHOUT_AN_IMPORT = {"jinja2", "tzdata"}
+# zoneinfo reads tzdata on a machine with no time zones of its own.
+USED_WITHOUT_AN_IMPORT = {"tzdata"}
 
 
 def imported_modules(file):

@@ -59,7 +59,7 @@ PREFIXES_BY_MODULE: dict[str, tuple[str, ...]] = {
     f"{_ENDPOINTS}.volumes": ("/api/2.0/fs/",),
     f"{_ENDPOINTS}.workspace_conf": ("/api/2.0/workspace-conf",),
     f"{_ENDPOINTS}.commands": ("/api/1.2/",),
-    "fake_databricks.api.pages": ("/",),
+    "fake_databricks.api.pages.routes": ("/",),
 }
 """Each of these modules has a blueprint named `api`, whose paths all start with one of the module's prefixes.
 
