@@ -6,9 +6,12 @@ Its work is linear in the length of the text, whatever the text holds.
 import base64
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
+
+Document = TypeVar("Document")
+"""A text, or any other JSON value."""
 
 MASK = "***"
 _ESCAPES = re.compile(
@@ -104,6 +107,18 @@ def _find_aligned_web_token(part: str, shift: int) -> _WebToken | None:
     if len(guesses) == _MAX_GUESSES:
         return _WebToken(0, _PARTS_OF_A_SIGNED_TOKEN)  # It is too tangled to tell quickly, so it is hidden.
     return None
+
+
+def map_texts(change: Callable[[str], str], document: Document) -> Document:
+    """Returns a copy of a JSON document in which each text is changed, be it a key or a value."""
+    changed: Any = document
+    if isinstance(document, str):
+        changed = change(document)
+    elif isinstance(document, dict):
+        changed = {map_texts(change, key): map_texts(change, item) for key, item in document.items()}
+    elif isinstance(document, list | tuple):
+        changed = [map_texts(change, item) for item in document]
+    return cast(Document, changed)
 
 
 def escape_unprintable(text: str) -> str:

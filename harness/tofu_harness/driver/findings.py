@@ -2,11 +2,13 @@
 
 import os
 import re
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from fake_databricks.core import masking
 from fake_databricks.core.errors import SetupError
+from fake_databricks.core.json_objects import Json
+from fake_databricks.core.masking import Document
 from fake_databricks.core.rules import Finding, Rule, Subject
 from tofu_harness import rules
 from tofu_harness.driver.target import Target
@@ -41,6 +43,7 @@ class HarnessFindings:
         self.assumed_variable_files: list[Path] = []
         self.places: dict[Finding, Place] = {}
         self.sensitive_texts: set[str] = set()
+        self.masker = None
         self._returned: set[Finding] = set()
         self._provisional: dict[Hashable, set[Finding]] = {}
 
@@ -50,8 +53,20 @@ class HarnessFindings:
         self._returned.update(new)
         return new
 
-    def mask(self, text: str) -> str:
-        """Hides the credentials, and all that a plan has marked as sensitive."""
+    def hide_variables(self, root: Configuration, flags: Sequence[str], environment: Mapping[str, str]) -> None:
+        """Hides the sensitive variables before tofu runs, since a plan may send them to the fake, or fail on them."""
+        files = [Path(flag.removeprefix("-var-file=")) for flag in flags]
+        self.sensitive_texts |= sensitive.texts_of_variables(root, files, environment)
+
+    def hide_planned(self, plan: Json) -> None:
+        """Hides all that a plan marks as sensitive."""
+        self.sensitive_texts |= sensitive.sensitive_texts(plan)
+
+    def mask(self, value: Document) -> Document:
+        """Makes a text or a JSON document fit for a report: it has neither secrets nor escape sequences."""
+        return masking.map_texts(self._mask_text, value)
+
+    def _mask_text(self, text: str) -> str:
         if self._target.fake:
             text = self._target.fake.journal.mask(text)
         return masking.clean(sensitive.without(self.sensitive_texts, text), {**os.environ, **self._target.environment})

@@ -34,7 +34,6 @@ from tofu_harness.runs.selection import select_builds
 from tofu_harness.runs.wait_clock import FakeWaitClock, WaitClock
 from tofu_harness.tofu import capabilities, events, process, quoted_values
 from tofu_harness.tofu.plan import Change, Plan
-from tofu_harness.tofu.sensitive import sensitive_texts
 from tofu_harness.tofu.state import Resource, read_state
 from tofu_harness.tofu.state_file import StateFile
 from tofu_harness.tofu.toolchain import find_tofu
@@ -316,7 +315,9 @@ class Tofu:
         values = self.variables | dict(variables or {})
         if undeclared := values.keys() - self.declared_variables:
             raise SetupError(f"{root.shown} declares no variable '{min(undeclared)}'")
-        return self._version.variable_flags(values)
+        flags = self._version.variable_flags(values)
+        self.notes.hide_variables(root, flags, self._settings.environment)
+        return flags
 
     def _save_plan(self, variables: Variables | None = None, *, destroy: bool = False) -> _SavedPlan:
         file = self._scratch / f"{next(self._serial)}.tfplan"
@@ -340,10 +341,10 @@ class Tofu:
     def _show(self, saved: _SavedPlan) -> Plan:
         flags = saved.variable_flags if self._version.flags_to_load else []
         document = json.loads(self._run("show", "-json", *flags, str(saved.file)).stdout)
-        self.notes.sensitive_texts |= sensitive_texts(document)
+        self.notes.hide_planned(document)
         self._planned_variables = {name: entry.get("value") for name, entry in document.get("variables", {}).items()}
         self.assuming.note_plan(document)
-        return Plan.from_json(document, str(self.provider), saved.file, self._version.stood_in)
+        return Plan.from_json(document, str(self.provider), saved.file, self._version.stood_in, self.notes.masker)
 
     def _note_warnings(self, reported: list[Json], *, is_before_apply: bool = False) -> None:
         version = self._version

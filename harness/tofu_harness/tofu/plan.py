@@ -134,7 +134,12 @@ class Plan:
 
     @classmethod
     def from_json(
-        cls, document: Json, provider: str = "", file: Path | None = None, stood_in: Collection[str] = ()
+        cls,
+        document: Json,
+        provider: str = "",
+        file: Path | None = None,
+        stood_in: Collection[str] = (),
+        masker: None = None,
     ) -> "Plan":
         """Reads the document that `tofu show -json` prints for a saved plan. `stood_in` names providers."""
         real: list[Json] = []

@@ -1,10 +1,15 @@
 """This module finds the texts that a plan marks as sensitive, so that a report can hide them wherever they stand."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from fake_databricks.core.json_objects import Json
+from tofu_harness.module.configuration import Configuration
+from tofu_harness.module.expressions import Expression, Literal, NotConstant, constant
+from tofu_harness.module.native_syntax import parse_expression
+from tofu_harness.module.variable_values import automatic_files, values_in
 from tofu_harness.tofu.differences import SENSITIVE
 
 _SHORTEST_INSIDE_A_WORD = 6
@@ -21,6 +26,31 @@ def sensitive_texts(plan: Json) -> set[str]:
     for name, variable in plan.get("variables", {}).items():
         texts.update(_marked(variable.get("value"), declarations.get(name, {}).get("sensitive")))
     return {text for text in texts if text.strip()}
+
+
+def texts_of_variables(root: Configuration, files: Sequence[Path], environment: Mapping[str, str]) -> set[str]:
+    """Gives each text that a sensitive variable gets from its default, a variables file or the environment."""
+    declared = [each for each in root.bodies("variable", 1) if each.value("sensitive") == Literal(True)]
+    if not declared:
+        return set()
+    given = values_in([*automatic_files(root.folder), *files])
+    values = []
+    for variable in declared:
+        name = variable.labels[0]
+        if name in given:
+            values.append(given[name])
+        elif (text := environment.get(f"TF_VAR_{name}")) is not None:
+            values.append(_constant(parse_expression(text)) if name in root.structured_variables() else text)
+        else:
+            values.append(_constant(variable.value("default")))
+    return {text for text in _marked(values, True) if text.strip()}
+
+
+def _constant(expression: Expression | None) -> Any:
+    try:
+        return constant(expression) if expression else None
+    except NotConstant:
+        return None
 
 
 def _marked(value: Any, marks: Any) -> Iterator[str]:
