@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
@@ -21,6 +22,7 @@ from fake_databricks.host.environment import without_credentials
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _SIGNAL_EXIT_BASE = 128
+_SIGNAL_AGAIN_SECONDS = 0.01
 
 SignalHandler = Callable[[int, FrameType | None], object]
 
@@ -69,11 +71,43 @@ def interrupt(number: int, frame: FrameType | None) -> NoReturn:
     raise Interrupted(number)
 
 
+def interruption_behind(error: BaseException | None) -> Interrupted | None:
+    """Code that is cut short at any line may raise another error on its way out, as an import does."""
+    while error is not None and not isinstance(error, Interrupted):
+        error = error.__cause__ or error.__context__
+    return error
+
+
+@contextmanager
+def stoppable(handler: SignalHandler = interrupt) -> Iterator[None]:
+    """A stop signal ends the block with `Interrupted`, whichever line it falls on."""
+    earlier_hook = sys.unraisablehook
+
+    def signal_again(dropped: "sys.UnraisableHookArgs") -> None:
+        """Python prints and drops what is raised in a finalizer."""
+        if isinstance(dropped.exc_value, Interrupted):
+            main_thread = threading.main_thread().ident
+            threading.Timer(_SIGNAL_AGAIN_SECONDS, signal.pthread_kill, (main_thread, dropped.exc_value.number)).start()
+        else:
+            earlier_hook(dropped)
+
+    sys.unraisablehook = signal_again
+    try:
+        with handling_signals(handler):
+            yield
+    except Exception as error:
+        if stop := interruption_behind(error):
+            raise stop from None
+        raise
+    finally:
+        sys.unraisablehook = earlier_hook
+
+
 @contextmanager
 def exit_codes() -> Iterator[None]:
     """Turns an error or a signal into a message and an exit code."""
     try:
-        with handling_signals(interrupt):
+        with stoppable():
             yield
     except Interrupted as stop:
         _exit(f"stopped by {stop}", stop.exit_code)

@@ -1,5 +1,6 @@
 """This package drives real OpenTofu, or Terraform, against a fake Databricks workspace."""
 
+import tofu_harness.starting  # noqa: F401  (It must come before the slow imports.)
 from fake_databricks.core.old_paths import keep_importable as _keep_importable
 from tofu_harness.assume.listing import Assumption
 from tofu_harness.contract.reader import load_contract

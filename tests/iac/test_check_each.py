@@ -1,7 +1,10 @@
 """`check --each`."""
 
 import json
+import os
 import signal
+import subprocess
+import sys
 import time
 
 import pytest
@@ -39,22 +42,64 @@ def test_jobs_needs_each():
     assert (done.returncode, done.stderr) == (2, "Error: --jobs needs --each\n")
 
 
-def test_they_run_at_once_and_an_interrupt_leaves_nothing(workspace_cli, tmp_path):
-    pids, scratch = tmp_path / "pids", tmp_path / "scratch"
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def descendants(pid):
+    children = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True).stdout.split()
+    return [each for child in children for each in (child, *descendants(child))]
+
+
+@pytest.mark.parametrize(
+    ("send", "number", "exit_code", "said"),
+    [
+        (os.kill, signal.SIGINT, 130, "Error: stopped by SIGINT\n"),
+        (os.killpg, signal.SIGINT, 130, "Error: stopped by SIGINT\n"),  # This is a terminal's Ctrl-C.
+        (os.kill, signal.SIGKILL, 137, ""),
+    ],
+)
+def test_they_run_at_once_and_a_signal_leaves_nothing(workspace_cli, tmp_path, send, number, exit_code, said):
+    waiting, parent, scratch = tmp_path / "waiting", tmp_path / "parent", tmp_path / "scratch"
     scratch.mkdir()
-    pids.touch()
-    waits = f"echo $$ $PPID >> {pids}; trap '' INT TERM; sleep 600"
+    waiting.touch()
+    waits = f"echo $$ >> {waiting}; trap '' INT TERM; sleep 600"
     blocks = f'resource "terraform_data" "d" {{\n provisioner "local-exec" {{\n command = "{waits}"\n }}\n}}'
-    arguments = ["check", "--each", "--jobs=2", "--allow-provisioners", *[module(tmp_path / "m", blocks)] * 4]
-    with workspace_cli.start("tofu-harness", *arguments, environment={"TMPDIR": str(scratch)}) as running:
-        deadline = time.monotonic() + 120
-        while len(pids.read_text().split()) < 4 and time.monotonic() < deadline:
-            time.sleep(0.05)
-        running.signal(signal.SIGINT)
+    arguments = ["check", "--each", "--jobs=2", "--allow-provisioners", *[module(tmp_path / "m", SCHEMA, blocks)] * 9]
+    script = f'echo $$ > {parent}; exec tofu-harness "$@"'
+    with workspace_cli.start("sh", "-c", script, "sh", *arguments, environment={"TMPDIR": str(scratch)}) as running:
+        wait_until(lambda: len(waiting.read_text().split()) == 2)
+        family = descendants(int(parent.read_text()))
+        assert set(waiting.read_text().split()) < set(family)
+        send(int(parent.read_text()), number)
         done = running.wait()
-    assert done.exit_code == 130 and "stopped by SIGINT" in done.stderr and "Traceback" not in done.stderr
-    assert [is_alive(pid) for pid in pids.read_text().split()] == [False] * 4
+        wait_until(lambda: not any(map(is_alive, family)))
+    assert done.exit_code == exit_code and done.stderr.endswith(said) and "Traceback" not in done.stderr
     assert list(scratch.iterdir()) == []
+
+
+CTRL_C = "os.killpg(0, signal.SIGINT)"
+ON_IMPORT = "sys.addaudithook(lambda event, details: event == 'import' and details[0] == '{}' and {})"
+MOMENTS = {
+    "while it loads": ON_IMPORT.format("flask", CTRL_C),
+    "as a worker starts": f"os.register_at_fork(after_in_child=lambda: {CTRL_C})",
+    "in a finalizer": ON_IMPORT.format("multiprocessing", f"weakref.finalize(set(), lambda: {CTRL_C})"),
+    "as a class is made": ON_IMPORT.format(
+        "multiprocessing", f"type('A', (), dict(a=type('B', (), dict(__set_name__=lambda *_: {CTRL_C}))()))"
+    ),
+    "as it exits": f"atexit.register(lambda: {CTRL_C})",
+}
+
+
+@pytest.mark.parametrize("moment", MOMENTS)
+def test_ctrl_c_at_an_awkward_moment_shows_no_traceback(workspace_cli, tmp_path, moment):
+    program = f"import atexit, os, signal, sys, weakref\n{MOMENTS[moment]}\nfrom tofu_harness.cli import main\nmain()"
+    script = write(tmp_path, {"tofu-harness": program}) / "tofu-harness"
+    done = workspace_cli.run(sys.executable, script, "check", "--each", *[module(tmp_path / "m", SCHEMA)] * 2)
+    assert done.exit_code == 130 and done.stderr in ("", "Error: stopped by SIGINT\n")
 
 
 def test_a_module_with_no_job_is_a_note_and_a_failed_job_still_fails(tmp_path):

@@ -1,0 +1,24 @@
+"""This module sets Python up for our own commands, before their slow imports. It leaves any other program alone."""
+
+import gc
+import os
+import signal
+import sys
+
+_OUR_PROGRAMS = ("tofu-harness", "tofu_harness", "tofu_harness.shell.shim")
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
+
+def _program() -> str:
+    """Returns the name of the script, or of the module that `python -m` is about to run."""
+    if sys.argv[:1] == ["-m"]:
+        return sys.orig_argv[-len(sys.argv)]
+    return os.path.basename(sys.argv[0]) if sys.argv else ""
+
+
+if _program() in _OUR_PROGRAMS:
+    # Before and after a command's work there is nothing to clean up, so Ctrl-C may end it without a traceback.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Imports make many objects and hardly any garbage.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
