@@ -58,7 +58,7 @@ def page(
         else:
             start = bisect_right(ordered, last_given, key=key)
     indexes = reversed(range(start, stop)) if last_first else range(start, stop)
-    matching = filter(where, (ordered[index] for index in indexes))
+    matching = (ordered[index] for index in indexes if not where or where(ordered[index]))
 
     skip = min(skip, len(ordered))
     # One item more than the page holds tells whether another page follows.

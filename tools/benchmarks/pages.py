@@ -7,11 +7,13 @@ from benchmarks.calls import InProcessApi
 from benchmarks.measuring import Row, Work, at_most, median_seconds
 from benchmarks.runs import chain_of_tasks
 from fake_databricks import Workspace
+from fake_databricks.core.json_objects import Json
 from fake_databricks.core.limits import MAX_TAGS
 
 _FULL = 10_000
 _SPARSE = 100
 _ROUNDS = 300
+_PAGE = 20
 
 
 def _reads_among(count: int) -> dict[str, Work]:
@@ -39,9 +41,43 @@ def _reads_among(count: int) -> dict[str, Work]:
     }
 
 
+def _filtered_run_lists_among(count: int) -> dict[str, Work]:
+    """Return listings that a search from the newest run would take longest over."""
+    workspace = Workspace({"clock": "manual"})
+    call = InProcessApi(workspace).call
+    rare_job_id = call("POST 2.2/jobs/create", tasks=chain_of_tasks(1), max_concurrent_runs=_PAGE)["job_id"]
+    for _ in range(_PAGE):
+        call("POST 2.2/jobs/run-now", job_id=rare_job_id)
+        call("POST 2.2/jobs/runs/submit", tasks=chain_of_tasks(1))
+    early = workspace.clock.now
+    workspace.clock.advance("1h")
+    busy_job_id = call("POST 2.2/jobs/create", tasks=chain_of_tasks(1), queue={"enabled": True})["job_id"]
+    for _ in range(count - 2 * _PAGE):
+        call("POST 2.2/jobs/run-now", job_id=busy_job_id)  # These stay active, since the clock stands still.
+
+    filters: dict[str, Json] = {
+        "`job_id`": {"job_id": rare_job_id},
+        "`active_only`": {"active_only": True},
+        "`completed_only`": {"completed_only": True},
+        "`run_type`": {"run_type": "SUBMIT_RUN"},
+        "`start_time_from`, which no run meets,": {"start_time_from": workspace.clock.now + 1},
+        "`start_time_to`": {"start_time_to": early},
+        "a job, a state, a type and a time": {
+            "job_id": busy_job_id,
+            "completed_only": True,
+            "run_type": "JOB_RUN",
+            "start_time_from": early,
+        },
+    }
+    return {
+        f"`runs/list` by {name}": partial(call, "GET 2.2/jobs/runs/list", limit=_PAGE, **arguments)
+        for name, arguments in filters.items()
+    }
+
+
 def rows() -> Iterator[Row]:
-    full_reads = _reads_among(_FULL)
-    sparse_reads = _reads_among(_SPARSE)
+    full_reads = _reads_among(_FULL) | _filtered_run_lists_among(_FULL)
+    sparse_reads = _reads_among(_SPARSE) | _filtered_run_lists_among(_SPARSE)
     for name in full_reads:
         full, sparse = median_seconds(_ROUNDS, full_reads[name], sparse_reads[name])
         yield at_most(f"{name} among {_FULL:,}, against among {_SPARSE}", full, sparse, limit=1.5)

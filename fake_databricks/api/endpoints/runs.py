@@ -1,7 +1,6 @@
 """These routes serve runs in the Jobs API, versions 2.0 to 2.2."""
 
 from functools import partial
-from operator import attrgetter
 
 from fake_databricks.api.endpoints.downloads import artifacts_link
 from fake_databricks.api.endpoints.jobs import PREFIX, limit_and_offset, listing_reply
@@ -14,6 +13,7 @@ from fake_databricks.core.json_objects import Json, without_empty
 from fake_databricks.core.operations import widened
 from fake_databricks.services.jobs.scheduling.history import History
 from fake_databricks.services.jobs.scheduling.model import Attempt, Run
+from fake_databricks.services.jobs.scheduling.run_lists import RunFilter, positions_started_between
 from fake_databricks.services.jobs.views import export_view, output_view, run_view
 from fake_databricks.workspace import Workspace
 
@@ -81,15 +81,15 @@ def export(workspace: Workspace, arguments: Json, version: str) -> Json:
 @api.serves("GET runs/list", "jobs.list_runs")
 def list_runs(workspace: Workspace, arguments: Json, version: str) -> Json:
     limit, offset = limit_and_offset(arguments, min_limit=0, max_limit=_MAX_LIMIT)
-    active_only = arguments.get("active_only", False)
-    if active_only and arguments.get("completed_only"):
-        raise InvalidParameter("active_only and completed_only cannot both be true.")
     history = workspace.runs.history
-    oldest_first = history.oldest_first(_job_id_filter(workspace, arguments), active_only=active_only)
-    is_wanted = partial(_passes_filters, arguments)
-    runs, token = paged(
-        oldest_first, attrgetter("order"), arguments, limit, last_first=True, where=is_wanted, skip=offset
+    oldest_first = history.matching(_run_filter(workspace, arguments))
+    in_time = positions_started_between(
+        oldest_first, arguments.get("start_time_from", 0), arguments.get("start_time_to")
     )
+    positions, token = paged(
+        in_time, lambda position: oldest_first[position].order, arguments, limit, last_first=True, skip=offset
+    )
+    runs = [oldest_first[position] for position in positions]
 
     base_url = current_exchange().base_url
     if arguments.get("expand_tasks"):
@@ -99,14 +99,15 @@ def list_runs(workspace: Workspace, arguments: Json, version: str) -> Json:
     return listing_reply("runs", entries, token, version)
 
 
-def _passes_filters(arguments: Json, run: Run) -> bool:
-    if arguments.get("completed_only") and not run.ending:
-        return False
-    if "run_type" in arguments and arguments["run_type"] != run_view.run_type(run):
-        return False
-    earliest: int = arguments.get("start_time_from", 0)
-    latest: int = arguments.get("start_time_to", run.start_time)
-    return earliest <= run.start_time <= latest
+def _run_filter(workspace: Workspace, arguments: Json) -> RunFilter:
+    if arguments.get("active_only") and arguments.get("completed_only"):
+        raise InvalidParameter("active_only and completed_only cannot both be true.")
+    is_active = None
+    if arguments.get("active_only"):
+        is_active = True
+    elif arguments.get("completed_only"):
+        is_active = False
+    return RunFilter(_job_id_filter(workspace, arguments), arguments.get("run_type"), is_active)
 
 
 def _expanded_entry(history: History, run: Run, base_url: str, version: str) -> Json:

@@ -1,16 +1,14 @@
 """This module remembers the runs of a workspace, and finds them by id, by job and by idempotency token."""
 
-from bisect import bisect_left
-from collections.abc import Iterator
-from operator import attrgetter
+from collections.abc import Iterator, Sequence
 
 from fake_databricks.core.errors import InvalidParameter
 from fake_databricks.core.state import State
 from fake_databricks.services.jobs.scheduling.model import Attempt, Run
+from fake_databricks.services.jobs.scheduling.run_lists import RunFilter, RunLists
 
 MAX_RUNS = 50_000
 _FORGOTTEN_AT_ONCE = 1000
-_ORDER = attrgetter("order")
 
 
 class History:
@@ -23,11 +21,7 @@ class History:
         state.on_load(self._build_indexes)
 
     def _build_indexes(self) -> None:
-        self._oldest_first = list(self._runs.values())
-        self._active_ids = {run.run_id for run in self._oldest_first if not run.ending}
-        self._by_job: dict[int, list[Run]] = {}
-        for run in self._oldest_first:
-            self._by_job.setdefault(run.job_id, []).append(run)
+        self._lists = RunLists(self._runs.values())
 
     def find(self, run_id: int) -> Run | Attempt | None:
         return self._runs.get(run_id) or self._attempts.get(run_id)
@@ -50,14 +44,15 @@ class History:
             return None
         return self.get_run(self._run_id_by_token[token])
 
-    def oldest_first(self, job_id: int | None = None, *, active_only: bool = False) -> list[Run]:
-        """Returns the runs of one job, or of all. The list may be the history's own, so do not change it."""
+    def oldest_first(self, job_id: int | None = None, *, active_only: bool = False) -> Sequence[Run]:
+        """Returns the runs of one job, or of all. The active ones are a copy, so the caller may end them."""
         if active_only:
-            active = [self._runs[run_id] for run_id in self._active_ids]
-            return sorted((run for run in active if job_id is None or run.job_id == job_id), key=_ORDER)
-        if job_id is None:
-            return self._oldest_first
-        return self._by_job.get(job_id, [])
+            return list(self.matching(RunFilter(job_id, is_active=True)))
+        return self.matching(RunFilter(job_id))
+
+    def matching(self, wanted: RunFilter) -> Sequence[Run]:
+        """Returns the history's own list, oldest first, at a cost that does not grow with it."""
+        return self._lists.oldest_first(wanted)
 
     def attempt(self, attempt_id: int) -> Attempt:
         """Returns an attempt that a record names, and that therefore exists."""
@@ -105,26 +100,22 @@ class History:
             self._attempts[item.run_id] = item
 
     def add(self, run: Run) -> None:
-        has_ended_runs = len(self._oldest_first) > len(self._active_ids)
-        if len(self._oldest_first) >= MAX_RUNS and has_ended_runs:
+        if len(self._runs) >= MAX_RUNS and self.matching(RunFilter(is_active=False)):
             self._forget_oldest()
         self.save(run)
-        self._oldest_first.append(run)
-        self._by_job.setdefault(run.job_id, []).append(run)
+        self._lists.add(run)
         if token := run.request.get("idempotency_token"):
             self._run_id_by_token[token] = run.run_id
 
-    def mark_active(self, run: Run) -> None:
-        self._active_ids.add(run.run_id)
-
-    def mark_ended(self, run: Run) -> None:
-        self._active_ids.discard(run.run_id)
+    def refile(self, run: Run) -> None:
+        """Notes that a run has ended, or is active again."""
+        self._lists.refile(run)
 
     def _forget_oldest(self) -> None:
         """Forgets the ended runs in the oldest batch of runs that has any. An active run is never forgotten."""
-        for start in range(0, len(self._oldest_first), _FORGOTTEN_AT_ONCE):
-            batch = self._oldest_first[start : start + _FORGOTTEN_AT_ONCE]
-            ended = [run for run in batch if run.run_id not in self._active_ids]
+        runs = self.oldest_first()
+        for start in range(0, len(runs), _FORGOTTEN_AT_ONCE):
+            ended = [run for run in runs[start : start + _FORGOTTEN_AT_ONCE] if self._lists.has_ended(run)]
             for run in ended:
                 self.forget(run)
             if ended:
@@ -137,11 +128,4 @@ class History:
             attempt_ids += earlier_pass.attempt_ids
         for attempt_id in attempt_ids:
             del self._attempts[attempt_id]
-        _remove_from_sorted(self._oldest_first, run)
-        _remove_from_sorted(self._by_job[run.job_id], run)
-        if not self._by_job[run.job_id]:
-            del self._by_job[run.job_id]
-
-
-def _remove_from_sorted(runs: list[Run], run: Run) -> None:
-    del runs[bisect_left(runs, run.order, key=_ORDER)]
+        self._lists.remove(run)

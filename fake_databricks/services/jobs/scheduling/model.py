@@ -192,6 +192,10 @@ class Run:
     """How many changes there have been that a client who polls the run should get to see."""
 
     @property
+    def run_type(self) -> Literal["JOB_RUN", "SUBMIT_RUN"]:
+        return "SUBMIT_RUN" if self.is_submitted else "JOB_RUN"
+
+    @property
     def job_parameters(self) -> dict[str, str]:
         """The job's parameters, with the values that the request gave in place of their defaults."""
         defaults = {each["name"]: each.get("default", "") for each in self.settings.get("parameters", ())}

@@ -75,7 +75,7 @@ class Scheduler:
         run.end_time = 0
         self._clock.cancel(run.deadline)
         self._history.save(run)
-        self._history.mark_active(run)
+        self._history.refile(run)
         for key, task in tasks.items():
             if key in keys:
                 awaited = [upstream for upstream in graph.upstream_of(task) if upstream in keys]
@@ -191,7 +191,7 @@ class Scheduler:
         if run.admitted_at is None:
             run.queue_duration = run.end_time - run.pass_start
         self._history.save(run)
-        self._history.mark_ended(run)
+        self._history.refile(run)
         self._admitted[run.job_id].pop(run.run_id, None)
         self._queued[run.job_id].pop(run.run_id, None)
         self._on_end(run, ending)

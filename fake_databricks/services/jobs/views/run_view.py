@@ -1,7 +1,7 @@
 """This module shows a run, or one attempt of a task, as the API does."""
 
 from collections import Counter
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from fake_databricks.core.json_objects import Json, omit, pick, without_empty
 from fake_databricks.services.jobs.definition.fields import all_tasks, has_cluster, is_serverless
@@ -12,8 +12,6 @@ from fake_databricks.services.jobs.scheduling.history import History
 from fake_databricks.services.jobs.scheduling.model import Attempt, AttemptState, Run
 from fake_databricks.services.jobs.views.array_pages import page_arrays
 from fake_databricks.services.jobs.views.state_view import final_state_and_status, state_and_status
-
-RunType = Literal["JOB_RUN", "SUBMIT_RUN"]
 
 _PAGED_ARRAYS = ("tasks", "job_clusters", "job_parameters", "repair_history", "iterations")
 _STATE_BY_DURATION_FIELD: dict[str, AttemptState] = {
@@ -79,10 +77,6 @@ def summary(history: History, run: Run, url: str) -> Json:
     return _origin(run) | run_fields | _progress(history, run, run, url) | durations
 
 
-def run_type(run: Run) -> RunType:
-    return "SUBMIT_RUN" if run.is_submitted else "JOB_RUN"
-
-
 def _whole_run(history: History, run: Run, options: RunViewOptions) -> Json:
     if options.only_latest:
         attempt_ids = [series[-1] for series in run.attempt_ids.values()]
@@ -139,7 +133,7 @@ def _origin(run: Run) -> Json:
         job_id=run.job_id,
         job_run_id=run.run_id,
         creator_user_name=run.creator,
-        run_type=run_type(run),
+        run_type=run.run_type,
         trigger=run.trigger,
         trigger_info=_trigger_info(run),
         schedule=_schedule(run),

@@ -1,5 +1,6 @@
 """These tests repair, submit, cancel and delete runs, and meet the limits on concurrency."""
 
+import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -159,3 +160,37 @@ def test_rate_limits_when_the_workspace_file_turns_them_on(fake_workspace, monke
         jobs.cancel_all_runs(all_queued_runs=True)
     monkeypatch.setattr("fake_databricks.control.rate_limits.monotonic", lambda: 1)
     jobs.cancel_all_runs(all_queued_runs=True)
+
+
+@manual
+def test_each_mix_of_filters_lists_the_runs_that_it_should(fake_workspace, api):
+    def listed(**filters):
+        reply = api("GET 2.2/jobs/runs/list", {"limit": 3, **filters})
+        token = reply.get("next_page_token")
+        return reply.get("runs", []) + (listed(**filters | {"page_token": token}) if token else [])
+
+    jobs = [api.job(max_concurrent_runs=9) for _ in range(2)]
+    started = []
+    for _ in range(3):
+        fake_workspace.clock.advance("1h")
+        started += [*map(api.start, jobs), api("POST 2.2/jobs/runs/submit", {"tasks": [task("a")]})["run_id"]]
+    api("POST 2.2/jobs/runs/cancel", {"run_id": started[6]})
+    api(REPAIR, {"run_id": started[0], "rerun_tasks": [api.run(started[0])["tasks"][0]["task_key"]]})
+    api("POST 2.2/jobs/runs/delete", {"run_id": started.pop(1)})
+    everything = listed()
+    assert [run["run_id"] for run in everything] == started[::-1]
+
+    middle = api.run(started[3])["start_time"]
+    choices = [
+        [({"job_id": jobs[0]}, lambda run: run["job_id"] == jobs[0])],
+        [
+            ({"active_only": True}, lambda run: not run["end_time"]),
+            ({"completed_only": True}, lambda run: run["end_time"]),
+        ],
+        [({"run_type": "SUBMIT_RUN"}, lambda run: run["run_type"] == "SUBMIT_RUN")],
+        [({"start_time_from": middle}, lambda run: run["start_time"] >= middle)],
+        [({"start_time_to": middle}, lambda run: run["start_time"] <= middle)],
+    ]
+    for mix in itertools.product(*([({}, bool), *choice] for choice in choices)):
+        filters = {name: value for given, _ in mix for name, value in given.items()}
+        assert listed(**filters) == [run for run in everything if all(passes(run) for _, passes in mix)], filters
