@@ -1,5 +1,7 @@
 """These tests run `tofu-harness exec` and `setup`."""
 
+import pytest
+
 from support import SCHEMA, command, module, write
 from tofu_harness.provider.choice import choose_provider
 
@@ -42,3 +44,17 @@ def test_the_shim_adds_nothing_to_what_tofu_prints(workspace_cli):
     through_shim = workspace_cli.run("tofu", "version")
     direct = workspace_cli.run(workspace_cli.tool.path, "version")
     assert through_shim == direct and direct.stdout.startswith("OpenTofu")
+
+
+@pytest.mark.parametrize(
+    ("backend", "flag"), [("", ""), ("", "-state=elsewhere"), ('backend "local" { path = "elsewhere" }', "")]
+)
+def test_a_type_may_be_only_in_a_child_in_the_state_or_in_a_saved_plan(tmp_path, backend, flag):
+    module(tmp_path / "child", SCHEMA)
+    root = module(tmp_path / "root", f"terraform {{\n{backend}\n}}")
+    write(root, {"child.tf": 'module "child" { source = "../child" }'})
+    script = f"""
+        tofu init && tofu plan {flag} -out=saved && rm -r child.tf ../child &&
+        tofu apply {flag} -no-color saved && tofu apply {flag} -no-color -auto-approve"""
+    done = command("tofu-harness", "exec", "sh", "-c", script, cwd=root)
+    assert done.returncode == 0 and "1 added" in done.stdout and "1 destroyed" in done.stdout, done.output

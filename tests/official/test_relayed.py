@@ -3,7 +3,7 @@
 import pytest
 
 from fake_databricks import FakeDatabricks
-from support import FIXTURES, SCHEMA, module
+from support import FIXTURES, SCHEMA, command, module
 from tofu_harness import Tofu, TofuError
 from tofu_harness.provider.choice import choose_provider
 
@@ -51,3 +51,16 @@ def test_aliases_work_side_by_side(tofu, tmp_path):
 def test_a_misspelt_type_gets_tofus_suggestion(tofu, tmp_path):
     with pytest.raises(TofuError, match='Did you mean "databricks_schema"'):
         tofu(module(tmp_path, SCHEMA.replace("databricks_schema", "databricks_schemma"))).plan()
+
+
+def test_exec_has_the_relay_unless_the_log_is_wanted(tmp_path):
+    """A provisioner has the environment of its tofu."""
+    blocks = """
+        resource "terraform_data" "d" {
+          provisioner "local-exec" { command = "echo $TF_REATTACH_PROVIDERS > reattached" }
+        }"""
+    for name, environment in (("relayed", {}), ("direct", WITHOUT_RELAY)):
+        folder = module(tmp_path / name, SCHEMA, blocks)
+        done = command("tofu-harness", "exec", "tofu", "apply", "-auto-approve", cwd=folder, **environment)
+        assert done.returncode == 0 and "RuntimeWarning" not in done.stderr, done.output
+        assert ("databricks/databricks" in (folder / "reattached").read_text()) == (name == "relayed")

@@ -10,11 +10,13 @@ import click
 from fake_databricks.host.commands import exit_codes, run_command
 from tofu_harness.module.requirements import modules_in_place, requirements_in_place
 from tofu_harness.provider.choice import BUILTIN, Provider, choose_provider
-from tofu_harness.provider.wiring.in_place import wired
+from tofu_harness.provider.wiring.in_place import program_to_relay, relayed, wired
 from tofu_harness.provider.wiring.selection import provider_to_serve
 from tofu_harness.tofu.toolchain import find_tofu
 
 _SUBCOMMANDS_WITH_PROVIDERS = ("init", "validate", "plan", "apply", "destroy", "refresh", "import", "test")
+_RELAYED_SUBCOMMANDS = ("validate", "plan", "show", "apply", "destroy", "refresh", "import", "test")
+"""`init` still installs the provider, for the other subcommands and for a tofu that is run by its full path."""
 
 
 @click.command(
@@ -34,8 +36,12 @@ def main(tofu: str, provider_setting: str, arguments: tuple[str, ...]) -> None:
                 environment.pop("TF_REATTACH_PROVIDERS", None)  # It leads to the built-in provider.
         else:
             provider = choose_provider(provider_setting, None)
-        with wired(provider, folder, environment, init=subcommand == "init") as wiring:
-            sys.exit(run_command([tofu, *arguments], environment | wiring))
+        if subcommand in _RELAYED_SUBCOMMANDS and (program := program_to_relay(provider, folder, environment)):
+            wiring = relayed(program, folder, arguments, environment)
+        else:
+            wiring = wired(provider, folder, environment, init=subcommand == "init")
+        with wiring as additions:
+            sys.exit(run_command([tofu, *arguments], environment | additions))
 
 
 def _provider_for_module(folder: Path, tofu: str) -> Provider:

@@ -103,3 +103,14 @@ def test_a_crash_and_a_failed_start_say_why(relayed):
         pytest.raises(grpc.RpcError, match=r"not start.*\s*no licence"),
     ):
         call("ConfigureProvider")
+
+
+def test_a_long_command_keeps_few_processes_of_one_configuration(relayed, monkeypatch):
+    monkeypatch.setattr("tofu_harness.provider.official.relay._MAX_PROCESSES_ALIKE", 1)
+    with relayed() as (call, _):
+        oldest, other, newest = (
+            json.loads(call("ConfigureProvider", settings, connection))[0]
+            for settings, connection in [(b"a", 0), (b"b", 1), (b"a", 1)]
+        )
+        assert [is_alive(each) for each in (oldest, other, newest)] == [False, True, True]
+        assert json.loads(call("ReadResource", connection=0))[0] == newest

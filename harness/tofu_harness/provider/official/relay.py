@@ -23,6 +23,7 @@ _CACHEABLE_METHODS = (
     "UpgradeResourceState",
 )
 _CACHED_REPLIES = 10_000
+_MAX_PROCESSES_ALIKE = 16
 
 
 def trim_schema(whole_schema: bytes, types: Collection[TypeName] | None) -> bytes:
@@ -54,6 +55,9 @@ class Relay:
         self._lock = threading.Lock()
         self._configured: list[OfficialProcess] = []
         self._by_caller: dict[str, OfficialProcess] = {}
+        self._by_configuration: dict[bytes, list[OfficialProcess]] = {}
+        self._calls_under_way: list[OfficialProcess] = []
+        self._callers_lock = threading.Lock()
         self._spare = self._start_process()
         self._forward_cached = lru_cache(_CACHED_REPLIES)(self._forward_to_any)
 
@@ -64,9 +68,17 @@ class Relay:
             return None
         return grpc.unary_unary_rpc_method_handler(partial(self._handle, method))
 
+    def types_named(self, names: Collection[str]) -> frozenset[TypeName]:
+        """Returns the provider's resource and data source types that have one of these names."""
+        schema = messages.GetProviderSchema.Response.FromString(self._whole_schema())
+        resources = [TypeName("resource", name) for name in schema.resource_schemas if name in names]
+        data_sources = [TypeName("data", name) for name in schema.data_source_schemas if name in names]
+        return frozenset(resources + data_sources)
+
     def end_command(self) -> None:
         """Ends the processes that the last tofu command configured."""
         self._by_caller.clear()
+        self._by_configuration.clear()
         while self._configured:
             self._configured.pop().close()
 
@@ -98,9 +110,19 @@ class Relay:
             return self._configure(request, caller)
         if method in _CACHEABLE_METHODS:
             return self._forward_cached(method, request)
-        if process := self._by_caller.get(caller):
-            return process.call(method, request)
+        if caller in self._by_caller:
+            return self._forward_for(caller, method, request)
         return self._forward_to_any(method, request)
+
+    def _forward_for(self, caller: str, method: str, request: bytes) -> bytes:
+        with self._callers_lock:
+            process = self._by_caller[caller]
+            self._calls_under_way.append(process)
+        try:
+            return process.call(method, request)
+        finally:
+            with self._callers_lock:
+                self._calls_under_way.remove(process)
 
     def _forward_to_any(self, method: str, request: bytes) -> bytes:
         """This is for a call that needs no configuration. The process that was configured last has surely started."""
@@ -123,5 +145,23 @@ class Relay:
             reply = self._spare.call("ConfigureProvider", request)
             self._configured.append(self._spare)
             self._by_caller[caller] = self._spare
+            alike = self._by_configuration.setdefault(request, [])
+            alike.append(self._spare)
             self._spare = self._start_process()
+            if len(alike) > _MAX_PROCESSES_ALIKE:
+                self._retire_one_of(alike)
             return reply
+
+    def _retire_one_of(self, alike: list[OfficialProcess]) -> None:
+        """`tofu test` configures each block again for each run, and never says that it has done with the last one.
+
+        So the oldest idle process ends. Should its block call again, the newest answers, which has the same settings.
+        """
+        with self._callers_lock:
+            retired = next((process for process in alike[:-1] if process not in self._calls_under_way), None)
+            if not retired:
+                return
+            self._by_caller |= {caller: alike[-1] for caller, process in self._by_caller.items() if process is retired}
+        alike.remove(retired)
+        self._configured.remove(retired)
+        retired.close()

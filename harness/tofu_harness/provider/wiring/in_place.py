@@ -2,16 +2,18 @@
 
 import json
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from fake_databricks.host.cache import cached, digest
-from tofu_harness.module.configuration import DATABRICKS
-from tofu_harness.module.requirements import modules_in_place, requirements_in_place
+from tofu_harness.module.configuration import DATABRICKS, TypeName
+from tofu_harness.module.requirements import Requirement, modules_in_place, requirements_in_place
 from tofu_harness.provider import packages
 from tofu_harness.provider.choice import Provider
+from tofu_harness.provider.constraints import allows
 from tofu_harness.provider.packages import Package
+from tofu_harness.provider.wiring.reach import type_names_within_reach
 from tofu_harness.provider.wiring.selection import providers_for
 
 
@@ -40,6 +42,32 @@ def wired(provider: Provider, folder: Path, environment: Mapping[str, str], *, i
             handler = cleanup.enter_context(builtin_handler(folder, environment))
             additions |= cleanup.enter_context(serving_as_provider(handler))
         yield additions
+
+
+@contextmanager
+def relayed(
+    program: Path, folder: Path, arguments: Sequence[str], environment: Mapping[str, str]
+) -> Iterator[dict[str, str]]:
+    """Yields what one tofu command needs in its environment to reach the official provider through the relay."""
+    from tofu_harness.provider.official.relay import Relay
+    from tofu_harness.provider.plugin import serving_as_provider
+
+    names = type_names_within_reach(folder, arguments, environment)
+
+    def types_in_use() -> frozenset[TypeName] | None:
+        return None if names is None else relay.types_named(names)
+
+    with closing(Relay(program, folder, environment, types_in_use)) as relay, serving_as_provider(relay) as served:
+        yield served
+
+
+def program_to_relay(provider: Provider, folder: Path, environment: Mapping[str, str]) -> Path | None:
+    """Returns None if tofu must start the provider itself: to show its log, or to hold it to the module's version."""
+    package = provider.installable()
+    if not package or any(name.startswith(("TF_LOG", "TF_REATTACH_PROVIDERS")) for name in environment):
+        return None
+    wanted = requirements_in_place(modules_in_place(folder)).get(DATABRICKS, Requirement())
+    return package.program() if allows(wanted.constraints_and_lock, provider.version) else None
 
 
 def _is_installed(folder: Path) -> bool:
