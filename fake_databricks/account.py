@@ -18,6 +18,7 @@ from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.judge import Judge, log_findings
 from fake_databricks.core.lazy import Lazy
+from fake_databricks.core.masking import Masker
 from fake_databricks.core.rules import THE_WORKSPACE, Finding
 from fake_databricks.core.state import State
 from fake_databricks.iam.account_identity import AccountIdentity, CatalogIdentity
@@ -251,6 +252,9 @@ class Account:
                 items |= workspace.inventory()
             return items
 
+    def _has_object_named(self, word: str) -> bool:
+        return any(name.replace("/", ".").rpartition(".")[2] == word for _, name in self.inventory())
+
     def drop_securables(self, items: Collection[tuple[str, str]]) -> list[str]:
         """Drops the Unity Catalog objects among these items of the inventory, and names the outermost of them."""
         with self.lock, self.identity.acting_as(ADMIN):
@@ -304,9 +308,9 @@ class Account:
         self.clock = ControlledClock(timeline, root, self.lock, self._check_advance)
         self.scripts = Scripts(root, self.lock, settings.scripts, execute=settings.execute, is_open=settings.is_open)
         self.faults = Faults(root, self.lock, settings.faults)
-        self.journal = Journal([*settings.tokens, *settings.oauth_clients.values()])
+        self.journal = Journal([*settings.tokens, *settings.oauth_clients.values()], Masker(self._has_object_named))
         self.judge = Judge(
-            strict=settings.strict, ignored=settings.ignore, mask=self.journal.mask, only_original=root.is_migrating
+            strict=settings.strict, ignored=settings.ignore, masker=self.journal.masker, only_original=root.is_migrating
         )
         self.judge.audit(set_up_rules.SCRIPT_PLAYS, self.scripts.unplayed)
         self.judge.audit(set_up_rules.SCRIPT_KEYS_ARE_USED, self.scripts.with_unusable_keys)

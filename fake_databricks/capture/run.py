@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 from databricks.sdk.service.jobs import JobsAPI
 
 from fake_databricks.control import endings
-from fake_databricks.control.journal import Journal
 from fake_databricks.core import masking
 from fake_databricks.core.errors import SetupError
 from fake_databricks.core.json_objects import Json, omit, pick, without_empty
@@ -64,19 +63,13 @@ class Capture:
             if values:
                 script["values"] = values
         jobs = [
-            {"job_id": job_id, "settings": Journal([]).mask(settings)}
+            {"job_id": job_id, "settings": masking.Masker().mask(settings)}
             for job_id, settings in self._settings_by_job.items()
         ]
         return {"jobs": self._masked(jobs), "scripts": self._masked(self._scripts)}
 
     def _masked(self, value: object) -> object:
-        if isinstance(value, dict):
-            return {key: self._masked(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._masked(item) for item in value]
-        if isinstance(value, str):
-            return masking.clean(value, self._environment)[-MAX_TEXT:]
-        return value
+        return masking.map_texts(lambda text: masking.clean(text, self._environment)[-MAX_TEXT:], value)
 
     def _add_run(self, run_id: int) -> None:
         logger.info("reading run %s", run_id)

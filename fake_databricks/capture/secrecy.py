@@ -8,6 +8,7 @@ from typing import Any
 from fake_databricks.capture.gaps import GapKind, Gaps
 from fake_databricks.core import masking
 from fake_databricks.core.json_objects import Json
+from fake_databricks.core.secrecy import forms
 
 _HARMLESS_SPARK_SETTINGS = (
     "spark.master",
@@ -19,9 +20,6 @@ _HARMLESS_SPARK_SETTINGS = (
 _HARMLESS_VALUE = re.compile(r"(?i:true|false)|\{\{secrets/[^{}]+\}\}|")
 _ATTRIBUTES_WITH_SECRETS = ("spark_conf.", "spark_env_vars.", "docker_image.basic_auth.")
 _POLICY_TEXTS = ("definition", "policy_family_definition_overrides")
-_PASSWORD_IN_URL = re.compile(r"(?<=://)[^\s/:@\"]*+:[^\s/\"]*@")
-_USER_IN_WEB_URL = re.compile(r"(?:(?<=http://)|(?<=https://))[^\s/\"]*@", re.IGNORECASE)
-"""A token may stand in the place of a user's name. In other URLs, such as abfss, a container stands there."""
 _URL = re.compile(r"://[^\s\"]++")
 _QUERY = re.compile(r"\?[\w.-]++=[^\\]*+")
 
@@ -65,13 +63,12 @@ def _may_hold_a_secret(attribute: str, rule: object) -> bool:
 
 
 def masked(value: Any, credentials: Mapping[str, str]) -> Any:
-    """Hides the caller's own credentials, known shapes of token, and the passwords and signatures in URLs."""
-    if isinstance(value, dict):
-        return {masked(key, credentials): masked(item, credentials) for key, item in value.items()}
-    if isinstance(value, list):
-        return [masked(item, credentials) for item in value]
-    if not isinstance(value, str):
-        return value
-    text = masking.clean(value.encode(errors="replace").decode(), credentials)
-    text = _USER_IN_WEB_URL.sub("", _PASSWORD_IN_URL.sub("", text))
-    return _URL.sub(lambda url: _QUERY.sub("", url[0]), text)
+    """Hides the secrets in each text. A URL loses its login and its query altogether, so that it stays a URL."""
+
+    def masked_text(text: str) -> str:
+        text = masking.without_escapes(text.encode(errors="replace").decode())
+        for login in (forms.PASSWORD_IN_URL, forms.TOKEN_IN_URL):
+            text = login.sub(lambda url: url[0].partition("://")[0] + "://", text)
+        return masking.clean(_URL.sub(lambda url: _QUERY.sub("", url[0]), text), credentials)
+
+    return masking.map_texts(masked_text, value)

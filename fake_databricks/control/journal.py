@@ -1,42 +1,25 @@
-"""This module records every call that the workspace answered, with its credentials masked."""
+"""This module records every call that the workspace answered, with its secrets masked."""
 
 import logging
-import re
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
-from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
 from fake_databricks.control.faults import read_route, route_of
 from fake_databricks.control.workspace_file import FIRST_WORKSPACE_NAME
-from fake_databricks.core import masking
 from fake_databricks.core.documents import Field
 from fake_databricks.core.json_objects import Json
+from fake_databricks.core.masking import MASK, Masker, escape_unprintable
 
 logger = logging.getLogger(__name__)
 
 MAX_CALLS = 100_000
 MAX_BYTES = 128 * 2**20
 MAX_PROBLEMS = 1000
-MASK = "***"
 _CATALOG_SECRETS = "/api/2.1/unity-catalog/secrets"
-_SHORTEST_CREDENTIAL = 8
-_SECRET_KEY = re.compile(
-    r"(?<!page_)(?<!idempotency_)token$"
-    r"|(secret|password|private_key|access_key|string_value|bytes_value|integration_key|plaintext|api_key)$"
-    r"|^(authorization|recipient_profile_str|sharing_code|authorization_code|pkce_verifier)$"
-    r"|^(OAuthPvtKey|GoogleServiceAccountKeyJson)$",
-    re.IGNORECASE,
-)
-# Only a key's end can match, so a huge key need not be searched whole.
-_SEARCHED_KEY_LENGTH = 40
-_CACHED_KEYS = 1024
-_SQL_CONNECTION = re.compile(r"\b(?:CREATE|ALTER)\s+(?:CONNECTION|SERVER)\b", re.IGNORECASE)
-# These hold a webhook's URL, which is its credential.
-_WEBHOOK_CONFIGS = ("generic_webhook", "slack", "microsoft_teams")
 
 
 class Call(NamedTuple):
@@ -122,14 +105,15 @@ class Journal:
     128 MiB of requests. Each call is also logged at INFO, without its body.
     """
 
-    def __init__(self, credentials: Iterable[str]) -> None:
+    def __init__(self, credentials: Iterable[str], masker: Masker | None = None) -> None:
         self._calls: deque[Call] = deque()
         self._sizes: deque[int] = deque()
         self._total_bytes = 0
         self.recorded = 0
         """How many calls there have been, including those that the journal has forgotten."""
         self._changed = threading.Condition()
-        self._credentials: set[str] = set()
+        self.masker = masker or Masker()
+        """This does the work of `hide` and `mask`. The harness shares it, so both hide the same."""
         self.hide(*credentials)
         self.problems: list[str] = []
         """Calls that the fake does not serve, and its own bugs. They fail the test; clear the list to accept them."""
@@ -137,31 +121,19 @@ class Journal:
         """Each of these functions is given every call, with the body of its reply."""
 
     def hide(self, *credentials: str) -> None:
-        """Masks these texts from now on. One of under 8 characters is ignored, as it would match ordinary words."""
-        long_enough = {text for text in credentials if len(text) >= _SHORTEST_CREDENTIAL}
-        # This makes a new set, because another thread may be reading the old one.
-        self._credentials = self._credentials | long_enough
+        """Masks these texts from now on, also where they are escaped or encoded. An ordinary word stays in names."""
+        self.masker.hide(*credentials)
 
     def mask(self, value: Any) -> Any:
-        """Returns a text or a JSON document with `***` for each known credential and each secret field's value."""
-        if isinstance(value, dict):
-            return {self.mask(key): MASK if _is_secret(key) else self.mask(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self.mask(item) for item in value]
-        if isinstance(value, str):
-            for credential in self._credentials:
-                value = value.replace(credential, MASK)
-            return _without_connection_options(value)
-        return value
+        """Returns a text or a JSON document with `***` for each secret: one that is known, or has a name or a form."""
+        return self.masker.mask(value)
 
     def record(self, call: Call, reply: bytes, request_bytes: int = 0) -> None:
         """Masks a call and adds it. `request_bytes` is what the call counts towards the journal's size limit."""
-        masked = Call(*map(self.mask, call))
-        if masked.body and masked.path.startswith(_CATALOG_SECRETS):
-            masked = masked._replace(body=_without_values(masked.body))
+        masked = self._masked(call)
         call = masked if type(call) is Call else _with_details(masked, call.host, call.rule)
         if logger.isEnabledFor(logging.INFO):
-            logger.info("%s", self._log_line(call))
+            logger.info("%s", _log_line(call))
         with self._changed:
             self._calls.append(call)
             self._sizes.append(request_bytes)
@@ -174,16 +146,18 @@ class Journal:
         for watcher in self.watchers:
             watcher(call, reply)
 
-    def _log_line(self, call: Call) -> str:
-        address = call.path
-        if call.query:
-            address += "?" + "&".join(f"{name}={value}" for name, value in call.query.items())
-        # The call's values are masked already, but a credential may also stand in a parameter's name.
-        if call.host != FIRST_WORKSPACE_NAME:
-            address = f"[{call.host}] {address}"
-        address = self.mask(address)
-        line = masking.escape_unprintable(f"{call.method} {address} -> {call.status or 'dropped'}")
-        return masking.clean(line, {})  # This finds real tokens too, by their form.
+    def _masked(self, call: Call) -> Call:
+        masker = self.masker
+        body = _without_values(call.body) if call.path.startswith(_CATALOG_SECRETS) else call.body
+        return Call(
+            call.method,
+            masker.mask_name(call.path),
+            masker.mask(call.query),
+            masker.mask(body),
+            call.status,
+            masker.mask(call.error),
+            tuple(map(masker.mask_name, call.unknown_fields)),
+        )
 
     def report(self, problem: str) -> None:
         """Adds a text to `problems`, unless it is there already."""
@@ -235,13 +209,13 @@ class Journal:
         return {"requests": [_call_to_json(call) for call in self]}
 
 
-def _without_connection_options(text: str) -> str:
-    """The options of a connection in SQL hold its password. They start at the statement's first parenthesis."""
-    statement = _SQL_CONNECTION.search(text) if "(" in text else None
-    if statement is None:
-        return text
-    head, parenthesis, _ = text[statement.end() :].partition("(")
-    return f"{text[: statement.end()]}{head}({MASK})" if parenthesis else text
+def _log_line(call: Call) -> str:
+    address = call.path
+    if call.query:
+        address += "?" + "&".join(f"{name}={value}" for name, value in call.query.items())
+    if call.host != FIRST_WORKSPACE_NAME:
+        address = f"[{call.host}] {address}"
+    return escape_unprintable(f"{call.method} {address} -> {call.status or 'dropped'}")
 
 
 def _without_values(document: Any) -> Any:
@@ -249,15 +223,6 @@ def _without_values(document: Any) -> Any:
     if not isinstance(document, dict):
         return document
     return {key: MASK if key == "value" else _without_values(item) for key, item in document.items()}
-
-
-def _is_secret(key: str) -> bool:
-    return key in _WEBHOOK_CONFIGS or _ends_like_a_secret(key[-_SEARCHED_KEY_LENGTH:])
-
-
-@lru_cache(_CACHED_KEYS)
-def _ends_like_a_secret(key_end: str) -> bool:
-    return bool(_SECRET_KEY.search(key_end))
 
 
 def _call_to_json(call: Call) -> Json:

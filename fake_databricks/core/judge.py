@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 
 from fake_databricks.core.errors import Refusal
+from fake_databricks.core.masking import Masker
 from fake_databricks.core.rules import OUR_OWN, THE_WORKSPACE, Check, Finding, Judged, Problem, Rule, Subject
 
 findings_logger = logging.getLogger("fake_databricks.findings")
@@ -33,17 +34,15 @@ def log_findings(findings: Iterable[Finding]) -> None:
 class Judge:
     """An account's judge applies its `strict` and `ignore`, and keeps its findings. The caller holds the lock.
 
-    `mask` takes the credentials out of a text. With `only_original`, no rule that came after the first release holds.
+    `masker` takes the secrets out of a text. With `only_original`, no rule that came after the first release holds.
     """
 
-    def __init__(
-        self, *, strict: bool, ignored: Collection[str], mask: Callable[[str], str], only_original: bool = False
-    ) -> None:
+    def __init__(self, *, strict: bool, ignored: Collection[str], masker: Masker, only_original: bool = False) -> None:
         self.is_strict = strict
         self.refusals: deque[Finding] = deque(maxlen=_MAX_REFUSALS)
         """These are the latest errors that rules have raised. Some of them failed a run, and no request."""
         self._ignored = frozenset(ignored)
-        self._mask = mask
+        self._masker = masker
         self._only_original = only_original
         self._findings: dict[Finding, None] = {}
         self._awaiting: dict[Hashable, set[Finding]] = {}
@@ -151,5 +150,5 @@ class Judge:
             raise
 
     def _finding(self, rule: Rule, problem: str, subject: Subject) -> Finding:
-        about = Subject(subject.kind, self._mask(subject.name)[:_MAX_TEXT_LENGTH])
-        return Finding(rule.id, self._mask(problem)[:_MAX_TEXT_LENGTH], rule.mend, about)
+        about = Subject(subject.kind, self._masker.mask_name(subject.name)[:_MAX_TEXT_LENGTH])
+        return Finding(rule.id, self._masker.mask(problem)[:_MAX_TEXT_LENGTH], rule.mend, about)

@@ -1,14 +1,18 @@
-"""This module makes remote text fit to print, by removing escape sequences and hiding credentials.
+"""This module hides secrets in texts and JSON documents, for the journal, the pages, logs and reports.
 
-Its work is linear in the length of the text, whatever the text holds.
+What counts as a secret is in `secrecy`. The work is linear in the length of the text, whatever the text holds.
 """
 
-import base64
 import json
 import re
+import threading
 from collections.abc import Callable, Mapping
-from itertools import islice
-from typing import Any, NamedTuple, TypeVar, cast
+from functools import lru_cache
+from typing import Any, TypeVar, cast
+
+from fake_databricks.core.secrecy import fields, forms
+from fake_databricks.core.secrecy.fields import Holds
+from fake_databricks.core.secrecy.values import KnownValues, is_ordinary_word
 
 Document = TypeVar("Document")
 """A text, or any other JSON value."""
@@ -20,93 +24,154 @@ _ESCAPES = re.compile(
     r"|\x1b[ -/]*+[0-~]?"  # Any other escape.
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f]"  # A control character, but for a tab or a new line.
 )
-_SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS|(?:ACCESS|PRIVATE|API)_?KEY", re.IGNORECASE)
-_SHORTEST_SECRET = 6
-_ACCESS_TOKEN = re.compile(r"d(?:api|ose|kea)[0-9a-f]{32}(?:-[0-9]+)?|(?<=[Bb]earer )[\w.~+/-]{16,}+=*+", re.ASCII)
-_DOTTED_WORD = re.compile(r"[\w.-]++", re.ASCII)
-_OBJECT_START = re.compile(r'\{\s*+"')
-_MAX_GUESSES = 16
-_SHORTEST_HEADER = len("eyJhbGciOjB9")  # This is {"alg":0} in base64.
-_PARTS_OF_A_SIGNED_TOKEN = 3
-_PARTS_OF_AN_ENCRYPTED_TOKEN = 5
-# Base64 writes each group of three bytes as four characters.
-_GROUP_BYTES = 3
-_GROUP_CHARACTERS = 4
+_JSON_OPENING = re.compile(r'\s*+[\[{][\s\[{]*+"')
+_FLAG = re.compile(r"--?[\w.-]++")
+_VALUES_OF_A_PAIR = ("value", "values", "default", "default_value")
+_SHORTEST_IN_AN_ENVIRONMENT = 6
+_WORKING_FOLDERS = ("PWD", "OLDPWD")
+_CACHED_TEXTS = 4096
+_LONGEST_CACHED_TEXT = 300
 
 
-class _WebToken(NamedTuple):
-    """This says where a JSON web token starts in its first part, and how many dotted parts it has."""
+class Masker:
+    """A masker hides what is a secret by its field's name or by its form, and the values that it has been told of.
 
-    start: int
-    part_count: int
+    `is_in_use` says whether some object has a word for its name.
+    """
+
+    def __init__(self, is_in_use: Callable[[str], bool] = lambda word: False) -> None:
+        self._is_in_use = is_in_use
+        self._words_in_use: set[str] = set()
+        self._known = KnownValues()
+        self._adding = threading.Lock()
+        self._cached_text = lru_cache(_CACHED_TEXTS)(self._new_text)
+
+    def hide(self, *secrets: str, in_names: bool = False) -> None:
+        """Masks these values from now on. An ordinary word stays where it is a name, unless `in_names` is set."""
+        with self._adding:
+            for secret in secrets:
+                if self._known.add(secret, in_names=in_names):
+                    # A new cache, since another thread may be about to write to the old one.
+                    self._cached_text = lru_cache(_CACHED_TEXTS)(self._new_text)
+
+    def mask(self, value: Document) -> Document:
+        """Returns a text or a JSON document with `***` for each secret. A document keeps its shape."""
+        masked = self._value(value, Holds.TEXT)
+        # A word that comes alone has no field to say whether it is a name.
+        if isinstance(value, str) and masked != value and is_ordinary_word(value) and self._names_something(value):
+            masked = self.mask_name(value)
+        return cast(Document, masked)
+
+    def mask_name(self, name: str) -> str:
+        """Masks a text that identifies something, such as a key or a path. A name with spaces is free text."""
+        return self._text(name, " " not in name)
+
+    def _names_something(self, word: str) -> bool:
+        if word not in self._words_in_use and self._is_in_use(word):
+            self._words_in_use.add(word)
+        return word in self._words_in_use
+
+    def _value(self, value: Any, holds: Holds) -> Any:
+        if isinstance(value, dict):
+            return self._object(value, holds)
+        if isinstance(value, list | tuple):
+            return self._list(value, holds)
+        if holds is Holds.SECRET:
+            return value if forms.is_harmless(str(value)) else MASK
+        if not isinstance(value, str):
+            return value
+        if holds is Holds.TEXT:
+            return self._text(value, False)
+        if is_ordinary_word(value):
+            self._words_in_use.add(value)
+        return self.mask_name(value)
+
+    def _object(self, members: dict[Any, Any], holds: Holds) -> dict[Any, Any]:
+        is_secret_pair = _names_a_secret(members.get("name")) or _names_a_secret(members.get("key"))
+        masked = {}
+        for key, value in members.items():
+            held = fields.held_by(str(key))
+            if held is Holds.TEXT and (holds is Holds.SECRET or (is_secret_pair and key in _VALUES_OF_A_PAIR)):
+                held = Holds.SECRET
+            masked[self.mask_name(key) if isinstance(key, str) else key] = self._value(value, held)
+        return masked
+
+    def _list(self, items: list[Any] | tuple[Any, ...], holds: Holds) -> Any:
+        masked = []
+        previous = None
+        for item in items:
+            is_argument = _is_flag(previous) and _names_a_secret(previous) and not _is_flag(item)
+            masked.append(self._value(item, Holds.SECRET if is_argument else holds))
+            previous = item
+        return masked if isinstance(items, list) else tuple(masked)
+
+    def _text(self, text: str, is_name: bool) -> str:
+        return self._cached_text(text, is_name) if len(text) <= _LONGEST_CACHED_TEXT else self._new_text(text, is_name)
+
+    def _new_text(self, text: str, is_name: bool) -> str:
+        masked = self._without_secrets(text, is_name)
+        if "\x1b" in text:  # A colour code can stand in the middle of a secret.
+            plain = self._without_secrets(without_escapes(text), is_name)
+            if plain != without_escapes(masked):
+                return plain
+        return self._inside_json(masked) if _JSON_OPENING.match(masked) else masked
+
+    def _without_secrets(self, text: str, is_name: bool) -> str:
+        """All are found before any is hidden, since one secret may overlap another, or the name before it."""
+        spans = self._known.find(text, is_name=is_name) + forms.secrets_in(text)
+        parts: list[str] = []
+        shown_from = 0
+        for start, end in sorted(spans):
+            if start > shown_from or not parts:
+                parts += [text[shown_from:start], MASK]
+            shown_from = max(shown_from, end)
+        return "".join([*parts, text[shown_from:]])
+
+    def _inside_json(self, text: str) -> str:
+        """A text that has no secret stays as it is written."""
+        try:
+            document = json.loads(text)
+            masked = self._value(document, Holds.TEXT)
+            return text if masked == document else json.dumps(masked, ensure_ascii=False)
+        except (ValueError, RecursionError):
+            return text
+
+
+def _names_a_secret(value: object) -> bool:
+    return isinstance(value, str) and fields.is_secret(value)
+
+
+def _is_flag(value: object) -> bool:
+    return isinstance(value, str) and value.startswith("-") and bool(_FLAG.fullmatch(value))
+
+
+def credentials_in(environment: Mapping[str, str]) -> list[str]:
+    """Returns the values of the environment variables that may be secrets."""
+    return [
+        value
+        for name, value in environment.items()
+        if len(value.strip()) >= _SHORTEST_IN_AN_ENVIRONMENT
+        and name not in _WORKING_FOLDERS
+        and fields.may_be_secret(name)
+        and fields.held_by(name) is not Holds.IDENTIFIER
+    ]
 
 
 def clean(text: str, environment: Mapping[str, str]) -> str:
-    """Hides the credentials of `environment`, and whatever has the form of an access token or a JSON web token."""
-    text = re.sub(r"\r\n?", "\n", text)
-    # Escapes go first, since a colour code can stand in the middle of a token.
-    text = _ESCAPES.sub("", text)
-    secrets = [value.strip() for name, value in environment.items() if _SECRET_NAME.search(name)]
-    # The longest goes first, since one secret may hold another.
-    for secret in sorted(secrets, key=len, reverse=True):
-        if len(secret) >= _SHORTEST_SECRET:
-            text = text.replace(secret, MASK)
-    text = _DOTTED_WORD.sub(_without_web_tokens, text)
-    return _ACCESS_TOKEN.sub(MASK, text)
+    """Makes remote text fit to print: removes escape sequences, and hides secrets and those of `environment`."""
+    return _masker_of(*credentials_in(environment)).mask(without_escapes(text))
 
 
-def _without_web_tokens(dotted_word: re.Match[str]) -> str:
-    """Hides each token in the word. What is glued on before a token, or follows it after a dot, stays."""
-    parts = dotted_word[0].split(".")
-    shown = []
-    index = 0
-    while index < len(parts):
-        part = parts[index]
-        is_last = index == len(parts) - 1
-        token = None if is_last else _find_web_token(part)
-        if token:
-            shown.append(part[: token.start] + MASK)
-            index += token.part_count
-        else:
-            shown.append(part)
-            index += 1
-    return ".".join(shown)
+@lru_cache(4)
+def _masker_of(*credentials: str) -> Masker:
+    masker = Masker()
+    masker.hide(*credentials)
+    return masker
 
 
-def _find_web_token(part: str) -> _WebToken | None:
-    """Finds a token's header at the end of `part`. Text may be glued on before it, so each alignment is tried."""
-    if len(part) < _SHORTEST_HEADER:
-        return None
-    for shift in range(_GROUP_CHARACTERS):
-        if token := _find_aligned_web_token(part, shift):
-            return token
-    return None
-
-
-def _find_aligned_web_token(part: str, shift: int) -> _WebToken | None:
-    """Finds a header that starts a whole number of base64 groups after `shift`."""
-    encoded = part[shift:]
-    if len(encoded) % _GROUP_CHARACTERS == 1:  # No base64 has such a length.
-        return None
-    decoded = base64.urlsafe_b64decode(encoded + "==").decode("latin-1").rstrip()
-    if '"alg"' not in decoded or not decoded.endswith("}"):
-        return None
-
-    object_starts = (match.start() for match in _OBJECT_START.finditer(decoded))
-    aligned_starts = (start for start in object_starts if start % _GROUP_BYTES == 0)
-    guesses = list(islice(aligned_starts, _MAX_GUESSES))
-    for start in guesses:
-        try:
-            header = json.loads(decoded[start:])
-        except (ValueError, RecursionError):
-            continue
-        if "alg" in header:
-            groups_before = start // _GROUP_BYTES
-            part_count = _PARTS_OF_AN_ENCRYPTED_TOKEN if "enc" in header else _PARTS_OF_A_SIGNED_TOKEN
-            return _WebToken(shift + groups_before * _GROUP_CHARACTERS, part_count)
-    if len(guesses) == _MAX_GUESSES:
-        return _WebToken(0, _PARTS_OF_A_SIGNED_TOKEN)  # It is too tangled to tell quickly, so it is hidden.
-    return None
+def without_escapes(text: str) -> str:
+    """Removes escape sequences and control characters, but for tabs and new lines."""
+    return _ESCAPES.sub("", re.sub(r"\r\n?", "\n", text))
 
 
 def map_texts(change: Callable[[str], str], document: Document) -> Document:

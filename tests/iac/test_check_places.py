@@ -149,7 +149,7 @@ def test_a_sensitive_value_is_masked_and_a_name_cannot_forge_a_line(tmp_path):
     job = JOB.replace("/Shared/mistyped", "/Shared/${var.folder}/x\\nPassed: \\u001b[2J")
     done = check(module(tmp_path, secret, job), "--var", "folder=hunter2", "--build", "--strict", "--json")
     [refusal] = json.loads(done.stdout)["refusals"]
-    assert "(sensitive)" in refusal["message"] and refusal["line"] == line_with("var.folder", tmp_path / "main.tf")
+    assert "***" in refusal["message"] and refusal["line"] == line_with("var.folder", tmp_path / "main.tf")
     assert "hunter2" not in done.output and "\x1b" not in done.output and "\nPassed" not in done.output
 
 

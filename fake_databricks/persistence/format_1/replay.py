@@ -162,7 +162,7 @@ class Replay:
 
     def _shown(self, text: str) -> str:
         """Gives one short line, without credentials."""
-        line = " ".join(masking.clean(self._workspace.journal.mask(text), {}).split())
+        line = " ".join(masking.without_escapes(self._workspace.journal.mask(text)).split())
         return "".join(filter(str.isprintable, line))[:_SHOWN_CHARACTERS]
 
 

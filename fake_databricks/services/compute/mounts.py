@@ -12,6 +12,7 @@ from contextlib import suppress
 
 from fake_databricks.core.errors import ApiError, NotServed
 from fake_databricks.core.json_objects import Json
+from fake_databricks.core.secrecy import fields
 from fake_databricks.core.state import State
 from fake_databricks.services.compute.results import error_results, text_results
 from fake_databricks.services.secrets import Secrets
@@ -27,7 +28,6 @@ _ALSO_CALLED_TO_MOUNT = re.compile(
     r"dbutils\.(fs\.(refreshMounts|ls)|notebook\.exit|secrets\.get)|spark\.conf\.get"
     r"|print|check_path|fs\.exists|(sc|spark\.sparkContext)\._j(vm|sc)\.[\w.]+"
 )
-_CREDENTIAL_SETTING = re.compile(r"secret|credential|password|token|\.(key|sas)\b", re.IGNORECASE)
 
 
 class Mounts:
@@ -126,7 +126,7 @@ def _credentials_in(configs: ast.expr) -> Iterator[str]:
         return
     for entry in zip(configs.keys, configs.values, strict=True):
         match entry:
-            case (ast.Constant(str(setting)), ast.Constant(str(value))) if _CREDENTIAL_SETTING.search(setting):
+            case (ast.Constant(str(setting)), ast.Constant(str(value))) if fields.is_secret(setting):
                 yield value
 
 

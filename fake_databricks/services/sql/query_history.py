@@ -1,6 +1,5 @@
 """This module remembers the latest statements that ran on a warehouse. Like their results, they are not stored."""
 
-import re
 import uuid
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -11,12 +10,12 @@ from typing import NamedTuple
 
 from fake_databricks.core.clock import Clock
 from fake_databricks.core.json_objects import Json
+from fake_databricks.core.secrecy.forms import SQL_CONNECTION
 from fake_databricks.iam.identity import Identity
 from fake_databricks.services.sql.execution import Execution, StatementState
 
 KEPT_QUERIES = 1000
 _KEPT_CHARACTERS = 10_000
-_MAY_HOLD_A_CREDENTIAL = re.compile(r"\b(?:CREATE|ALTER)\s+(?:CONNECTION|SERVER)\b", re.IGNORECASE)
 _REDACTED = "<REDACTED>"
 
 
@@ -64,7 +63,7 @@ class QueryHistory:
         query = PastQuery(
             number=number,
             id=origin.statement_id or str(uuid.uuid5(uuid.NAMESPACE_OID, f"{now} {number}")),
-            text=_REDACTED if _MAY_HOLD_A_CREDENTIAL.search(text) else text,
+            text=_REDACTED if SQL_CONNECTION.search(text) else text,
             origin=origin,
             user_name=user_name,
             user_id=int(user.id) if user else None,

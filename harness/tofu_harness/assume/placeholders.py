@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from tofu_harness.assume.secrecy import holds_a_secret, names_a_secret
+from fake_databricks.core.secrecy.fields import may_be_secret
+from tofu_harness.assume.secrecy import holds_a_secret
 
 _PLACEHOLDER = re.compile(
     r"<(?!\s)[\w\s./|-]+(?<!\s)>|^<[\w\s./|-]+>$|^\[[A-Z_ -]+\]$|^\{\{?\s*[A-Z_]+\s*\}?\}$|^\.{2,}$"
@@ -46,8 +47,8 @@ def is_partly_filled_in(value: object) -> bool:
 def without_secrets(value: Any, name: str = "") -> Any:
     """The value will be listed, so each secret in it becomes a placeholder."""
     if isinstance(value, dict):
-        return {key: without_secrets(item, name if names_a_secret(name) else key) for key, item in value.items()}
+        return {key: without_secrets(item, name if may_be_secret(name) else key) for key, item in value.items()}
     if isinstance(value, list):
         return [without_secrets(item, name) for item in value]
-    is_secret = isinstance(value, str) and value and (names_a_secret(name) or holds_a_secret(value))
+    is_secret = isinstance(value, str) and value and (may_be_secret(name) or holds_a_secret(value))
     return "<secret>" if is_secret else value

@@ -1,7 +1,8 @@
 """This module finds the resource that a refusal or a finding is about, and its line in the user's files."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
+from fake_databricks.core.json_objects import Json
 from fake_databricks.core.rules import Subject
 from tofu_harness.check.leftovers import held_by, kinds_of
 from tofu_harness.check.lines import line_of, mentions, quoted_attributes
@@ -15,7 +16,10 @@ _NAMING_ATTRIBUTES = ("id", "path", "name")
 class Origins:
     """These are the resources of one version: those that its plan has, and those that its state holds."""
 
-    def __init__(self, places: Places, plan: Plan | None, state: Iterable[Resource]) -> None:
+    def __init__(
+        self, places: Places, plan: Plan | None, state: Iterable[Resource], mask: Callable[[Json], Json] = dict
+    ) -> None:
+        """The fake has masked the problems that it reports, so `mask` must do the same to the values."""
         self._places = places
         self.resources = {resource.address: resource for resource in state}
         for change in plan.resources.values() if plan else ():
@@ -25,6 +29,7 @@ class Origins:
             if not in_state or (change.action != "create" and in_state.values == change.before):
                 values = values | change.after
             self.resources[change.address] = Resource(change.address, change.type, values, ())
+        self.resources = {address: each._replace(values=mask(each.values)) for address, each in self.resources.items()}
         self._by_name: dict[str, list[Resource]] = {}
         for resource in self.resources.values():
             for name in set(_names_of(resource)):

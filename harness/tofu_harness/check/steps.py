@@ -217,7 +217,7 @@ class _Check:
         return self._module.notes.mask(text) if self._module else text
 
     def _origins(self, module: Tofu) -> Origins:
-        return Origins(module.places, self._plan, module.state_file.resources().values())
+        return Origins(module.places, self._plan, module.state_file.resources().values(), module.notes.masker.mask)
 
     def _place_findings(self) -> None:
         if module := self._module:

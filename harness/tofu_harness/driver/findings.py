@@ -42,8 +42,8 @@ class HarnessFindings:
         self._users_variable_files = users_variable_files
         self.assumed_variable_files: list[Path] = []
         self.places: dict[Finding, Place] = {}
-        self.sensitive_texts: set[str] = set()
-        self.masker = None
+        self._credentials = masking.credentials_in({**os.environ, **target.environment})
+        self._own_masker = masking.Masker()
         self._returned: set[Finding] = set()
         self._provisional: dict[Hashable, set[Finding]] = {}
 
@@ -53,28 +53,33 @@ class HarnessFindings:
         self._returned.update(new)
         return new
 
+    @property
+    def masker(self) -> masking.Masker:
+        """A fake in this process shares its own, so that its journal and its pages hide what the reports hide."""
+        fake = self._target.fake
+        masker = fake.journal.masker if fake else self._own_masker
+        masker.hide(*self._credentials)  # A fake that is reset gets a new one.
+        return masker
+
     def hide_variables(self, root: Configuration, flags: Sequence[str], environment: Mapping[str, str]) -> None:
         """Hides the sensitive variables before tofu runs, since a plan may send them to the fake, or fail on them."""
         files = [Path(flag.removeprefix("-var-file=")) for flag in flags]
-        self.sensitive_texts |= sensitive.texts_of_variables(root, files, environment)
+        self.masker.hide(*sensitive.texts_of_variables(root, files, environment))
 
     def hide_planned(self, plan: Json) -> None:
         """Hides all that a plan marks as sensitive."""
-        self.sensitive_texts |= sensitive.sensitive_texts(plan)
+        texts = sensitive.texts_of_plan(plan)
+        self.masker.hide(*texts)
+        self.masker.hide(*sensitive.words_in_names(plan, texts), in_names=True)
 
     def mask(self, value: Document) -> Document:
         """Makes a text or a JSON document fit for a report: it has neither secrets nor escape sequences."""
-        return masking.map_texts(self._mask_text, value)
-
-    def _mask_text(self, text: str) -> str:
-        if self._target.fake:
-            text = self._target.fake.journal.mask(text)
-        return masking.clean(sensitive.without(self.sensitive_texts, text), {**os.environ, **self._target.environment})
+        return masking.map_texts(masking.without_escapes, self.masker.mask(value))
 
     def _note(self, rule: Rule, problem: str, subject: Subject, place: Place, *, until: str | None = None) -> None:
         """A finding with `until` stands only until `withdraw` is called with that."""
         problem = self.mask(problem)
-        subject = Subject(subject.kind, self.mask(subject.name))
+        subject = Subject(subject.kind, masking.without_escapes(self.masker.mask_name(subject.name)))
         key = (id(self), until) if until else None
         if fake := self._target.fake:
             with fake.account.lock:

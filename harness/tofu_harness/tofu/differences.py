@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from fake_databricks.core.json_objects import Json
+from fake_databricks.core.masking import MASK, Masker
 
 UNKNOWN = "(known after apply)"
 SENSITIVE = "(sensitive)"
@@ -16,23 +17,31 @@ PathStep = str | int
 class Difference(NamedTuple):
     """A difference holds one attribute's value before and after a change.
 
-    A value that tofu cannot know yet is `(known after apply)`, and a secret one is `(sensitive)`.
+    A value that tofu cannot know yet is `(known after apply)`, and one that it marks is `(sensitive)`.
+    Any other secret is `***`, such as the provider's copy of a marked value.
     """
 
     before: Any
     after: Any
 
 
-def differences_in(change: Json) -> dict[str, Difference]:
+def differences_in(change: Json, masker: Masker) -> dict[str, Difference]:
     """Returns the attributes that differ in the `change` object of a JSON plan, by path."""
+    before = change["before"] or {}
+    after = change["after"] or {}
+    if before == after and not change.get("after_unknown"):
+        return {}
     resource = _PlannedValue(
-        before=change["before"] or {},
-        after=change["after"] or {},
+        before=before,
+        after=after,
         unknown=change.get("after_unknown"),
         before_sensitive=change.get("before_sensitive"),
         after_sensitive=change.get("after_sensitive"),
+        # A resource is masked whole, since a value may be a secret by its neighbour, as after `--password`.
+        shown_before=masker.mask(before),
+        shown_after=masker.mask(after),
     )
-    return dict(_differences((), resource))
+    return {masker.mask_name(path): difference for path, difference in _differences((), resource)}
 
 
 def attribute_path(steps: Iterable[PathStep]) -> str:
@@ -42,9 +51,10 @@ def attribute_path(steps: Iterable[PathStep]) -> str:
 
 
 class _PlannedValue(NamedTuple):
-    """A planned value is one place in a resource, as each of the plan's five parallel trees has it.
+    """A planned value is one place in a resource, as each of several parallel trees has it.
 
-    In the last three trees, `True` marks the whole value, and an object or a list holds the marks of its parts.
+    In `unknown` and the sensitive trees, `True` marks the whole value, and an object or a list holds the marks of its
+    parts.
     """
 
     before: Any
@@ -52,6 +62,8 @@ class _PlannedValue(NamedTuple):
     unknown: Any
     before_sensitive: Any
     after_sensitive: Any
+    shown_before: Any
+    shown_after: Any
 
     @property
     def is_unknown(self) -> bool:
@@ -85,8 +97,8 @@ class _PlannedValue(NamedTuple):
         return bool(self.before != self.after)
 
     def masked_difference(self) -> Difference:
-        before = self.before
-        after = self.after
+        before = _shown(self.before, self.shown_before)
+        after = _shown(self.after, self.shown_after)
         # An object that becomes unknown is shown whole, so one secret anywhere in it hides all of it.
         had_sensitive_part = "true" in json.dumps(self.before_sensitive)
         if self.is_sensitive or had_sensitive_part:
@@ -114,6 +126,11 @@ def _child(tree: Any, step: PathStep) -> Any:
     if isinstance(tree, list) and isinstance(step, int) and step < len(tree):
         return tree[step]
     return None
+
+
+def _shown(value: Any, masked: Any) -> Any:
+    """The masked tree lacks a value whose key held a secret."""
+    return MASK if masked is None and value is not None else masked
 
 
 def _masked(value: object) -> str | None:

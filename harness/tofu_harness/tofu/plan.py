@@ -9,6 +9,7 @@ from typing import Literal
 
 from fake_databricks.core.errors import SetupError
 from fake_databricks.core.json_objects import Json
+from fake_databricks.core.masking import Masker
 from tofu_harness.errors import CheckFailed
 from tofu_harness.module.configuration import short_source
 from tofu_harness.tofu.differences import SENSITIVE, UNKNOWN, Difference, attribute_path, differences_in
@@ -139,21 +140,25 @@ class Plan:
         provider: str = "",
         file: Path | None = None,
         stood_in: Collection[str] = (),
-        masker: None = None,
+        masker: Masker | None = None,
     ) -> "Plan":
-        """Reads the document that `tofu show -json` prints for a saved plan. `stood_in` names providers."""
+        """Reads the document that `tofu show -json` prints for a saved plan. `stood_in` names providers.
+
+        `masker` hides the secrets that the plan does not mark.
+        """
+        masker = masker or Masker()
         real: list[Json] = []
         unchecked: list[Json] = []
         for entry in document.get("resource_changes", []):
             (unchecked if short_source(entry.get("provider_name", "")) in stood_in else real).append(entry)
-        not_checked = _read_changes(unchecked)
-        reported_drift = _read_changes(document.get("resource_drift", []))
+        not_checked = _read_changes(unchecked, masker)
+        reported_drift = _read_changes(document.get("resource_drift", []), masker)
         drift = {
             address: change
             for address, change in reported_drift.items()
             if _is_real_drift(change) and address not in not_checked
         }
-        return cls(_read_changes(real), drift, provider, file, not_checked)
+        return cls(_read_changes(real, masker), drift, provider, file, not_checked)
 
     def __getitem__(self, address: str) -> Change:
         if address in self.stood_in:
@@ -283,12 +288,12 @@ def _is_real_drift(change: Change) -> bool:
     return any(difference.before or difference.after for difference in change.attributes.values())
 
 
-def _read_changes(entries: list[Json]) -> dict[str, Change]:
-    changes = [_read_change(entry) for entry in entries if entry["mode"] == "managed"]
+def _read_changes(entries: list[Json], masker: Masker) -> dict[str, Change]:
+    changes = [_read_change(entry, masker) for entry in entries if entry["mode"] == "managed"]
     return {change.address: change for change in changes}
 
 
-def _read_change(entry: Json) -> Change:
+def _read_change(entry: Json, masker: Masker) -> Change:
     change = entry["change"]
     address = entry["address"]
     if "deposed" in entry:
@@ -297,10 +302,12 @@ def _read_change(entry: Json) -> Change:
         address=address,
         type=entry["type"],
         action=_single_action(change["actions"]),
-        attributes=differences_in(change),
-        replace_paths=tuple(sorted(attribute_path(steps) for steps in change.get("replace_paths", ()))),
+        attributes=differences_in(change, masker),
+        replace_paths=tuple(
+            sorted(masker.mask_name(attribute_path(steps)) for steps in change.get("replace_paths", ()))
+        ),
         reason=entry.get("action_reason"),
-        imported=change["importing"].get("id", "") if "importing" in change else None,
+        imported=masker.mask_name(change["importing"].get("id", "")) if "importing" in change else None,
         moved_from=entry.get("previous_address"),
         before=change["before"] or {},
         after=change["after"] or {},

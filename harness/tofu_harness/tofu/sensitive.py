@@ -1,31 +1,36 @@
-"""This module finds the texts that a plan marks as sensitive, so that a report can hide them wherever they stand."""
+"""This module finds the texts that a module or its plan marks as sensitive, so that a masker can be told of them."""
 
-import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from fake_databricks.core.json_objects import Json
+from fake_databricks.core.secrecy.fields import Holds, held_by
+from fake_databricks.core.secrecy.values import is_ordinary_word
 from tofu_harness.module.configuration import Configuration
 from tofu_harness.module.expressions import Expression, Literal, NotConstant, constant
 from tofu_harness.module.native_syntax import parse_expression
 from tofu_harness.module.variable_values import automatic_files, values_in
-from tofu_harness.tofu.differences import SENSITIVE
-
-_SHORTEST_INSIDE_A_WORD = 6
 
 
-def sensitive_texts(plan: Json) -> set[str]:
+class _Marked(NamedTuple):
+    attribute: str
+    text: str
+
+
+def texts_of_plan(plan: Json) -> set[str]:
     """Reads the document that `tofu show -json` prints for a saved plan."""
-    texts: set[str] = set()
-    for entry in plan.get("resource_changes", ()):
-        change = entry["change"]
-        texts.update(_marked(change["before"], change.get("before_sensitive")))
-        texts.update(_marked(change["after"], change.get("after_sensitive")))
+    marked = list(_marked_in_resources(plan))
     declarations = plan.get("configuration", {}).get("root_module", {}).get("variables", {})
     for name, variable in plan.get("variables", {}).items():
-        texts.update(_marked(variable.get("value"), declarations.get(name, {}).get("sensitive")))
-    return {text for text in texts if text.strip()}
+        marked += _marked(variable.get("value"), declarations.get(name, {}).get("sensitive"))
+    return {each.text for each in marked}
+
+
+def words_in_names(plan: Json, texts: set[str]) -> set[str]:
+    """Gives the ordinary words among `texts` of which the plan makes a name. Such a name is no coincidence."""
+    names = "\n".join(each.text for each in _marked_in_resources(plan) if held_by(each.attribute) is Holds.IDENTIFIER)
+    return {text for text in texts if is_ordinary_word(text.strip()) and text.strip().lower() in names.lower()}
 
 
 def texts_of_variables(root: Configuration, files: Sequence[Path], environment: Mapping[str, str]) -> set[str]:
@@ -43,7 +48,7 @@ def texts_of_variables(root: Configuration, files: Sequence[Path], environment: 
             values.append(_constant(parse_expression(text)) if name in root.structured_variables() else text)
         else:
             values.append(_constant(variable.value("default")))
-    return {text for text in _marked(values, True) if text.strip()}
+    return {each.text for each in _marked(values, True)}
 
 
 def _constant(expression: Expression | None) -> Any:
@@ -53,31 +58,23 @@ def _constant(expression: Expression | None) -> Any:
         return None
 
 
-def _marked(value: Any, marks: Any) -> Iterator[str]:
+def _marked_in_resources(plan: Json) -> Iterator[_Marked]:
+    for entry in (*plan.get("resource_changes", ()), *plan.get("resource_drift", ())):
+        change = entry["change"]
+        yield from _marked(change["before"], change.get("before_sensitive"))
+        yield from _marked(change["after"], change.get("after_sensitive"))
+
+
+def _marked(value: Any, marks: Any, attribute: str = "") -> Iterator[_Marked]:
     """`True` marks a whole value, and an object or a list holds the marks of its parts."""
     if not marks:
         return
-    if isinstance(value, str) and marks is True:
-        yield value
+    if isinstance(value, str | int | float) and marks is True:
+        yield _Marked(attribute, str(value))
     elif isinstance(value, dict):
         for key, part in value.items():
-            yield from _marked(part, marks.get(key) if isinstance(marks, dict) else marks)
+            yield from _marked(part, marks.get(key) if isinstance(marks, dict) else marks, key)
     elif isinstance(value, list):
         marks_of_parts = marks if isinstance(marks, list) else [marks] * len(value)
         for part, part_marks in zip(value, marks_of_parts, strict=False):
-            yield from _marked(part, part_marks)
-
-
-def without(texts: Collection[str], message: str) -> str:
-    """Hides each text in any case, as the service may have lowered it. A short one is hidden only as a whole word."""
-    in_lower_case = message.lower()
-    present = sorted((text for text in texts if text.lower() in in_lower_case), key=len, reverse=True)
-    if not present:
-        return message
-    return re.sub("|".join(map(_pattern_for, present)), SENSITIVE, message, flags=re.IGNORECASE)
-
-
-def _pattern_for(text: str) -> str:
-    if len(text) >= _SHORTEST_INSIDE_A_WORD:
-        return re.escape(text)
-    return rf"(?<![^\W_]){re.escape(text)}(?![^\W_])"
+            yield from _marked(part, part_marks, attribute)

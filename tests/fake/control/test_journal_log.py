@@ -49,14 +49,14 @@ def test_tokens_and_secret_values_never_reach_the_log(send, log):
     created_token = send("POST", "/api/2.0/token/create", json={}).json["token_value"]
     credentials = [TOKEN, CLIENT_SECRET, SECRET_VALUE, created_token]
     for credential in credentials:
-        send("GET", f"/api/2.0/pipelines/{credential}", query_string={"name": f"a {credential}", credential: "b"})
+        send("GET", f"/api/2.0/pipelines/{credential}", query_string={"name": f"a {credential}", credential: ""})
     send("GET", "/api/2.2/jobs/list", query_string={"access_token": "never-seen-before"})
 
     assert log.messages == [
         "POST /api/2.0/secrets/scopes/create -> 200",
         "POST /api/2.0/secrets/put -> 200",
         "POST /api/2.0/token/create -> 200",
-        *["GET /api/2.0/pipelines/***?name=a ***&***=b -> 404"] * len(credentials),
+        *["GET /api/2.0/pipelines/***?name=a ***&***= -> 404"] * len(credentials),
         "GET /api/2.2/jobs/list?access_token=*** -> 200",
     ]
     whole_records = repr([vars(record) for record in log.records])
