@@ -19,7 +19,8 @@ from fake_databricks.core.json_objects import Json
 from fake_databricks.core.judge import Judge, log_findings
 from fake_databricks.core.lazy import Lazy
 from fake_databricks.core.masking import Masker
-from fake_databricks.core.rules import THE_WORKSPACE, Finding
+from fake_databricks.core.privileges import HeldPrivilege
+from fake_databricks.core.rules import THE_WORKSPACE, Finding, Subject
 from fake_databricks.core.state import State
 from fake_databricks.iam.account_identity import AccountIdentity, CatalogIdentity
 from fake_databricks.iam.callers import Callers
@@ -254,6 +255,17 @@ class Account:
 
     def _has_object_named(self, word: str) -> bool:
         return any(name.replace("/", ".").rpartition(".")[2] == word for _, name in self.inventory())
+
+    def privileges(self) -> set[HeldPrivilege]:
+        """Returns who holds what, on any host."""
+        with self.lock:
+            of_the_account = {*self.identity.directory.privileges(Subject("account")), *self.rule_sets.privileges()}
+            held = of_the_account | {each for hosted in self.metastores for each in hosted.metastore.privileges()}
+            for workspace in self._workspaces.values():
+                where = "" if workspace.id == FIRST_WORKSPACE_ID else workspace.name
+                # A workspace also lists the members of the account's groups.
+                held |= {each._replace(workspace=where) for each in workspace.privileges() - of_the_account}
+            return held
 
     def drop_securables(self, items: Collection[tuple[str, str]]) -> list[str]:
         """Drops the Unity Catalog objects among these items of the inventory, and names the outermost of them."""

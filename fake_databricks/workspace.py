@@ -13,6 +13,8 @@ from fake_databricks.core.errors import NotFound, NotServed, SetupError
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.lazy import Lazy
+from fake_databricks.core.privileges import HeldPrivilege
+from fake_databricks.core.rules import THE_WORKSPACE
 from fake_databricks.core.state import State
 from fake_databricks.hosted_metastore import HostedMetastore
 from fake_databricks.iam.permissions import ObjectType, Permissions
@@ -245,6 +247,16 @@ class Workspace:
             if hosted := self.account.metastores.assigned_to(self.id):
                 items |= hosted.inventory()
             return items
+
+    def privileges(self) -> set[HeldPrivilege]:
+        """Returns who holds what in this workspace, outside its metastore."""
+        with self.lock:
+            return {
+                *self.permissions.privileges(),
+                *self.secrets.privileges(),
+                *self.legacy_grants.privileges(),
+                *self.identity.directory.privileges(THE_WORKSPACE),
+            }
 
     def add_existing(self, existing: Mapping[str, Sequence[Json]]) -> set[tuple[str, str]]:
         """Adds entries in the shape of the workspace file's `existing`, and gives what the account's inventory gained.

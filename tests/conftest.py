@@ -18,6 +18,8 @@ settings.load_profile("seeded")
 # With `auto`, the result would depend on what this machine happens to hold.
 os.environ.setdefault("TOFU_HARNESS_PROVIDER", "builtin")
 os.environ["CHECKPOINT_DISABLE"] = "1"
+# Under GitHub Actions, each check that a test runs would print annotations and add to our own job's summary.
+os.environ.pop("GITHUB_ACTIONS", None)
 
 pytest_plugins = ["pytester"]
 

@@ -71,7 +71,7 @@ class Judge:
             return
         error = problem if isinstance(problem, Refusal) else rule.error(problem)
         error.rule = rule.id
-        self.refusals.append(self._finding(rule, str(error), subject))
+        self.refusals.append(self.finding(rule, str(error), subject))
         raise error
 
     def note(self, rule: Rule, problem: str, subject: Subject, *, until: Hashable = None) -> None:
@@ -83,9 +83,9 @@ class Judge:
             return
         if len(self._findings) >= MAX_FINDINGS:
             if self.applies(FINDINGS_FIT):
-                self._findings[self._finding(FINDINGS_FIT, "Further findings were dropped.", THE_WORKSPACE)] = None
+                self._findings[self.finding(FINDINGS_FIT, "Further findings were dropped.", THE_WORKSPACE)] = None
             return
-        finding = self._finding(rule, problem, subject)
+        finding = self.finding(rule, problem, subject)
         if until is None:
             self._findings[finding] = None
             self._stop_awaiting(finding)
@@ -105,6 +105,11 @@ class Judge:
             del self._findings[finding]
             del self._awaited_by[finding]
 
+    def withdraw(self, finding: Finding) -> None:
+        """Forgets a finding whose subject is about to change. If the rule is still broken then, it is noted again."""
+        self._findings.pop(finding, None)
+        self._stop_awaiting(finding)
+
     def audit(self, rule: Rule, find_problems: Callable[[], Iterable[tuple[Subject, str]]]) -> None:
         """Has a rule tested whenever the findings are read. This is for something that has not happened so far."""
         self._audits.append((rule, find_problems))
@@ -116,7 +121,7 @@ class Judge:
     def findings(self) -> list[Finding]:
         """Lists each finding once, the oldest first, and then those of the audits."""
         audited = [
-            self._finding(rule, problem, subject)
+            self.finding(rule, problem, subject)
             for rule, find_problems in self._audits
             if self.applies(rule)
             for subject, problem in find_problems()
@@ -149,6 +154,7 @@ class Judge:
             self._awaited_by = awaited_by
             raise
 
-    def _finding(self, rule: Rule, problem: str, subject: Subject) -> Finding:
+    def finding(self, rule: Rule, problem: str, subject: Subject) -> Finding:
+        """Gives the finding that `note` would keep."""
         about = Subject(subject.kind, self._masker.mask_name(subject.name)[:_MAX_TEXT_LENGTH])
         return Finding(rule.id, self._masker.mask(problem)[:_MAX_TEXT_LENGTH], rule.mend, about)

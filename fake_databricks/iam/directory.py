@@ -7,6 +7,8 @@ from itertools import count
 from typing import Literal
 
 from fake_databricks.core.json_objects import Json
+from fake_databricks.core.privileges import HeldPrivilege
+from fake_databricks.core.rules import Subject
 from fake_databricks.core.state import State, Table
 
 PrincipalKind = Literal["Users", "Groups", "ServicePrincipals"]
@@ -178,6 +180,17 @@ class Directory:
             for field, kind in _INVENTORY_KINDS.items():
                 for entry in self.document(principal).get(field, ()):
                     yield kind, f"{principal.id}|{entry['value']}"
+
+    def privileges(self, host: Subject) -> Iterator[HeldPrivilege]:
+        """Gives each membership, and each role and entitlement on `host`, which is the account or the workspace."""
+        for principal in self.all():
+            name = self.name_of(principal)
+            document = self.document(principal)
+            for entry in (*document.get("roles", ()), *document.get("entitlements", ())):
+                yield HeldPrivilege(name, entry["value"], host)
+            for entry in document.get("members", ()):
+                if member := self.with_id(entry["value"]):
+                    yield HeldPrivilege(self.name_of(member), "MEMBER", Subject("group", name), principal.id)
 
     def _forget_name(self, principal: Principal) -> None:
         name = self.name_of(principal)

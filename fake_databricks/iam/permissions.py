@@ -1,12 +1,14 @@
 """This module holds the access control lists (ACLs) of workspace objects, and says what they allow the caller."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from fake_databricks.core.errors import ApiError, NotServed
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.judge import Judge
+from fake_databricks.core.privileges import HeldPrivilege
 from fake_databricks.core.rules import Subject
 from fake_databricks.core.state import State
 from fake_databricks.iam.identity import ADMINS, WORKSPACE_USERS, AclField, Identity
@@ -299,6 +301,22 @@ class Permissions:
                 is_manager = entry.field != "group_name" and not {OWNER, MANAGE}.isdisjoint(entry.levels)
                 if not is_manager and entry.name != ALL_ADMINS.name and self._identity.exists(entry.name):
                     yield "permission", f"{title} {object_id} to {entry.name.lower()}"
+
+    def privileges(self) -> Iterator[HeldPrivilege]:
+        """Leaves out what the admins and an object's creator have anyway, whether or not an ACL lists it."""
+        types_by_name = {object_type.name: object_type for object_type in reversed(self._object_types.values())}
+        for (type_name, object_id), entries in self._acls.items():
+            object_type = types_by_name.get(type_name)
+            subject = Subject(type_name, object_id)
+            creator = None
+            if object_type:
+                with suppress(ApiError):
+                    creator = object_type.creator_of(object_id)
+                    subject = object_type.subject_of(object_id) if object_type.subject_of else subject
+            for entry in entries:
+                for level in entry.levels:
+                    if entry.name not in (creator, ADMINS) or level not in (OWNER, MANAGE):
+                        yield HeldPrivilege(entry.name, level, subject, object_id)
 
     def _acl_in_force(self, object_type: ObjectType, object_id: str) -> Acl:
         entries = self._entries(object_type, object_id)

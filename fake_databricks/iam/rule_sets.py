@@ -10,6 +10,7 @@ from typing import NamedTuple
 from fake_databricks.core.errors import ApiError, InvalidParameter, NotFound
 from fake_databricks.core.json_objects import Json, required, without_empty
 from fake_databricks.core.judge import Judge
+from fake_databricks.core.privileges import HeldPrivilege
 from fake_databricks.core.rules import Rule, Subject, documented
 from fake_databricks.core.state import State
 from fake_databricks.iam.account_identity import AccountIdentity
@@ -38,6 +39,13 @@ _KINDS_BY_COLLECTION: dict[str, PrincipalKind] = {
     "users": "Users",
     "groups": "Groups",
     "servicePrincipals": "ServicePrincipals",
+}
+_TITLES_BY_COLLECTION = {
+    "groups": "group",
+    "servicePrincipals": "service principal",
+    "tagPolicies": "tag policy",
+    "budgetPolicies": "budget policy",
+    "": "account",
 }
 _RESOURCE = re.compile(r"accounts/[^/]+(?:/(?P<collection>\w+)/(?P<name>[^/]+))?")
 _DEFAULT_RULE_SET = "/ruleSets/default"
@@ -133,6 +141,17 @@ class RuleSets:
 
     def inventory(self) -> Iterator[tuple[str, str]]:
         return (("rule set", rule_set.name) for rule_set in self._rule_sets.values() if rule_set.rules)
+
+    def privileges(self) -> Iterator[HeldPrivilege]:
+        directory = self._identity.directory
+        for (collection, resource_id), rule_set in self._rule_sets.items():
+            name = rule_set.name.removesuffix(_DEFAULT_RULE_SET).rpartition("/")[2]
+            if collection == "groups" and (group := directory.with_id(resource_id)):
+                name = directory.name_of(group)
+            subject = Subject(_TITLES_BY_COLLECTION[collection], name if collection else "")
+            for rule in rule_set.rules:
+                for holder in filter(None, map(directory.with_id, rule.principal_ids)):
+                    yield HeldPrivilege(directory.name_of(holder), rule.role, subject, resource_id)
 
     def _stored(self, resource: _Resource) -> _RuleSet:
         return self._rule_sets.get(resource) or _RuleSet("")

@@ -19,6 +19,7 @@ from fake_databricks.core.errors import (
 )
 from fake_databricks.core.json_objects import Json, from_base64, omit, required
 from fake_databricks.core.judge import Judge
+from fake_databricks.core.privileges import HeldPrivilege
 from fake_databricks.core.rules import Rule, Subject, documented
 from fake_databricks.core.state import State
 from fake_databricks.iam.identity import Identity
@@ -252,6 +253,11 @@ class Secrets:
                 yield "secret acl", f"{scope.id}/{principal}"
         for scope_id, key in self._secrets:
             yield "secret", f"{scope_id}/{key}"
+
+    def privileges(self) -> Iterator[HeldPrivilege]:
+        for scope in self._scopes.values():
+            for principal, permission in scope.acls.items():
+                yield HeldPrivilege(principal, permission, _subject(scope.name))
 
     def _find_secret(self, scope: StoredScope, key: str) -> StoredSecret:
         secret = self._secrets.get((scope.id, key.lower()))

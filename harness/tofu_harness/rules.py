@@ -99,3 +99,24 @@ NAMED_IS_WAITED_FOR = Rule(
     "Refer to the resource in place of its name, or add `depends_on`.",
     "finding",
 )
+NO_DATA_IS_LOST = Rule(
+    "data-loss",
+    "A change destroys or replaces nothing that holds data, and drops or narrows no column.",
+    OUR_OWN,
+    "Keep it, with a `moved` or a `removed` block if only its address changes or goes, or give --allow-data-loss.",
+    "finding",
+)
+JOB_IS_KEPT = Rule(
+    "job-replaced",
+    "A change replaces no job, which would lose its id and its runs.",
+    OUR_OWN,
+    "Keep the job, with a `moved` block if only its address changes, or give --allow-data-loss.",
+    "finding",
+)
+REMOVED_IS_NOT_NAMED = Rule(
+    "removed-but-named",
+    "A change removes nothing that a remaining resource still names by its path or its full name.",
+    OUR_OWN,
+    "Change that resource too. If it refers to the other in place of its name, tofu will do that for you.",
+    "finding",
+)

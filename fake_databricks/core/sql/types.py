@@ -47,6 +47,12 @@ SCALARS = {
         ColumnType("variant", "VARIANT", "variant", "JSON"),
     )
 }
+WIDER_TYPES = {
+    "tinyint": ("smallint", "int", "bigint", "double"),
+    "smallint": ("int", "bigint", "double"),
+    "int": ("bigint", "double"),
+    "float": ("double",),
+}
 _ALIASES = {
     "integer": "int",
     "long": "bigint",

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterator
 
+from fake_databricks.core.privileges import HeldPrivilege
+from fake_databricks.core.rules import Subject
 from fake_databricks.services.catalog.securables import Securable
 from fake_databricks.services.catalog.tree import Tree
 
@@ -31,3 +33,12 @@ def inventory_of(securable: Securable, name: str) -> Iterator[tuple[str, str]]:
             yield "artifact allowlist", f"{name} {artifact_type}"
     if securable.attached("classification"):
         yield "classification config", name
+
+
+def privileges_on(securable: Securable, name: str) -> Iterator[HeldPrivilege]:
+    subject = Subject(securable.kind.replace("_", " "), name)
+    if owner := securable.info.get("owner"):
+        yield HeldPrivilege(owner, "OWNER", subject, securable.id)
+    for principal, privileges in securable.grants.items():
+        for privilege in privileges:
+            yield HeldPrivilege(principal, privilege, subject, securable.id)

@@ -14,13 +14,14 @@ from fake_databricks.core.errors import InvalidParameter, NotFound
 from fake_databricks.core.ids import Ids
 from fake_databricks.core.json_objects import Json, pick, required, without_empty
 from fake_databricks.core.judge import Judge
+from fake_databricks.core.privileges import HeldPrivilege
 from fake_databricks.core.rules import Check
 from fake_databricks.core.state import State
 from fake_databricks.iam.identity import Identity
 from fake_databricks.services.catalog import kinds, rules
 from fake_databricks.services.catalog.access import Access
 from fake_databricks.services.catalog.history import History
-from fake_databricks.services.catalog.inventory import inventory_of, outermost_among
+from fake_databricks.services.catalog.inventory import inventory_of, outermost_among, privileges_on
 from fake_databricks.services.catalog.kinds import SecurableKind
 from fake_databricks.services.catalog.securables import OPTIMIZATION_IN_EFFECT, DroppedData, Securable
 from fake_databricks.services.catalog.tag_policies import TagPolicies
@@ -337,6 +338,10 @@ class Metastore:
         for securable in (self.root, *self.tree.descendants(self.root)):
             name = self.tree.full_name(securable) or securable.id  # The metastore has no full name.
             yield from inventory_of(securable, name)
+
+    def privileges(self) -> Iterator[HeldPrivilege]:
+        for securable in (self.root, *self.tree.descendants(self.root)):
+            yield from privileges_on(securable, self.tree.full_name(securable) or securable.name)
 
 
 def _has_rare_settings(kind: SecurableKind, sent: Json) -> bool:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from fake_databricks.core.json_objects import Json
+from fake_databricks.core.privileges import HeldPrivilege
+from fake_databricks.core.rules import Subject
 from fake_databricks.core.state import State
 from fake_databricks.iam.identity import Identity
 from fake_databricks.services.compute.results import error_results, table_results
@@ -63,6 +65,12 @@ class LegacyGrants:
     def inventory(self) -> Iterator[tuple[str, str]]:
         for object_key, principal in self._privileges:
             yield "legacy grant", f"{object_key} to {principal}"
+
+    def privileges(self) -> Iterator[HeldPrivilege]:
+        for (object_key, principal), names in self._privileges.items():
+            kind, _, object_name = object_key.partition("/")
+            for name in names:
+                yield HeldPrivilege(principal, name, Subject(f"legacy {kind}", object_name))
 
     def _show(self, target: LegacyObject) -> Json:
         shown_type = _SHOWN_TYPES.get(target.type, target.type)

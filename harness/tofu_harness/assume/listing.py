@@ -47,8 +47,12 @@ def masked(assumption: Assumption, mask: Callable[[str], str]) -> Assumption:
     return assumption
 
 
+def by_heading(assumptions: Sequence[Assumption]) -> dict[str, list[Assumption]]:
+    groups = {heading: [each for each in assumptions if each.kind == kind] for kind, heading in _HEADINGS.items()}
+    return {heading: group for heading, group in groups.items() if group}
+
+
 def describe_assumptions(assumptions: Sequence[Assumption]) -> Iterator[str]:
-    for kind, heading in _HEADINGS.items():
-        if of_this_kind := [each for each in assumptions if each.kind == kind]:
-            yield f"  {heading}:"
-            yield from (f"    {each}" for each in of_this_kind)
+    for heading, group in by_heading(assumptions).items():
+        yield f"  {heading}:"
+        yield from (f"    {each}" for each in group)

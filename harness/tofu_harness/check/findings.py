@@ -9,7 +9,9 @@ from tofu_harness.check.origins import Origins
 from tofu_harness.check.remarks import Remark, in_reading_order
 from tofu_harness.check.versions import Version
 from tofu_harness.module.places import Place
-from tofu_harness.rules import VARIABLE_IS_DECLARED
+from tofu_harness.rules import SOMETHING_IS_BUILT, VARIABLE_IS_DECLARED
+
+SCRIPT_PLAYS = "script-plays"
 
 
 class PlacedFindings:
@@ -50,3 +52,8 @@ def without_shared_variables(
         return finding.rule == VARIABLE_IS_DECLARED.id and finding.subject in declared and is_in_a_given_file
 
     return [finding for finding in findings if not is_shared(finding)]
+
+
+def without_those_about_all_modules(findings: Sequence[Remark]) -> list[Remark]:
+    """A module that was skipped might have built something, or played the script."""
+    return [finding for finding in findings if finding.rule not in (SOMETHING_IS_BUILT.id, SCRIPT_PLAYS)]

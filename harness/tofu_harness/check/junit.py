@@ -20,6 +20,7 @@ def to_junit(report: Report) -> bytes:
         tests=len(report.steps) + len(failing_findings),
         failures=len(report.failed_steps) + len(failing_findings),
         errors=0,
+        skipped=sum(step.skipped for step in report.steps),
     )
     properties = _add_element(suite, "properties")
     _add_element(properties, "property", name="tofu", value=report.tofu)
@@ -29,7 +30,9 @@ def to_junit(report: Report) -> bytes:
     for step in report.steps:
         place = _place(step.refusals[0]) if step.refusals else {}
         case = _add_element(suite, "testcase", classname=step.path, name=step.name, time=step.seconds, **place)
-        if step.ok:
+        if step.skipped:
+            _add_element(case, "skipped", "\n".join(step.lines), message=step.summary)
+        elif step.ok:
             _add_element(case, "system-out", "\n".join([step.summary, *step.lines]))
         else:
             _add_element(case, "failure", "\n".join(step.lines), message=step.summary)

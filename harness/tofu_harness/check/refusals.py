@@ -10,6 +10,8 @@ from fake_databricks.core.rule_index import known_rules
 from fake_databricks.core.rules import Finding, Subject
 from tofu_harness.check.lines import mentions
 from tofu_harness.check.origins import Origins
+from tofu_harness.module.places import Place, Places
+from tofu_harness.tofu import events
 
 _STATEMENT_FAILED = "statement failed to execute"
 """This is all that a provider says of a failed SQL statement."""
@@ -31,6 +33,14 @@ class Refused(NamedTuple):
 
 def failures_in(errors: Iterable[Json]) -> list[Failure]:
     return [Failure(f"{error['summary']} {error.get('detail', '')}", error.get("address")) for error in errors]
+
+
+def first_place_in(errors: Iterable[Json], places: Places) -> Place:
+    for file, line, address in map(events.place_of, errors):
+        place = places.of_diagnostic(address, file, line)
+        if place.file:
+            return place
+    return Place()
 
 
 class RecentRefusals:

@@ -2,25 +2,29 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from fake_databricks import FakeDatabricks, SetupError, UnmetExpectation
 from fake_databricks.core.rules import Finding
-from tofu_harness.assume.listing import masked
+from tofu_harness.assume.listing import Assumption, masked
 from tofu_harness.check.deployer import deployer_on
 from tofu_harness.check.findings import PlacedFindings
 from tofu_harness.check.inventory import Inventory
-from tofu_harness.check.leftovers import InventoryItem, held_by
-from tofu_harness.check.options import CheckOptions
+from tofu_harness.check.leftovers import InventoryItem
+from tofu_harness.check.options import CheckOptions, pages_folder
 from tofu_harness.check.origins import Origins
-from tofu_harness.check.refusals import Failure, RecentRefusals, Refused, failures_in
+from tofu_harness.check.privileges import PrivilegeWatch, describe_privileges
+from tofu_harness.check.refusals import Failure, RecentRefusals, Refused, failures_in, first_place_in
 from tofu_harness.check.remarks import Remark, in_reading_order
 from tofu_harness.check.report import Report, Step, StepName
+from tofu_harness.check.review import Review, plan_that_destroys
 from tofu_harness.check.setting import cloud_of, fake_with_assumptions
-from tofu_harness.check.versions import Version
+from tofu_harness.check.teardown import destroy
+from tofu_harness.check.versions import Base, Version
 from tofu_harness.driver.findings import UNTIL_EXPECTED
 from tofu_harness.driver.progress import Progress
 from tofu_harness.driver.tofu import Tofu
@@ -32,12 +36,13 @@ from tofu_harness.runs.selection import select_builds
 from tofu_harness.runs.wait_clock import FakeWaitClock
 from tofu_harness.tofu import events
 from tofu_harness.tofu.plan import Plan
-from tofu_harness.tofu.state import Resource
 
 if TYPE_CHECKING:
     from tofu_harness.assume.assumer import Assumer
 
 OnStep = Callable[[Step], None]
+
+_DATA_WITH_USERS_TEXTS = ("job", "leftovers", "losses", "privileges")
 
 
 class Checked(NamedTuple):
@@ -54,6 +59,10 @@ class _OtherCloud(Exception):
     """A remote child module has shown that the wrong cloud was assumed."""
 
 
+class _BaseFailed(Exception):
+    """The base did not apply, and may have left a part of itself in the fake."""
+
+
 def run_check(
     options: CheckOptions,
     versions: Sequence[Version],
@@ -63,19 +72,28 @@ def run_check(
     on_end: Callable[[Checked], None] = lambda checked: None,
 ) -> None:
     """Checks one deployment on a fresh fake. Each step is added to `report` and given to `on_step` as it ends."""
-
-    def check_on(cloud: str, *, is_final: bool) -> None:
+    base = versions[0].base
+    is_deleted = bool(base and base.is_deleted)
+    # The workspace is as it is today, so the base meets the working tree's workspace file.
+    present = [base.version] if is_deleted and base and base.version else versions
+    cloud = cloud_of(present, assume=options.assume)
+    is_cloud_final = False
+    while True:
         # With a cloud, a workspace also has the objects that a real one starts with.
-        fake = fake_with_assumptions(options, [version.path for version in versions], cloud)
+        fake = fake_with_assumptions(options, [version.path for version in present], cloud)
         try:
-            _Check(fake.start(), options, report, on_step, Progress(progress_prefix), is_final).run(versions, on_end)
+            check = _Check(fake.start(), options, base, report, on_step, Progress(progress_prefix), is_cloud_final)
+            check.run(versions, on_end)
+            return
+        except _OtherCloud as other:
+            cloud = str(other)
+            is_cloud_final = True
+        except _BaseFailed:
+            if is_deleted:
+                return
+            base = None
         finally:
             fake.stop()
-
-    try:
-        check_on(cloud_of(versions, assume=options.assume), is_final=False)
-    except _OtherCloud as other:
-        check_on(str(other), is_final=True)
 
 
 class _Check:
@@ -83,6 +101,7 @@ class _Check:
         self,
         fake: FakeDatabricks,
         options: CheckOptions,
+        base: Base | None,
         report: Report,
         on_step: OnStep,
         progress: Progress,
@@ -92,6 +111,7 @@ class _Check:
         self._first_counts: str | None = None
         self._fake = fake
         self._options = options
+        self._base = base
         self._report = report
         self._on_step = on_step
         self._progress = progress
@@ -99,6 +119,7 @@ class _Check:
         self._made_by_builds: set[InventoryItem] = set()
         self._deployer = deployer_on(fake, options.principal)
         self._findings = PlacedFindings(fake)
+        self._review = Review(fake, base, self._mask, allows_data_loss=options.allow_data_loss)
         self._recent_refusals = RecentRefusals(fake)
         self._module: Tofu | None = None
         self._applied_module: Tofu | None = None
@@ -120,32 +141,98 @@ class _Check:
             with suppress(UnmetExpectation), self._step("faults"):
                 self._fake.verify()
         self._report.findings = self._findings.remarks(self._path, self._mask)
+        self._keep_pages_if_failed()
 
     def _end(self, first: Version, on_end: Callable[[Checked], None]) -> None:
+        self._keep_pages_if_failed()  # After the destroy they would show little.
         self._destroy()
         if self._module and (assumptions := self._module.assumptions):
-            self._report.assumptions[str(first.path)] = [masked(each, self._mask) for each in assumptions]
+            self._report.assumptions[str(first.path)] = list(dict.fromkeys(map(self._shown, assumptions)))
         on_end(Checked(self._module.assuming.assumer if self._module else None, self._first_counts, self._mask))
 
+    def _shown(self, assumption: Assumption) -> Assumption:
+        if self._base:
+            assumption = replace(assumption, subject=self._base.in_users_terms(assumption.subject))
+        return masked(assumption, self._mask)
+
+    def _keep_pages_if_failed(self) -> None:
+        if not self._options.pages or any(step.name == "pages" for step in self._report.steps):
+            return
+        if self._report.failed_steps or (self._options.strict and self._fake.findings):
+            with self._step("pages") as step:
+                index = self._fake.save_pages(pages_folder(self._options, self._path))
+                step.summary = f"kept in {index}"
+                step.data = {"index": str(index)}
+
     def _deploy_all(self, versions: Sequence[Version], cleanup: ExitStack) -> None:
-        module = None
+        self._path = str(versions[0].path)
+        if self._base:
+            self._deploy_base(self._base, cleanup)
+            if self._base.is_deleted:
+                self._review_deletion()
+                return
         for version in versions:
             self._path = str(version.path)
             with self._step("init") as step:
-                if module:
-                    module.use(version.path, variables=version.variables)
-                else:
-                    module = self._module = cleanup.enter_context(self._open(version))
-                    self._require_likeliest_cloud(module)
-                self._plan = None
-                self._report.provider = str(module.provider)
+                module = self._move_to(version, cleanup)
                 step.summary = str(module.provider)
                 self._warn(step, module)
             self._deploy(module, version)
             if self._options.build:
                 self._build(module)
-        if module and not self._report.has_started_a_run:
+        if not self._report.has_started_a_run:
             self._note_that_nothing_ran(module, versions[-1].path)
+
+    def _move_to(self, version: Version, cleanup: ExitStack) -> Tofu:
+        if self._module:
+            self._module.use(version.path, variables=version.variables)
+        else:
+            self._module = cleanup.enter_context(self._open(version))
+            self._require_likeliest_cloud(self._module)
+        self._plan = None
+        self._report.provider = str(self._module.provider)
+        self._review.begin(self._module.places)
+        return self._module
+
+    def _deploy_base(self, base: Base, cleanup: ExitStack) -> None:
+        """The base is only the starting point. So it is not planned again, and nothing of it is built."""
+        with self._step("base") as step:
+            step.data = {"is_new": not base.version, "is_deleted": base.is_deleted}
+            if not base.version:
+                step.summary = f"{base} has no such module, so it is new"
+                return
+            module = self._move_to(base.version, cleanup)
+            plan = self._plan = module.plan()
+            self._inventory.note_new_workspaces()
+            self._applied_module = module
+            module.apply(plan, verify=False)
+            step.summary = f"{plan.counts}, applied as it is at {base}"
+            if base.moved_from:
+                step.summary += f", before it moved from {base.moved_from}"
+                step.data["moved_from"] = str(base.moved_from)
+            module.notes.withdraw_all()
+            self._review.inherit_findings()
+        if step.skipped:
+            if self._applied_module and (self._options.allow_providers or self._options.allow_provisioners):
+                with suppress(UnmetExpectation, SetupError):  # It may have made something outside the fake.
+                    self._applied_module.destroy(refresh=False)
+            raise _BaseFailed
+
+    def _review_deletion(self) -> None:
+        module = self._module
+        assert module
+        with self._step("plan") as step:
+            state = module.state_file.resources(but_not=module.assuming.stood_in)
+            plan = self._plan = plan_that_destroys(state.values(), str(module.provider))
+            step.summary = f"{plan.counts}, since the module is deleted"
+            step.data = plan.to_json()
+            self._review_plan(module, plan, step)
+            step.details += [change.describe() for change in plan.changes]
+
+    def _review_plan(self, module: Tofu, plan: Plan, step: Step) -> None:
+        if self._base:
+            self._review.withdraw_outdated(plan, self._origins(module))
+        self._review.note_losses(plan, step)
 
     def _require_likeliest_cloud(self, module: Tofu) -> None:
         assumer = module.assuming.assumer
@@ -191,13 +278,19 @@ class _Check:
         except NamesRefused as error:
             step.fail(CheckFailed(error.HEADLINE))
             self._add_refusals(step, [Refused(*each) for each in error.refused])
+        except SetupError as error:
+            if name != "base":
+                raise
+            step.fail(error)
         except UnmetExpectation as error:
             step.fail(error)
             if isinstance(error, TofuError) and error.summaries and self._module:
-                self._explain(step, failures_in(events.errors_in(self._module.events)))
+                errors = events.errors_in(self._module.events)
+                self._explain(step, failures_in(errors))
+                _, step.file, step.line = first_place_in(errors, self._module.places)
             elif name == "re-plan" and self._module:
                 step.details += self._module.assuming.causes(Place(), str(error))
-        if name != "faults":
+        if name not in ("base", "faults", "pages"):
             self._place_findings()
         if new_problems := problems[problems_before:]:
             shown_already = "\n".join(step.details)
@@ -205,15 +298,27 @@ class _Check:
             if step.ok:
                 step.ok = False
                 step.summary = "a call was not served"
-        if not step.ok:
-            step.details = list(map(self._mask, step.details))
+        if name == "base" and not step.ok:
+            step.skip(f"{self._base} does not apply, so the change from it is not checked")
+        self._mask_users_texts(step)
         step.seconds = round(time.monotonic() - started, 3)
         self._report.steps.append(step)
         self._on_step(step)
         if not step.ok:
             raise CheckFailed(step.summary)
 
+    def _mask_users_texts(self, step: Step) -> None:
+        """Counts and our own words stay, even if a sensitive value is `1` or `update`. A plan comes masked."""
+        step.details = list(map(self._mask, step.details))
+        if not step.ok or step.name == "build":
+            step.summary = self._mask(step.summary)
+        for key in _DATA_WITH_USERS_TEXTS:
+            if key in step.data and self._module:
+                step.data[key] = self._module.notes.mask(step.data[key])
+
     def _mask(self, text: str) -> str:
+        if self._base:
+            text = self._base.in_users_terms(text)
         return self._module.notes.mask(text) if self._module else text
 
     def _origins(self, module: Tofu) -> Origins:
@@ -221,7 +326,8 @@ class _Check:
 
     def _place_findings(self) -> None:
         if module := self._module:
-            self._findings.place_new(self._path, module.notes.places, lambda: self._origins(module))
+            known = module.notes.places | self._review.places
+            self._findings.place_new(self._path, known, lambda: self._origins(module))
 
     def _explain(self, step: Step, failures: Sequence[Failure], of_a_run: Iterable[Finding] = ()) -> None:
         """Gives a failed step the refusals that are behind its failures, and those that failed its run."""
@@ -262,6 +368,9 @@ class _Check:
             self._warn(step, module)
             step.summary = plan.summary
             step.data = plan.to_json() | {"expected": version.expect, "stood_in": list(plan.stood_in)}
+            self._review_plan(module, plan, step)
+            if self._base and not plan.resources:
+                module.notes.note_empty_first_plan(version.path)
             if version.expect:
                 plan.expect(version.expect)
                 module.notes.withdraw(UNTIL_EXPECTED)
@@ -271,9 +380,18 @@ class _Check:
             self._first_counts = self._first_counts or plan.counts
             step.details += [change.describe() for change in plan.changes if change.action != "create"]
         with self._step("apply") as step:
+            is_a_change = self._applied_module is not None
+            held_before = self._inventory.now() if is_a_change else set()
+            privileges = PrivilegeWatch(self._fake, self._deployer.name)
             self._applied_module = module
             step.summary = module.apply(plan, verify=False).counts
             self._warn(step, module)
+            privilege_changes = privileges.changes()
+            step.data = {"privileges": list(map(asdict, privilege_changes))}
+            if is_a_change:
+                step.details += describe_privileges(privilege_changes)
+                removed = held_before - self._inventory.now()
+                self._review.note_applied(plan, module.state_file.resources(), removed, step)
         with self._step("re-plan") as step:
             module.verify()
             step.summary = "no changes"
@@ -314,34 +432,17 @@ class _Check:
         if not module:
             return
         # A re-plan that has just passed has read everything, and found it as the state has it.
-        last_step = self._report.steps[-1]
+        last_step = next(step for step in reversed(self._report.steps) if step.name != "pages")
+        is_the_change = bool(self._base and self._base.is_deleted)
         is_state_fresh = self._report.ok and last_step.name == "re-plan"
         # A refresh plans the module again, and would fail again on a refused argument or on an assumed value.
         would_fail_again = any(HOW_TO_GET_OFFICIAL in detail for detail in last_step.details)
         would_fail_again |= last_step.name == "apply" and not last_step.ok and bool(module.assuming.assumer)
         with suppress(CheckFailed), self._step("destroy") as step:
-            state = module.state_file.resources(but_not=module.assuming.stood_in)
-            in_state = {item for resource in state.values() for item in held_by(resource)}
-            unseen = self._inventory.cannot_find(state)
-            # A table that a build made would keep its schema from being destroyed.
-            dropped = self._fake.account.drop_securables(self._made_by_builds - in_state)
-            step.details += [f"dropped first, as a build made it: {name}" for name in dropped]
-            module.destroy(refresh=not (is_state_fresh or would_fail_again))
-
-            survivors = [*module.state_file.resources(), *self._inventory.survivors(state)]
-            if survivors:
-                raise CheckFailed("\n".join(["these outlived the destroy:", *sorted(survivors)]))
-            self._describe_destroy(step, state, unseen)
-
-    def _describe_destroy(self, step: Step, state: Mapping[str, Resource], unseen: Sequence[Resource]) -> None:
-        unseen_types = sorted({resource.type for resource in unseen})
-        if unseen:
-            step.summary = f"-{len(state)}: {len(state) - len(unseen)} gone, {len(unseen)} not looked for"
-            step.details.append(f"destroyed by tofu, but not looked for in the fake: {', '.join(unseen_types)}")
-        else:
-            step.summary = f"-{len(state)}, all gone"
-        assert self._applied_module
-        leftovers = sorted(" ".join(item) for item in self._inventory.leftovers(self._applied_module.assuming.added))
-        outermost = [name for name in leftovers if name.rpartition("/")[0] not in leftovers]
-        step.details += [f"left behind, and never in the state: {name}" for name in outermost]
-        step.data = {"leftovers": leftovers, "not_looked_for": unseen_types}
+            privileges = PrivilegeWatch(self._fake, self._deployer.name) if is_the_change else None
+            refresh = not (is_state_fresh or would_fail_again)
+            destroy(step, module, self._fake, self._inventory, self._made_by_builds, refresh=refresh)
+            if privileges:
+                privilege_changes = privileges.changes()
+                step.data["privileges"] = list(map(asdict, privilege_changes))
+                step.details += describe_privileges(privilege_changes)

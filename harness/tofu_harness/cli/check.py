@@ -1,8 +1,10 @@
 """This module is the command line of `tofu-harness check`."""
 
-import os
 import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
@@ -11,13 +13,14 @@ from fake_databricks import SetupError
 from fake_databricks.host.commands import execute_option, workspace_option
 from tofu_harness.assume.folder import FOLDER, VARIABLES_FILE, workspace_file_of
 from tofu_harness.check.deployer import token_of
-from tofu_harness.check.findings import without_shared_variables
+from tofu_harness.check.discovery import expanded
+from tofu_harness.check.findings import without_shared_variables, without_those_about_all_modules
 from tofu_harness.check.options import CheckOptions
 from tofu_harness.check.remarks import describe_findings
 from tofu_harness.check.report import Report
 from tofu_harness.check.setting import fake_with_assumptions
 from tofu_harness.check.steps import run_check
-from tofu_harness.check.versions import read_versions
+from tofu_harness.check.versions import Version, read_versions
 from tofu_harness.cli.options import module_options, tool_options
 from tofu_harness.cli.report_outputs import ReportingCommand, ReportOutputs, StepPrinter, exit_code
 from tofu_harness.provider.choice import choose_provider
@@ -29,7 +32,14 @@ from tofu_harness.tofu.toolchain import find_tofu
 @click.option(
     "--expect", multiple=True, metavar="'+2 ~0 -0'", help="The counts of a plan: one for each PATH, in order."
 )
-@click.option("--each", is_flag=True, help="Take each PATH as a deployment of its own, and check them side by side.")
+@click.option(
+    "--base", metavar="REF", help="First apply PATH as it is at this git revision, then check the change from there."
+)
+@click.option(
+    "--each",
+    is_flag=True,
+    help="Take each PATH, or each module under it, as a deployment of its own, and check them side by side.",
+)
 @click.option(
     "--jobs", type=click.IntRange(1, 256), metavar="N", help="With --each: how many at once. By default, one a core."
 )
@@ -47,19 +57,32 @@ from tofu_harness.tofu.toolchain import find_tofu
 @click.option(
     "--as", "principal", metavar="PRINCIPAL", help="Deploy as this user or service principal of the workspace file."
 )
+@click.option("--allow-data-loss", is_flag=True, help="Give no finding for lost data, or for a replaced job.")
 @module_options
 @workspace_option
 @execute_option
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON; the steps go to standard error.")
 @click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write the report as JUnit XML.")
+@click.option(
+    "--markdown",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also write the report as Markdown that fits a pull request's comment.",
+)
+@click.option(
+    "--pages",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="If the check fails, keep the fake's pages in this folder, as static files.",
+)
 @tool_options
 def check(
     paths: tuple[Path, ...],
     expect: tuple[str, ...],
+    base: str | None,
     jobs: int | None,
     variables: dict[str, str],
     as_json: bool,
     junit: Path | None,
+    markdown: Path | None,
     **other_options: Any,
 ) -> None:
     """Take one deployment through its versions on a fresh fake, then destroy it.
@@ -68,33 +91,45 @@ def check(
     """
     options = CheckOptions(**other_options)
     report = Report(tofu="", provider="", strict=options.strict)
-    outputs = ReportOutputs(junit, as_json=as_json)
-    with outputs.reporting_errors(report, str(paths[0])):
+    outputs = ReportOutputs(junit, markdown, as_json=as_json)
+    with outputs.reporting(report, str(paths[0])), ExitStack() as cleanup:
         if jobs and not options.each:
             raise SetupError("--jobs needs --each")
-        if junit and not os.access(junit.parent, os.W_OK):
-            raise SetupError(f"{junit}: its folder does not exist, or cannot be written to")
         tool = find_tofu(options.tofu)
         report.tofu = str(tool)
-        versions = read_versions(paths, expect, variables, tool, each=options.each)
-        # A wrong workspace file or principal is refused before anything starts.
-        if not options.each or not workspace_file_of(paths):
-            fake = fake_with_assumptions(options, paths, None)
-            if options.principal is not None:
-                token_of(fake, options.principal)
+        skipped: Sequence[Version] = ()
+        if base is None:
+            found = expanded(paths) if options.each else paths
+            versions = read_versions(found, expect, variables, tool, each=options.each)
+        else:
+            from tofu_harness.check.base.selection import select
+
+            scratch = Path(cleanup.enter_context(TemporaryDirectory(prefix="tofu-harness-")))
+            versions, skipped = select(base, paths, expect, variables, options, tool, scratch)
+            report.base = str([*versions, *skipped][0].base)
+            report.not_reached = [str(version.path) for version in skipped]
+        _refuse_a_wrong_setting(options, [version.path for version in versions])
         report.provider = str(choose_provider(options.provider, None))
         printer = StepPrinter(to_stderr=as_json)
-        if options.each:
+        if not options.each:
+            run_check(options, versions, report, printer.print)
+        elif versions:
             from tofu_harness.check.each import check_each
 
             check_each(options, versions, jobs, report, printer.print)
-        else:
-            run_check(options, versions, report, printer.print)
         shared_files = [*options.var_files, *(path / FOLDER / VARIABLES_FILE for path in paths if not options.each)]
-        report.findings = without_shared_variables(report.findings, shared_files, versions)
-        outputs.write_junit(report)
-    for line in (*report.describe_assumptions(), *describe_findings(report.findings)):
-        click.echo(line, err=as_json)
-    click.echo(report.verdict(names_the_deployer=options.principal is not None), err=as_json)
-    outputs.print_json(report)
+        report.findings = without_shared_variables(report.findings, shared_files, [*versions, *skipped])
+        if skipped:
+            report.findings = without_those_about_all_modules(report.findings)
+        for line in (*report.describe_assumptions(), *describe_findings(report.findings)):
+            click.echo(line, err=as_json)
+        click.echo(report.verdict(names_the_deployer=options.principal is not None), err=as_json)
     sys.exit(exit_code(report))
+
+
+def _refuse_a_wrong_setting(options: CheckOptions, paths: Sequence[Path]) -> None:
+    """A wrong workspace file or principal is refused before anything starts."""
+    if not options.each or not workspace_file_of(paths):
+        fake = fake_with_assumptions(options, paths, None)
+        if options.principal is not None:
+            token_of(fake, options.principal)

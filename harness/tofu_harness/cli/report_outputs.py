@@ -1,8 +1,8 @@
-"""This module prints a check, and sees to it that its JSON and its JUnit file are written however it ends."""
+"""This module prints a check, and sees to it that its reports are written however it ends."""
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from fake_databricks.core import masking
 from fake_databricks.host.commands import ExitCode
 from tofu_harness.check.junit import to_junit
 from tofu_harness.check.report import Report, Step
+from tofu_harness.cli import github
 
 _UNFINISHED = "the check did not come to its end"
 _SUFFIXES_OF_INPUTS = (".yaml", ".yml", ".json", ".tf", ".tofu", ".tfvars")
@@ -23,12 +24,13 @@ class StepPrinter:
 
     def __init__(self, *, to_stderr: bool) -> None:
         self._to_stderr = to_stderr
-        self._paths_printed: set[str] = set()
+        self._previous: Step | None = None
 
     def print(self, step: Step) -> None:
-        if step.name == "init" or step.path not in self._paths_printed:
-            click.echo(step.path, err=self._to_stderr)
-        self._paths_printed.add(step.path)
+        previous = self._previous
+        if not previous or step.path != previous.path or (step.name == "init" and previous.name != "base"):
+            click.echo(masking.escape_unprintable(step.path), err=self._to_stderr)
+        self._previous = step
         click.echo(str(step), err=self._to_stderr)
 
 
@@ -39,36 +41,58 @@ def exit_code(report: Report) -> ExitCode:
 
 
 class ReportOutputs:
-    """These are the reports for programs that a command line has asked for."""
+    """These are the reports for programs and for pull requests that a command line has asked for."""
 
-    def __init__(self, junit: Path | None, *, as_json: bool) -> None:
+    def __init__(self, junit: Path | None, markdown: Path | None, *, as_json: bool) -> None:
         self._junit = junit
+        self._markdown = markdown
         self._as_json = as_json
 
-    def write_junit(self, report: Report) -> None:
-        if self._junit:
-            self._junit.write_bytes(to_junit(report))
-
-    def print_json(self, report: Report) -> None:
-        if self._as_json:
-            click.echo(json.dumps(report.to_json(), indent=2))
-
     @contextmanager
-    def reporting_errors(self, report: Report, path: str) -> Iterator[None]:
-        """An earlier JUnit file is replaced at once, so that not even a check that is killed leaves it standing."""
+    def reporting(self, report: Report, path: str) -> Iterator[None]:
+        """Writes the reports when the block ends, also if it ends in an error."""
         try:
-            if self._junit and self._junit.is_file() and not self._junit.is_relative_to("/dev"):
-                self.write_junit(Report("", "", [Step.for_wrong_input(path, _UNFINISHED)]))
-            yield
+            with github.log_as_plain_text(to_stderr=self._as_json):
+                self._prepare_files(path)
+                yield
+                self._write_files(report)
         except (SetupError, OSError) as error:
             self.report_error(report, report.steps[-1].path if report.steps else path, str(error))
             raise
+        self._publish(report)
 
     def report_error(self, report: Report, path: str, message: str) -> None:
         report.steps.append(Step.for_wrong_input(path, masking.clean(message, os.environ)))
-        with suppress(OSError):  # That the file cannot be written may be the very error.
-            self.write_junit(report)
-        self.print_json(report)
+        with suppress(OSError):  # That a file cannot be written may be the very error.
+            self._write_files(report)
+        self._publish(report)
+
+    def _prepare_files(self, path: str) -> None:
+        """An earlier report is replaced at once, so that not even a check that is killed leaves it standing."""
+        unfinished = Report("", "", [Step.for_wrong_input(path, _UNFINISHED)])
+        for file, write in self._files():
+            if file.is_file() and not file.is_relative_to("/dev"):
+                file.write_bytes(write(unfinished))
+        for file, _ in self._files():
+            if not os.access(file.parent, os.W_OK):
+                raise SetupError(f"{file}: its folder does not exist, or cannot be written to")
+
+    def _write_files(self, report: Report) -> None:
+        for file, write in self._files():
+            file.write_bytes(write(report))
+
+    def _files(self) -> Iterator[tuple[Path, Callable[[Report], bytes]]]:
+        if self._junit:
+            yield self._junit, to_junit
+        if self._markdown:
+            from tofu_harness.check.markdown.document import to_markdown
+
+            yield self._markdown, to_markdown
+
+    def _publish(self, report: Report) -> None:
+        if self._as_json:
+            click.echo(json.dumps(report.to_json(), indent=2))
+        github.publish(report, to_stderr=self._as_json)
 
 
 class ReportingCommand(click.Command):
@@ -79,18 +103,19 @@ class ReportingCommand(click.Command):
         try:
             return super().parse_args(ctx, args)
         except click.UsageError as error:
-            outputs = ReportOutputs(_junit_among(given), as_json="--json" in given)
+            files = (_file_among(given, "--junit"), _file_among(given, "--markdown"))
+            outputs = ReportOutputs(*files, as_json="--json" in given)
             outputs.report_error(Report("", ""), "command line", error.format_message())
             raise
 
 
-def _junit_among(arguments: list[str]) -> Path | None:
+def _file_among(arguments: list[str], option: str) -> Path | None:
     """Click gives no option once it has met an error. As in click, the last one counts."""
     path = None
     for previous, argument in zip(["", *arguments], arguments, strict=False):
-        if argument.startswith("--junit="):
-            path = Path(argument.removeprefix("--junit="))
-        elif previous == "--junit" and not argument.startswith("-"):
+        if argument.startswith(f"{option}="):
+            path = Path(argument.removeprefix(f"{option}="))
+        elif previous == option and not argument.startswith("-"):
             path = Path(argument)
     # In `check --junit contract.fluid.yaml`, the report's own name was left out. That file must not be overwritten.
     return None if path and path.suffix in _SUFFIXES_OF_INPUTS else path

@@ -102,6 +102,15 @@ class HarnessFindings:
             with fake.account.lock:
                 fake.account.judge.arrived(key)
 
+    def withdraw_all(self) -> None:
+        """This is for a version that is only the starting point of a check. The next one is judged anew."""
+        if fake := self._target.fake:
+            with fake.account.lock:
+                for finding in self.places:
+                    fake.account.judge.withdraw(finding)
+        self.places.clear()
+        self._provisional.clear()
+
     def note_warnings(
         self,
         warnings: Iterable[TofuWarning],

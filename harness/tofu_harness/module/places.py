@@ -27,6 +27,11 @@ class WrittenBlock(NamedTuple):
     written: Written | None
 
 
+def as_typed(path: Path) -> Path:
+    """Gives a real path as a user in the present folder would write it."""
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
 def without_keys(address: str) -> str:
     """Returns the address of the block, of which `count` and `for_each` may have made several instances."""
     return _INSTANCE_KEY.sub("", address)

@@ -35,10 +35,11 @@ def diagnostics_in(events: list[Json]) -> list[Json]:
 def errors_in(events: list[Json]) -> list[Json]:
     """Returns the diagnostics that are errors, by their places. Tofu reports them in an order of chance."""
     errors = [diagnostic for diagnostic in diagnostics_in(events) if diagnostic.get("severity") == "error"]
-    return sorted(errors, key=_place_of)
+    return sorted(errors, key=place_of)
 
 
-def _place_of(error: Json) -> tuple[str, int, str]:
+def place_of(error: Json) -> tuple[str, int, str]:
+    """Returns an error's file in the copy, its line and its address. Each may be empty."""
     source_range = error.get("range", {})
     return source_range.get("filename", ""), source_range.get("start", {}).get("line", 0), error.get("address", "")
 

@@ -9,18 +9,11 @@ from typing import Literal
 
 from fake_databricks.core.sql.errors import SqlError, backticked
 from fake_databricks.core.sql.tokens import Tokens
-from fake_databricks.core.sql.types import ColumnType, read_type
+from fake_databricks.core.sql.types import WIDER_TYPES, ColumnType, read_type
 from fake_databricks.services.catalog.securables import Column, Securable
 from fake_databricks.services.sql.session import Session
 from fake_databricks.services.sql.statements import policies, table_rules, tags
 from fake_databricks.services.sql.syntax import clauses, tables
-
-_WIDER_TYPES = {
-    "tinyint": ("smallint", "int", "bigint", "double"),
-    "smallint": ("int", "bigint", "double"),
-    "int": ("bigint", "double"),
-    "float": ("double",),
-}
 
 
 def add(session: Session, tokens: Tokens, table: Securable) -> Securable:
@@ -138,7 +131,7 @@ def _check_type_change(session: Session, table: Securable, column: Column, new_t
     """Delta lets a type change only to a wider one, and only in a table that has turned that on."""
     if new_type.text == column.type.text:
         return
-    is_wider = new_type.text in _WIDER_TYPES.get(column.type.text, ())
+    is_wider = new_type.text in WIDER_TYPES.get(column.type.text, ())
     if not is_wider or table.info["properties"].get("delta.enableTypeWidening") != "true":
         problem = f"Cannot change {backticked(column.name)} from {column.type.text} to {new_type.text}."
         table_rules.broken(session, table_rules.TYPES_ONLY_WIDEN, problem, table)

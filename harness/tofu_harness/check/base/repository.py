@@ -1,0 +1,118 @@
+"""This module asks git about the user's repository. Nothing here writes to the checkout, its index or its refs."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from fake_databricks import SetupError
+from fake_databricks.core import masking
+
+_TIMEOUT_SECONDS = 600
+_SET_FOR_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+"""In a hook, these describe the commit that is being made, and would mislead a git that runs in another folder."""
+_NO_SIDE_EFFECTS = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.splitIndex=false")
+_WHOLE_TREE = ("core.sparseCheckout=false", "index.sparse=false")
+_MODE_OF_A_SUBMODULE = "160000"
+
+
+class Repository:
+    """A repository is a git checkout, known by its top folder."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    @classmethod
+    def around(cls, path: Path) -> "Repository":
+        """The path need not exist, since a change may have deleted it."""
+        real = path.resolve()
+        folder = next(each for each in (real, *real.parents) if each.is_dir())
+        try:
+            return cls(Path(cls(folder)._git("rev-parse", "--show-toplevel").removesuffix("\n")).resolve())
+        except SetupError as error:
+            raise SetupError(f"--base needs {path} to be in a git checkout: {error}") from None
+
+    def commit_of(self, ref: str) -> str:
+        if commit := self._find_commit(ref):
+            return commit
+        if self._git("rev-parse", "--is-shallow-repository").strip() == "true":
+            raise SetupError(
+                f"--base {ref}: this clone is shallow, and lacks that revision. Fetch it with `{self._fetch_of(ref)}`, "
+                "or clone the whole history: `fetch-depth: 0` for actions/checkout, or `GIT_DEPTH: 0` in GitLab."
+            )
+        raise SetupError(f"--base {ref}: {self.root} has no such revision. Correct its name, or fetch it first.")
+
+    def _find_commit(self, ref: str) -> str | None:
+        try:
+            return self._git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}").strip()
+        except SetupError:
+            return None
+
+    def _fetch_of(self, ref: str) -> str:
+        """A shallow clone follows one branch, so a plain fetch would not give another one its usual name."""
+        if "~" in ref or "^" in ref:
+            return "git fetch --unshallow"
+        remotes = self._git("remote").split()
+        remote, _, branch = ref.partition("/")
+        if remote in remotes and branch:
+            return shlex.join(["git", "fetch", "--depth=1", remote, f"{branch}:refs/remotes/{ref}"])
+        is_a_commit_id = set(ref) <= set("0123456789abcdef")
+        return shlex.join(["git", "fetch", "--depth=1", "origin", ref if is_a_commit_id else f"{ref}:{ref}"])
+
+    def write_tree(self, commit: str, folder: Path) -> None:
+        """Writes the files as a checkout would, with the same line ends and filters. `git archive` leaves some out."""
+        folder.mkdir(exist_ok=True)
+        with TemporaryDirectory(prefix="tofu-harness-") as scratch:
+            own_index = {"GIT_INDEX_FILE": f"{scratch}/index"}
+            self._git("read-tree", commit, **own_index)
+            self._git("checkout-index", "--all", f"--prefix={folder}/", **own_index)
+        for name, its_commit in self._submodules(commit):
+            submodule = Repository(self.root / name)
+            if (submodule.root / ".git").exists() and submodule._find_commit(its_commit):
+                submodule.write_tree(its_commit, folder / name)
+
+    def _submodules(self, commit: str) -> Iterator[tuple[str, str]]:
+        for entry in self._listed("ls-tree", "-r", commit):
+            about, _, name = entry.partition("\t")
+            mode, _, object_id = about.split()
+            if mode == _MODE_OF_A_SUBMODULE:
+                yield name, object_id
+
+    def changed_since(self, commit: str) -> set[Path]:
+        """Gives each file that the working tree has changed, added or deleted, whether or not that is committed."""
+        tracked = self._listed("diff", "--name-only", "--no-renames", "--ignore-submodules=none", commit)
+        untracked = self._listed("ls-files", "--others", "--exclude-standard")
+        return {self.root / name for name in (*tracked, *untracked)}
+
+    def ignored(self) -> set[Path]:
+        """A folder that is ignored as a whole stands for all that it holds."""
+        names = self._listed("status", "--porcelain", "--ignored=matching", "--untracked-files=normal", "--no-renames")
+        return {self.root / name.removeprefix("!! ") for name in names if name.startswith("!! ")}
+
+    def _listed(self, subcommand: str, *arguments: str) -> list[str]:
+        return [name for name in self._git(subcommand, "-z", *arguments).split("\0") if name]
+
+    def _git(self, *arguments: str, **variables: str) -> str:
+        environment = {name: value for name, value in os.environ.items() if name not in _SET_FOR_A_HOOK}
+        environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **variables}
+        settings = (*_NO_SIDE_EFFECTS, *_WHOLE_TREE, "diff.autoRefreshIndex=true")
+        command = ["git", *(word for setting in settings for word in ("-c", setting)), *arguments]
+        try:
+            done = subprocess.run(
+                command,
+                cwd=self.root,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=_TIMEOUT_SECONDS,
+            )
+        except FileNotFoundError:
+            raise SetupError("git is not on PATH") from None
+        except subprocess.TimeoutExpired:
+            raise SetupError(f"git {arguments[0]} did not end within {_TIMEOUT_SECONDS}s") from None
+        if done.returncode:
+            reason = masking.clean(done.stderr.decode(errors="replace").strip(), os.environ)
+            raise SetupError(f"git {arguments[0]} failed: {reason}")
+        return os.fsdecode(done.stdout)

@@ -1,0 +1,1 @@
+"""This package writes a report as Markdown, for a pull request."""
