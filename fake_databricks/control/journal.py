@@ -13,6 +13,7 @@ from fake_databricks.control.workspace_file import FIRST_WORKSPACE_NAME
 from fake_databricks.core.documents import Field
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.masking import MASK, Masker, escape_unprintable
+from fake_databricks.core.secrecy.excerpts import quoted_parts
 
 logger = logging.getLogger(__name__)
 
@@ -148,12 +149,17 @@ class Journal:
 
     def _masked(self, call: Call) -> Call:
         masker = self.masker
-        body = _without_values(call.body) if call.path.startswith(_CATALOG_SECRETS) else call.body
+        body = masker.mask(_without_values(call.body) if call.path.startswith(_CATALOG_SECRETS) else call.body)
+        if call.error and body != call.body:
+            # The client gets the error as it is, and may print it. So these parts must be known from now on.
+            masker.hide(*quoted_parts(masker.mask(call.error), call.body, body))
+            for index, problem in enumerate(self.problems):
+                self.problems[index] = masker.mask(problem)
         return Call(
             call.method,
             masker.mask_name(call.path),
             masker.mask(call.query),
-            masker.mask(body),
+            body,
             call.status,
             masker.mask(call.error),
             tuple(map(masker.mask_name, call.unknown_fields)),

@@ -170,6 +170,18 @@ def test_the_journal_hides_what_the_reply_keeps(api):
     assert api(f"GET 2.2/jobs/get?job_id={job_id}")["settings"]["parameters"] == parameters
 
 
+def test_an_error_that_cuts_a_secret_shows_no_part_of_it(api):
+    journal = api.fake.journal
+    secret = "Zq7" * 100
+    journal.hide(secret)
+    warehouse_id = api("POST 2.0/sql/warehouses", {"name": "w", "cluster_size": "Small"})["id"]
+    for statement in (f"CREATE SHARE s COMMENT '{secret}'", f"CREATE SCHEMA s 'x{secret}'", f"SELECT '{secret}"):
+        reply = api.send("POST 2.0/sql/statements", {"warehouse_id": warehouse_id, "statement": statement})
+        assert "Zq7Zq7" in str(reply.data) and "Zq7" not in journal.mask(str(reply.data))
+    assert "Zq7" not in str([journal.to_json(), journal.problems])
+    journal.problems.clear()
+
+
 @pytest.mark.parametrize(
     "unit",
     [
