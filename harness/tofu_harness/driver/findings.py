@@ -44,6 +44,8 @@ class HarnessFindings:
         self.places: dict[Finding, Place] = {}
         self._credentials = masking.credentials_in({**os.environ, **target.environment})
         self._own_masker = masking.Masker()
+        self._of_variables: set[str] = set()
+        self._of_plans: set[str] = set()
         self._returned: set[Finding] = set()
         self._provisional: dict[Hashable, set[Finding]] = {}
 
@@ -64,16 +66,20 @@ class HarnessFindings:
     def hide_variables(self, root: Configuration, flags: Sequence[str], environment: Mapping[str, str]) -> None:
         """Hides the sensitive variables before tofu runs, since a plan may send them to the fake, or fail on them."""
         files = [Path(flag.removeprefix("-var-file=")) for flag in flags]
-        self.masker.hide(*sensitive.texts_of_variables(root, files, environment))
+        self._of_variables = sensitive.texts_of_variables(root, files, environment)
+        self.masker.hide(*self._of_variables)
 
     def hide_planned(self, plan: Json) -> None:
         """Hides all that a plan marks as sensitive."""
         texts = sensitive.texts_of_plan(plan)
+        self._of_plans |= texts
         self.masker.hide(*texts)
         self.masker.hide(*sensitive.words_in_names(plan, texts), in_names=True)
 
     def mask(self, value: Document) -> Document:
         """Makes a text or a JSON document fit for a report: it has neither secrets nor escape sequences."""
+        # A plan that has failed cannot tell which names are made of a variable, so any may be.
+        self.masker.hide(*(self._of_variables - self._of_plans), in_names=True)
         return masking.map_texts(masking.without_escapes, self.masker.mask(value))
 
     def _note(self, rule: Rule, problem: str, subject: Subject, place: Place, *, until: str | None = None) -> None:

@@ -29,8 +29,9 @@ def texts_of_plan(plan: Json) -> set[str]:
 
 def words_in_names(plan: Json, texts: set[str]) -> set[str]:
     """Gives the ordinary words among `texts` of which the plan makes a name. Such a name is no coincidence."""
-    names = "\n".join(each.text for each in _marked_in_resources(plan) if held_by(each.attribute) is Holds.IDENTIFIER)
-    return {text for text in texts if is_ordinary_word(text.strip()) and text.strip().lower() in names.lower()}
+    names = [each.text for each in _marked_in_resources(plan) if held_by(each.attribute) is Holds.IDENTIFIER]
+    all_names = "\n".join(names).lower()
+    return {text for text in map(str.strip, texts) if is_ordinary_word(text) and text.lower() in all_names}
 
 
 def texts_of_variables(root: Configuration, files: Sequence[Path], environment: Mapping[str, str]) -> set[str]:
