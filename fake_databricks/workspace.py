@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from fake_databricks.services.jobs.triggers import Triggers
     from fake_databricks.services.pipelines.updates import Pipelines
     from fake_databricks.services.sql.engine import Engine
+    from fake_databricks.services.sql.query_history import PastQuery
     from fake_databricks.services.sql.statement_execution import Statements
     from fake_databricks.services.sql.thrift.service import ThriftService
     from fake_databricks.sql_services import SqlServices
@@ -213,6 +214,12 @@ class Workspace:
     def runs_a_statement(self) -> bool:
         sql_services = self._sql.if_made
         return sql_services is not None and sql_services.engine.is_busy
+
+    @property
+    def past_queries(self) -> "Sequence[PastQuery]":
+        """The latest SQL statements, the oldest first. Asking does not load the engine."""
+        sql_services = self._sql.if_made
+        return sql_services.engine.history.queries if sql_services else ()
 
     def check_advance(self, target: int) -> str | None:
         """Says why the clock must not be moved to this time, if it must not."""

@@ -11,6 +11,7 @@ from werkzeug import exceptions
 from werkzeug.routing import Map, MapAdapter, RequestRedirect, Rule, RuleFactory
 
 from fake_databricks.account import Account
+from fake_databricks.api.http.browsers import STRAY_PATH, is_stray
 from fake_databricks.api.http.error_handlers import register_error_handlers, report_bug
 from fake_databricks.api.http.exchange import (
     MAX_REQUEST_BYTES,
@@ -186,6 +187,8 @@ class _ServiceAdapter(MapAdapter):
 
     def _match_service_route(self) -> tuple[Rule, dict[str, object]]:
         match = find_route(self.default_method, self.path_info)
+        if match is None and is_stray(self._exchange):
+            match = find_route("GET", STRAY_PATH)
         if match is None:
             raise exceptions.NotImplemented
         blueprint, rule, view = match.route

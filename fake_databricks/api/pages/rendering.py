@@ -1,19 +1,17 @@
-"""This module turns a page into HTML."""
+"""This module turns a page into HTML. Every text that a template prints is masked here, and then escaped."""
 
-import json
-from datetime import UTC, datetime
+from collections.abc import Callable
 from http import HTTPStatus
 from pathlib import Path
+from typing import Any
 
-from jinja2 import Environment, FileSystemLoader
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 
-from fake_databricks.api.pages.visit import Visit
-from fake_databricks.core import masking
-from fake_databricks.services.jobs.scheduling.model import Attempt, Run
+from fake_databricks.api.pages import paging, secrecy, wording
+from fake_databricks.api.pages.visit import Cleared, Visit
 
-CONTENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
-_MAX_TEXT_LENGTH = 200_000
-_TEMPLATES = Environment(loader=FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True)
+CONTENT_POLICY = Cleared("default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'")
 
 
 class Page:
@@ -25,30 +23,56 @@ class Page:
         self.values = values
 
 
+def not_found(problem: object) -> Page:
+    return Page("message.html", HTTPStatus.NOT_FOUND, heading="Not found", message=str(problem))
+
+
 def render(visit: Visit, page: Page, notice: str = "") -> bytes:
-    now = visit.host.clock.now
-
-    def shown(text: object) -> str:
-        return masking.clean(visit.host.journal.mask(str(text or "")), {})[-_MAX_TEXT_LENGTH:]
-
-    def took(item: Run | Attempt) -> str:
-        return f"{((item.end_time or now) - item.start_time) / 1000:g} s"
-
-    helpers = {"shown": shown, "status": _status, "time": _time, "took": took, "as_json": _as_json, "link": visit.link}
     template = _TEMPLATES.get_template(page.template)
-    text = template.render(host=visit.host, now=now, notice=notice, **helpers, **page.values)
-    return text.encode(errors="backslashreplace")
+    text = template.render(page.values, visit=visit, link=visit.link, now=visit.host.clock.now, notice=notice)
+    return text.encode(errors="backslashreplace")  # JSON can hold half of a surrogate pair, which UTF-8 cannot.
 
 
-def _status(item: Run | Attempt) -> str:
-    if item.ending:
-        return item.ending.result or item.ending.life_cycle
-    return item.state
+def _printed(visit: Visit, value: object) -> object:
+    if value is None:
+        return ""
+    is_from_a_macro = hasattr(value, "__html__")
+    if is_from_a_macro or isinstance(value, int | float):
+        return value
+    if isinstance(value, str):
+        return secrecy.masked_text(visit, value)
+    return secrecy.masked_json(visit, value)
 
 
-def _time(milliseconds: int) -> str:
-    return datetime.fromtimestamp(milliseconds / 1000, UTC).strftime("%Y-%m-%d %H:%M:%S")
+def _with_visit(function: Callable[..., object]) -> Callable[..., object]:
+    """Lets a template call a function without its first argument, the visit."""
+
+    @pass_context
+    def call(context: Context, /, *arguments: Any) -> object:
+        return function(context["visit"], *arguments)
+
+    return call
 
 
-def _as_json(document: object) -> str:
-    return json.dumps(document, indent=2, ensure_ascii=False)
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    finalize=_with_visit(_printed),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.globals["content_policy"] = CONTENT_POLICY
+_TEMPLATES.filters.update(
+    masked=_with_visit(secrecy.masked_document),
+    json=_with_visit(secrecy.masked_json),
+    excerpt=_with_visit(paging.excerpt),
+    text_page=_with_visit(paging.text_page),
+    time=wording.time,
+    duration=wording.duration,
+    number=wording.number,
+    heading=wording.heading,
+    state=wording.state,
+    trigger=wording.trigger,
+)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, deque
+from collections.abc import Hashable
 from pathlib import Path
 from urllib.parse import parse_qsl
 
@@ -17,6 +18,7 @@ from fake_databricks.core.errors import SetupError
 MAX_FILES = 2000
 _INDEX = "index.html"
 _LEFT_OUT = "left-out.html"
+_SAME_ON_EVERY_HOST = ("/account", "/findings", "/journal", "/catalog?id=")
 _OUR_NAME = re.compile(r"(index|left-out|[a-z]+-[0-9]+)\.html")
 _OUR_MARK = b"<!-- Saved by fake-databricks. The next save to this folder replaces this file. -->\n"
 
@@ -40,6 +42,7 @@ class _Crawl:
         self._file_names: dict[tuple[Host, str], str] = {(self._first_workspace, "/"): _INDEX}
         self._waiting = deque(self._file_names)
         self._files_by_section: Counter[str] = Counter()
+        self._memory: dict[Hashable, object] = {}
         self._is_cut = False
 
     def files(self) -> dict[str, bytes]:
@@ -51,17 +54,21 @@ class _Crawl:
             notice = f"Only the first {MAX_FILES:,} pages were saved. A link to any other leads to a page that says so."
             visit, index = self._page_at(self._first_workspace, "/")
             files[_INDEX] = render(visit, index, notice)
-            files[_LEFT_OUT] = render(visit, Page("problem.html", problem="This page was not saved."), notice)
+            files[_LEFT_OUT] = render(
+                visit, Page("message.html", heading="This page was not saved", message=""), notice
+            )
         return files
 
     def _page_at(self, host: Host, address: str) -> tuple[Visit, Page]:
         path, _, query = address.partition("?")
         route, path_values = self._routes.match(path)
-        visit = Visit(host, path, dict(parse_qsl(query)), self._file_name, is_saved=True)
+        visit = Visit(host, path, dict(parse_qsl(query)), self._file_name, is_saved=True, memory=self._memory)
         return visit, PAGES[route](visit, **path_values)
 
     def _file_name(self, host: Host, address: str) -> str:
         """A name is a word of our own and a number, such as `jobs-3.html`. It holds nothing that a user has named."""
+        if address.startswith(_SAME_ON_EVERY_HOST):
+            host = self._first_workspace
         if (host, address) not in self._file_names:
             if len(self._file_names) >= MAX_FILES:
                 self._is_cut = True

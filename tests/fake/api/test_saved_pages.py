@@ -28,6 +28,19 @@ def test_saved_pages_need_no_server_and_leave_no_trace(api, tmp_path):
     assert (api.fake.clock.now, len(api.fake.journal), dict(api.fake.account.ports)) == before
 
 
+def test_no_saved_page_has_a_secrets_value(api, tmp_path):
+    """These values are too short to be masked wherever they stand, so the pages must never read them."""
+    api("POST 2.0/secrets/scopes/create", {"scope": "vault"})
+    api("POST 2.0/secrets/put", {"scope": "vault", "key": "door", "string_value": "Q!"})
+    in_catalog = {"name": "gate", "catalog_name": "main", "schema_name": "default", "value": "Z!"}
+    api("POST 2.1/unity-catalog/secrets", in_catalog)
+    token = api("POST 2.0/token/create", {"comment": "for the robot"})["token_value"]
+    recipient = api("POST 2.1/unity-catalog/recipients", {"name": "partner", "authentication_type": "TOKEN"})
+    pages = "".join(saved(api, tmp_path).values())
+    assert all(name in pages for name in ("door", "main.default.gate", "for the robot", "partner"))
+    assert not any(value in pages for value in ("Q!", "Z!", token, recipient["activation_url"].partition("?")[2]))
+
+
 def test_a_save_replaces_the_last_one_and_nothing_else(api, tmp_path):
     api.start(api.job(name="forgotten"))
     index = saved(api, tmp_path)["index.html"]

@@ -28,7 +28,7 @@ def output(
 ) -> Json:
     """Returns the reply of `runs/get-output`. `artifacts_link` gives the URL of a dbt task's archive."""
     attempt = _attempt_of_legacy_run(history, item, options.version) if isinstance(item, Run) else item
-    reply = {"metadata": run_view.show(history, attempt, options)} | _results(attempt)
+    reply = {"metadata": run_view.show(history, attempt, options)} | results_of(attempt)
     if TaskType.DBT in attempt.task and attempt.ending and attempt.play:
         reply["dbt_output"] = {"artifacts_link": artifacts_link(attempt)}
     return reply
@@ -47,7 +47,8 @@ def _attempt_of_legacy_run(history: History, run: Run, version: str) -> Attempt:
     return attempt
 
 
-def _results(attempt: Attempt) -> Json:
+def results_of(attempt: Attempt) -> Json:
+    """Returns what an attempt's output has beside its `metadata` and its links."""
     ending = attempt.ending
     if ending == endings.UPSTREAM_FAILED and not attempt.started:
         return {"error": f"Run result unavailable: {_NOT_ALL_DEPENDENCIES}"}

@@ -1,0 +1,1 @@
+"""These functions gather what each page shows. They only read, and use no method that checks a permission."""
