@@ -109,6 +109,23 @@ def test_the_providers_url_of_a_job_leads_to_its_failed_task(api, browser):
     assert "dbt_build FAILED" in browser.text and "1 of 3 tests failed" in browser.text
 
 
+def test_the_providers_other_urls_lead_to_their_resources(api, browser):
+    machines = {"spark_version": "15.4.x-scala2.12", "node_type_id": "i3.xlarge", "num_workers": 1}
+    cluster_id = api("POST 2.1/clusters/create", {"cluster_name": "shared", **machines})["cluster_id"]
+    group_id = api("POST 2.0/preview/scim/v2/Groups", {"displayName": "analysts"})["id"]
+    api("POST 2.0/workspace/import", {"path": "/Shared/my café", "language": "SQL", "content": "", "format": "SOURCE"})
+    names_by_fragment = {
+        f"joblist{scenes.failed_pipeline(api)}": "bronze",
+        f"setting/clusters/{cluster_id}/configuration": "shared",
+        f"setting/accounts/groups/{group_id}": "analysts",
+        "workspace/Shared/my café": "/Shared/my café",
+    }
+    for fragment, name in names_by_fragment.items():
+        browser.open(f"{api.fake.url}/#{fragment}")
+        browser.click("Open the")
+        assert browser.evaluate("document.querySelector('h1').textContent") == name
+
+
 def test_saved_pages_can_be_clicked_through_with_no_server(api, browser, tmp_path):
     scenes.nightly_sales(api)
     index = api.fake.save_pages(tmp_path)

@@ -11,15 +11,17 @@ def masked_text(visit: Visit, text: str) -> Cleared:
     if isinstance(text, Cleared):
         return text
     # Many attempts may have the same long log.
-    return visit.remember(("masked", text), lambda: Cleared(masking.clean(visit.host.journal.mask(text), {})))
+    return visit.remember(("masked", text), lambda: _cleared(visit.host.journal.mask(text)))
 
 
 def masked_document(visit: Visit, document: object) -> Any:
     """A field's name can show that its value is a secret, so a template masks a mapping whole before it loops."""
-    as_plain_json = json.loads(json.dumps(document))  # A record of ours may hold tuples.
-    return visit.host.journal.mask(as_plain_json)
+    return masking.map_texts(_cleared, visit.host.journal.mask(document))
 
 
 def masked_json(visit: Visit, document: object) -> Cleared:
-    text = json.dumps(masked_document(visit, document), indent=2, ensure_ascii=False)
-    return Cleared(masking.clean(text, {}))
+    return Cleared(json.dumps(visit.host.journal.mask(document), indent=2, ensure_ascii=False))
+
+
+def _cleared(masked: str) -> Cleared:
+    return Cleared(masking.without_escapes(masked))

@@ -171,8 +171,9 @@ def test_the_pages_show_the_workspaces_and_the_host_of_each_call(fake_workspace)
     dev = fake_workspace.account.existing_workspace("<dev>")
     scopes(add(fake_workspace, "<dev>"))
     for url in (fake_workspace.account_url, f"{dev.url}/account"):
-        assert f'<a href="{dev.url}/">&lt;dev&gt;</a>' in requests.get(url).text
-    assert "<td>&lt;dev&gt;" in requests.get(f"{fake_workspace.url}/journal").text
+        target = "/" if url.startswith(f"{dev.url}/") else f"{dev.url}/"
+        assert f'<a href="{target}">&lt;dev&gt;</a>' in requests.get(url).text
+    assert ">&lt;dev&gt;<" in requests.get(f"{fake_workspace.url}/journal").text
     assert requests.get(f"{create(fake_workspace, 'new').url}/catalog").status_code == 404
 
 

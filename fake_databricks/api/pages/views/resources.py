@@ -14,8 +14,10 @@ def resources_page(visit: Visit) -> Page:
 
 def kind_page(visit: Visit, slug: str, host: Host | None = None) -> Page:
     host = host or visit.workspace
-    listing = filtered(visit, _of_kind(visit, host, slug), lambda held: f"{held.id} {held.name} {held.document}")
-    return Page("kind.html", section=_section_of(host), kind=slug.replace("-", " "), listing=listing)
+    holdings = _of_kind(visit, host, slug)
+    if not holdings:
+        return not_found("There is no resource of this kind.")
+    return _list_of(visit, host, holdings[0].kind)
 
 
 def resource_page(visit: Visit, slug: str, key: str, host: Host | None = None) -> Page:
@@ -27,7 +29,7 @@ def resource_page(visit: Visit, slug: str, key: str, host: Host | None = None) -
 
 
 def pipelines_page(visit: Visit) -> Page:
-    return kind_page(visit, "pipeline")
+    return _list_of(visit, visit.workspace, "pipeline")
 
 
 def pipeline_page(visit: Visit, pipeline_id: str) -> Page:
@@ -37,6 +39,12 @@ def pipeline_page(visit: Visit, pipeline_id: str) -> Page:
 def page_by_id(visit: Visit, host: Host, kind: str, held_id: str) -> Page:
     held = find_holding(visit, host, kind, held_id)
     return _page_of(visit, host, held) if held else not_found(f"There is no {kind} {held_id}.")
+
+
+def _list_of(visit: Visit, host: Host, kind: str) -> Page:
+    holdings = holdings_of(visit, host).get(kind, [])
+    listing = filtered(visit, holdings, lambda held: f"{held.id} {held.name} {held.document}")
+    return Page("kind.html", section=_section_of(host), kind=kind, listing=listing)
 
 
 def _page_of(visit: Visit, host: Host, held: Holding) -> Page:

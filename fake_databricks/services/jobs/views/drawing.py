@@ -68,6 +68,10 @@ class Drawing(NamedTuple):
     width: int
     height: int
 
+    @property
+    def is_wider_than_a_page(self) -> bool:
+        return self.width > _PAGE_WIDTH
+
 
 class _Slot(NamedTuple):
     """A slot is a task's box in its own layer, or the lane of its edges in a later layer."""
@@ -95,7 +99,7 @@ def draw(upstream: Mapping[str, Sequence[str]], labels: Mapping[str, str]) -> Dr
         return None
     lines = {key: _LINE.findall(label) for key, label in labels.items()}
     rightwards = _Layout(lines, is_downwards=False).draw(layers)
-    if rightwards.width <= _PAGE_WIDTH:
+    if not rightwards.is_wider_than_a_page:
         return rightwards
     downwards = _Layout(lines, is_downwards=True).draw(layers)
     is_much_narrower = downwards.width <= max(_PAGE_WIDTH, rightwards.width / 2)
