@@ -20,7 +20,7 @@ TOO_SLOW_FOR_QUICK := tests/fake/executors tests/fake/services/jobs/test_propert
 	tests/fake/persistence tests/fake/resources/test_restarts.py tests/fake/rules tests/fake/test_pytest_findings.py \
 	tests/fake/declarations/test_apps.py tests/fake/declarations/test_databases.py
 
-.PHONY: demo test test-quick test-core test-installed $(INSTALLS:%=test-%) test-browser test-official stress
+.PHONY: demo test test-quick test-core test-installed $(INSTALLS:%=test-%) test-lanes test-browser test-official stress
 .PHONY: lint stubs wheel wheel-check record bench lock
 
 demo: $(READY)
@@ -31,9 +31,10 @@ demo: $(READY)
 # The main suite fills the cores by itself. The installed environments wait on pip, so two run at once.
 test: test-core
 	$(MAKE) -j2 test-installed
+	$(MAKE) test-lanes
 
 # The tests start Python hundreds of times, and each start would compile its imports again.
-test-quick test-core $(INSTALLS:%=test-%): export PYTHONDONTWRITEBYTECODE :=
+test-quick test-core test-lanes $(INSTALLS:%=test-%): export PYTHONDONTWRITEBYTECODE :=
 
 test-quick: $(READY)
 	$(BIN)/tofu-harness setup --provider builtin
@@ -58,6 +59,10 @@ $(INSTALLS:%=test-%): test-%: .venv-%/.created wheel
 # The one that is left out calls a service that the oldest SDK lacks.
 test-floor: MORE_TESTS = .venv-floor/bin/pytest tests/harness/runs tests/iac/test_capture.py tests/fake/api \
 	tests/fake/persistence tests/fake/services/sql --ignore tests/fake/services/sql/test_metadata.py
+
+# The Action, the GitLab job and the pre-commit hook. Each installs this project once, so a file's tests stay together.
+test-lanes: $(READY) .venv-lanes/.ready
+	TOFU_HARNESS_PROVIDER=builtin $(BIN)/pytest -n auto --dist loadfile tests/lanes
 
 test-browser: $(READY)
 	$(BIN)/pytest tests/browser
@@ -101,6 +106,7 @@ lock: $(READY)
 	$(LOCK) requirements/dbt-tasks.in -o fake_databricks/host/dbt-requirements.txt
 	$(LOCK:3.11=3.12) requirements/sqlbuild.in -o requirements/sqlbuild.txt
 	$(LOCK) requirements/minilake.in -o requirements/minilake.txt
+	$(LOCK) requirements/lanes.in -o requirements/lanes.txt
 	for group in $(CLIENTS); do \
 		$(LOCK) pyproject.toml --extra thrift requirements/$$group.in -o requirements/$$group.txt || exit; \
 	done

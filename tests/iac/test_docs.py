@@ -47,7 +47,7 @@ def test_every_program_and_module_is_run_by_a_command(page):
         assert block.file_name.split("/")[0] in commands
 
 
-@each_page(pages_with("yaml"))
+@each_page([page for page in pages_with("yaml") if page.name != "ci.md"])  # tests/lanes runs that page's files.
 def test_workspace_files_are_read(page, tmp_path):
     for block in blocks_in(page, "yaml"):
         if "fluidVersion" not in block.text:
