@@ -103,14 +103,14 @@ NO_DATA_IS_LOST = Rule(
     "data-loss",
     "A change destroys or replaces nothing that holds data, and drops or narrows no column.",
     OUR_OWN,
-    "Keep it, with a `moved` or a `removed` block if only its address changes or goes, or give --allow-data-loss.",
+    "If the loss is meant, give --allow-data-loss. If only an address changes, add a `moved` block.",
     "finding",
 )
 JOB_IS_KEPT = Rule(
     "job-replaced",
     "A change replaces no job, which would lose its id and its runs.",
     OUR_OWN,
-    "Keep the job, with a `moved` block if only its address changes, or give --allow-data-loss.",
+    "If that is meant, give --allow-data-loss. If only the job's address changes, add a `moved` block.",
     "finding",
 )
 REMOVED_IS_NOT_NAMED = Rule(

@@ -1,5 +1,7 @@
 """This module holds what a check found, and writes it as text and as JSON."""
 
+import os
+import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
@@ -15,6 +17,7 @@ StepName = Literal["input", "base", "init", "plan", "apply", "re-plan", "build",
 
 RULES_OF_LOSSES = (NO_DATA_IS_LOST.id, JOB_IS_KEPT.id)
 _DETAIL_INDENT = " " * 11
+_FILE_AND_LINE = re.compile(r"(?P<file>[^:]+):(?P<line>[0-9]{1,9}):")
 
 
 @dataclass
@@ -33,14 +36,18 @@ class Step:
     """These made the step fail."""
     file: str | None = None
     line: int | None = None
-    """This is the place of the first error that tofu gave, if it has one."""
+    """This is the place of the step's first error, if that has one."""
     skipped: bool = False
     """The step could not be done, and the check went on without it."""
 
     @classmethod
     def for_wrong_input(cls, path: str, message: str) -> "Step":
         headline, *rest = message.split("\n")
-        return cls(path, "input", False, headline.removesuffix(":"), rest)
+        step = cls(path, "input", False, headline.removesuffix(":"), rest)
+        if (place := _FILE_AND_LINE.match(headline)) and os.path.isfile(place["file"]):
+            step.file = place["file"]
+            step.line = int(place["line"])
+        return step
 
     @property
     def lines(self) -> list[str]:

@@ -38,39 +38,44 @@ class _Place(NamedTuple):
 _EVERYWHERE = _Place("/")
 
 
-def is_reached(deployment: Path, changed: Collection[Path], given: Sequence[str], ignored: Collection[Path]) -> bool:
-    """`given` are the texts of the values that the command line gives it, which may name paths too."""
-    return any(place.holds(path) for place in _places_read_by(deployment, given, ignored) for path in changed)
+class Reach(NamedTuple):
+    """This is the reach of one change. Only the checkout is searched, and not what git ignores there."""
 
+    checkout: Path
+    changed: Collection[Path]
+    ignored: Collection[Path] = ()
 
-def _places_read_by(deployment: Path, given: Sequence[str], ignored: Collection[Path]) -> Iterator[_Place]:
-    """This is lazy: once a place holds a change, no further one is searched."""
-    root = deployment if deployment.is_dir() else deployment.parent
-    modules = modules_in_place(root)
-    if any("${" in source or not source for module in modules for source in module.child_sources()):
-        yield _EVERYWHERE
-    folders = list(dict.fromkeys([root, *(module.folder for module in modules)]))
-    texts = [*given, *(_text_of(file) for folder in folders for file in config_files(folder))]
-    places = [_Place(str(folder)) for folder in folders]
-    places += [place for text in texts for place in _climbs_in(text, folders)]
-    places = list(dict.fromkeys(places))
-    for place in places:  # The list grows as links and data files lead further.
-        yield place
-        further = _leads_from(Path(place.path), folders, ignored)
-        places.extend(each for each in dict.fromkeys(further) if each not in places)
+    def includes(self, deployment: Path, given: Sequence[str] = ()) -> bool:
+        """`given` are the texts of the values that the command line gives it, which may name paths too."""
+        return any(place.holds(path) for place in self._places_read_by(deployment, given) for path in self.changed)
 
+    def _places_read_by(self, deployment: Path, given: Sequence[str]) -> Iterator[_Place]:
+        """This is lazy: once a place holds a change, no further one is searched."""
+        root = deployment if deployment.is_dir() else deployment.parent
+        modules = modules_in_place(root)
+        if any("${" in source or not source for module in modules for source in module.child_sources()):
+            yield _EVERYWHERE
+        folders = list(dict.fromkeys([root, *(module.folder for module in modules)]))
+        texts = [*given, *(_text_of(file) for folder in folders for file in config_files(folder))]
+        climbs = (place for text in texts for place in _climbs_in(text, folders))
+        places = list(dict.fromkeys([*(_Place(str(folder)) for folder in folders), *climbs]))
+        for place in places:  # The list grows as links and data files lead further.
+            yield place
+            if Path(place.path).is_relative_to(self.checkout):
+                further = dict.fromkeys(self._leads_from(Path(place.path), folders))
+                places.extend(each for each in further if each not in places)
 
-def _leads_from(path: Path, folders: Sequence[Path], ignored: Collection[Path]) -> Iterator[_Place]:
-    yield _Place(os.path.realpath(path))
-    entries = [path, *(folder / name for folder, names in walk(path, ignored) for name in names)]
-    for entry in entries:
-        if entry.is_symlink():
-            yield _Place(os.path.realpath(entry))
-        elif entry.name == FOLDER:
-            yield _Place(str(entry))
-        elif entry.suffix.lower() in _MAY_NAME_PATHS and entry.is_file() and not entry.name.endswith(".tf.json"):
-            is_too_large = entry.stat().st_size > _MAX_SCANNED_BYTES
-            yield from [_EVERYWHERE] if is_too_large else _climbs_in(_text_of(entry), [entry.parent, *folders])
+    def _leads_from(self, path: Path, folders: Sequence[Path]) -> Iterator[_Place]:
+        yield _Place(os.path.realpath(path))
+        inside = (folder / name for folder, names in walk(path, self.ignored) for name in names)
+        for entry in (path, *inside):
+            if entry.is_symlink():
+                yield _Place(os.path.realpath(entry))
+            elif entry.name == FOLDER:
+                yield _Place(str(entry))
+            elif entry.suffix.lower() in _MAY_NAME_PATHS and entry.is_file() and not entry.name.endswith(".tf.json"):
+                is_too_large = entry.stat().st_size > _MAX_SCANNED_BYTES
+                yield from [_EVERYWHERE] if is_too_large else _climbs_in(_text_of(entry), [entry.parent, *folders])
 
 
 def _text_of(file: Path) -> str:

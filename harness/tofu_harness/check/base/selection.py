@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fake_databricks import SetupError
 from tofu_harness.check.base.moves import find_moves
-from tofu_harness.check.base.reach import is_reached
+from tofu_harness.check.base.reach import Reach
 from tofu_harness.check.base.repository import Repository
 from tofu_harness.check.base.snapshot import Snapshot
 from tofu_harness.check.discovery import deployments_under, is_checkable, modules_under
@@ -132,4 +132,4 @@ class _Change:
         if pair.old != pair.new or not self._changed.isdisjoint(given_files):
             return True
         given = [*variables.values(), *(file.read_text(errors="replace") for file in options.var_files)]
-        return is_reached(pair.new, self._changed, given, self._snapshot.ignored)
+        return Reach(self._repository.root, self._changed, self._snapshot.ignored).includes(pair.new, given)

@@ -18,7 +18,7 @@ VERBS = {
 }
 """A reviewer needs to see the first ones most."""
 _SHOWN_BEFORE_A_DIFFERENCE = 100
-_NOTHING: tuple[object, ...] = (None, "", [], {}, UNKNOWN)
+_NOTHING: tuple[object, ...] = (None, "", [], {})
 
 
 def item_for(change: Json, where: str) -> Item:
@@ -37,20 +37,21 @@ def item_for(change: Json, where: str) -> Item:
 
 
 def _diff(change: Json) -> Iterator[str]:
-    unknown = []
-    forcing = [path for path in change["attributes"] if _forces_replacement(change, path)]
-    for path in dict.fromkeys([*forcing, *change["attributes"]]):
-        before = change["attributes"][path]["before"]
-        after = change["attributes"][path]["after"]
-        if path in forcing:
-            yield from _lines(path, before, after, note="  # forces replacement")
-        elif change["action"] == "update" and after == UNKNOWN:
-            unknown.append(path)
-        elif change["action"] == "update" or after not in _NOTHING:
-            yield from _lines(path, before, after)
-        elif change["action"] == "delete" and before not in _NOTHING:
-            yield from _lines(path, before, None)
-    if unknown:
+    """Tofu forgets every computed attribute of what it changes. Those would bury the change itself."""
+    attributes = change["attributes"]
+    forcing = [path for path in attributes if _forces_replacement(change, path)]
+    for path in forcing:
+        yield from _lines(path, **attributes[path], note="  # forces replacement")
+    others = {path: values for path, values in attributes.items() if path not in forcing}
+    unknown = [path for path, values in others.items() if values["after"] == UNKNOWN]
+    is_update = change["action"] == "update"
+    if is_update and len(unknown) == len(attributes):
+        unknown = []  # Then these are the change.
+    telling_side = "before" if change["action"] == "delete" else "after"
+    for path, values in others.items():
+        if path not in unknown and (is_update or values[telling_side] not in _NOTHING):
+            yield from _lines(path, **values)
+    if unknown and is_update:
         yield f"# known after apply: {', '.join(unknown)}"
 
 

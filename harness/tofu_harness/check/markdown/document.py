@@ -42,6 +42,8 @@ def _verdict(report: Report) -> str:
         warnings.append("a job is replaced")
     if report.failed_bases:
         warnings.append("the base does not apply")
+    if report.steps[0].name == "input" and len(report.steps) == 1:
+        return "❌ Failed: the check could not run"
     if report.failed_steps:
         return f"❌ Failed: {', and '.join([f'{len(report.failed_steps)} of {len(report.steps)} steps', *warnings])}"
     findings = counted(len(report.findings), "finding")
