@@ -22,7 +22,7 @@ PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*
 COMMAND_TIMEOUT_SECONDS = 900
 ELLIPSIS = "..."
 
-_BLOCK = re.compile(r"^```(?P<language>\w*)\n(?P<text>.*?)^```$", re.MULTILINE | re.DOTALL)
+_BLOCK = re.compile(r"^(?P<fence>```+)(?P<language>\w*)\n(?P<text>.*?)^(?P=fence)$", re.MULTILINE | re.DOTALL)
 _FILE_NAME = re.compile(r"# (?P<name>[\w./-]+\.\w+)\n")
 _COMMAND = re.compile(r"^\$ (?P<command>(?:.*\\\n)*.*)\n(?P<output>(?:(?!\$ ).*\n)*)", re.MULTILINE)
 _EXIT_CODE = re.compile(r"# exits with (?P<code>\d+)$")
@@ -31,6 +31,7 @@ _VARYING = {
     "<temporary folder>": re.compile(r"/[^\s=]*tofu-harness-\w+"),
     "<time of day>": re.compile(r"\b\d\d:\d\d:\d\d\.\d{3}\b"),
     "<time>": re.compile(r"\b\d+\.\d+ ?m?s\b( \(\d+:\d\d:\d\d\))?"),
+    "<commit>": re.compile(r"(?<= \()[0-9a-f]{7}(?=\))"),
     "<tofu>": re.compile(r"(OpenTofu|Terraform) v?\d+\.\d+\.\d+"),
     "<provider>": re.compile(r"the built-in provider \(as [\d.]+\d\)|the official provider [\d.]+\d"),
 }

@@ -10,6 +10,10 @@ from fake_databricks.core.masking import MASK, Masker
 UNKNOWN = "(known after apply)"
 SENSITIVE = "(sensitive)"
 
+_NAMES_OF_A_BLOCK = ("task_key", "job_cluster_key", "environment_key", "principal", "name", "key")
+_COPY_OF_A_COLUMN = ".type_json"
+"""The service writes this from a column's other attributes. A plan leaves it at the column's old position."""
+
 PathStep = str | int
 """A key of an object, or an index into a list."""
 
@@ -25,8 +29,12 @@ class Difference(NamedTuple):
     after: Any
 
 
-def differences_in(change: Json, masker: Masker) -> dict[str, Difference]:
-    """Returns the attributes that differ in the `change` object of a JSON plan, by path."""
+def differences_in(change: Json, masker: Masker, *, by_name: bool = False) -> dict[str, Difference]:
+    """Returns the attributes that differ in the `change` object of a JSON plan, by path.
+
+    By position, an entry that leaves a list looks like a change to all that follow it. With `by_name`, such a list of
+    blocks is compared by their names, as in `column["id"].type`, and one of plain values is shown whole.
+    """
     before = change["before"] or {}
     after = change["after"] or {}
     if before == after and not change.get("after_unknown"):
@@ -41,13 +49,16 @@ def differences_in(change: Json, masker: Masker) -> dict[str, Difference]:
         shown_before=masker.mask(before),
         shown_after=masker.mask(after),
     )
-    return {masker.mask_name(path): difference for path, difference in _differences((), resource)}
+    return {masker.mask_name(path): difference for path, difference in _differences("", resource, by_name)}
 
 
 def attribute_path(steps: Iterable[PathStep]) -> str:
     """Joins steps into a path, such as `task[0].dbt_task[0].schema`."""
-    parts = [f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps]
-    return "".join(parts).removeprefix(".")
+    return "".join(map(_written, steps)).removeprefix(".")
+
+
+def _written(step: PathStep) -> str:
+    return f"[{step}]" if isinstance(step, int) else f".{step}"
 
 
 class _PlannedValue(NamedTuple):
@@ -89,6 +100,33 @@ class _PlannedValue(NamedTuple):
     def child(self, step: PathStep) -> "_PlannedValue":
         return _PlannedValue(*(_child(tree, step) for tree in self))
 
+    @property
+    def is_resized_list_of_values(self) -> bool:
+        if not (isinstance(self.before, list) and isinstance(self.after, list)) or self._hides_a_part():
+            return False
+        are_plain = not any(isinstance(entry, dict | list) for entry in (*self.before, *self.after))
+        return are_plain and len(self.before) != len(self.after)
+
+    def _hides_a_part(self) -> bool:
+        return "true" in json.dumps([self.unknown, self.before_sensitive, self.after_sensitive])
+
+    def children_by_name(self) -> dict[str, "_PlannedValue"]:
+        """Pairs the blocks of a list by their names. It gives none unless a block has come or gone."""
+        old = _positions_by_name(self.shown_before, self.before_sensitive)
+        new = _positions_by_name(self.shown_after, self.after_sensitive)
+        if not old or not new or old.keys() == new.keys():
+            return {}
+        if [name for name in old if name in new] != [name for name in new if name in old]:
+            return {}  # A new order shows only by position.
+        children = {}
+        for name in old | new:
+            was = self.child(old[name]) if name in old else _ABSENT
+            will_be = self.child(new[name]) if name in new else _ABSENT
+            children[f"[{json.dumps(name, ensure_ascii=False)}]"] = will_be._replace(
+                before=was.before, before_sensitive=was.before_sensitive, shown_before=was.shown_before
+            )
+        return children
+
     def differs(self) -> bool:
         if self.is_unknown:
             return True
@@ -109,15 +147,47 @@ class _PlannedValue(NamedTuple):
         return Difference(before, after)
 
 
-def _differences(steps: tuple[PathStep, ...], value: _PlannedValue) -> Iterator[tuple[str, Difference]]:
+_ABSENT = _PlannedValue(None, None, None, None, None, None, None)
+
+
+def _differences(path: str, value: _PlannedValue, by_name: bool) -> Iterator[tuple[str, Difference]]:
     if value.before == value.after and not value.unknown:
         return
-    child_steps = value.steps_to_children()
-    if child_steps and not value.is_sensitive and not value.is_unknown:
-        for step in child_steps:
-            yield from _differences((*steps, step), value.child(step))
+    steps = value.steps_to_children()
+    is_shown_whole = value.is_sensitive or value.is_unknown or (by_name and value.is_resized_list_of_values)
+    if steps and not is_shown_whole:
+        named = value.children_by_name() if by_name else {}
+        children = named or {_written(step): value.child(step) for step in steps}
+        for step, child in children.items():
+            if not (by_name and _tells_nothing(step, child)):
+                yield from _differences(path + step, child, by_name)
     elif value.differs():
-        yield attribute_path(steps), value.masked_difference()
+        yield path.removeprefix("."), value.masked_difference()
+
+
+def _tells_nothing(step: str, value: _PlannedValue) -> bool:
+    """A provider writes an attribute of a block that is not set as null, or as an empty string."""
+    is_blank = value.before in (None, "") and value.after in (None, "") and not value.unknown
+    return step == _COPY_OF_A_COLUMN or is_blank
+
+
+def _positions_by_name(blocks: Any, marks: Any) -> dict[str, int]:
+    """Gives none unless each block has a name of its own, which is known and no secret."""
+    if not isinstance(blocks, list) or not all(isinstance(block, dict) for block in blocks):
+        return {}
+    for attribute in _NAMES_OF_A_BLOCK:
+        positions = {
+            block[attribute]: position
+            for position, block in enumerate(blocks)
+            if isinstance(block.get(attribute), str) and not _is_marked(_child(marks, position), attribute)
+        }
+        if len(positions) == len(blocks):
+            return positions
+    return {}
+
+
+def _is_marked(marks: Any, attribute: str) -> bool:
+    return marks is True or _child(marks, attribute) is True
 
 
 def _child(tree: Any, step: PathStep) -> Any:

@@ -52,14 +52,18 @@ class Change:
     """The resource's values before the change. Sensitive ones are not masked here."""
     after: Json = field(default_factory=dict, repr=False, compare=False)
     """The resource's known values after the change. Sensitive ones are not masked here."""
+    attributes_by_name: dict[str, Difference] = field(default_factory=dict, repr=False, compare=False)
+    """An update's `attributes` as a reader expects them, if that differs: a dropped column is `column["id"]`."""
 
     def to_json(self) -> Json:
         """Returns the change as reports hold it. `before` and `after` are left out, since they may hold secrets."""
+        by_name = {"attributes_by_name": _to_json(self.attributes_by_name)} if self.attributes_by_name else {}
         return {
             "address": self.address,
             "type": self.type,
             "action": self.action,
-            "attributes": {path: difference._asdict() for path, difference in self.attributes.items()},
+            "attributes": _to_json(self.attributes),
+            **by_name,
             "replace_paths": list(self.replace_paths),
             "reason": self.reason,
             "imported": self.imported,
@@ -90,11 +94,11 @@ class Change:
     def _update_lines(self) -> list[str]:
         lines = []
         unknown_paths = []
-        for path, difference in self.attributes.items():
+        for path, difference in (self.attributes_by_name or self.attributes).items():
             if difference.after == UNKNOWN and not self._forces_replacement(path):
                 unknown_paths.append(path)
             else:
-                lines.append(self._attribute_line(path))
+                lines.append(self._attribute_line(path, difference))
         if unknown_paths:
             lines.append(f"known after apply: {', '.join(unknown_paths)}")
         return lines
@@ -102,14 +106,13 @@ class Change:
     def _replacement_lines(self) -> list[str]:
         """A replacement resets every computed attribute. Those are left out, as they would bury its cause."""
         return [
-            self._attribute_line(path)
+            self._attribute_line(path, difference)
             for path, difference in self.attributes.items()
             if self._forces_replacement(path) or difference.after not in (None, UNKNOWN)
         ]
 
-    def _attribute_line(self, path: str) -> str:
-        before, after = self.attributes[path]
-        line = f"{path}: {_shown(before)} -> {_shown(after)}"
+    def _attribute_line(self, path: str, difference: Difference) -> str:
+        line = f"{path}: {_shown(difference.before)} -> {_shown(difference.after)}"
         if self._forces_replacement(path):
             line += " (forces replacement)"
         return line
@@ -270,6 +273,10 @@ def _format_counts(to_add: int, to_change: int, to_destroy: int) -> str:
     return f"+{to_add} ~{to_change} -{to_destroy}"
 
 
+def _to_json(attributes: dict[str, Difference]) -> Json:
+    return {path: difference._asdict() for path, difference in attributes.items()}
+
+
 def _shown(value: object) -> str:
     text = str(value) if value in (UNKNOWN, SENSITIVE) else json.dumps(value, ensure_ascii=False)
     if len(text) > _MAX_SHOWN_LENGTH:
@@ -298,11 +305,15 @@ def _read_change(entry: Json, masker: Masker) -> Change:
     address = entry["address"]
     if "deposed" in entry:
         address += f" (deposed {entry['deposed']})"
+    action = _single_action(change["actions"])
+    attributes = differences_in(change, masker)
+    by_name = differences_in(change, masker, by_name=True) if action == "update" else attributes
     return Change(
         address=address,
         type=entry["type"],
-        action=_single_action(change["actions"]),
-        attributes=differences_in(change, masker),
+        action=action,
+        attributes=attributes,
+        attributes_by_name=by_name if by_name != attributes else {},
         replace_paths=tuple(
             sorted(masker.mask_name(attribute_path(steps)) for steps in change.get("replace_paths", ()))
         ),

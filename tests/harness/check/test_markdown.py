@@ -60,7 +60,9 @@ def test_users_text_makes_no_element_and_stands_only_in_code(text):
 
 def test_users_text_is_shown_as_it_is():
     text = "`<b>@everyone</b> | *a* \\ ```"
-    spans = [each for token in PARSER.parse(to_markdown(report_that_says(text)).decode()) for each in token.children or ()]
+    spans = [
+        each for token in PARSER.parse(to_markdown(report_that_says(text)).decode()) for each in token.children or ()
+    ]
 
     assert [each.content for each in spans if each.type == "code_inline"].count(text) >= 10
 

@@ -38,7 +38,7 @@ def item_for(change: Json, where: str) -> Item:
 
 def _diff(change: Json) -> Iterator[str]:
     """Tofu forgets every computed attribute of what it changes. Those would bury the change itself."""
-    attributes = change["attributes"]
+    attributes = change.get("attributes_by_name") or change["attributes"]
     forcing = [path for path in attributes if _forces_replacement(change, path)]
     for path in forcing:
         yield from _lines(path, **attributes[path], note="  # forces replacement")
