@@ -87,11 +87,14 @@ class Masker:
         return self.mask_name(value)
 
     def _object(self, members: dict[Any, Any], holds: Holds) -> dict[Any, Any]:
-        is_secret_pair = _names_a_secret(members.get("name")) or _names_a_secret(members.get("key"))
+        is_in_a_secret = holds is Holds.SECRET
+        has_secret_value = is_in_a_secret or _names_a_secret(members.get("name")) or _names_a_secret(members.get("key"))
+        # An object with a name describes a secret, as that of a credential does. Any other is the secret itself.
+        is_all_secret = is_in_a_secret and "name" not in members
         masked = {}
         for key, value in members.items():
             held = fields.held_by(str(key))
-            if held is Holds.TEXT and (holds is Holds.SECRET or (is_secret_pair and key in _VALUES_OF_A_PAIR)):
+            if held is Holds.TEXT and (is_all_secret or (has_secret_value and key in _VALUES_OF_A_PAIR)):
                 held = Holds.SECRET
             masked[self.mask_name(key) if isinstance(key, str) else key] = self._value(value, held)
         return masked

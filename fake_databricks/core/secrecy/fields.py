@@ -66,6 +66,8 @@ def may_be_secret(name: str) -> bool:
 
 @lru_cache(_CACHED_NAMES)
 def _held_by(name: str) -> Holds:
+    if name == "PASS":  # dbt counts its passed tests under this name.
+        return Holds.TEXT
     words = _words_of(name)
     if _ONLY_SOUNDS_SECRET.search(words) or _KEY_OF_DATA.search(words):
         return Holds.IDENTIFIER

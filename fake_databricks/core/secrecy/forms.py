@@ -56,6 +56,7 @@ _CODE = re.compile(r"[A-Za-z_][\w.]*+[(\[]|(?:var|local|data|module|each|self|da
 _SECRET_IS_READ = re.compile(r"dbutils\.|os\.(?:environ|getenv)|secret\(")
 _HARMLESS = re.compile(
     r"(?i:true|false|null|none|)|\{\{[^{}]*+\}\}|\$\{[^{}]*+\}|\$[A-Z_]++|\(sensitive\)|\(known after apply\)"
+    r"|tokens|passwords"  # These are what the `authorization` of a permission is about.
 )
 _CONTEXT_LENGTH = 40
 

@@ -88,6 +88,8 @@ def test_prose_and_code_stay():
         "token = dbutils.secrets.get('s', 'k')",
         "password = var.password",
         "OPTIONS (password secret('s', 'k'))",
+        "Done. PASS=12 WARN=0",
+        'authorization = "tokens"',
         "login --token --verbose",
         "columns 'token', 'name'",
         '{ "spaced" :1 }',
@@ -100,6 +102,8 @@ def test_a_document_keeps_its_shape():
         return {"password": {"before": None, "after": secret}, "token": "(sensitive)", "slack": {"url": secret}}
 
     assert Masker().mask(document(PLANT)) == document("***")
+    described = {"name": "lake", "comment": "kept"}
+    assert Masker().mask({"secret": described | {"value": PLANT}}) == {"secret": described | {"value": "***"}}
 
 
 def test_a_known_value_goes_in_every_spelling():
