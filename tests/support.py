@@ -4,6 +4,7 @@ import os
 import subprocess
 import sysconfig
 import textwrap
+import time
 from pathlib import Path
 
 import urllib3
@@ -137,3 +138,10 @@ def check(*arguments, **options):
 def is_alive(pid):
     state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
     return bool(state) and not state.startswith("Z")
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + _COMMAND_TIMEOUT_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)

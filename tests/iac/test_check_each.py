@@ -5,11 +5,10 @@ import os
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
 
-from support import SCHEMA, check, is_alive, module, write
+from support import SCHEMA, check, is_alive, module, wait_until, write
 from tofu_harness.provider.choice import choose_provider
 
 CANNOT_LOAD = SCHEMA + SCHEMA
@@ -40,13 +39,6 @@ def test_one_that_fails_stops_no_other(tmp_path, block, code, said):
 def test_jobs_needs_each():
     done = check("fixtures/sites/v1", "--jobs", "2")
     assert (done.returncode, done.stderr) == (2, "Error: --jobs needs --each\n")
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def descendants(pid):

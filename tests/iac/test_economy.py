@@ -1,12 +1,18 @@
 """A check runs no tofu command that it does not need, and loses nothing by it."""
 
+import os
 import shlex
+import subprocess
+import sys
 
 import pytest
 
-from fake_databricks import SetupError
-from support import SCHEMA, check, module
-from tofu_harness.tofu.toolchain import find_tofu
+from fake_databricks import FakeDatabricks, SetupError
+from support import SCHEMA, check, command, is_alive, module, wait_until, write
+from tofu_harness import CheckFailed, Tofu
+from tofu_harness.tofu.conda import conda_package
+from tofu_harness.tofu.state_file import StateFile
+from tofu_harness.tofu.toolchain import PINNED_VERSION, find_tofu
 
 PET = 'resource "random_pet" "p" {}\n'
 FOLDER = 'resource "databricks_directory" "d" {\n  path = "/d"\n}\n'
@@ -69,3 +75,58 @@ def test_an_encrypted_state_still_builds_and_drops_a_type(tofu, tmp_path):
     assert "encrypted_data" in deployment.state_file.path.read_text()
     assert [outcome.result for outcome in deployment.build()] == ["SUCCESS"]
     assert deployment.use(module(tmp_path, FOLDER)).plan().counts == "+1 ~0 -12"
+
+
+def children_running(program):
+    listing = subprocess.run(
+        ["ps", "-ww", "-o", "pid=,args=", "--ppid", str(os.getpid())], capture_output=True, text=True
+    )
+    rows = [line.split() for line in listing.stdout.splitlines()]
+    return {subcommand: int(pid) for pid, path, subcommand, *_ in rows if path == str(program)}
+
+
+@pytest.fixture
+def pinned_tofu():
+    return conda_package("opentofu", PINNED_VERSION) / "bin/tofu"
+
+
+def test_a_command_that_was_started_ahead_does_nothing_until_its_turn(tofu, tmp_path, fake_workspace, pinned_tofu):
+    deployment = tofu(module(tmp_path / "held", SCHEMA), tofu=pinned_tofu, start_ahead=True)
+    plan = deployment.plan()
+    held = children_running(pinned_tofu)
+    calls = len(fake_workspace.journal)
+    with FakeDatabricks() as other, Tofu(tmp_path / "held", other) as meanwhile:
+        meanwhile.apply()  # This takes longer than the held apply would.
+    assert list(held) == ["apply"] and is_alive(held["apply"]) and len(fake_workspace.journal) == calls
+
+    deployment.apply(plan, verify=False)
+    assert list(children_running(pinned_tofu)) == ["plan"]
+    fake_workspace.client().schemas.delete("main.s")
+    with pytest.raises(CheckFailed, match=r"not empty.*\+1 ~0 -0"):
+        deployment.verify()
+    deployment.close()
+    assert children_running(pinned_tofu) == {} and "s" not in [
+        each.name for each in fake_workspace.client().schemas.list("main")
+    ]
+
+
+def test_a_wrapper_is_never_started_ahead(tofu, tmp_path, pinned_tofu):
+    wrapper = write(tmp_path, {"tofu": f'#!/bin/sh\nexec {shlex.quote(str(pinned_tofu))} "$@" < /dev/null\n'}) / "tofu"
+    wrapper.chmod(0o755)
+    deployment = tofu(module(tmp_path / "m", SCHEMA), tofu=wrapper, start_ahead=True)
+    deployment.plan()
+    assert children_running(pinned_tofu) == children_running("/bin/sh") == {} and deployment.state() == {}
+
+
+def test_a_held_apply_ends_unapplied_when_the_harness_is_killed(tmp_path, pinned_tofu):
+    program = f"""if True:
+        import os, subprocess, fake_databricks, tofu_harness
+        fake = fake_databricks.FakeDatabricks().start()
+        deployment = tofu_harness.Tofu("m", fake, tofu="{pinned_tofu}", state_file="state", start_ahead=True)
+        deployment.plan()
+        subprocess.run(["pgrep", "-P", str(os.getpid()), "-x", "tofu"])
+        os.kill(os.getpid(), 9)"""
+    write(tmp_path, {"m/main.tf": 'resource "terraform_data" "d" {}'})
+    [held] = command(sys.executable, "-c", program, cwd=tmp_path, TMPDIR=str(tmp_path)).stdout.split()
+    wait_until(lambda: not is_alive(held))
+    assert StateFile(tmp_path / "state").resources() == {}

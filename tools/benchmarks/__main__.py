@@ -7,7 +7,20 @@ import click
 
 import fake_databricks
 import tofu_harness
-from benchmarks import assumptions, checks, cores, large_module, pages, reads, rules, runs, sql, start, store
+from benchmarks import (
+    assumptions,
+    check_profile,
+    checks,
+    cores,
+    large_module,
+    pages,
+    reads,
+    rules,
+    runs,
+    sql,
+    start,
+    store,
+)
 from benchmarks.measuring import Row
 
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
@@ -19,6 +32,7 @@ GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     "sql": sql.rows,
     "store": store.rows,
     "checks": checks.rows,
+    "check_profile": check_profile.rows,
     "assumptions": assumptions.rows,
     "large_module": large_module.rows,
     "cores": cores.rows,

@@ -22,8 +22,8 @@ _OFFICIAL_SPEEDUP = 3.5
 
 def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch:
-        versions = _two_versions("databricks", Path(scratch))
-        versions_without_provider = _two_versions("no-provider", Path(scratch))
+        versions = two_versions("databricks", Path(scratch))
+        versions_without_provider = two_versions("no-provider", Path(scratch))
         yield _official_row(versions)
         yield from _builtin_rows(versions, versions_without_provider)
 
@@ -70,7 +70,7 @@ def _builtin_rows(versions: list[Path], versions_without_provider: list[Path]) -
     yield at_most("The same, against plain tofu on 9 `terraform_data`", ours, tofu_floor, limit=2)
 
 
-def _two_versions(name: str, scratch: Path) -> list[Path]:
+def two_versions(name: str, scratch: Path) -> list[Path]:
     """Return a module, and a copy of it with a small change."""
     first = MODULES / name
     second = scratch / name

@@ -262,6 +262,7 @@ class _Check:
             environment={**(users_variables if options.takes_environment else {}), **options.tofu_environment},
             progress=self._progress,
             defer_init=True,
+            start_ahead=not options.each,
             assume=options.assume,
         )
 

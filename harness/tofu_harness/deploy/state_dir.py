@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypedDict
 
-from filelock import BaseFileLock, FileLock, Timeout
 from platformdirs import user_state_path
 
 from fake_databricks.core import documents
@@ -65,10 +64,15 @@ class StateDir:
 
         `while_waiting` is called a few times a second for as long as another command holds the lock.
         """
+        from filelock import FileLock, Timeout  # It is slow to load, and `check` never needs it.
+
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = FileLock(self.folder / "lock")
-        while not _try_to_acquire(lock):
-            while_waiting()
+        while not lock.is_locked:
+            try:
+                lock.acquire(timeout=_LOCK_POLL_SECONDS)
+            except Timeout:
+                while_waiting()
         try:
             yield
         finally:
@@ -102,11 +106,3 @@ class StateDir:
         draft = self._owner_file.with_suffix(".new")
         draft.write_text(json.dumps(content, indent=2) + "\n")
         draft.replace(self._owner_file)
-
-
-def _try_to_acquire(lock: BaseFileLock) -> bool:
-    try:
-        lock.acquire(timeout=_LOCK_POLL_SECONDS)
-    except Timeout:
-        return False
-    return True

@@ -1,6 +1,6 @@
 """This module leads one version's copy through the guards, and gives it its assumptions on the way."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
@@ -18,6 +18,9 @@ from tofu_harness.tofu.toolchain import Tool
 
 if TYPE_CHECKING:
     from tofu_harness.assume.assumer import Assumer, InForce
+
+GivenVariables = Callable[[], Collection[str]]
+"""This names the variables that have a value. It reads files, which a plain check that passes has no need of."""
 
 
 class Guarding:
@@ -74,9 +77,9 @@ class Guarding:
                 if isinstance(wanted, str) and not allows([wanted], self._tool.version):
                     yield settings, wanted
 
-    def finish(self, copy: WorkingCopy, given_variables: Collection[str], state: StateFile) -> "InForce | None":
+    def finish(self, copy: WorkingCopy, given_variables: GivenVariables, state: StateFile) -> "InForce | None":
         """Raises one SetupError for all the obstacles, if any of them could touch something real."""
-        in_force = self._assumer.put_in_force(copy, given_variables, state.providers()) if self._assumer else None
+        in_force = self._assumer.put_in_force(copy, given_variables(), state.providers()) if self._assumer else None
         self.stood_in = self._unused_providers(copy) - state.providers()
         if in_force:
             catalog = in_force.objects.catalog
@@ -100,12 +103,12 @@ class Guarding:
         self._is_finished = True
         return in_force
 
-    def refuse_if_lacking(self, copy: WorkingCopy, given_variables: Collection[str]) -> None:
+    def refuse_if_lacking(self, copy: WorkingCopy, given_variables: GivenVariables) -> None:
         if lacks := self._lacks(copy, given_variables):
             self._refuse(lacks, copy)
 
     def refuse_with(
-        self, error: SetupError | CheckFailed, copy: WorkingCopy, given_variables: Collection[str]
+        self, error: SetupError | CheckFailed, copy: WorkingCopy, given_variables: GivenVariables
     ) -> NoReturn:
         """This is for a copy that cannot be fetched, wired or loaded. What else is in the way is named too."""
         if self._assumer and not self._is_finished:
@@ -131,11 +134,11 @@ class Guarding:
     def _dangers(self, copy: WorkingCopy, stood_in: Collection[str]) -> list[str]:
         return obstacles.dangers_in(copy, stood_in, self._allow_providers, self._allow_provisioners)
 
-    def _lacks(self, copy: WorkingCopy, given_variables: Collection[str]) -> list[str]:
+    def _lacks(self, copy: WorkingCopy, given_variables: GivenVariables) -> list[str]:
         if self._assumer and self._assumer.invents:
             return []
         files = [*automatic_files(copy.folder), *filter(None, [self.written_variables_file])]
-        return obstacles.lacks_in(copy, {*given_variables, *values_in(files)})
+        return obstacles.lacks_in(copy, {*given_variables(), *values_in(files)})
 
     def _refuse(self, found: list[str], copy: WorkingCopy) -> NoReturn:
         versions = [

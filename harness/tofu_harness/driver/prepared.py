@@ -1,8 +1,8 @@
 """This module makes one version of a deployment ready for tofu: copied, guarded and wired to its providers."""
 
 import os
-from collections.abc import Collection, Mapping
-from contextlib import ExitStack
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from subprocess import CompletedProcess
@@ -24,6 +24,7 @@ from tofu_harness.provider.routing.router import Router
 from tofu_harness.provider.wiring.selection import provider_to_serve, providers_for
 from tofu_harness.provider.wiring.working_copy import AZURE_MOUNT_TYPES, Routing, Wiring
 from tofu_harness.tofu import capabilities, process, quoted_values
+from tofu_harness.tofu.standby import Standby, can_be_held
 from tofu_harness.tofu.state_file import StateFile
 from tofu_harness.tofu.toolchain import Tool
 from tofu_harness.tofu.warnings import TofuWarning, warnings_in_text
@@ -53,6 +54,7 @@ class SharedSettings(NamedTuple):
     allow_providers: Collection[str]
     allow_provisioners: bool
     environment: Mapping[str, str]
+    start_ahead: bool
 
 
 class PreparedVersion:
@@ -99,9 +101,7 @@ class PreparedVersion:
         self.flags_to_load = self._variable_flags_to_load(variables)
         """Every command that loads the module without planning it needs these."""
         self._from_environment = _variables_in(environment)
-        self._always_given = {*self._from_environment, *settings.variable_files.given_names()}
-        self._given_variables = {*self._always_given, *variables}
-        """These are the names that have a value in the latest command."""
+        self._latest_values = variables
         if self.copy.needs_get:
             self._get_child_modules(environment)
         self.in_force = self._guarding.finish(self.copy, self._given_variables, settings.state)
@@ -112,6 +112,10 @@ class PreparedVersion:
             self._wire(scratch, environment, cleanup, assumer.surroundings if assumer else None)
         except (SetupError, CheckFailed) as error:
             self._guarding.refuse_with(error, self.copy, self._given_variables)
+        self._standby = cleanup.enter_context(closing(Standby()))
+        # A program that the module runs would inherit the setting that holds tofu.
+        runs_programs = settings.allow_provisioners or bool(settings.allow_providers)
+        self._starts_ahead = settings.start_ahead and not runs_programs and can_be_held(settings.tool, environment)
 
     def _wire(
         self, scratch: Path, environment: Mapping[str, str], cleanup: ExitStack, surroundings: "Surroundings | None"
@@ -163,7 +167,7 @@ class PreparedVersion:
         return WorkingCopy(source, shadow, self._guarding.begin, shown=shown, reads_tofu_files=reads_tofu_files)
 
     def variable_flags(self, values: Variables) -> list[str]:
-        self._given_variables = {*self._always_given, *values}
+        self._latest_values = values
         files = self._settings.variable_files
         assumed = []
         if self.in_force:
@@ -171,6 +175,10 @@ class PreparedVersion:
             written = self.in_force.written.variables_file
             assumed = files.for_assumptions(self.copy.root, written, invented, self._from_environment)
         return files.flags(self.copy.root, values, assumed)
+
+    def _given_variables(self) -> set[str]:
+        """Returns the names that have a value in the latest command."""
+        return {*self._from_environment, *self._settings.variable_files.given_names(), *self._latest_values}
 
     def refuse_if_lacking(self) -> None:
         """Raises one SetupError for all the variables and provider blocks that nobody has given."""
@@ -233,27 +241,44 @@ class PreparedVersion:
             self._surveyed_with = variable_flags
 
     def run(
-        self, arguments: list[str], timeout: float, watch: process.Watch, *, any_type: bool
+        self,
+        arguments: Sequence[str],
+        timeout: float,
+        watch: process.Watch,
+        *,
+        any_type: bool,
+        likely_next: Sequence[str] = (),
     ) -> CompletedProcess[str]:
-        """`any_type` is for a command of the user's own, which is run as given and may name any type of resource."""
-        settings = self._settings
-        subcommand, *rest = arguments
+        """`any_type` is for a command of the user's own, which is run as given and may name any type of resource.
+
+        A wrong guess in `likely_next` costs a little time, and has no other effect.
+        """
         # A plan that was saved before `init` knows nothing of our backend, whenever it is applied.
         if not self._is_initialised:
             self._has_run_before_init = True
-        if self._has_run_before_init and not any_type and subcommand != "show":
-            rest.insert(0, f"-state={settings.state.path}")
+        command = [str(self._settings.tool.path), *arguments] if any_type else self._own_command(arguments)
+        environment = self._at_stable_path(self._environment)
         # We cannot read which types an encrypted state holds.
-        is_encrypted = "TF_ENCRYPTION" in self._environment
+        is_encrypted = "TF_ENCRYPTION" in environment
         with self.wiring.one_command(any_type=any_type or is_encrypted):
+            held = self._standby.take(command)
+            if likely_next and self._starts_ahead:
+                self._standby.hold(self._own_command(likely_next), self.copy.folder, environment)
             return process.run(
-                [settings.tool.path, subcommand, *rest],
+                command,
                 cwd=self.copy.folder,
-                env=self._at_stable_path(self._environment),
+                env=environment,
                 timeout=timeout,
                 watch=watch,
-                grace=_REAL_GRACE_SECONDS if settings.target.real else process.GRACE_SECONDS,
+                grace=_REAL_GRACE_SECONDS if self._settings.target.real else process.GRACE_SECONDS,
+                held=held,
             )
+
+    def _own_command(self, arguments: Sequence[str]) -> list[str]:
+        subcommand, *rest = arguments
+        if self._has_run_before_init and subcommand != "show":
+            rest.insert(0, f"-state={self._settings.state.path}")
+        return [str(self._settings.tool.path), subcommand, *rest]
 
 
 def _variables_in(environment: Mapping[str, str]) -> dict[str, str]:

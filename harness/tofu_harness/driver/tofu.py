@@ -16,7 +16,7 @@ from fake_databricks.core.errors import SetupError
 from fake_databricks.core.json_objects import Json
 from tofu_harness.assume.listing import Assumption
 from tofu_harness.contract.model import Contract
-from tofu_harness.driver import folder_race, wrong_host
+from tofu_harness.driver import command_lines, folder_race, wrong_host
 from tofu_harness.driver.assuming import Assuming
 from tofu_harness.driver.findings import UNTIL_APPLIED, HarnessFindings
 from tofu_harness.driver.prepared import PreparedVersion, SharedSettings
@@ -32,7 +32,7 @@ from tofu_harness.provider.routing.router import Router
 from tofu_harness.runs.outcome import Outcome
 from tofu_harness.runs.selection import select_builds
 from tofu_harness.runs.wait_clock import FakeWaitClock, WaitClock
-from tofu_harness.tofu import capabilities, events, process, quoted_values
+from tofu_harness.tofu import events, process, quoted_values
 from tofu_harness.tofu.plan import Change, Plan
 from tofu_harness.tofu.state import Resource, read_state
 from tofu_harness.tofu.state_file import StateFile
@@ -70,7 +70,8 @@ class Tofu:
 
     Use it in a `with` block, or call `close`. Tofu gets none of this process's environment but PATH, and `environment`
     adds to it. With `defer_init`, a module that has nothing to install gets no `tofu init`, and one that tofu cannot
-    load is refused by its first command instead.
+    load is refused by its first command instead. With `start_ahead`, the command that `check` would run next loads on
+    another core while the present one runs.
 
     On a fake in this process, the variables and the providers in the module's `.tofu-harness` folder are used. With
     `assume`, whatever is still missing is invented, as by `check --assume`.
@@ -94,6 +95,7 @@ class Tofu:
         progress: Callable[[str, float], None] = lambda command, seconds: None,
         defer_init: bool = False,
         assume: bool = False,
+        start_ahead: bool = False,
     ) -> None:
         self.target = Target.of(workspace)
         """This is the workspace that tofu runs against."""
@@ -106,7 +108,8 @@ class Tofu:
         self._defer_init = defer_init
         self._parallelism = parallelism
         self._progress = progress
-        self._serial = itertools.count()
+        self._version_numbers = itertools.count()
+        self._plans_begun = 0
         self._hidden_changes: list[Change] = []
         """A second apply has made these changes, which the plan after the first should not have had."""
         self._latest_plan: _SavedPlan | None = None
@@ -114,7 +117,7 @@ class Tofu:
         self._planned_variables: Variables = {}
         self.notes = HarnessFindings(self.target, users_files)
         """This keeps the harness's own findings for its commands. A test reads them from the fake's `findings`."""
-        read_source(module)
+        source = read_source(module)  # A wrong path is refused before tofu is installed.
         self.tool = find_tofu(tofu)
         """This is the tofu or terraform that runs."""
         with ExitStack() as cleanup:
@@ -132,11 +135,12 @@ class Tofu:
                 allow_providers=allow_providers,
                 allow_provisioners=allow_provisioners,
                 environment=dict(environment or {}),
+                start_ahead=start_ahead,
             )
             self.assuming = Assuming(self._settings, self.notes, invents=assume)
             """This has the assumptions, for the harness's own commands."""
             self._version_cleanup = cleanup.enter_context(ExitStack())
-            self.use(module)
+            self._use(module, source, self.variables)
             self._cleanup = cleanup.pop_all()
 
     def __enter__(self) -> Self:
@@ -154,13 +158,14 @@ class Tofu:
 
         `variables`, if given, replace all the present ones.
         """
-        source = read_source(module)
-        if variables is None:
-            variables = self.variables
+        self._use(module, read_source(module), self.variables if variables is None else variables)
+        return self
+
+    def _use(self, module: Source, source: Contract | Path, variables: Variables) -> None:
         assumer = None
         if not isinstance(module, Contract) and not isinstance(source, Contract):
             assumer = self.assuming.assumer_for(Path(module))  # Messages name the folder as the caller has.
-        scratch = self._scratch / f"version-{next(self._serial)}"
+        scratch = self._scratch / f"version-{next(self._version_numbers)}"
         with ExitStack() as cleanup:
             version = PreparedVersion(source, self._settings, variables, scratch, cleanup, self.timeout, assumer)
             if version.needs_init or not self._defer_init:
@@ -178,7 +183,6 @@ class Tofu:
         self._reported_warnings = 0
         self.assuming.begin(version)
         self._note_warnings([])
-        return self
 
     @property
     def assumptions(self) -> list[Assumption]:
@@ -255,7 +259,7 @@ class Tofu:
         if self._hidden_changes:
             changes = "\n".join(change.describe() for change in self._hidden_changes)
             raise CheckFailed(f"{not_empty}:\n{changes}")
-        saved = self._save_plan()
+        saved = self._save_plan(expects_changes=False)
         self._note_warnings(self.events)
         if saved.has_changes:
             plan = self._show(saved)
@@ -269,13 +273,13 @@ class Tofu:
     def destroy(self, *, refresh: bool = True) -> None:
         """Destroys all that the state holds. `prevent_destroy` does not stop it."""
         self._version.copy.edit(guards.allow_destroy)
-        command = ["destroy", "-json", "-auto-approve", f"-parallelism={self._parallelism}", *self._variable_flags()]
+        variable_flags = self._variable_flags()
         try:
-            self._run(*command, f"-refresh={refresh}")
+            self._run(*command_lines.destroy(variable_flags, self._parallelism, refresh=refresh))
         except TofuError:
             if not self.assuming.has_lost_a_race(self.events):
                 raise
-            self._run(*command)
+            self._run(*command_lines.destroy(variable_flags, self._parallelism, refresh=True))
 
     def state(self) -> dict[str, Resource]:
         """Returns the managed resources, by address."""
@@ -319,11 +323,22 @@ class Tofu:
         self.notes.hide_variables(root, flags, self._settings.environment)
         return flags
 
-    def _save_plan(self, variables: Variables | None = None, *, destroy: bool = False) -> _SavedPlan:
-        file = self._scratch / f"{next(self._serial)}.tfplan"
+    @property
+    def _next_plan_file(self) -> Path:
+        return self._scratch / f"{self._plans_begun}.tfplan"
+
+    def _save_plan(
+        self, variables: Variables | None = None, *, destroy: bool = False, expects_changes: bool = True
+    ) -> _SavedPlan:
+        file = self._next_plan_file
+        self._plans_begun += 1
         variable_flags = self._variable_flags(variables)
-        flags = [f"-parallelism={self._parallelism}", f"-destroy={destroy}", f"-out={file}", *variable_flags]
-        done = self._run("plan", "-json", "-detailed-exitcode", *flags)
+        if expects_changes:
+            likely_next = self._show_command(file, variable_flags)
+        else:
+            likely_next = command_lines.destroy(variable_flags, self._parallelism, refresh=False)
+        command = command_lines.plan(file, variable_flags, self._parallelism, destroy=destroy)
+        done = self._run(*command, likely_next=likely_next)
         # A misspelt name in a variables file leaves the module on its default, and tofu only warns of that.
         self.warnings += [text for text in events.ignored_variables_in(self.events) if text not in self.warnings]
         has_changes = done.returncode == _EXIT_CODE_FOR_CHANGES
@@ -338,9 +353,13 @@ class Tofu:
                 if not self.assuming.reconsider(events.errors_in(self.events)):
                     raise
 
+    def _show_command(self, file: Path, variable_flags: list[str]) -> list[str]:
+        return command_lines.show(file, variable_flags if self._version.flags_to_load else [])
+
     def _show(self, saved: _SavedPlan) -> Plan:
-        flags = saved.variable_flags if self._version.flags_to_load else []
-        document = json.loads(self._run("show", "-json", *flags, str(saved.file)).stdout)
+        apply = command_lines.apply(saved.file, saved.variable_flags, self._parallelism, self.tool)
+        done = self._run(*self._show_command(saved.file, saved.variable_flags), likely_next=apply)
+        document = json.loads(done.stdout)
         self.notes.hide_planned(document)
         self._planned_variables = {name: entry.get("value") for name, entry in document.get("variables", {}).items()}
         self.assuming.note_plan(document)
@@ -354,11 +373,8 @@ class Tofu:
         )
 
     def _apply_saved(self, saved: _SavedPlan, parallelism: int) -> None:
-        flags = [f"-parallelism={parallelism}"]
-        if capabilities.takes_variables_to_apply(self.tool):
-            # Without them, tofu would hold the plan to the module's own terraform.tfvars.
-            flags += saved.variable_flags
-        self._run("apply", "-json", *flags, str(saved.file))
+        re_plan = command_lines.plan(self._next_plan_file, saved.variable_flags, self._parallelism)
+        self._run(*command_lines.apply(saved.file, saved.variable_flags, parallelism, self.tool), likely_next=re_plan)
         self._note_warnings(self.events)
         if saved.has_changes:
             self.notes.withdraw(UNTIL_APPLIED)
@@ -374,7 +390,7 @@ class Tofu:
             self.warnings.append(folder_race.warning_for(folders))
             logger.info(self.warnings[-1])
 
-    def _run(self, *arguments: str, any_type: bool = False) -> CompletedProcess[str]:
+    def _run(self, *arguments: str, any_type: bool = False, likely_next: Sequence[str] = ()) -> CompletedProcess[str]:
         name = process.label([self.tool.path, *arguments])
         subcommand = arguments[0]
         calls_before = self.target.fake.journal.recorded if self.target.fake else 0
@@ -386,7 +402,7 @@ class Tofu:
 
         if _works_out_hosts(arguments):
             self._version.settle_hosts(flags_among(arguments), self.timeout, watch)
-        done = self._version.run(list(arguments), self.timeout, watch, any_type=any_type)
+        done = self._version.run(arguments, self.timeout, watch, any_type=any_type, likely_next=likely_next)
         errors = []
         if subcommand != "show":
             self.events = events.read_events(done.stdout)

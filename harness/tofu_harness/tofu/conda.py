@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 
 from fake_databricks.core.errors import SetupError
-from fake_databricks.host.cache import cached
+from fake_databricks.host.cache import cache_dir, cached
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +20,16 @@ def conda_package(name: str, version: str) -> Path:
         except Exception as error:  # Rattler's errors share no narrower base class.
             raise SetupError(f"cannot install {name} {version} from conda-forge: {error}") from None
 
-    return cached(f"conda/{name}-{version}", f"{name} {version} from conda-forge", install_into)
+    return cached(_entry_name(name, version), f"{name} {version} from conda-forge", install_into)
+
+
+def conda_prefix(name: str, version: str) -> Path:
+    """Returns where `conda_package` puts a package, and installs nothing."""
+    return cache_dir() / _entry_name(name, version)
+
+
+def _entry_name(name: str, version: str) -> str:
+    return f"conda/{name}-{version}"
 
 
 async def _install(requirement: str, prefix: Path) -> None:

@@ -38,28 +38,38 @@ def run(
     timeout: float = DEFAULT_TIMEOUT,
     watch: Watch = lambda seconds: None,
     grace: float = GRACE_SECONDS,
+    held: subprocess.Popen[str] | None = None,
 ) -> subprocess.CompletedProcess[str]:
-    """When the time is up or `watch` gives a reason, tofu gets `grace` seconds to end by itself."""
+    """When the time is up or `watch` gives a reason, tofu gets `grace` seconds to end by itself.
+
+    `held` is this command, started already, which waits for the end of its standard input.
+    """
     if logger.isEnabledFor(logging.INFO):
         logger.info("running %s", _masked(command, env))
     started = time.monotonic()
-    with subprocess.Popen(
-        command,
-        cwd=cwd,
-        env=env,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        encoding="utf-8",
-        errors="replace",
-        start_new_session=True,
-    ) as process:
+    with held or start(command, cwd, env) as process:
         try:
             stdout, stderr = _wait(process, label(command), timeout, watch)
         finally:
             end(process, grace)
     logger.info("%s exited with %d after %.1fs", label(command), process.returncode, time.monotonic() - started)
     return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
+
+
+def start(
+    command: Sequence[str | Path], cwd: Path | None, env: Mapping[str, str], stdin: int = subprocess.DEVNULL
+) -> subprocess.Popen[str]:
+    return subprocess.Popen(
+        command,
+        cwd=cwd,
+        env=env,
+        stdin=stdin,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        errors="replace",
+        start_new_session=True,
+    )
 
 
 def _wait(process: subprocess.Popen[str], name: str, timeout: float, watch: Watch) -> tuple[str, str]:

@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from fake_databricks.core.errors import SetupError
 from tofu_harness.tofu import process
-from tofu_harness.tofu.conda import conda_package
+from tofu_harness.tofu.conda import conda_package, conda_prefix
 
 logger = logging.getLogger(__name__)
 
 PINNED_VERSION = "1.11.5"
+_PROGRAM_IN_PREFIX = "bin/tofu"
 _VERSION_LINE = re.compile(r"^(?P<product>OpenTofu|Terraform) v(?P<version>\S+)", re.MULTILINE)
 _VERSION_TIMEOUT_SECONDS = 60
 
@@ -48,7 +49,12 @@ def _find(named: str | os.PathLike[str] | None) -> Tool:
     if named:
         raise SetupError(f"{named}: no such program (named by --tofu or TOFU_HARNESS_TOFU)")
     prefix = conda_package("opentofu", PINNED_VERSION)
-    return Tool(prefix / "bin" / "tofu", "OpenTofu", PINNED_VERSION)
+    return Tool(prefix / _PROGRAM_IN_PREFIX, "OpenTofu", PINNED_VERSION)
+
+
+def is_pinned(tool: Tool) -> bool:
+    """Whether this is the program that we have installed, and so know."""
+    return tool.path == conda_prefix("opentofu", PINNED_VERSION) / _PROGRAM_IN_PREFIX
 
 
 @cache

@@ -1,9 +1,9 @@
 """This module describes a type's attributes: it joins their recorded schema with the rules that it does not show."""
 
+import fnmatch
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, Protocol, TypedDict, Unpack
@@ -118,10 +118,9 @@ class SchemaRule:
         self._exact_paths = {pattern for pattern in patterns if "*" not in pattern}
         self._wildcards = [pattern for pattern in patterns if "*" in pattern]
 
-    def matches(self, path: str) -> bool:
-        if path in self._exact_paths:
-            return True
-        return bool(self._wildcards) and any(fnmatchcase(path, pattern) for pattern in self._wildcards)
+    def paths_among(self, paths: Collection[str]) -> set[str]:
+        wildcard_matches = (path for pattern in self._wildcards for path in fnmatch.filter(paths, pattern))
+        return self._exact_paths.intersection(paths).union(wildcard_matches)
 
 
 SchemaRules = Sequence[SchemaRule]
@@ -137,7 +136,12 @@ def recorded_schemas() -> Json:
 def build_tree(block: Json, rules: SchemaRules) -> SchemaNode:
     """Return the root node of a type, given the `block` of its recorded schema."""
     root = SchemaNode("", "object", _read_children(block))
-    _apply_rules(root, rules, prefix="")
+    parents = dict(_parents_by_path(root, prefix=""))
+    for rule in rules:
+        for path in rule.paths_among(parents):
+            siblings = parents[path].children
+            name = path.rpartition(".")[2]
+            siblings[name] = replace(siblings[name], **rule.settings)
     return root
 
 
@@ -171,10 +175,7 @@ def _attribute_kind(attribute: Json) -> NodeKind:
     return kind
 
 
-def _apply_rules(parent: SchemaNode, rules: SchemaRules, prefix: str) -> None:
-    for name in parent.children:
-        path = prefix + name
-        for rule in rules:
-            if rule.matches(path):
-                parent.children[name] = replace(parent.children[name], **rule.settings)
-        _apply_rules(parent.children[name], rules, prefix=f"{path}.")
+def _parents_by_path(parent: SchemaNode, prefix: str) -> Iterator[tuple[str, SchemaNode]]:
+    for name, child in parent.children.items():
+        yield prefix + name, parent
+        yield from _parents_by_path(child, prefix=f"{prefix}{name}.")
