@@ -6,7 +6,8 @@ import signal
 import sys
 
 _OUR_PROGRAMS = ("tofu-harness", "tofu_harness", "tofu_harness.shell.shim")
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
+_USUAL_THRESHOLDS = gc.get_threshold()
 
 
 def _program() -> str:
@@ -16,7 +17,15 @@ def _program() -> str:
     return os.path.basename(sys.argv[0]) if sys.argv else ""
 
 
-if _program() in _OUR_PROGRAMS:
+def finish() -> None:
+    """Collects garbage as usual from here on, but never searches what has been loaded so far."""
+    if _IS_OUR_PROGRAM:
+        gc.freeze()
+        gc.set_threshold(*_USUAL_THRESHOLDS)
+
+
+_IS_OUR_PROGRAM = _program() in _OUR_PROGRAMS
+if _IS_OUR_PROGRAM:
     # Before and after a command's work there is nothing to clean up, so Ctrl-C may end it without a traceback.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -11,6 +11,7 @@ import click
 from fake_databricks.host import dbt_environment
 from fake_databricks.host.cache import cache_dir
 from fake_databricks.host.commands import Commands, command_argument, execute_option, run_against, workspace_option
+from tofu_harness import starting
 from tofu_harness.cli.check import check
 from tofu_harness.cli.deploy import apply, plan
 from tofu_harness.cli.init import init
@@ -25,6 +26,7 @@ from tofu_harness.tofu.toolchain import find_tofu
 @click.version_option(package_name="fake-databricks")
 def main() -> None:
     """Drives real OpenTofu, or Terraform, against a fake Databricks workspace."""
+    starting.finish()
     atexit.register(gc.freeze)  # Python would search all that we loaded for garbage, on its way out.
 
 

@@ -108,7 +108,8 @@ def check(
             versions, skipped = select(base, paths, expect, variables, options, tool, scratch)
             report.base = str([*versions, *skipped][0].base)
             report.not_reached = [str(version.path) for version in skipped]
-        _refuse_a_wrong_setting(options, [version.path for version in versions])
+        if options.each:
+            _refuse_a_wrong_setting(options, [version.path for version in versions])
         report.provider = str(choose_provider(options.provider, None))
         printer = StepPrinter(to_stderr=as_json)
         if not options.each:
@@ -128,8 +129,8 @@ def check(
 
 
 def _refuse_a_wrong_setting(options: CheckOptions, paths: Sequence[Path]) -> None:
-    """A wrong workspace file or principal is refused before anything starts."""
-    if not options.each or not workspace_file_of(paths):
+    """A wrong workspace file or principal is refused once, and not by the check of each deployment."""
+    if not workspace_file_of(paths):
         fake = fake_with_assumptions(options, paths, None)
         if options.principal is not None:
             token_of(fake, options.principal)
