@@ -95,6 +95,8 @@ def stoppable(handler: SignalHandler = interrupt) -> Iterator[None]:
     try:
         with handling_signals(handler):
             yield
+    except (SetupError, UnmetExpectation):
+        raise  # This says what the cleaning up could not do.
     except Exception as error:
         if stop := interruption_behind(error):
             raise stop from None

@@ -113,9 +113,9 @@ class PreparedVersion:
         except (SetupError, CheckFailed) as error:
             self._guarding.refuse_with(error, self.copy, self._given_variables)
         self._standby = cleanup.enter_context(closing(Standby()))
-        # A program that the module runs would inherit the setting that holds tofu.
-        runs_programs = settings.allow_provisioners or bool(settings.allow_providers)
-        self._starts_ahead = settings.start_ahead and not runs_programs and can_be_held(settings.tool, environment)
+        # Nothing real may hang on a held command, and a program that tofu runs would inherit the setting that holds it.
+        is_sealed = not (settings.target.real or settings.allow_provisioners or settings.allow_providers)
+        self._starts_ahead = settings.start_ahead and is_sealed and can_be_held(settings.tool, environment)
 
     def _wire(
         self, scratch: Path, environment: Mapping[str, str], cleanup: ExitStack, surroundings: "Surroundings | None"

@@ -17,6 +17,7 @@ os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
 import grpc
 
+from fake_databricks.core.errors import SetupError
 from tofu_harness.module.configuration import DATABRICKS, TypeName
 from tofu_harness.provider import tfplugin6_pb2 as messages
 from tofu_harness.provider.connections import naming_callers
@@ -79,10 +80,13 @@ def serving_as_provider(
 
 
 def joined(*environments: Mapping[str, str]) -> dict[str, str]:
-    """Makes one environment of those that `serving_as_provider` has yielded."""
+    """Makes one environment of those that `serving_as_provider` has yielded, or of the user's. A later one wins."""
     providers: dict[str, object] = {}
     for environment in environments:
-        providers |= json.loads(environment.get(_REATTACH, "{}"))
+        try:
+            providers |= json.loads(environment.get(_REATTACH) or "{}")
+        except (ValueError, TypeError):
+            raise SetupError(f"{_REATTACH} must hold a JSON object") from None
     return {_REATTACH: json.dumps(providers)}
 
 

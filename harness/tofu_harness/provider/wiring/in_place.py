@@ -50,7 +50,7 @@ def relayed(
 ) -> Iterator[dict[str, str]]:
     """Yields what one tofu command needs in its environment to reach the official provider through the relay."""
     from tofu_harness.provider.official.relay import Relay
-    from tofu_harness.provider.plugin import serving_as_provider
+    from tofu_harness.provider.plugin import joined, serving_as_provider
 
     names = type_names_within_reach(folder, arguments, environment)
 
@@ -58,13 +58,13 @@ def relayed(
         return None if names is None else relay.types_named(names)
 
     with closing(Relay(program, folder, environment, types_in_use)) as relay, serving_as_provider(relay) as served:
-        yield served
+        yield joined(environment, served)
 
 
 def program_to_relay(provider: Provider, folder: Path, environment: Mapping[str, str]) -> Path | None:
     """Returns None if tofu must start the provider itself: to show its log, or to hold it to the module's version."""
     package = provider.installable()
-    if not package or any(name.startswith(("TF_LOG", "TF_REATTACH_PROVIDERS")) for name in environment):
+    if not package or any(name.startswith("TF_LOG") for name in environment):
         return None
     wanted = requirements_in_place(modules_in_place(folder)).get(DATABRICKS, Requirement())
     return package.program() if allows(wanted.constraints_and_lock, provider.version) else None
