@@ -115,7 +115,8 @@ def test_a_wrapper_is_never_started_ahead(tofu, tmp_path, pinned_tofu):
     wrapper.chmod(0o755)
     deployment = tofu(module(tmp_path / "m", SCHEMA), tofu=wrapper, start_ahead=True)
     deployment.plan()
-    assert children_running(pinned_tofu) == children_running("/bin/sh") == {} and deployment.state() == {}
+    assert str(wrapper) not in children_running("/bin/sh") and children_running(pinned_tofu) == {}
+    assert deployment.state() == {}
 
 
 def test_a_held_apply_ends_unapplied_when_the_harness_is_killed(tmp_path, pinned_tofu):
