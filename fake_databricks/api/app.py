@@ -32,6 +32,8 @@ from fake_databricks.workspace import Workspace
 _FOLDER = str(Path(__file__).absolute().parent)
 _CONNECTOR_PREFIXES = (f"{HOSTNAME_SUFFIX}/", f"{HOSTNAME_SUFFIX}:443/")
 _OWN_HOOKS = (begin_request, finish_request)
+_PAGES_THAT_GUARD_ADDED_ROUTES = ("/", "/jobs/<int:job_id>/runs/<int:run_id>", "/catalog", "/account", "/journal")
+"""Never add to these. Somebody's route may be at the path of a newer page, and must not start to need a token."""
 
 
 def create_app(workspace: Workspace | Account) -> "WorkspaceApp":
@@ -181,9 +183,13 @@ class _ServiceAdapter(MapAdapter):
 
     def _kind_of_added_route(self) -> RouteKind:
         """A route that takes the place of one of ours is admitted and journalled as ours would be."""
-        if replaced := find_route(self.default_method, self.path_info):
-            return replaced.route.blueprint.route_kind
-        return RouteKind.API if self.path_info.startswith("/api/") else RouteKind.PLAIN
+        replaced = find_route(self.default_method, self.path_info)
+        if replaced is None:
+            return RouteKind.API if self.path_info.startswith("/api/") else RouteKind.PLAIN
+        kind = replaced.route.blueprint.route_kind
+        if kind is RouteKind.PAGE and replaced.route.rule.rule not in _PAGES_THAT_GUARD_ADDED_ROUTES:
+            return RouteKind.PLAIN
+        return kind
 
     def _match_service_route(self) -> tuple[Rule, dict[str, object]]:
         match = find_route(self.default_method, self.path_info)

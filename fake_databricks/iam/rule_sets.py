@@ -139,6 +139,14 @@ class RuleSets:
         for collection in _KINDS_BY_COLLECTION:
             self._rule_sets.pop((collection, principal_id), None)
 
+    def listing(self) -> list[Json]:
+        """Describes each rule set that has rules. It checks no permission."""
+        return [
+            self._describe(rule_set.name, _Resource(*key))
+            for key, rule_set in self._rule_sets.items()
+            if rule_set.rules
+        ]
+
     def inventory(self) -> Iterator[tuple[str, str]]:
         return (("rule set", rule_set.name) for rule_set in self._rule_sets.values() if rule_set.rules)
 

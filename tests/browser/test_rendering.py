@@ -33,8 +33,8 @@ ILLEGIBLE_TEXTS = """[...document.querySelectorAll('svg text')].filter(text => {
 }).map(text => text.textContent)"""
 NAMES_IN_BOXES = """[...document.querySelectorAll('svg g')].map(
     box => [...box.querySelectorAll('text:not(.state)')].map(line => line.textContent).join(''))"""
-# Only the graph may be wider than the window, since it scrolls in its own frame.
-OVERFLOWING = """[...document.querySelectorAll('html, body *:not(.graph, .graph *, input)')].filter(
+# Only a graph and a table's rows may be wider than the window, since they scroll in their own frames.
+OVERFLOWING = """[...document.querySelectorAll('html, body *:not(.graph, .graph *, .rows, .rows *, input)')].filter(
     each => each.getBoundingClientRect().right > innerWidth
         || (each.clientWidth && each.scrollWidth > each.clientWidth + 1)
 ).map(each => each.outerHTML.slice(0, 100))"""
@@ -87,6 +87,8 @@ def test_no_page_is_wider_than_the_window(api, browser, width):
         "overview": "/",
         **{name: f"/{name}" for name in ("jobs", "runs", "catalog", "resources", "findings", "journal", "account")},
     }
+    api.sql("ALTER TABLE main.default.orders ADD COLUMN note STRING")
+    api.sql(f"INSERT INTO main.default.orders VALUES (1, 'ana@example.com', repeat('{LONG_NAME}', 3))")
     for name, path in paths.items():
         browser.open(api.fake.url + path, width)
         browser.keep_picture(f"{name}-{width}")

@@ -7,7 +7,7 @@ known by the calls that it makes, and any other program is not served.
 import ast
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
 from fake_databricks.core.errors import ApiError, NotServed
@@ -52,6 +52,10 @@ class Mounts:
         if calls.keys() >= _CALLS_TO_MOUNT and all(map(_ALSO_CALLED_TO_MOUNT.fullmatch, other_calls)):
             return self._mount(calls[_MOUNT_FUNCTION], calls.get(_GET_SECRET, []))
         raise _not_served()
+
+    @property
+    def sources(self) -> Mapping[str, str]:
+        return self._sources
 
     def inventory(self) -> Iterator[tuple[str, str]]:
         return (("mount", mount_point) for mount_point in self._sources)

@@ -308,6 +308,27 @@ def test_a_route_in_place_of_ours_is_admitted_and_journalled_as_ours_is(app, wor
     assert app.test_client().get("/_fake/journal").status_code == 401
 
 
+def test_an_added_route_needs_a_token_only_in_place_of_one_of_the_first_pages():
+    app = create_app(Workspace({"tokens": {"admins-token": None}}))
+    guarded = ["/", "/jobs/1/runs/2", "/catalog", "/account", "/journal"]
+    plain = [
+        "/jobs",
+        "/jobs/1",
+        "/runs",
+        "/pipelines/a",
+        "/resources",
+        "/findings",
+        "/journal/1",
+        "/account/a",
+        "/mine",
+    ]
+    for path in guarded + plain:
+        app.add_url_rule(path, path, lambda: "mine")
+    client = app.test_client()
+    assert [path for path in guarded + plain if client.get(path).text == "mine"] == plain
+    assert {client.get(path).status_code for path in [*guarded, "/jobs/2"]} == {401}
+
+
 def test_a_fault_that_needs_the_server_says_so(app, workspace):
     workspace.faults.add(route="GET jobs/list", drop=True)
     reply = app.test_client().get(LIST_JOBS, headers=TOKEN)

@@ -99,6 +99,56 @@ def test_triggers_pipelines_findings_and_the_catalogs_details_are_shown(api):
         assert [part for part in parts if part not in text] == [], path
 
 
+def test_a_files_content_is_masked_and_cut_with_a_notice(api):
+    # The folder has the name of the prefix that any path of the workspace may have.
+    api("POST 2.0/workspace/mkdirs", {"path": "/Workspace/Workspace"})
+    source = base64.b64encode(f'password = "sesame"\n# {MARKUP}'.encode()).decode()
+    notebook = {"path": "/Workspace/Workspace/load", "language": "PYTHON", "format": "SOURCE", "content": source}
+    api("POST 2.0/workspace/import", notebook)
+    text = text_at(api, target_of(api, "/resources/notebook", "/Workspace/load"))
+    assert text.endswith(f'Content password = "***" # {MARKUP}')
+
+    api("POST 2.0/dbfs/put", {"path": "/picture", "contents": base64.b64encode(b"\xff").decode()})
+    assert "not text in UTF-8" in text_at(api, target_of(api, "/resources/dbfs-file", "/picture"))
+
+    api.fake.journal.hide("open-sesame")
+    volume = {"name": "raw", "catalog_name": "main", "schema_name": "default", "volume_type": "MANAGED"}
+    api("POST 2.1/unity-catalog/volumes", volume)
+    # The page ends inside the secret, and the bytes that are read end inside a character.
+    content = "x" * 49_994 + "open-sesame" + "é" * 200_000
+    api.send("PUT 2.0/fs/files/Volumes/main/default/raw/long", body=content.encode())
+    text = text_at(api, target_of(api, "/resources/volume-file", "/Volumes/main/default/raw/long"))
+    assert "Only the first 50,000 characters" in text and text.endswith("x***ééé")
+
+
+def test_a_tables_first_rows_are_shown_without_a_statement(api):
+    path = scenes.governed_table(api)
+    assert "Rows None" in text_at(api, path)
+    api.sql("ALTER TABLE main.default.orders ADD COLUMNS (password STRING, note STRING)")
+    api.sql("INSERT INTO main.default.orders VALUES (-1, 'ana@example.com', 'sesame', repeat('n', 201))")
+    api.sql("INSERT INTO main.default.orders SELECT id, NULL, NULL, NULL FROM range(24)")
+    statements = len(api.fake.workspace.past_queries)
+    text = text_at(api, path)
+    assert "first 20 of 25 rows" in text and f"note -1 *** *** {'n' * 200} (cut here) 0 *** NULL NULL 1 " in text
+    assert len(api.fake.workspace.past_queries) == statements
+
+
+def test_rule_sets_and_client_secrets_are_shown_but_no_secrets_value(api):
+    on_account = Api(api.fake, url=api.fake.account_url)
+    account = f"accounts/{api.fake.account.id}"
+    robot = on_account(f"POST 2.0/{account}/scim/v2/ServicePrincipals", {"displayName": "robot"})
+    secret = on_account(f"POST 2.0/{account}/servicePrincipals/{robot['id']}/credentials/secrets", {})
+    text = text_at(api, target_of(api, "/account/service-principal-secret", "A secret of robot"))
+    assert secret["expire_time"] in text and secret["secret"] not in text and secret["secret_hash"] not in text
+
+    name = f"{account}/servicePrincipals/{robot['applicationId']}/ruleSets/default"
+    route = f"2.0/preview/{account}/access-control/rule-sets"
+    rules = [{"role": "roles/servicePrincipal.user", "principals": ["groups/account users"]}]
+    rule_set = on_account(f"GET {route}?name={name}&etag=") | {"grant_rules": rules}
+    on_account(f"PUT {route}", {"name": name, "rule_set": rule_set})
+    assert "groups/account users" in text_at(api, target_of(api, "/account/rule-set", name))
+
+
 def test_paging_reaches_every_row_and_keeps_the_filter(api, monkeypatch):
     monkeypatch.setattr(paging, "ROWS_A_PAGE", 2)
     for number in range(5):
@@ -116,6 +166,13 @@ def test_paging_reaches_every_row_and_keeps_the_filter(api, monkeypatch):
     assert all("Rows 1 to 2" in text_at(api, f"/journal?page={page}") for page in ("0", "-1", "x", "9" * 5000))
     api.fake.journal.clear()
     assert "no longer has the calls up to number 10" in text_at(api, "/journal")
+
+
+def test_the_first_page_names_the_latest_call_that_failed(api):
+    api.refusal("GET 2.2/jobs/get?job_id=1")
+    api.refusal("POST 2.1/unity-catalog/schemas", {"catalog_name": "absent", "name": "sales"})
+    api.job()
+    assert "failed POST /api/2.1/unity-catalog/schemas Catalog 'absent' does not exist." in text_at(api, "/")
 
 
 def test_a_long_text_is_cut_with_a_notice_and_can_be_read_whole(api, monkeypatch):
@@ -174,7 +231,7 @@ def test_a_browsers_stray_request_is_no_call_but_a_clients_is(api):
 
 
 @pytest.mark.fake_workspace(users=["ana@example.com"], tokens={"admins-token": None, "anas-token": "ana@example.com"})
-@pytest.mark.parametrize("path", [*PAGES, "/jobs/1/runs/2", "/favicon.ico"])
+@pytest.mark.parametrize("path", [*PAGES, "/jobs/1", "/jobs/1/runs/2", "/favicon.ico"])
 def test_listed_tokens_close_the_pages(api, path):
     basic = {"Authorization": "Basic " + base64.b64encode(b":admins-token").decode()}
     refused = api.send(f"GET {path}", token=None)

@@ -2,9 +2,10 @@
 
 from fake_databricks.api.pages.paging import filtered
 from fake_databricks.api.pages.rendering import Page, not_found
+from fake_databricks.api.pages.views.contents import row_sample
 from fake_databricks.api.pages.visit import Visit
 from fake_databricks.core.errors import ApiError
-from fake_databricks.services.catalog.metastore import Metastore
+from fake_databricks.hosted_metastore import HostedMetastore
 from fake_databricks.services.catalog.securables import Securable, Topic
 
 _SHOWN_TOPICS: tuple[Topic, ...] = (
@@ -25,16 +26,17 @@ def catalog_page(visit: Visit) -> Page:
     if securable_id := visit.query.get("id"):
         for hosted in visit.account.metastores:
             if securable := hosted.metastore.tree.get(securable_id):
-                return _page_of(visit, hosted.metastore, securable)
+                return _page_of(visit, hosted, securable)
         return not_found("No metastore has an object with this id.")
     try:
-        metastore = visit.workspace.metastore
+        hosted = visit.workspace.hosted_metastore
     except ApiError as error:
         return not_found(error)
-    return _page_of(visit, metastore, metastore.root)
+    return _page_of(visit, hosted, hosted.metastore.root)
 
 
-def _page_of(visit: Visit, metastore: Metastore, securable: Securable) -> Page:
+def _page_of(visit: Visit, hosted: HostedMetastore, securable: Securable) -> Page:
+    metastore = hosted.metastore
     tree = metastore.tree
 
     def text_of(each: Securable) -> str:
@@ -46,6 +48,7 @@ def _page_of(visit: Visit, metastore: Metastore, securable: Securable) -> Page:
         tree=tree,
         securable=securable,
         contents=filtered(visit, list(tree.descendants(securable)), text_of),
+        sample=row_sample(visit, hosted, securable) if securable.kind == "table" and not securable.is_view else None,
         attachments={topic: securable.attached(topic) for topic in _SHOWN_TOPICS if securable.attached(topic)},
         history=[vars(commit) for commit in metastore.history.of(securable.id)],
         document=metastore.summary() if securable.kind == "metastore" else metastore.describe(securable),

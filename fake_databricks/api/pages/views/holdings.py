@@ -7,19 +7,21 @@ import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import chain
 from typing import get_args
 
 from fake_databricks.account import Account
 from fake_databricks.api.http.hosts import Host
+from fake_databricks.api.pages.views.contents import FileReader
 from fake_databricks.api.pages.visit import Visit
 from fake_databricks.core.errors import ApiError
-from fake_databricks.core.json_objects import Json, without_empty
+from fake_databricks.core.json_objects import Json, omit, without_empty
+from fake_databricks.core.privileges import HeldPrivilege
 from fake_databricks.hosted_metastore import HostedMetastore
 from fake_databricks.iam.directory import Directory, Principal
 from fake_databricks.resources.collection import Collection
 from fake_databricks.resources.registry import Services
 from fake_databricks.services.catalog.kinds import SecurableKind
+from fake_databricks.services.files.blobs import Blobs
 from fake_databricks.workspace import Workspace
 
 _KEY_LENGTH = 16
@@ -28,7 +30,8 @@ _PERMISSION_TYPES = {"directory": "directories", "notebook": "notebooks", "file"
 _ON_OTHER_PAGES = {
     *get_args(SecurableKind),
     *("grant", "tag", "workspace binding", "access policy", "artifact allowlist", "classification config"),
-    *("job", "principal", "group member", "role", "entitlement", "library", "secret acl"),
+    *("job", "principal", "group member", "role", "entitlement", "library", "secret acl", "secret"),
+    "workspace assignment",
 }
 """The page of a job, a securable, a principal, a cluster or a secret scope shows these kinds of the inventory."""
 
@@ -43,6 +46,8 @@ class Holding:
     document: Json
     more: Callable[[], Json] = dict
     """This gives further documents by their titles, such as its permissions. Only its own page needs them."""
+    read: FileReader | None = None
+    """A file or a notebook has this."""
 
     @property
     def slug(self) -> str:
@@ -68,38 +73,39 @@ def find_holding(visit: Visit, host: Host, kind: str, held_id: str) -> Holding |
 
 
 def _gather(host: Host) -> dict[str, list[Holding]]:
-    if isinstance(host, Account):
-        described = _in_account(host)
-        inventory: Iterable[tuple[str, str]] = chain(host.client_secrets.inventory(), host.rule_sets.inventory())
-    else:
-        described = _in_workspace(host)
-        inventory = host.inventory()
     by_kind: dict[str, list[Holding]] = {}
-    for holding in described:
+    for holding in _in_account(host) if isinstance(host, Account) else _in_workspace(host):
         by_kind.setdefault(holding.kind, []).append(holding)
-    covered = _ON_OTHER_PAGES | by_kind.keys()
-    for kind, name in sorted(inventory):
-        if kind not in covered:
-            by_kind.setdefault(kind, []).append(Holding(kind, name, name, {}))
+    if isinstance(host, Workspace):
+        covered = _ON_OTHER_PAGES | by_kind.keys()
+        for kind, name in sorted(host.inventory()):
+            if kind not in covered:
+                by_kind.setdefault(kind, []).append(Holding(kind, name, name, {}))
     return dict(sorted(by_kind.items()))
 
 
 def _in_account(account: Account) -> Iterator[Holding]:
     yield from _declared(account.services)
     yield from _principals(account.identity.directory)
+    yield from _client_secrets(account)
+    for rule_set in account.rule_sets.listing():
+        yield Holding("rule set", rule_set["name"], rule_set["name"], rule_set)
     for hosted in account.metastores:
         yield from _in_metastore(hosted)
 
 
 def _in_workspace(workspace: Workspace) -> Iterator[Holding]:
     yield from _declared(workspace.services, workspace)
-    yield from _principals(workspace.identity.directory)
+    yield from _principals(workspace.identity.directory, workspace)
     yield from _secret_scopes(workspace)
     yield from _notifications(workspace)
-    for kind, path in sorted(workspace.files.inventory()):
-        status = workspace.files.status(path)
-        permissions = partial(_permissions, workspace, _PERMISSION_TYPES[kind], status["object_id"])
-        yield Holding(kind, path, path, status, permissions)
+    yield from _workspace_tree(workspace)
+    yield from _privileges("permission", workspace.permissions.privileges())
+    yield from _privileges("legacy grant", workspace.legacy_grants.privileges())
+    for path in sorted(workspace.dbfs.files()):
+        yield _stored_file("dbfs file", workspace.dbfs, path)
+    for mount_point, source in sorted(workspace.mounts.sources.items()):
+        yield Holding("mount", mount_point, mount_point, {"mount_point": mount_point, "source": source})
     for info, owner, creator in workspace.credentials.all():
         name = info.get("comment") or info["token_id"]
         yield Holding("token", info["token_id"], name, info | {"owner": owner, "creator": creator})
@@ -117,6 +123,45 @@ def _in_metastore(hosted: HostedMetastore) -> Iterator[Holding]:
     policies = hosted.metastore.tag_policies
     for key in policies.names():
         yield Holding("tag policy", policies.get(key)["id"], key, policies.get(key))
+    tree = hosted.metastore.tree
+    for volume in tree.descendants(tree.root):
+        if volume.kind == "volume":
+            root = f"/Volumes/{'/'.join(tree.name_parts(volume))}"
+            for path in sorted(hosted.volume_files.file_paths(volume.id)):
+                yield _stored_file("volume file", hosted.volume_files.of(volume.id), path, root)
+
+
+def _stored_file(kind: str, files: Blobs, path: str, root: str = "") -> Holding:
+    blob = files.get(path)
+    document = {"path": root + path, "file_size": blob.size, "modification_time": blob.modified}
+    return Holding(kind, root + path, root + path, document, read=partial(files.read, path, 0))
+
+
+def _workspace_tree(workspace: Workspace) -> Iterator[Holding]:
+    def read(path: str, length: int) -> bytes:
+        return workspace.files.find(path).content[:length]
+
+    for kind, path in sorted(workspace.files.inventory()):
+        full_path = f"/Workspace{path}"  # The tree takes this prefix off, and a folder may have the same name.
+        status = workspace.files.status(full_path) | {"path": path}
+        permissions = partial(_permissions, workspace, _PERMISSION_TYPES[kind], status["object_id"])
+        reader = None if kind == "directory" else partial(read, full_path)
+        yield Holding(kind, path, path, status, permissions, reader)
+
+
+def _privileges(kind: str, privileges: Iterable[HeldPrivilege]) -> Iterator[Holding]:
+    """The name says all that there is to say of one, so it has no document and no page."""
+    for name in sorted(f"{held.principal} has {held.name} on {held.on}" for held in privileges):
+        yield Holding(kind, name, name, {})
+
+
+def _client_secrets(account: Account) -> Iterator[Holding]:
+    directory = account.identity.directory
+    for principal in directory.all():
+        for secret in account.client_secrets.listing(principal.id):
+            owner = directory.document(principal).get("displayName") or directory.name_of(principal)
+            document = omit(secret, "secret_hash") | {"service_principal_id": principal.id}
+            yield Holding("service principal secret", secret["id"], f"A secret of {owner}", document)
 
 
 def _declared(services: Services, workspace: Workspace | None = None) -> Iterator[Holding]:
@@ -148,19 +193,23 @@ def _permissions(workspace: Workspace, type_name: str, object_id: object) -> Jso
         return {}
 
 
-def _principals(directory: Directory) -> Iterator[Holding]:
+def _principals(directory: Directory, workspace: Workspace | None = None) -> Iterator[Holding]:
     for principal in directory.all():
         kind = _KINDS_OF_PRINCIPAL[principal.kind]
-        memberships = partial(_memberships, directory, principal)
-        yield Holding(kind, principal.id, directory.name_of(principal), directory.document(principal), memberships)
+        more = partial(_more_of_principal, workspace, directory, principal)
+        yield Holding(kind, principal.id, directory.name_of(principal), directory.document(principal), more)
 
 
-def _memberships(directory: Directory, principal: Principal) -> Json:
+def _more_of_principal(workspace: Workspace | None, directory: Directory, principal: Principal) -> Json:
     def names_of(ids: list[str]) -> list[str]:
         return [directory.name_of(each) for each in map(directory.with_id, ids) if each]
 
     member_ids = directory.member_ids(principal.id) if principal.kind == "Groups" else []
-    return without_empty(Groups=names_of(directory.group_ids_of(principal.id)), Members=names_of(member_ids))
+    return without_empty(
+        Groups=names_of(directory.group_ids_of(principal.id)),
+        Members=names_of(member_ids),
+        Assignment=workspace.identity.permissions_of(principal) if workspace else [],
+    )
 
 
 def _secret_scopes(workspace: Workspace) -> Iterator[Holding]:

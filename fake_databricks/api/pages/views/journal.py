@@ -42,6 +42,10 @@ def findings_page(visit: Visit) -> Page:
     return Page("findings.html", findings=filtered(visit, visit.account.findings(), str))
 
 
+def latest_failed_call(visit: Visit) -> NumberedCall | None:
+    return next((row for row in reversed(_calls(visit).values()) if row.has_failed), None)
+
+
 def _calls(visit: Visit) -> dict[int, NumberedCall]:
     return visit.remember("calls", lambda: _numbered(visit.host.journal))
 

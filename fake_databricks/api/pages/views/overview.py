@@ -8,6 +8,7 @@ from fake_databricks.api.pages.rendering import Page
 from fake_databricks.api.pages.views.account import account_page
 from fake_databricks.api.pages.views.holdings import holdings_of
 from fake_databricks.api.pages.views.jobs import job_rows
+from fake_databricks.api.pages.views.journal import latest_failed_call
 from fake_databricks.api.pages.visit import Visit
 
 _LATEST = 10
@@ -41,6 +42,7 @@ def overview(visit: Visit) -> Page:
         run_count=len(runs),
         finding_count=len(visit.account.findings()),
         problem_count=len(visit.host.journal.problems),
+        failed_call=latest_failed_call(visit),
         signposts=[] if visit.is_saved else list(_signposts(visit)),
     )
 

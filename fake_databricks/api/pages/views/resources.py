@@ -4,6 +4,7 @@ from fake_databricks.account import Account
 from fake_databricks.api.http.hosts import Host
 from fake_databricks.api.pages.paging import filtered, paged
 from fake_databricks.api.pages.rendering import Page, not_found
+from fake_databricks.api.pages.views.contents import file_opening
 from fake_databricks.api.pages.views.holdings import Holding, find_holding, holdings_of, slug_of
 from fake_databricks.api.pages.visit import Visit
 
@@ -49,7 +50,8 @@ def _list_of(visit: Visit, host: Host, kind: str) -> Page:
 
 def _page_of(visit: Visit, host: Host, held: Holding) -> Page:
     if held.kind != "pipeline":
-        return Page("resource.html", section=_section_of(host), held=held)
+        content = file_opening(visit, held.read) if held.read else None
+        return Page("resource.html", section=_section_of(host), held=held, content=content)
     pipelines = visit.workspace.pipelines
     return Page(
         "pipeline.html",

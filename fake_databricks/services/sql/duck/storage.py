@@ -108,6 +108,16 @@ class Storage:
         nulls = ", ".join(f"CAST(NULL AS {column.type.storage}) AS {quoted(column.name)}" for column in table.columns)
         return f"(SELECT {nulls} LIMIT 0)"
 
+    def first_rows(self, table: Securable, limit: int) -> tuple[list[tuple[object, ...]], int]:
+        """Returns some rows as they are stored, and how many there are. A table never written to needs no DuckDB."""
+        rows = self._rows.get(table.id)
+        if rows is None:
+            return [], 0
+        names = ", ".join(quoted(column.name) for column in table.columns)
+        with self.cursor() as cursor:
+            [(count,)] = cursor.execute(f"SELECT count(*) FROM {rows.name}").fetchall()
+            return cursor.execute(f"SELECT {names} FROM {rows.name} LIMIT {limit}").fetchall(), count
+
     def ensure_table(self, table: Securable) -> str:
         """Makes the table in DuckDB if it is not there yet, and returns its name there."""
         if table.id not in self._rows:

@@ -45,6 +45,15 @@ def test_a_mount_needs_its_secrets_and_keeps_credentials_out_of_the_journal(run,
     assert "sesame" not in str([call.body for call in fake_workspace.journal])
 
 
+def test_the_pages_show_a_mounts_source_and_a_legacy_grants_privilege(run, api, tmp_path):
+    run(MOUNT.replace("s3a://raw", "s3a://me:sesame@raw") % "{}")
+    run("GRANT MODIFY ON ANY FILE TO `users`", Language.SQL)
+    assert b"users has MODIFY on legacy any file" in api.send("GET /resources/legacy-grant").data
+    api.fake.save_pages(tmp_path)
+    [mount] = [page for path in tmp_path.iterdir() if "<h1>/mnt/raw</h1>" in (page := path.read_text())]
+    assert "s3a://me:***@raw" in mount
+
+
 def test_a_mount_may_name_any_secret_of_a_key_vault(run, api):
     vault = {"resource_id": "/subscriptions/s/vaults/v", "dns_name": "https://vault.invalid/"}
     scope = {"scope": "vault", "scope_backend_type": "AZURE_KEYVAULT", "backend_azure_keyvault": vault}
