@@ -42,7 +42,7 @@ def median_seconds(rounds: int, *works: Work) -> list[float]:
 
 def duration(value: float) -> str:
     """Format a number of seconds."""
-    if value >= 1:
+    if round(value, 3) >= 1:
         return f"{value:.3g} s"
     return f"{value * 1000:.3g} ms"
 
