@@ -5,7 +5,7 @@ A declared resource needs no code here. Nor does any other that is in the invent
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import get_args
 
@@ -128,7 +128,8 @@ def _in_metastore(hosted: HostedMetastore) -> Iterator[Holding]:
         if volume.kind == "volume":
             root = f"/Volumes/{'/'.join(tree.name_parts(volume))}"
             for path in sorted(hosted.volume_files.file_paths(volume.id)):
-                yield _stored_file("volume file", hosted.volume_files.of(volume.id), path, root)
+                held = _stored_file("volume file", hosted.volume_files.of(volume.id), path, root)
+                yield replace(held, id=volume.id + path)  # Two metastores may have a file at the same path.
 
 
 def _stored_file(kind: str, files: Blobs, path: str, root: str = "") -> Holding:
