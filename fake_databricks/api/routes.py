@@ -7,10 +7,10 @@ apps in a process share them.
 import logging
 import re
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
 from importlib import import_module
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 from flask import Flask
 from flask.typing import RouteCallable
@@ -87,16 +87,6 @@ class RouteMatch(NamedTuple):
     path_values: Mapping[str, object]
 
 
-class _MatchOnlyRule(Rule):
-    """Most of the time that Werkzeug takes to compile a rule goes on the code that builds its URLs."""
-
-    def _compile_builder(self, append_unknown: bool = True) -> Callable[..., NoReturn]:
-        def refuse(*arguments: object, **values: object) -> NoReturn:
-            raise NotImplementedError("a service's rule only matches URLs")
-
-        return refuse
-
-
 class RouteTable:
     """A route table holds the compiled routes of one blueprint."""
 
@@ -104,7 +94,6 @@ class RouteTable:
         # Flask compiles a blueprint's rules only by registering it on an app, and an app that has served a request
         # takes no more blueprints. So it is registered on an app of its own, which never serves.
         compiler = Flask(__name__, static_folder=None)
-        compiler.url_rule_class = _MatchOnlyRule
         compiler.url_map.merge_slashes = False
         compiler.url_map.strict_slashes = False
         compiler.register_blueprint(blueprint)

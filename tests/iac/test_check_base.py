@@ -198,3 +198,12 @@ def test_without_a_base_each_searches_a_folder_that_is_no_module(tmp_path):
     module(tmp_path / ".terraform/modules/a", schema())
 
     assert plan_counts(reported("--each", ".", cwd=tmp_path)) == {"live": "+1 ~0 -0"}
+
+
+def test_a_change_that_cannot_be_planned_fails_once(tmp_path):
+    changed(tmp_path, [table('name = "id"\ntype = "bigint"')], [table("id")])
+
+    report = reported("sales", "--base", "main", cwd=tmp_path, code=1)
+
+    assert [(step["name"], step["ok"]) for step in report["steps"]] == [("base", True), ("init", True), ("plan", False)]
+    assert (report["steps"][-1]["file"], report["steps"][-1]["line"]) == ("sales/main.tf", 7)

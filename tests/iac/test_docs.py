@@ -71,7 +71,7 @@ def test_commands_that_are_not_run_have_real_targets_and_options(page):
 
 
 def anchors_of(page):
-    prose = re.sub(r"(?ms)^```.*?^```$", "", page.read_text())
+    prose = re.sub(r"(?ms)^(```+).*?^\1$", "", page.read_text())
     headings = re.findall(r"(?m)^#+ (.*)", prose)
     return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 

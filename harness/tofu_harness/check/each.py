@@ -9,15 +9,15 @@ from collections.abc import Sequence
 from functools import partial
 
 from fake_databricks import SetupError
+from tofu_harness.check.findings import SCRIPT_PLAYS
 from tofu_harness.check.options import CheckOptions
+from tofu_harness.check.recorder import OnStep
 from tofu_harness.check.remarks import Remark
 from tofu_harness.check.report import Report, Step
-from tofu_harness.check.steps import OnStep, run_check
+from tofu_harness.check.steps import run_check
 from tofu_harness.check.versions import Version
 from tofu_harness.check.workers import side_by_side
 from tofu_harness.rules import SOMETHING_IS_BUILT
-
-_SCRIPT_PLAYS = "script-plays"
 
 
 def check_each(
@@ -55,9 +55,9 @@ def _findings_of_all(reports: Sequence[Report]) -> list[Remark]:
     findings = [finding for report in reports for finding in report.findings]
     if any(report.has_started_a_run for report in reports):
         findings = [finding for finding in findings if finding.rule != SOMETHING_IS_BUILT.id]
-    unplayed = [{each.subject for each in report.findings if each.rule == _SCRIPT_PLAYS} for report in reports]
+    unplayed = [{each.subject for each in report.findings if each.rule == SCRIPT_PLAYS} for report in reports]
     never_played = set.intersection(*unplayed)
-    return [finding for finding in findings if finding.rule != _SCRIPT_PLAYS or finding.subject in never_played]
+    return [finding for finding in findings if finding.rule != SCRIPT_PLAYS or finding.subject in never_played]
 
 
 def _check_one(options: CheckOptions, tofu: str, deployment: Version) -> Report:

@@ -34,6 +34,11 @@ class CheckOptions:
     """Whether the user's `TF_VAR_*` variables count."""
     tofu_environment: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def reaches_beyond_the_fake(self) -> bool:
+        """With a guard lifted, an apply may make something that outlives the fake."""
+        return bool(self.allow_providers) or self.allow_provisioners
+
 
 def pages_folder(options: CheckOptions, path: str) -> Path:
     """With `--each`, every deployment has a folder of its own, whose name is fit for any file system."""

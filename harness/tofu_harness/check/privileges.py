@@ -1,12 +1,13 @@
 """This module says who gains and who loses which privilege, from what the fake held before and after an apply."""
 
-from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Iterator, Set
+from dataclasses import asdict, dataclass
 from typing import Literal
 
 from fake_databricks import FakeDatabricks
 from fake_databricks.core.masking import escape_unprintable
 from fake_databricks.core.privileges import HeldPrivilege
+from tofu_harness.check.report import Step
 
 Direction = Literal["gains", "loses"]
 
@@ -36,7 +37,17 @@ class PrivilegeWatch:
         self._before = self._account.privileges()
         self._display_names = self._service_principals()
 
-    def changes(self) -> list[PrivilegeChange]:
+    def report_in(self, step: Step, *, as_text_too: bool) -> None:
+        changes = self._changes()
+        step.data["privileges"] = list(map(asdict, changes))
+        if as_text_too:
+            step.details += map(str, changes[:_MAX_SHOWN])
+            if len(changes) > _MAX_SHOWN:
+                step.details.append(
+                    f"... and {len(changes) - _MAX_SHOWN} more changes of privileges, which --json lists."
+                )
+
+    def _changes(self) -> list[PrivilegeChange]:
         after = self._account.privileges()
         self._display_names |= self._service_principals()
         grouped: dict[tuple[str, str, Direction], list[str]] = {}
@@ -69,13 +80,6 @@ class PrivilegeWatch:
         with self._account.lock:
             documents = self._account.identity.directory.documents["ServicePrincipals"].values()
             return {document["applicationId"]: document.get("displayName", "") for document in documents}
-
-
-def describe_privileges(changes: Sequence[PrivilegeChange]) -> list[str]:
-    lines = [str(change) for change in changes[:_MAX_SHOWN]]
-    if len(changes) > _MAX_SHOWN:
-        lines.append(f"... and {len(changes) - _MAX_SHOWN} more changes of privileges, which --json lists.")
-    return lines
 
 
 def _keys_of(held: HeldPrivilege) -> Iterator[tuple[str, ...]]:

@@ -1,13 +1,13 @@
 """This module notes what a change takes away from a deployment, as findings that have their places."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from fake_databricks import FakeDatabricks
 from fake_databricks.core.rules import Finding, Rule, Subject
 from tofu_harness import rules
 from tofu_harness.check.leftovers import InventoryItem
-from tofu_harness.check.origins import Origins
+from tofu_harness.check.recorder import StepRecorder
 from tofu_harness.check.removals import still_named
 from tofu_harness.check.report import Step
 from tofu_harness.check.versions import Base
@@ -21,22 +21,26 @@ class Review:
     """A review follows a deployment through its versions."""
 
     def __init__(
-        self, fake: FakeDatabricks, base: Base | None, mask: Callable[[str], str], *, allows_data_loss: bool
+        self, fake: FakeDatabricks, base: Base | None, recorder: StepRecorder, *, allows_data_loss: bool
     ) -> None:
         self._account = fake.account
         self._base = base
-        self._mask = mask
+        self._recorder = recorder
         self._allows_data_loss = allows_data_loss
         self._versions: list[Places] = []
         self._losses: list[Loss] = []
         self._of_the_base: list[Finding] = []
-        self.places: dict[Finding, Place] = {}
 
     def begin(self, version: Places) -> None:
         self._versions.append(version)
         self._losses = []
 
-    def note_losses(self, plan: Plan, step: Step) -> None:
+    def note_plan(self, plan: Plan, step: Step) -> None:
+        if self._of_the_base:
+            self._withdraw_outdated(plan)
+        self._note_losses(plan, step)
+
+    def _note_losses(self, plan: Plan, step: Step) -> None:
         """The step gets each loss too, so that one which is allowed is still in the report."""
         new_losses = [loss for loss in losses_in(plan) if loss not in self._losses]
         self._losses += new_losses
@@ -55,15 +59,15 @@ class Review:
             for change in plan.changes
             if change.action == "update" and change.type in TABLE_TYPES and change.address in state
         }
-        self.note_losses(Plan(tables, drift={}), step)
+        self._note_losses(Plan(tables, drift={}), step)
         for address, (kind, name) in still_named(removed, state.values()):
             self._note(rules.REMOVED_IS_NOT_NAMED, f"It names the {kind} '{name}', which this change removes.", address)
 
     def _note(self, rule: Rule, problem: str, address: str) -> None:
-        found = (rule, self._mask(problem), Subject("resource", address))
+        found = (rule, self._recorder.mask(problem), Subject("resource", address))
         with self._account.lock:
             self._account.judge.note(*found)
-            self.places.setdefault(self._account.judge.finding(*found), self._place_of(address))
+            self._recorder.places.setdefault(self._account.judge.finding(*found), self._place_of(address))
 
     def _place_of(self, address: str) -> Place:
         """A block that is gone has the place where it stood in the version before."""
@@ -78,8 +82,9 @@ class Review:
         with self._account.lock:
             self._of_the_base = self._account.judge.noted()
 
-    def withdraw_outdated(self, plan: Plan, origins: Origins) -> None:
+    def _withdraw_outdated(self, plan: Plan) -> None:
         """The fake judges a resource when it is sent. So the base's findings on untouched resources still stand."""
+        origins = self._recorder.origins()
         sent_again = {change.address for change in plan.changes if change.action != "no-op"}
         sent_again |= set(map(without_keys, sent_again))
         with self._account.lock:

@@ -1,26 +1,22 @@
 """This module runs the steps of a check. The first that fails ends it, though what was applied is still destroyed."""
 
 import os
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict, replace
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from fake_databricks import FakeDatabricks, SetupError, UnmetExpectation
-from fake_databricks.core.rules import Finding
 from tofu_harness.assume.listing import Assumption, masked
 from tofu_harness.check.deployer import deployer_on
-from tofu_harness.check.findings import PlacedFindings
 from tofu_harness.check.inventory import Inventory
 from tofu_harness.check.leftovers import InventoryItem
 from tofu_harness.check.options import CheckOptions, pages_folder
-from tofu_harness.check.origins import Origins
-from tofu_harness.check.privileges import PrivilegeWatch, describe_privileges
-from tofu_harness.check.refusals import Failure, RecentRefusals, Refused, failures_in, first_place_in
-from tofu_harness.check.remarks import Remark, in_reading_order
-from tofu_harness.check.report import Report, Step, StepName
+from tofu_harness.check.privileges import PrivilegeWatch
+from tofu_harness.check.recorder import OnStep, StepRecorder
+from tofu_harness.check.refusals import Failure
+from tofu_harness.check.report import Report, Step
 from tofu_harness.check.review import Review, plan_that_destroys
 from tofu_harness.check.setting import cloud_of, fake_with_assumptions
 from tofu_harness.check.teardown import destroy
@@ -28,21 +24,14 @@ from tofu_harness.check.versions import Base, Version
 from tofu_harness.driver.findings import UNTIL_EXPECTED
 from tofu_harness.driver.progress import Progress
 from tofu_harness.driver.tofu import Tofu
-from tofu_harness.errors import CheckFailed, NamesRefused, TofuError
-from tofu_harness.module.places import Place
+from tofu_harness.errors import CheckFailed
 from tofu_harness.provider.choice import HOW_TO_GET_OFFICIAL
 from tofu_harness.runs.jobs import DeployedJob, jobs_in
 from tofu_harness.runs.selection import select_builds
 from tofu_harness.runs.wait_clock import FakeWaitClock
-from tofu_harness.tofu import events
-from tofu_harness.tofu.plan import Plan
 
 if TYPE_CHECKING:
     from tofu_harness.assume.assumer import Assumer
-
-OnStep = Callable[[Step], None]
-
-_DATA_WITH_USERS_TEXTS = ("job", "leftovers", "losses", "privileges")
 
 
 class Checked(NamedTuple):
@@ -88,6 +77,7 @@ def run_check(
         except _OtherCloud as other:
             cloud = str(other)
             is_cloud_final = True
+            base = base if base and base.version else None  # That a module is new has been reported.
         except _BaseFailed:
             if is_deleted:
                 return
@@ -113,18 +103,13 @@ class _Check:
         self._options = options
         self._base = base
         self._report = report
-        self._on_step = on_step
         self._progress = progress
         self._inventory = Inventory(fake)
         self._made_by_builds: set[InventoryItem] = set()
         self._deployer = deployer_on(fake, options.principal)
-        self._findings = PlacedFindings(fake)
-        self._review = Review(fake, base, self._mask, allows_data_loss=options.allow_data_loss)
-        self._recent_refusals = RecentRefusals(fake)
-        self._module: Tofu | None = None
+        self._recorder = StepRecorder(fake, base, report, on_step)
+        self._review = Review(fake, base, self._recorder, allows_data_loss=options.allow_data_loss)
         self._applied_module: Tofu | None = None
-        self._plan: Plan | None = None
-        self._path = ""
 
     def run(self, versions: Sequence[Version], on_end: Callable[[Checked], None]) -> None:
         self._report.deployed_as = self._deployer.name
@@ -138,42 +123,43 @@ class _Check:
                 raise
             self._end(versions[0], on_end)
         if self._report.ok and self._fake.problems():
-            with suppress(UnmetExpectation), self._step("faults"):
+            with suppress(UnmetExpectation), self._recorder.step("faults"):
                 self._fake.verify()
-        self._report.findings = self._findings.remarks(self._path, self._mask)
+        self._report.findings = self._recorder.findings()
         self._keep_pages_if_failed()
 
     def _end(self, first: Version, on_end: Callable[[Checked], None]) -> None:
         self._keep_pages_if_failed()  # After the destroy they would show little.
         self._destroy()
-        if self._module and (assumptions := self._module.assumptions):
+        module = self._recorder.module
+        if module and (assumptions := module.assumptions):
             self._report.assumptions[str(first.path)] = list(dict.fromkeys(map(self._shown, assumptions)))
-        on_end(Checked(self._module.assuming.assumer if self._module else None, self._first_counts, self._mask))
+        on_end(Checked(module.assuming.assumer if module else None, self._first_counts, self._recorder.mask))
 
     def _shown(self, assumption: Assumption) -> Assumption:
         if self._base:
             assumption = replace(assumption, subject=self._base.in_users_terms(assumption.subject))
-        return masked(assumption, self._mask)
+        return masked(assumption, self._recorder.mask)
 
     def _keep_pages_if_failed(self) -> None:
         if not self._options.pages or any(step.name == "pages" for step in self._report.steps):
             return
         if self._report.failed_steps or (self._options.strict and self._fake.findings):
-            with self._step("pages") as step:
-                index = self._fake.save_pages(pages_folder(self._options, self._path))
+            with self._recorder.step("pages") as step:
+                index = self._fake.save_pages(pages_folder(self._options, self._recorder.path))
                 step.summary = f"kept in {index}"
                 step.data = {"index": str(index)}
 
     def _deploy_all(self, versions: Sequence[Version], cleanup: ExitStack) -> None:
-        self._path = str(versions[0].path)
+        self._recorder.path = str(versions[0].path)
         if self._base:
             self._deploy_base(self._base, cleanup)
             if self._base.is_deleted:
                 self._review_deletion()
                 return
         for version in versions:
-            self._path = str(version.path)
-            with self._step("init") as step:
+            self._recorder.path = str(version.path)
+            with self._recorder.step("init") as step:
                 module = self._move_to(version, cleanup)
                 step.summary = str(module.provider)
                 self._warn(step, module)
@@ -184,25 +170,26 @@ class _Check:
             self._note_that_nothing_ran(module, versions[-1].path)
 
     def _move_to(self, version: Version, cleanup: ExitStack) -> Tofu:
-        if self._module:
-            self._module.use(version.path, variables=version.variables)
+        module = self._recorder.module
+        if module:
+            module.use(version.path, variables=version.variables)
         else:
-            self._module = cleanup.enter_context(self._open(version))
-            self._require_likeliest_cloud(self._module)
-        self._plan = None
-        self._report.provider = str(self._module.provider)
-        self._review.begin(self._module.places)
-        return self._module
+            module = self._recorder.module = cleanup.enter_context(self._open(version))
+            self._require_likeliest_cloud(module)
+        self._recorder.plan = None
+        self._report.provider = str(module.provider)
+        self._review.begin(module.places)
+        return module
 
     def _deploy_base(self, base: Base, cleanup: ExitStack) -> None:
         """The base is only the starting point. So it is not planned again, and nothing of it is built."""
-        with self._step("base") as step:
+        with self._recorder.step("base") as step:
             step.data = {"is_new": not base.version, "is_deleted": base.is_deleted}
             if not base.version:
                 step.summary = f"{base} has no such module, so it is new"
                 return
             module = self._move_to(base.version, cleanup)
-            plan = self._plan = module.plan()
+            plan = self._recorder.plan = module.plan()
             self._inventory.note_new_workspaces()
             self._applied_module = module
             module.apply(plan, verify=False)
@@ -213,26 +200,21 @@ class _Check:
             module.notes.withdraw_all()
             self._review.inherit_findings()
         if step.skipped:
-            if self._applied_module and (self._options.allow_providers or self._options.allow_provisioners):
-                with suppress(UnmetExpectation, SetupError):  # It may have made something outside the fake.
+            if self._applied_module and self._options.reaches_beyond_the_fake:
+                with suppress(UnmetExpectation, SetupError):
                     self._applied_module.destroy(refresh=False)
             raise _BaseFailed
 
     def _review_deletion(self) -> None:
-        module = self._module
+        module = self._recorder.module
         assert module
-        with self._step("plan") as step:
+        with self._recorder.step("plan") as step:
             state = module.state_file.resources(but_not=module.assuming.stood_in)
-            plan = self._plan = plan_that_destroys(state.values(), str(module.provider))
+            plan = self._recorder.plan = plan_that_destroys(state.values(), str(module.provider))
             step.summary = f"{plan.counts}, since the module is deleted"
             step.data = plan.to_json()
-            self._review_plan(module, plan, step)
+            self._review.note_plan(plan, step)
             step.details += [change.describe() for change in plan.changes]
-
-    def _review_plan(self, module: Tofu, plan: Plan, step: Step) -> None:
-        if self._base:
-            self._review.withdraw_outdated(plan, self._origins(module))
-        self._review.note_losses(plan, step)
 
     def _require_likeliest_cloud(self, module: Tofu) -> None:
         assumer = module.assuming.assumer
@@ -244,7 +226,7 @@ class _Check:
             module.notes.note_nothing_built(path)
         elif self._options.execute:
             module.notes.note_nothing_executed(path)
-        self._place_findings()
+        self._recorder.place_findings()
 
     def _open(self, version: Version) -> Tofu:
         options = self._options
@@ -266,110 +248,19 @@ class _Check:
             assume=options.assume,
         )
 
-    @contextmanager
-    def _step(self, name: StepName) -> Iterator[Step]:
-        """A call that the fake does not serve fails the step that made it, even if the provider shrugged it off."""
-        step = Step(self._path, name)
-        started = time.monotonic()
-        problems = self._fake.journal.problems
-        problems_before = len(problems)
-        self._recent_refusals = RecentRefusals(self._fake)
-        try:
-            yield step
-        except NamesRefused as error:
-            step.fail(CheckFailed(error.HEADLINE))
-            self._add_refusals(step, [Refused(*each) for each in error.refused])
-        except SetupError as error:
-            if name != "base":
-                raise
-            step.fail(error)
-        except UnmetExpectation as error:
-            step.fail(error)
-            if isinstance(error, TofuError) and error.summaries and self._module:
-                errors = events.errors_in(self._module.events)
-                self._explain(step, failures_in(errors))
-                _, step.file, step.line = first_place_in(errors, self._module.places)
-            elif name == "re-plan" and self._module:
-                step.details += self._module.assuming.causes(Place(), str(error))
-        if name not in ("base", "faults", "pages"):
-            self._place_findings()
-        if new_problems := problems[problems_before:]:
-            shown_already = "\n".join(step.details)
-            step.details += [problem for problem in new_problems if problem not in shown_already]
-            if step.ok:
-                step.ok = False
-                step.summary = "a call was not served"
-        if name == "base" and not step.ok:
-            step.skip(f"{self._base} does not apply, so the change from it is not checked")
-        self._mask_users_texts(step)
-        step.seconds = round(time.monotonic() - started, 3)
-        self._report.steps.append(step)
-        self._on_step(step)
-        if not step.ok:
-            raise CheckFailed(step.summary)
-
-    def _mask_users_texts(self, step: Step) -> None:
-        """Counts and our own words stay, even if a sensitive value is `1` or `update`. A plan comes masked."""
-        step.details = list(map(self._mask, step.details))
-        if not step.ok or step.name == "build":
-            step.summary = self._mask(step.summary)
-        for key in _DATA_WITH_USERS_TEXTS:
-            if key in step.data and self._module:
-                step.data[key] = self._module.notes.mask(step.data[key])
-
-    def _mask(self, text: str) -> str:
-        if self._base:
-            text = self._base.in_users_terms(text)
-        return self._module.notes.mask(text) if self._module else text
-
-    def _origins(self, module: Tofu) -> Origins:
-        return Origins(module.places, self._plan, module.state_file.resources().values(), module.notes.masker.mask)
-
-    def _place_findings(self) -> None:
-        if module := self._module:
-            known = module.notes.places | self._review.places
-            self._findings.place_new(self._path, known, lambda: self._origins(module))
-
-    def _explain(self, step: Step, failures: Sequence[Failure], of_a_run: Iterable[Finding] = ()) -> None:
-        """Gives a failed step the refusals that are behind its failures, and those that failed its run."""
-        assert self._module
-        origins = self._origins(self._module)
-        refused = [Refused(finding, None) for finding in of_a_run]
-        refused = refused or list(self._recent_refusals.behind(failures, origins))
-        self._add_refusals(step, refused)
-        if step.name == "destroy":  # The apply has shown that the assumed values will do.
-            return
-        # An error that no rule has raised has no line of its own.
-        explained = {each.address for each in refused}
-        problems = [(Place(None, each.file, each.line), each.message) for each in step.refusals]
-        problems += [(Place(), failure.text) for failure in failures if failure.address not in explained]
-        hints = (hint for problem in problems for hint in self._module.assuming.causes(*problem))
-        step.details += [hint for hint in dict.fromkeys(hints) if hint not in "\n".join(step.details)]
-
-    def _add_refusals(self, step: Step, refused: Iterable[Refused]) -> None:
-        assert self._module
-        origins = self._origins(self._module)
-        for finding, address in dict.fromkeys(refused):
-            if address:
-                place = origins.of_address(address, finding.problem)
-            else:
-                place = origins.of_subject(finding.about, finding.problem)
-            step.refusals.append(Remark.of(finding, place, self._path, self._mask))
-        step.refusals.sort(key=in_reading_order)
-
     def _warn(self, step: Step, module: Tofu) -> None:
         warnings = module.new_warnings()
         step.details += [f"Warning: {warning}" for warning in warnings]
         self._report.warnings += warnings
 
     def _deploy(self, module: Tofu, version: Version) -> None:
-        with self._step("plan") as step:
-            plan = self._plan = module.plan()
+        with self._recorder.step("plan") as step:
+            plan = self._recorder.plan = module.plan()
             self._inventory.note_new_workspaces()
             self._warn(step, module)
             step.summary = plan.summary
             step.data = plan.to_json() | {"expected": version.expect, "stood_in": list(plan.stood_in)}
-            self._review_plan(module, plan, step)
+            self._review.note_plan(plan, step)
             if self._base and not plan.resources:
                 module.notes.note_empty_first_plan(version.path)
             if version.expect:
@@ -380,20 +271,18 @@ class _Check:
                 step.summary += f"; {len(plan.stood_in)} more stood in for, and not checked"
             self._first_counts = self._first_counts or plan.counts
             step.details += [change.describe() for change in plan.changes if change.action != "create"]
-        with self._step("apply") as step:
+        with self._recorder.step("apply") as step:
             is_a_change = self._applied_module is not None
             held_before = self._inventory.now() if is_a_change else set()
             privileges = PrivilegeWatch(self._fake, self._deployer.name)
             self._applied_module = module
             step.summary = module.apply(plan, verify=False).counts
             self._warn(step, module)
-            privilege_changes = privileges.changes()
-            step.data = {"privileges": list(map(asdict, privilege_changes))}
+            privileges.report_in(step, as_text_too=is_a_change)
             if is_a_change:
-                step.details += describe_privileges(privilege_changes)
                 removed = held_before - self._inventory.now()
                 self._review.note_applied(plan, module.state_file.resources(), removed, step)
-        with self._step("re-plan") as step:
+        with self._recorder.step("re-plan") as step:
             module.verify()
             step.summary = "no changes"
 
@@ -401,7 +290,7 @@ class _Check:
         state = module.state_file.resources()
         if self._options.each and not module.contract and not jobs_in(state):
             # One command line serves a whole repository, in which only some modules have jobs.
-            with self._step("build") as step:
+            with self._recorder.step("build") as step:
                 step.summary = "nothing to run: this module has no job"
             return
 
@@ -413,7 +302,7 @@ class _Check:
         inventory_before = self._inventory.now()
         try:
             for build in select_builds(state, module.contract):
-                with suppress(CheckFailed), self._step("build") as step:
+                with suppress(CheckFailed), self._recorder.step("build") as step:
                     outcome = runner.run(build, step.details.append)
                     step.ok = outcome.ok
                     step.summary = f"{outcome.name}: {outcome.result}"
@@ -422,7 +311,7 @@ class _Check:
                         step.summary += f", {caveat}"
                     if not outcome.ok and isinstance(build.job, DeployedJob):
                         failure = Failure("\n".join(outcome.lines), build.job.address)
-                        self._explain(step, [failure], runner.refusals_of(build, outcome))
+                        self._recorder.explain(step, [failure], runner.refusals_of(build, outcome))
         finally:
             self._made_by_builds |= self._inventory.now() - inventory_before
         if not self._report.ok:
@@ -435,15 +324,16 @@ class _Check:
         # A re-plan that has just passed has read everything, and found it as the state has it.
         last_step = next(step for step in reversed(self._report.steps) if step.name != "pages")
         is_the_change = bool(self._base and self._base.is_deleted)
+        holds_only_the_base = self._base and all(step.name != "apply" for step in self._report.steps)
+        if holds_only_the_base and not is_the_change and not self._options.reaches_beyond_the_fake:
+            return  # The destroy would only repeat the error that the new version has.
         is_state_fresh = self._report.ok and last_step.name == "re-plan"
         # A refresh plans the module again, and would fail again on a refused argument or on an assumed value.
         would_fail_again = any(HOW_TO_GET_OFFICIAL in detail for detail in last_step.details)
         would_fail_again |= last_step.name == "apply" and not last_step.ok and bool(module.assuming.assumer)
-        with suppress(CheckFailed), self._step("destroy") as step:
+        with suppress(CheckFailed), self._recorder.step("destroy") as step:
             privileges = PrivilegeWatch(self._fake, self._deployer.name) if is_the_change else None
             refresh = not (is_state_fresh or would_fail_again)
             destroy(step, module, self._fake, self._inventory, self._made_by_builds, refresh=refresh)
             if privileges:
-                privilege_changes = privileges.changes()
-                step.data["privileges"] = list(map(asdict, privilege_changes))
-                step.details += describe_privileges(privilege_changes)
+                privileges.report_in(step, as_text_too=True)

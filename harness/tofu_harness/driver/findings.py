@@ -15,7 +15,7 @@ from tofu_harness.driver.target import Target
 from tofu_harness.module import hcl
 from tofu_harness.module.configuration import DATABRICKS, NO_SOURCE, Configuration
 from tofu_harness.module.overrides import OldSource
-from tofu_harness.module.places import Place, Places, without_keys
+from tofu_harness.module.places import Place, Places, as_typed, without_keys
 from tofu_harness.module.variable_values import automatic_files
 from tofu_harness.runs.explain_dbt import is_about_an_empty_selection
 from tofu_harness.runs.outcome import Outcome
@@ -164,7 +164,7 @@ class HarnessFindings:
     def _note_undeclared_variables(self, warning: TofuWarning, root: Configuration) -> None:
         """Tofu names only two of them, and other ones each time. So the files are read here."""
         files = {path: root.shown / path.name for path in automatic_files(root.folder)}
-        files |= {path: _as_typed(path) for path in (*self._users_variable_files, *self.assumed_variable_files)}
+        files |= {path: as_typed(path) for path in (*self._users_variable_files, *self.assumed_variable_files)}
         declared = root.variables()
         undeclared = [
             (name, Place(None, str(shown), line))
@@ -238,7 +238,3 @@ def _variables_in(path: Path) -> dict[str, int]:
     except (SetupError, OSError):
         return {}
     return {part.name: part.line for part in written.parts if part.name != "//"} if written else {}
-
-
-def _as_typed(path: Path) -> Path:
-    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
