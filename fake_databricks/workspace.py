@@ -336,7 +336,7 @@ class Workspace:
 
     def _build_storage(self, ids: Ids) -> None:
         self.secrets = Secrets(
-            self.state, self.identity, self.clock, self.journal.hide, self.judge, self.settings.cloud
+            self.state, self.identity, self.clock, self.journal.masker.hide, self.judge, self.settings.cloud
         )
         self.files = WorkspaceTree(self.state, self.identity, self.clock, ids, self.judge)
         self.dbfs = Dbfs(self.state, self.clock, ids, self.judge)

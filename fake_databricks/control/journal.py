@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 MAX_CALLS = 100_000
 MAX_BYTES = 128 * 2**20
 MAX_PROBLEMS = 1000
+_SHORTEST_IN_A_NAME = 8
 _CATALOG_SECRETS = "/api/2.1/unity-catalog/secrets"
 
 
@@ -122,8 +123,9 @@ class Journal:
         """Each of these functions is given every call, with the body of its reply."""
 
     def hide(self, *credentials: str) -> None:
-        """Masks these texts from now on, also where they are escaped or encoded. An ordinary word stays in names."""
-        self.masker.hide(*credentials)
+        """Masks these texts from now on, also where they are escaped or encoded. A short word stays in names."""
+        for credential in credentials:
+            self.masker.hide(credential, in_names=len(credential) >= _SHORTEST_IN_A_NAME)
 
     def mask(self, value: Any) -> Any:
         """Returns a text or a JSON document with `***` for each secret: one that is known, or has a name or a form."""
@@ -150,11 +152,11 @@ class Journal:
     def _masked(self, call: Call) -> Call:
         masker = self.masker
         body = masker.mask(_without_values(call.body) if call.path.startswith(_CATALOG_SECRETS) else call.body)
-        if call.error and body != call.body:
+        if call.error and body != call.body and (parts := quoted_parts(masker.mask(call.error), call.body, body)):
             # The client gets the error as it is, and may print it. So these parts must be known from now on.
-            masker.hide(*quoted_parts(masker.mask(call.error), call.body, body))
-            for index, problem in enumerate(self.problems):
-                self.problems[index] = masker.mask(problem)
+            masker.hide(*parts)
+            with self._changed:
+                self.problems[:] = map(masker.mask, self.problems)
         return Call(
             call.method,
             masker.mask_name(call.path),
@@ -168,8 +170,9 @@ class Journal:
     def report(self, problem: str) -> None:
         """Adds a text to `problems`, unless it is there already."""
         problem = self.mask(problem)
-        if len(self.problems) < MAX_PROBLEMS and problem not in self.problems:
-            self.problems.append(problem)
+        with self._changed:
+            if len(self.problems) < MAX_PROBLEMS and problem not in self.problems:
+                self.problems.append(problem)
 
     def __iter__(self) -> Iterator[Call]:
         with self._changed:

@@ -12,21 +12,23 @@ from typing import Any, TypeVar, cast
 
 from fake_databricks.core.secrecy import fields, forms
 from fake_databricks.core.secrecy.fields import Holds
+from fake_databricks.core.secrecy.patterns import lazy_pattern
 from fake_databricks.core.secrecy.values import KnownValues, is_ordinary_word
 
 Document = TypeVar("Document")
 """A text, or any other JSON value."""
 
 MASK = "***"
-_ESCAPES = re.compile(
+_ESCAPES = lazy_pattern(
     r"(?:\x1b\[|\x9b)[0-?]*+[ -/]*+[@-~]?"  # A control sequence, such as a colour.
     r"|(?:\x1b[\]PX^_]|\x9d)[^\x07\x1b\x9c\n]*+(?:\x1b\\)?"  # A control string, such as a link or a title.
     r"|\x1b[ -/]*+[0-~]?"  # Any other escape.
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f]"  # A control character, but for a tab or a new line.
 )
-_JSON_OPENING = re.compile(r'\s*+[\[{][\s\[{]*+"')
-_FLAG = re.compile(r"--?[\w.-]++")
+_JSON_OPENING = lazy_pattern(r'\s*+[\[{][\s\[{]*+"')
+_FLAG = lazy_pattern(r"--?[\w.-]++")
 _VALUES_OF_A_PAIR = ("value", "values", "default", "default_value")
+_DESCRIPTIONS = ("comment", "description", "lifetime_seconds")
 _SHORTEST_IN_AN_ENVIRONMENT = 6
 _WORKING_FOLDERS = ("PWD", "OLDPWD")
 _CACHED_TEXTS = 4096
@@ -76,11 +78,11 @@ class Masker:
             return self._object(value, holds)
         if isinstance(value, list | tuple):
             return self._list(value, holds)
-        if holds is Holds.SECRET:
-            return value if forms.is_harmless(str(value)) else MASK
+        if holds is Holds.SECRET and not forms.is_harmless(str(value)):
+            return MASK
         if not isinstance(value, str):
             return value
-        if holds is Holds.TEXT:
+        if holds is not Holds.IDENTIFIER:
             return self._text(value, False)
         if is_ordinary_word(value):
             self._words_in_use.add(value)
@@ -89,12 +91,13 @@ class Masker:
     def _object(self, members: dict[Any, Any], holds: Holds) -> dict[Any, Any]:
         is_in_a_secret = holds is Holds.SECRET
         has_secret_value = is_in_a_secret or _names_a_secret(members.get("name")) or _names_a_secret(members.get("key"))
-        # An object with a name describes a secret, as that of a credential does. Any other is the secret itself.
-        is_all_secret = is_in_a_secret and "name" not in members
+        # An object with a name or a scope describes a secret, as that of a credential does. Any other is the secret.
+        is_all_secret = is_in_a_secret and "name" not in members and "scope" not in members
         masked = {}
         for key, value in members.items():
             held = fields.held_by(str(key))
-            if held is Holds.TEXT and (is_all_secret or (has_secret_value and key in _VALUES_OF_A_PAIR)):
+            is_part_of_it = is_all_secret and (held is Holds.TEXT or key == "key") and key not in _DESCRIPTIONS
+            if is_part_of_it or (has_secret_value and key in _VALUES_OF_A_PAIR):
                 held = Holds.SECRET
             masked[self.mask_name(key) if isinstance(key, str) else key] = self._value(value, held)
         return masked
@@ -148,27 +151,28 @@ def _is_flag(value: object) -> bool:
     return isinstance(value, str) and value.startswith("-") and bool(_FLAG.fullmatch(value))
 
 
-def credentials_in(environment: Mapping[str, str]) -> list[str]:
-    """Returns the values of the environment variables that may be secrets."""
-    return [
-        value
+def credentials_in(environment: Mapping[str, str]) -> dict[str, str]:
+    """Returns the environment variables that may be secrets."""
+    return {
+        name: value
         for name, value in environment.items()
         if len(value.strip()) >= _SHORTEST_IN_AN_ENVIRONMENT
         and name not in _WORKING_FOLDERS
         and fields.may_be_secret(name)
         and fields.held_by(name) is not Holds.IDENTIFIER
-    ]
+    }
 
 
 def clean(text: str, environment: Mapping[str, str]) -> str:
     """Makes remote text fit to print: removes escape sequences, and hides secrets and those of `environment`."""
-    return _masker_of(*credentials_in(environment)).mask(without_escapes(text))
+    return _masker_of(*credentials_in(environment).items()).mask(without_escapes(text))
 
 
 @lru_cache(4)
-def _masker_of(*credentials: str) -> Masker:
+def _masker_of(*variables: tuple[str, str]) -> Masker:
     masker = Masker()
-    masker.hide(*credentials)
+    for name, value in variables:
+        masker.hide(value, in_names=fields.is_secret(name))
     return masker
 
 

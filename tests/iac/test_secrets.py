@@ -1,6 +1,7 @@
-"""A sensitive variable reaches no output of `check`: no report, no log and no saved page."""
+"""A sensitive variable reaches no output of `check` or `apply`: no report, no log and no saved page."""
 
-from support import check, module, write
+from support import check, command, module, write
+from tofu_harness.tofu.sensitive import words_in_names
 
 TABLE = """
 variable "warehouse_id" {}
@@ -46,6 +47,14 @@ resource "databricks_job" "j" {
   }
 }
 """
+FAILS_ON_ITS_VARIABLE = """
+variable "name" {
+  sensitive = true
+}
+output "o" {
+  value = file("shop.${nonsensitive(var.name)}")
+}
+"""
 
 
 def outputs_of(folder, *arguments, **environment):
@@ -77,9 +86,41 @@ def test_neither_a_computed_copy_nor_quoted_sql_shows_it(tmp_path):
 
 
 def test_a_plan_that_fails_does_not_show_it(tmp_path):
-    variable = 'variable "name" {\n  sensitive = true\n}'
-    output = 'output "o" {\n  value = file("main.${nonsensitive(var.name)}")\n}'
-    module(tmp_path / "m", variable, output)
+    module(tmp_path / "m", FAILS_ON_ITS_VARIABLE, 'variable "catalog" {\n  sensitive = true\n  default = "main"\n}')
     outputs = outputs_of(tmp_path, "m", TF_VAR_name="swordfish")
 
-    assert showing(outputs, "swordfish") == [] and "main.***" in outputs["text"]
+    assert showing(outputs, "swordfish") == []
+    assert "shop.***" in outputs["text"] and "(main.tf:" in outputs["text"]
+
+
+def test_a_child_modules_variable_is_hidden_wherever_its_value_comes_from(tmp_path):
+    module(tmp_path / "child", FAILS_ON_ITS_VARIABLE)
+    values = ['"Zq7literal"', "var.plain", "local.plain"]
+    calls = [f'module "m{i}" {{\n  source = "../child"\n  name = {value}\n}}' for i, value in enumerate(values)]
+    module(tmp_path / "m", 'variable "plain" {}', 'locals {\n  plain = "Zq7local"\n}', *calls)
+    outputs = outputs_of(tmp_path, "m", "--var", "plain=Zq7given")
+
+    assert showing(outputs, "zq7") == [] and "shop.***" in outputs["text"]
+
+
+def test_a_line_that_cannot_be_read_is_quoted_without_it(tmp_path):
+    sources = {
+        "wrong-type": 'variable "port" {\n  sensitive = true\n  type = number\n  default = "Zq7port"\n}',
+        "broken": 'locals {\n  password = "Zq7password" oops\n}',
+    }
+    for name, source in sources.items():
+        done = check(module(tmp_path / name, source))
+        assert done.returncode == 2 and ' = "***"' in done.output and "Zq7" not in done.output
+
+
+def test_an_error_of_apply_does_not_show_it(tmp_path, api):
+    folder = module(tmp_path / "m", FAILS_ON_ITS_VARIABLE)
+    write(folder, {"terraform.tfvars": 'name = "Zq7name"'})
+    done = command("tofu-harness", "apply", folder, "--state-dir", tmp_path / "state", **api.fake.env)
+
+    assert done.returncode == 1 and "shop.***" in done.output and "Zq7" not in done.output
+
+
+def test_a_word_inside_a_sensitive_name_is_no_name_of_its_own():
+    change = {"before": None, "after": {"name": "domain-shop"}, "after_sensitive": {"name": True}}
+    assert words_in_names({"resource_changes": [{"change": change}]}, {"main", "shop"}) == {"shop"}

@@ -4,61 +4,74 @@ import re
 from collections.abc import Iterator
 
 from fake_databricks.core.secrecy import fields
+from fake_databricks.core.secrecy.patterns import lazy_pattern
 from fake_databricks.core.secrecy.web_tokens import web_tokens_in
 
 Span = tuple[int, int]
 """This is where a secret starts and ends in a text."""
 
-PASSWORD_IN_URL = re.compile(r"://[^\s/:@\"]*+:(?P<secret>[^\s/\"]*)@")
-TOKEN_IN_URL = re.compile(r"(?i:https?)://(?P<secret>[^\s/:\"]*)@")
+PASSWORD_IN_URL = lazy_pattern(r"://[^\s/:\"]*+:(?![0-9]{1,5}[;?,])(?P<secret>[^\s/\"]*)@")
+"""A user's name may hold an `@`. So may the settings that follow a port, as in `://db:1433;user=me@shop`."""
+TOKEN_IN_URL = lazy_pattern(r"(?i:https?)://(?P<secret>[^\s/:\"]*)@")
 """A token may stand in the place of a user's name. In other URLs, such as abfss, a container stands there."""
-SQL_CONNECTION = re.compile(r"\b(?:CREATE|ALTER)\s+(?:CONNECTION|SERVER)\b", re.IGNORECASE)
+SQL_CONNECTION = lazy_pattern(r"\b(?:CREATE|ALTER)\s+(?:CONNECTION|SERVER)\b", re.IGNORECASE)
 
 # A pattern is tried only on a text that has its hint in lower case, which is much quicker to look for.
 _FORMS_BY_HINT = (
     ("@", PASSWORD_IN_URL),
     ("@", TOKEN_IN_URL),
-    ("jdbc:oracle:", re.compile(r"jdbc:oracle:\w++:\w++/(?P<secret>[^\s@:]++)@")),
-    ("hooks.slack.com", re.compile(r"hooks\.slack\.com/\w++/(?P<secret>[\w/]++)")),
-    ("d", re.compile(r"(?P<secret>d(?:api|ose|kea)[0-9a-f]{32}(?:-[0-9]+)?)")),
-    ("gh", re.compile(r"(?P<secret>gh[pousr]_[A-Za-z0-9]{36,})")),
-    ("github_pat_", re.compile(r"(?P<secret>github_pat_\w{36,})")),
-    ("xox", re.compile(r"(?P<secret>xox[abpr]-[\w-]{16,})")),
-    ("bearer ", re.compile(r"[Bb]earer (?P<secret>[\w.~+/-]{16,}+=*+)", re.ASCII)),
-    ("authorization", re.compile(r"(?i:authorization: *+(?:basic|bearer|token) )(?P<secret>[\w.~+/=-]++)")),
+    ("jdbc:oracle:", lazy_pattern(r"jdbc:oracle:\w++:\w++/(?P<secret>[^\s@:]++)@")),
+    ("hooks.slack.com", lazy_pattern(r"hooks\.slack\.com/\w++/(?P<secret>[\w/]++)")),
+    ("d", lazy_pattern(r"(?P<secret>d(?:api|ose|kea)[0-9a-f]{32}(?:-[0-9]+)?)")),
+    ("gh", lazy_pattern(r"(?P<secret>gh[pousr]_[A-Za-z0-9]{36,})")),
+    ("github_pat_", lazy_pattern(r"(?P<secret>github_pat_\w{36,})")),
+    ("xox", lazy_pattern(r"(?P<secret>xox[abpr]-[\w-]{16,})")),
+    ("bearer ", lazy_pattern(r"[Bb]earer (?P<secret>[\w.~+/-]{16,}+=*+)", re.ASCII)),
+    ("authorization", lazy_pattern(r"(?i:authorization: *+(?:basic|bearer|token) )(?P<secret>[\w.~+/=-]++)")),
     (
         "private key",
-        re.compile(r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(?P<secret>.+?)(?=-----END|\Z)"),
+        lazy_pattern(r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(?P<secret>.+?)(?=-----END|\Z)"),
     ),
 )
 
-_SHORT_AND_PLAIN = re.compile(r"[\w/]{0,35}|[\w ]{0,20}")
+_SHORT_AND_PLAIN = lazy_pattern(r"[\w/]{0,35}|[\w ]{0,20}")
 """Most texts are such, and none of the forms fits one."""
-_OPTIONS = re.compile(r"\bOPTIONS\s*+\(", re.IGNORECASE)
-_PART_OF_OPTIONS = re.compile(r"""'(?:\\.|[^'\\])*+'?|"(?:\\.|[^"\\])*+"?|[()]""", re.DOTALL)
+_OPTIONS = lazy_pattern(r"\bOPTIONS\s*+\(", re.IGNORECASE)
+_PART_OF_OPTIONS = lazy_pattern(r"""'(?:\\.|[^'\\])*+'?|"(?:\\.|[^"\\])*+"?|[()]""", re.DOTALL)
 
 # A quote has backslashes before it where its text stands in another text.
 _QUOTE = r"""\\*+["']"""
-_NAME = re.compile(
-    rf"""(?<![\w.-])(?P<name>(?P<flag>-)?+[\w.-]++)(?:
+_NAME = lazy_pattern(
+    rf"""(?<![\w.-])(?P<name>(?P<flag>-|^spark\.|^fs\.)?+[\w.-]++)(?:
           (?:{_QUOTE}|`)?\]?(?P<gap>[ \t]*+)=>?(?!=)[ \t]*+  # password=x, 'password' = 'x', conf["password"] = x
         | {_QUOTE}\s*+:\s*+                                  # "password": "x"
         | (?P<colon>:)[ \t]++                                # password: x
-        | {_QUOTE},\s*+(?P<comma>)(?={_QUOTE})               # conf.set("fs.s3a.secret.key", "x")
-        | (?:{_QUOTE}|`)?(?P<space>[ \t]++)(?(flag)|(?={_QUOTE}))  # --password x, OPTIONS (password 'x')
+        | {_QUOTE}\s*+(?P<comma>,)\s*+(?={_QUOTE})           # option("password", "x")
+        | (?:{_QUOTE}|`)?(?P<space>(?(flag)(?:[ \t]|\\\n)++|\s++(?={_QUOTE})))  # --password x, OPTIONS (password 'x')
     )""",
-    re.VERBOSE,
+    re.VERBOSE | re.MULTILINE,
 )
-_OPENING_QUOTE = re.compile(_QUOTE)
-_BARE_VALUE = re.compile(r"""\{\{[^{}\n]*+\}\}|\{[^{}\s"]*+\}|(?![{\[(])[^\s;&"']++""")
-_END_OF_LINE = re.compile(r"[ \t\r]*+(?:\n|\Z)")
-_CODE = re.compile(r"[A-Za-z_][\w.]*+[(\[]|(?:var|local|data|module|each|self|databricks_\w++)\.")
-_SECRET_IS_READ = re.compile(r"dbutils\.|os\.(?:environ|getenv)|secret\(")
-_HARMLESS = re.compile(
+"""A flag's value needs no quotes, and neither does that of a Spark setting which starts a line."""
+_SIGNS_AFTER_A_NAME = " \t\n=:,"
+_LIST_OF_SETTINGS = lazy_pattern(r"(?:OPTIONS|PROPERTIES)\s*+\(", re.IGNORECASE)
+_SETTER = lazy_pattern(r"""(?:set|setdefault|option|config|widgets\.text)\([\s"'\\]*+\Z""")
+_PROVIDERS_ERROR = lazy_pattern(r"\bcannot (?:create|read|update|delete) [a-z ]*+\Z")
+_ADDRESS = lazy_pattern(r"(?:^|\.)databricks_\w++\.")
+_RESULT_OR_TYPE = lazy_pattern(
+    r"(?:SUCCESS|SUCCEEDED|FAILED|CANCELED|TIMEDOUT|SKIPPED|EXCLUDED|DISABLED|UPSTREAM|PENDING|QUEUED|BLOCKED|WAITING"
+    r"|RUNNING|TERMINATING|TERMINATED|INTERNAL_ERROR|string)[A-Z_]*+\b"
+)
+_OPENING_QUOTE = lazy_pattern(rf'[rbf]?(?P<quote>"""|{_QUOTE})')
+_BARE_VALUE = lazy_pattern(r"""\{\{[^{}\n]*+\}\}|\{[^{}\s"]*+\}|(?![{\[(])[^\s;&"']++""")
+_END_OF_AN_ENTRY = lazy_pattern(r"""[ \t\r]*+(?:[\n#}]|\Z)|["']|, *+[\w.-]++: """)
+_CODE = lazy_pattern(r"[A-Za-z_][\w.]*+[(\[]|(?:var|local|data|module|each|self|databricks_\w++)\.")
+_SECRET_IS_READ = lazy_pattern(r"dbutils\.|os\.(?:environ|getenv)|secret\(")
+_COUNT_OF_DBT = lazy_pattern(r"PASS=[0-9]++(?!\S)")
+_HARMLESS = lazy_pattern(
     r"(?i:true|false|null|none|)|\{\{[^{}]*+\}\}|\$\{[^{}]*+\}|\$[A-Z_]++|\(sensitive\)|\(known after apply\)"
     r"|tokens|passwords"  # These are what the `authorization` of a permission is about.
 )
-_CONTEXT_LENGTH = 40
+_CONTEXT_LENGTH = 60
 
 
 def is_harmless(value: str) -> bool:
@@ -101,43 +114,55 @@ def _closing_parenthesis(text: str, start: int) -> int:
 
 
 def _named_values(text: str) -> Iterator[Span]:
+    if not any(sign in text for sign in _SIGNS_AFTER_A_NAME):
+        return
+    first_options = _LIST_OF_SETTINGS.search(text)
+    options_start = first_options.end() if first_options else len(text)
     position = 0
     while name := _NAME.search(text, position):
         position = name.end()
-        if fields.is_secret(name["name"]) and (value := _value_after(name)):
+        if fields.is_secret(name["name"]) and _is_given_a_value(name, options_start) and (value := _value_after(name)):
             start, position = value
             if not is_harmless(text[start:position]):
                 yield value
 
 
-def _value_after(name: re.Match[str]) -> Span | None:
-    """Finds the value that is given to a name. Prose gives none, as in `cannot read secret: it does not exist`."""
+def _is_given_a_value(name: re.Match[str], options_start: int) -> bool:
+    """Prose gives none, as in `cannot read secret: Forbidden`, `job 'a', secret 'b'` or `rotate-token: SUCCESS`."""
     text = name.string
     before = text[max(name.start() - _CONTEXT_LENGTH, 0) : name.start()]
-    quote = _OPENING_QUOTE.match(text, name.end())
-    is_flag = bool(name["flag"])
-    if name["comma"] is not None and not (is_flag or before.rstrip("\"'\\").endswith("set(")):
-        return None
-    is_option = quote and before.rstrip("\"'`\\").rstrip().endswith(("(", ","))
-    if name["space"] and not (is_flag or is_option):
-        return None
-    if quote:
+    if name["comma"]:
+        return bool(name["flag"] or _SETTER.search(before))
+    if name["space"]:
+        return bool(name["flag"]) or name.start() >= options_start or name["name"].lower() == "password"
+    if ":" in name[0]:
+        is_a_heading = _PROVIDERS_ERROR.search(before) or _ADDRESS.search(name["name"])
+        return not (is_a_heading or _RESULT_OR_TYPE.match(text, name.end()))
+    return not _COUNT_OF_DBT.match(text, name.start())
+
+
+def _value_after(name: re.Match[str]) -> Span | None:
+    """Gives none for code that reads a secret, or for the first word of a sentence."""
+    text = name.string
+    if quote := _OPENING_QUOTE.match(text, name.end()):
         return quote.end(), _closing_quote(text, quote)
 
     is_code = _SECRET_IS_READ.match(text, name.end()) or (name["gap"] and _CODE.match(text, name.end()))
     bare = None if is_code else _BARE_VALUE.match(text, name.end())
     if not bare or (name["space"] and bare[0].startswith("-")):
         return None
-    if name["colon"] and not _END_OF_LINE.match(text, bare.end()):
-        return None
     value = bare[0] if bare[0].startswith(("{", "${")) else bare[0].rstrip(",)}")
-    return bare.start(), bare.start() + len(value)
+    end = bare.start() + len(value)
+    may_be_a_sentence = name["colon"] or (name["space"] and name["flag"] != "-")
+    if may_be_a_sentence and not (_END_OF_AN_ENTRY.match(text, end) or _END_OF_AN_ENTRY.match(text, bare.end())):
+        return None
+    return bare.start(), end
 
 
 def _closing_quote(text: str, opening: re.Match[str]) -> int:
     """A quote inside the value has more backslashes than the opening one, or is doubled as in SQL."""
-    quote = opening[0][-1]
-    escapes = len(opening[0]) - 1
+    quote = opening["quote"].lstrip("\\")
+    escapes = len(opening["quote"]) - len(quote)
     # A backslash of the value's own is written as this many.
     backslash = 2 * (escapes + 1)
     for match in re.compile(rf"(?<!\\)(\\*+){quote}({quote})?").finditer(text, opening.end()):

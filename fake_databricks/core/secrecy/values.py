@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from fake_databricks.core.secrecy.forms import Span
+from fake_databricks.core.secrecy.patterns import lazy_pattern
 from fake_databricks.core.secrecy.spellings import spellings_of
 
 _SHORTEST_INSIDE_A_WORD = 8
@@ -12,16 +13,22 @@ _SAMPLE_LENGTH = 4
 _STRIDE = _SHORTEST_INSIDE_A_WORD - _SAMPLE_LENGTH + 1
 """If a text is sampled at this distance, one sample falls within the head of each long secret in it."""
 
-_TOO_COMMON = re.compile(r".?|\*+|[0-9]{1,3}|(?i:true|false|null|none)", re.DOTALL)
-_ORDINARY_WORD = re.compile(r"[A-Za-z][a-z_]{1,19}|[A-Z_]{2,20}|[0-9.]{1,7}|\w{2,3}")
+_TOO_COMMON = lazy_pattern(r".?|\*+|[0-9]{1,3}|(?i:true|false|null|none)", re.DOTALL)
+_ORDINARY_WORD = lazy_pattern(r"[A-Za-z][a-z_]{1,19}|[A-Z_]{2,20}|[0-9.]{1,7}|\w{2,3}")
 # An escape such as \n or %20 is no part of the word after it.
-_TOKEN = re.compile(r"\\[nrt]|%[0-9a-f]{2}|[^\W_]++|\S")
-_NAME_GOES_ON = re.compile(r"[_-]|`?[./]`?\w")
-_NAME_HAS_BEGUN = re.compile(
+_TOKEN = lazy_pattern(r"\\[nrt]|%[0-9a-f]{2}|[^\W_]++|\S")
+_NAME_GOES_ON = lazy_pattern(r"[_-]|`?[./]`?\w")
+_EMAIL = lazy_pattern(r"(?<!:)\w{1,20}+@[\w-]++\.")
+_NAME_HAS_BEGUN = lazy_pattern(
     r"(?:[_/`-]|[\w`]\.|\b(?:catalog|schema|database|table|view|volume|function|column|job|task|pipeline|scope|group"
     r"|exists) ['\"]?)\Z"
 )
 _CONTEXT_LENGTH = 12
+_WORDS_OF_TOFU = lazy_pattern(
+    r"(?<![\w./-])(?=[\w./-]*?(?:\bdatabricks_\w++\.|\bmodule\.|\.tf\b|\.tofu\b))[\w./-]++"
+    r"|\((?:create|update|replace|delete)[,)]|\bcannot (?:create|read|update|delete)\b"
+)
+"""No variable can be a part of a block's address, of its file's name or of its action."""
 
 
 def is_ordinary_word(text: str) -> bool:
@@ -54,8 +61,8 @@ class KnownValues:
         self._added.add((secret, in_names))
         for spelling in spellings_of(secret):
             folded = _folded(spelling)
-            if spelling == text and is_ordinary_word(text):
-                self._add_whole(folded, self._short if in_names else self._words)
+            if spelling == text and is_ordinary_word(text) and not in_names:
+                self._add_whole(folded, self._words)
             elif len(folded) < _SHORTEST_INSIDE_A_WORD:
                 self._add_whole(folded, self._short)
             else:
@@ -80,7 +87,7 @@ class KnownValues:
         spans = list(self._long_in(folded)) if self._pieces else []
         if self._lengths_by_token and not self._lengths_by_token.keys().isdisjoint(_TOKEN.findall(folded)):
             spans += self._whole_in(folded, is_name)
-        return spans
+        return _but_words_of_tofu(text, spans) if spans else []
 
     def _long_in(self, text: str) -> Iterator[Span]:
         samples = self._samples
@@ -105,7 +112,19 @@ class KnownValues:
 
 def _is_a_name(text: str, start: int, end: int) -> bool:
     """A word is used as a name in `main.analytics`, `/analytics/`, `analytics_daily` and `schema 'analytics'`."""
-    return bool(_NAME_GOES_ON.match(text, end) or _NAME_HAS_BEGUN.search(text, max(start - _CONTEXT_LENGTH, 0), start))
+    return bool(
+        _NAME_GOES_ON.match(text, end)
+        or _NAME_HAS_BEGUN.search(text, max(start - _CONTEXT_LENGTH, 0), start)
+        or _EMAIL.match(text, start)
+    )
+
+
+def _but_words_of_tofu(text: str, spans: list[Span]) -> list[Span]:
+    """A secret such as `main` or `update` must not spoil `main.tf` or `databricks_job.main (update)`."""
+    blanked = _WORDS_OF_TOFU.sub(lambda words: " " * len(words[0]), text)
+    return [
+        (start, end) for start, end in spans if not (blanked[start:end].isspace() and is_ordinary_word(text[start:end]))
+    ]
 
 
 def _note_length(lengths: dict[str, frozenset[int]], key: str, length: int) -> None:

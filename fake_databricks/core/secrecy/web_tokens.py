@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-_DOTTED_WORD = re.compile(r"(?<![\w.-])[\w-]*+\.[\w.-]++", re.ASCII)
-_OBJECT_START = re.compile(r'\{\s*+"')
+from fake_databricks.core.secrecy.patterns import lazy_pattern
+
+_DOTTED_WORD = lazy_pattern(r"(?<![\w.-])[\w-]*+\.[\w.-]++", re.ASCII)
+_OBJECT_START = lazy_pattern(r'\{\s*+"')
 _MAX_GUESSES = 16
 _SHORTEST_HEADER = len("eyJhbGciOjB9")  # This is {"alg":0} in base64.
-_HEADER_OPENING = re.compile("ey[A-DI-L]|ew[k-r0-3]")  # In base64, a brace before a quote or white space.
+_HEADER_OPENING = lazy_pattern("ey[A-DI-L]|ew[k-r0-3]")  # In base64, a brace before a quote or white space.
 _PARTS_OF_A_SIGNED_TOKEN = 3
 _PARTS_OF_AN_ENCRYPTED_TOKEN = 5
 # Base64 writes each group of three bytes as four characters.

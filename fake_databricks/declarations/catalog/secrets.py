@@ -52,7 +52,7 @@ def _create(call: Call[Workspace], name: str, value: str, **fields: Any) -> Json
             call.judge.broken(CREATOR_OWNS, "owner cannot be set when a secret is created.", subject)
     secret = metastore.add(schema, "secret", name, info).with_attached("value", {"text": value})
     metastore.tree.put(secret)
-    call.host.journal.hide(value)
+    call.host.journal.masker.hide(value)
     return _show(call, secret)
 
 
@@ -81,7 +81,7 @@ def _update(call: Call[Workspace], full_name: str, update_mask: str, **fields: A
         metastore.access.require(secret, "WRITE_SECRET")
         call.judge.hold(subject_of(metastore.tree, secret), [_value_fits], fields.get("value", ""))
         secret = secret.with_attached("value", {"text": required(fields, "value")})
-        call.host.journal.hide(fields["value"])
+        call.host.journal.masker.hide(fields["value"])
     if "owner" in changed and fields.get("owner"):
         secret = secret.with_info({"owner": metastore.identity.principal(fields["owner"])})
     info = with_fields_of(secret.info, fields, [field for field in changed if field in _DESCRIBING_FIELDS])

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -52,6 +52,8 @@ class Deployment:
         self._prefix = prefix
         self._state_dir = StateDir(state_dir or default_folder(self._name, options.env, options.target.url))
         self._progress = Progress(prefix)
+        self._mask: Callable[[str], str] = str
+        """Once the module is open, this hides its sensitive values."""
 
     def print(self, text: str) -> None:
         print_masked(text, self._prefix)
@@ -102,7 +104,7 @@ class Deployment:
         outcomes = []
         for build in builds:
             self.print(f"Building '{build.name}'{refresh_note}")
-            outcome = runner.run(build, lambda line: self.print(f"  {line}"), full_refresh=full_refresh)
+            outcome = runner.run(build, lambda line: self.print(f"  {self._mask(line)}"), full_refresh=full_refresh)
             outcomes.append(outcome)
             if caveat := runner.caveat(build, outcome):
                 self.print(f"  {caveat}")
@@ -136,7 +138,12 @@ class Deployment:
         ):
             is_auto = provider_setting(self._options.tofu_options.get("provider")) == "auto"
             self._state_dir.check_owner(self._state_owner(module), may_outgrow_builtin=is_auto)
-            yield module
+            self._mask = module.notes.mask
+            try:
+                yield module
+            except (CheckFailed, SetupError) as error:
+                error.args = (self._mask(str(error)),)  # Tofu or the workspace may quote a sensitive value.
+                raise
 
     def _state_owner(self, module: Tofu) -> StateOwner:
         return StateOwner(

@@ -17,6 +17,7 @@ from tofu_harness.module.configuration import DATABRICKS, NO_SOURCE, Configurati
 from tofu_harness.module.overrides import OldSource
 from tofu_harness.module.places import Place, Places, as_typed, without_keys
 from tofu_harness.module.variable_values import automatic_files
+from tofu_harness.module.working_copy import WorkingCopy
 from tofu_harness.runs.explain_dbt import is_about_an_empty_selection
 from tofu_harness.runs.outcome import Outcome
 from tofu_harness.tofu import sensitive
@@ -60,19 +61,19 @@ class HarnessFindings:
         """A fake in this process shares its own, so that its journal and its pages hide what the reports hide."""
         fake = self._target.fake
         masker = fake.journal.masker if fake else self._own_masker
-        masker.hide(*self._credentials)  # A fake that is reset gets a new one.
+        masker.hide(*self._credentials.values())  # A fake that is reset gets a new one.
         return masker
 
-    def hide_variables(self, root: Configuration, flags: Sequence[str], environment: Mapping[str, str]) -> None:
+    def hide_variables(self, copy: WorkingCopy, flags: Sequence[str], environment: Mapping[str, str]) -> None:
         """Hides the sensitive variables before tofu runs, since a plan may send them to the fake, or fail on them."""
         files = [Path(flag.removeprefix("-var-file=")) for flag in flags]
-        self._of_variables = sensitive.texts_of_variables(root, files, environment)
+        self._of_variables = sensitive.texts_of_variables(copy, files, environment)
         self.masker.hide(*self._of_variables)
 
     def hide_planned(self, plan: Json) -> None:
         """Hides all that a plan marks as sensitive."""
         texts = sensitive.texts_of_plan(plan)
-        self._of_plans |= texts
+        self._of_plans |= texts | self._of_variables
         self.masker.hide(*texts)
         self.masker.hide(*sensitive.words_in_names(plan, texts), in_names=True)
 

@@ -9,6 +9,7 @@ from subprocess import CompletedProcess
 from typing import TYPE_CHECKING, NamedTuple
 
 from fake_databricks.core.errors import SetupError
+from fake_databricks.core.masking import Masker
 from tofu_harness.contract.model import Contract
 from tofu_harness.driver.guarding import Guarding
 from tofu_harness.driver.source import write_module
@@ -23,7 +24,7 @@ from tofu_harness.module.working_copy import WorkingCopy
 from tofu_harness.provider.routing.router import Router
 from tofu_harness.provider.wiring.selection import provider_to_serve, providers_for
 from tofu_harness.provider.wiring.working_copy import AZURE_MOUNT_TYPES, Routing, Wiring
-from tofu_harness.tofu import capabilities, process, quoted_values
+from tofu_harness.tofu import capabilities, process, quoted_values, sensitive
 from tofu_harness.tofu.standby import Standby, can_be_held
 from tofu_harness.tofu.state_file import StateFile
 from tofu_harness.tofu.toolchain import Tool
@@ -206,7 +207,9 @@ class PreparedVersion:
         command: list[str | Path] = [tool.path, *arguments, *self.flags_to_load, "-no-color"]
         done = process.run(command, cwd=self.copy.folder, env=self._at_stable_path(environment), timeout=self._timeout)
         if done.returncode:
-            reason = quoted_values.remove_from_text(done.stderr).strip()
+            masker = Masker()  # Tofu quotes the lines of the module that it cannot read.
+            masker.hide(*sensitive.texts_of_variables(self.copy, (), environment), in_names=True)
+            reason = masker.mask(quoted_values.remove_from_text(done.stderr).strip())
             error = SetupError(f"{self.copy.root.shown}: {tool} cannot load this module:\n{reason}")
             self._guarding.refuse_with(error, self.copy, self._given_variables)
         return done.stdout

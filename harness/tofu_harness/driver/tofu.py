@@ -320,7 +320,7 @@ class Tofu:
         if undeclared := values.keys() - self.declared_variables:
             raise SetupError(f"{root.shown} declares no variable '{min(undeclared)}'")
         flags = self._version.variable_flags(values)
-        self.notes.hide_variables(root, flags, self._settings.environment)
+        self.notes.hide_variables(self._version.copy, flags, self._settings.environment)
         return flags
 
     @property

@@ -11,6 +11,7 @@ import tree_sitter_hcl
 from tree_sitter import Language, Node, Parser
 
 from fake_databricks.core.errors import SetupError
+from fake_databricks.core.masking import MASK, Masker
 from tofu_harness.module.block import AttributeValue, Block, Written
 from tofu_harness.module.expressions import Body, Expression
 from tofu_harness.module.hcl_text import to_hcl
@@ -25,6 +26,7 @@ _STRAY_BYTE = re.compile("[\0\udc80-\udcff]")
 """This finds a NUL, and a byte that is not UTF-8 as `surrogateescape` decodes it."""
 _EXPONENT = re.compile(rb"(?<=[0-9])[eE][+-]?(?=[0-9])")
 _SHOWN_LINE_LENGTH = 120
+_SUFFIXES_OF_CODE = (".tf", ".tofu", ".hcl")
 _BLANK = ord(" ")
 
 
@@ -42,6 +44,8 @@ def parse_native(content: bytes, shown: Path) -> Block:
     if root.has_error:
         row = _innermost_error(root, len(readable.rstrip())).start_point.row
         line = (readable + b"\n\n").split(b"\n")[row].decode().strip()
+        # Any line of a variables file may hold a secret.
+        line = Masker().mask(line) if shown.suffix in _SUFFIXES_OF_CODE else MASK
         raise SetupError(f"{shown}:{row + 1}: broken HCL at or after: {line[:_SHOWN_LINE_LENGTH]}")
     return _NativeBlock(root, _Edits(bytearray(content), {}, []))
 

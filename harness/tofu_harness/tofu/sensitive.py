@@ -1,5 +1,7 @@
 """This module finds the texts that a module or its plan marks as sensitive, so that a masker can be told of them."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,9 +10,13 @@ from fake_databricks.core.json_objects import Json
 from fake_databricks.core.secrecy.fields import Holds, held_by
 from fake_databricks.core.secrecy.values import is_ordinary_word
 from tofu_harness.module.configuration import Configuration
-from tofu_harness.module.expressions import Expression, Literal, NotConstant, constant
+from tofu_harness.module.expressions import Attribute, Body, Expression, Literal, Name, NotConstant, constant
 from tofu_harness.module.native_syntax import parse_expression
 from tofu_harness.module.variable_values import automatic_files, values_in
+from tofu_harness.module.working_copy import ModuleCall, WorkingCopy
+
+_ValuesOfVariables = defaultdict[tuple[Path, str], list[Any]]
+"""The key is a module's folder and a variable's name. Each call of the module gives it a value."""
 
 
 class _Marked(NamedTuple):
@@ -30,31 +36,60 @@ def texts_of_plan(plan: Json) -> set[str]:
 def words_in_names(plan: Json, texts: set[str]) -> set[str]:
     """Gives the ordinary words among `texts` of which the plan makes a name. Such a name is no coincidence."""
     names = [each.text for each in _marked_in_resources(plan) if held_by(each.attribute) is Holds.IDENTIFIER]
-    all_names = "\n".join(names).lower()
-    return {text for text in map(str.strip, texts) if is_ordinary_word(text) and text.lower() in all_names}
+    all_names = "\n".join(names)
+    words = filter(is_ordinary_word, map(str.strip, texts))
+    return {word for word in words if re.search(rf"(?i)(?<![a-z0-9]){re.escape(word)}(?![a-z0-9])", all_names)}
 
 
-def texts_of_variables(root: Configuration, files: Sequence[Path], environment: Mapping[str, str]) -> set[str]:
-    """Gives each text that a sensitive variable gets from its default, a variables file or the environment."""
-    declared = [each for each in root.bodies("variable", 1) if each.value("sensitive") == Literal(True)]
+def texts_of_variables(copy: WorkingCopy, files: Sequence[Path], environment: Mapping[str, str]) -> set[str]:
+    """Gives the texts of each module's sensitive variables, as far as they can be read without a plan."""
+    declared = [
+        (module.folder, variable.labels[0])
+        for module in copy.modules.values()
+        for variable in module.bodies("variable", 1)
+        if variable.value("sensitive") == Literal(True)
+    ]
     if not declared:
         return set()
+    values: _ValuesOfVariables = defaultdict(list)
+    for name, value in _values_of_root(copy.root, files, environment):
+        values[copy.root.folder, name].append(value)
+    for call in copy.calls():
+        for variable in call.child.bodies("variable", 1):
+            values[call.child.folder, variable.labels[0]] += _values_passed(call, variable, values)
+    return {each.text for variable in declared for each in _marked(values[variable], True)}
+
+
+def _values_of_root(
+    root: Configuration, files: Sequence[Path], environment: Mapping[str, str]
+) -> Iterator[tuple[str, Any]]:
     given = values_in([*automatic_files(root.folder), *files])
-    values = []
-    for variable in declared:
+    structured = root.structured_variables()
+    for variable in root.bodies("variable", 1):
         name = variable.labels[0]
         if name in given:
-            values.append(given[name])
+            yield name, given[name]
         elif (text := environment.get(f"TF_VAR_{name}")) is not None:
-            values.append(_constant(parse_expression(text)) if name in root.structured_variables() else text)
+            yield name, _constant(parse_expression(text), root) if name in structured else text
         else:
-            values.append(_constant(variable.value("default")))
-    return {each.text for each in _marked(values, True)}
+            yield name, _constant(variable.value("default"), root)
 
 
-def _constant(expression: Expression | None) -> Any:
+def _values_passed(call: ModuleCall, variable: Body, known: _ValuesOfVariables) -> list[Any]:
+    argument = None
+    for body in call.bodies:
+        argument = body.value(variable.labels[0]) or argument
+    match argument:
+        case Attribute(Name("var"), name):
+            return known[call.parent.folder, name]
+        case _:
+            return [_constant(argument or variable.value("default"), call.parent)]
+
+
+def _constant(expression: Expression | None, module: Configuration) -> Any:
+    locals_ = {name: argument.value for body in module.bodies("locals") for name, argument in body.arguments.items()}
     try:
-        return constant(expression) if expression else None
+        return constant(expression, locals_) if expression else None
     except NotConstant:
         return None
 

@@ -8,13 +8,15 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 
-from fake_databricks.core.masking import Masker
+from fake_databricks.control.journal import Journal
+from fake_databricks.core.masking import Masker, clean
 
 PLANT = "Zq7plantedXv"
 PEM = f"-----BEGIN RSA PRIVATE KEY-----\n{PLANT}\n-----END RSA PRIVATE KEY-----\n"
 SECRET_NAMES = """
     API_KEY apiKey x-api-key STRIPE_KEY PGPASSWORD db_password DB_PASSWORD_READER db_pass PWD AWS_SECRET_ACCESS_KEY
-    clientSecret SECRET_KEY_BASE GITHUB_PAT token_value TOKEN_PROD string_value openai_api_key_plaintext OAuthPvtKey
+    clientSecret SECRET_KEY_BASE GITHUB_PAT DB_PW PASS private_key_id
+    token_value TOKEN_PROD string_value openai_api_key_plaintext OAuthPvtKey
     GoogleServiceAccountKeyJson fs.s3a.secret.key spark.hadoop.fs.azure.account.key.lake.dfs.core.windows.net
     fs.azure.sas.raw.lake.blob.core.windows.net dfs.adls.oauth2.credential
     fs.azure.account.oauth2.client.secret.lake.dfs.core.windows.net
@@ -37,7 +39,11 @@ def places_for(name, value):
         f"jdbc:sqlserver://db;user=me;{name}={value};encrypt=true",
         f"CREATE TABLE t USING JDBC OPTIONS (user 'me', {name} '{value}', '{name}' \"{value}\")",
         f"ALTER TABLE t SET TBLPROPERTIES ('{name}'='{value}', `{name}` = '{value}')",
-        f'spark.conf.set("{name}", "{value}")',
+        f'spark.conf.set(\n  "{name}",\n  "{value}"\n).option("{name}" , "{value}")',
+        f"OPTIONS (user 'me',\n{' ' * 99}{name}\n'{value}')",
+        f"dbt run --vars '{{{name}: {value}, day: 1}}' -H '{name}: {value}' --{name} \\\n  {value}",
+        f'{name} = r"{value}"\n{name} = """{value}"""\n{name}: {value} # prod',
+        f"spark.master local\nspark.hadoop.{name} {value}\n",
         json.dumps({f"spark_conf.{name}": {"type": "fixed", "value": value}}),
         json.dumps([{"name": name, "value": value}]),
         "it said " + json.dumps(json.dumps({name: value})),
@@ -58,6 +64,8 @@ def test_a_value_goes_or_stays_by_its_name():
     "text",
     [
         "postgresql://me:<p@ss>@db/shop",
+        "postgresql://me@server:<pw>@db/shop",
+        "jdbc:sqlserver://db:1433;user=me@server;password=<pw>",
         "https://<ghtoken>@github.com/org/repo",
         "jdbc:oracle:thin:scott/<tiger>@db:1521/shop",
         "https://lake.blob.core.windows.net/raw?sv=2024&sig=<a%2Bb%3D>&sp=r",
@@ -71,6 +79,8 @@ def test_a_value_goes_or_stays_by_its_name():
         r'said {"password": "<a \" b\\>", "user": "me"}',
         "CREATE CONNECTION c TYPE x OPTIONS (<pem ')', a secret('s', 'k')>) COMMENT 'kept'",
         "f(password=<abc>)",
+        "cannot connect with password: <abc>",
+        "databricks_conf.password=<abc>",
         "password='<cut off>",
     ],
 )
@@ -83,6 +93,12 @@ def test_prose_and_code_stay():
     texts = [
         "cannot create secret: Scope 'a' does not exist",
         "cannot create connection: it exists (in the metastore)",
+        "cannot create token: Forbidden",
+        "rotate-token: SUCCESS",
+        "databricks_secret.db_password: update",
+        "left: job 'a', secret 'b', credential 'c'",
+        "struct<token: string>",
+        "fs.s3a.secret.key is not allowed",
         "Secret 'db' has no token 'x'",
         "abfss://raw@lake.dfs.core.windows.net/x",
         "token = dbutils.secrets.get('s', 'k')",
@@ -102,6 +118,9 @@ def test_a_document_keeps_its_shape():
         return {"password": {"before": None, "after": secret}, "token": "(sensitive)", "slack": {"url": secret}}
 
     assert Masker().mask(document(PLANT)) == document("***")
+    for kept in ({"comment": "ci", "lifetime_seconds": 60}, {"scope": "s", "key": "k"}):
+        assert Masker().mask({"token": kept}) == {"token": kept}
+    assert Masker().mask({"password": {"key": PLANT}}) == {"password": {"key": "***"}}
     described = {"name": "lake", "comment": "kept"}
     assert Masker().mask({"secret": described | {"value": PLANT}}) == {"secret": described | {"value": "***"}}
 
@@ -153,11 +172,40 @@ def test_an_ordinary_word_goes_from_free_text_and_stays_in_names():
         {"name": "analytics", "analytics": "1 true apw1!"},
         "Schema 'analytics' has main.analytics.t and analytics_daily, in /analytics",
         "{{secrets/analytics/key}}",
+        "analytics@example.com",
     ]
     assert masker.mask(names) == names
     assert masker.mask("analytics") == "analytics"
     masker.hide("analytics", in_names=True)
     assert masker.mask(["main.analytics", {"name": "analytics"}]) == ["main.***", {"name": "***"}]
+
+
+def test_a_word_never_spoils_an_address_a_file_or_an_action():
+    masker = Masker()
+    masker.hide("main", "update", "databricks", in_names=True)
+    ours = "~ module.main[0].databricks_job.main (update): cannot update it, in ../main/main.tf:3"
+    assert masker.mask(f"{ours}: main.update") == f"{ours}: ***.***"
+
+
+def test_a_known_value_goes_though_it_looks_like_a_reference():
+    masker = Masker()
+    masker.hide("$UPERSECRET")
+    assert masker.mask({"password": "$UPERSECRET", "token": "$TOKEN"}) == {"password": "***", "token": "$TOKEN"}
+
+
+def test_a_credential_of_letters_alone_goes_from_names_too():
+    text = "/tmp/mytokenhere_1, xmytokenhere"
+    assert Journal(["mytokenhere"]).mask(text) == clean(text, {"DATABRICKS_TOKEN": "mytokenhere"}) == "/tmp/***_1, x***"
+
+
+def test_a_parameter_stays_hidden_where_a_reference_puts_it(api, tmp_path):
+    condition = {"op": "EQUAL_TO", "left": "{{job.parameters.db_password}}", "right": "{{job.parameters.day}}"}
+    parameters = [{"name": "db_password", "default": PLANT}, {"name": "day", "default": "Monday7"}]
+    job_id = api.job(parameters=parameters, tasks=[{"task_key": "a", "condition_task": condition}])
+    api("POST 2.2/jobs/run-now", {"job_id": job_id})
+    api.fake.clock.advance("1h")
+    pages = "".join(page.read_text() for page in api.fake.save_pages(tmp_path / "pages").parent.iterdir())
+    assert PLANT not in pages and "left: ***" in pages and "right: Monday7" in pages
 
 
 def test_the_journal_hides_what_the_reply_keeps(api):

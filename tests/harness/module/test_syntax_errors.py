@@ -22,3 +22,8 @@ def test_the_line_is_named(broken, line_number, line):
     with pytest.raises(SetupError) as refusal:
         parse_native((SOUND + broken).encode(), Path("main.tf"))
     assert str(refusal.value) == f"main.tf:{line_number}: broken HCL at or after: {line}"
+
+
+def test_the_line_of_a_variables_file_is_not_shown():
+    with pytest.raises(SetupError, match=r"a.tfvars:1: broken HCL at or after: \*\*\*$"):
+        parse_native(b'login = "hunter2\n', Path("a.tfvars"))

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Protocol
 
+from fake_databricks.control.journal import Journal
 from fake_databricks.core.json_objects import Json, omit, pick
+from fake_databricks.core.secrecy import fields, forms
 from fake_databricks.core.state import State
 from fake_databricks.services.jobs.definition import parameters
 from fake_databricks.services.jobs.definition.fields import loop_around
@@ -29,6 +31,9 @@ class WorkspaceAddress(Protocol):
 
     @property
     def url(self) -> str: ...
+
+    @property
+    def journal(self) -> Journal: ...
 
 
 class UnresolvedReference(Exception):
@@ -75,9 +80,10 @@ class _Resolver:
         value = self._value_of(path)
         if value is None:
             raise UnresolvedReference(f"'{'.'.join(path)}' was not found.", path)
-        if isinstance(value, str):
-            return value
-        return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+        text = value if isinstance(value, str) else json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+        if fields.is_secret(path[-1]) and not forms.is_harmless(text):
+            self.workspace.journal.masker.hide(text)  # In its new place it has lost the name that gives it away.
+        return text
 
     def _value_of(self, path: ReferencePath) -> object:
         attempt = self.attempt
