@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from fake_databricks.core.secrecy import fields
 from fake_databricks.core.secrecy.patterns import lazy_pattern
+from fake_databricks.core.secrecy.settings_files import values_in_files
 from fake_databricks.core.secrecy.web_tokens import web_tokens_in
 
 Span = tuple[int, int]
@@ -69,6 +70,7 @@ _SECRET_IS_READ = lazy_pattern(r"dbutils\.|os\.(?:environ|getenv)|secret\(")
 _COUNT_OF_DBT = lazy_pattern(r"PASS=[0-9]++(?!\S)")
 _HARMLESS = lazy_pattern(
     r"(?i:true|false|null|none|)|\{\{[^{}]*+\}\}|\$\{[^{}]*+\}|\$[A-Z_]++|\(sensitive\)|\(known after apply\)"
+    r"|[|>][-+]?"  # A block of YAML starts so.
     r"|tokens|passwords"  # These are what the `authorization` of a permission is about.
 )
 _CONTEXT_LENGTH = 60
@@ -85,6 +87,7 @@ def secrets_in(text: str) -> list[Span]:
         return []
     in_lower_case = text.lower()
     spans = [*web_tokens_in(text), *_named_values(text)]
+    spans += [(start, end) for start, end in values_in_files(text) if not is_harmless(text[start:end].strip())]
     for hint, form in _FORMS_BY_HINT:
         if hint in in_lower_case:
             spans += [match.span("secret") for match in form.finditer(text) if not is_harmless(match["secret"])]

@@ -45,6 +45,8 @@ def places_for(name, value):
         f'{name} = r"{value}"\n{name} = """{value}"""\n{name}: {value} # prod',
         f"spark.master local\nspark.hadoop.{name} {value}\n",
         json.dumps({f"spark_conf.{name}": {"type": "fixed", "value": value}}),
+        f'<a><{name} kind="x">{value}</{name}><property><name>{name}</name>\n<value>{value}</value></property></a>',
+        f"db:\r\n  - {name}: |-\r\n      {value}\r\n\r\n      {value}\r\n    user: me\r\n{name}: >\n  {value}",
         json.dumps([{"name": name, "value": value}]),
         "it said " + json.dumps(json.dumps({name: value})),
     ]
