@@ -26,11 +26,21 @@ runs:
         python-version: "3.12"
         update-environment: false # The job's later steps keep their own Python.
 
+    # In a container or on a runner of your own, that Python does not find its library by itself.
+    - id: library
+      name: Find Python's library
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        echo "path=${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" >> "$GITHUB_OUTPUT"
+
     - id: base
       name: Fetch the base
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+        LD_LIBRARY_PATH: ${{ steps.library.outputs.path }}
         PATHS: ${{ inputs.paths }}
         BASE: ${{ inputs.base }}
       run: |
@@ -41,6 +51,7 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+        LD_LIBRARY_PATH: ${{ steps.library.outputs.path }}
       run: |
         "$PYTHON" -I "$GITHUB_ACTION_PATH/action/caches.py" >> "$GITHUB_OUTPUT"
 
@@ -56,6 +67,7 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+        LD_LIBRARY_PATH: ${{ steps.library.outputs.path }}
         ENVIRONMENT: ${{ steps.caches.outputs.environment }}
       run: |
         cd "$GITHUB_ACTION_PATH"
@@ -81,6 +93,7 @@ runs:
       shell: bash
       env:
         ENVIRONMENT: ${{ steps.caches.outputs.environment }}
+        LD_LIBRARY_PATH: ${{ steps.library.outputs.path }}
         FAKE_DATABRICKS_CACHE: ${{ steps.caches.outputs.tools }}
         PATHS: ${{ inputs.paths }}
         ARGUMENTS: ${{ inputs.arguments }}
@@ -104,6 +117,7 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
+        LD_LIBRARY_PATH: ${{ steps.library.outputs.path }}
       run: |
         "$PYTHON" -I "$GITHUB_ACTION_PATH/action/caches.py" >> "$GITHUB_OUTPUT"
 
@@ -115,6 +129,7 @@ runs:
 
     - if: steps.check.outputs.report != ''
       uses: actions/upload-artifact@v6
+      continue-on-error: true # A full storage quota says nothing about the change.
       with:
         name: ${{ steps.check.outputs.artifact }} # It is random, since the jobs of a matrix may not share a name.
         path: ${{ steps.check.outputs.results }}

@@ -6,6 +6,7 @@ It knows only the keys and the expressions that the Action uses, and fails on an
 import json
 import os
 import re
+import shlex
 import shutil
 import sys
 from dataclasses import dataclass, field
@@ -17,7 +18,11 @@ from lane_support import run
 
 _EXPRESSION = re.compile(r"\$\{\{ (.*?) \}\}")
 _COMPARISON = re.compile(r"(\S+) (==|!=) (\S+)")
-_STEP_KEYS = {"id", "name", "if", "uses", "with", "run", "shell", "env"}
+_STEP_KEYS = {"id", "name", "if", "uses", "with", "run", "shell", "env", "continue-on-error"}
+_PYTHON_THAT_NEEDS_ITS_LIBRARY = """#!/bin/sh
+[ "${{LD_LIBRARY_PATH%%:*}}" = {library} ] || exit 127
+exec {python} "$@"
+"""
 
 
 @dataclass
@@ -63,7 +68,9 @@ class Runner:
         self._machine = machine
         self._temporary = folder / "runner temp"
         self._caches = folder / "caches"
+        self._tools = folder / "tool cache"
         self._saved_paths = {}
+        self.has_room_for_artifacts = True
 
     def use_action(self, workspace, inputs, event_name, event, **job_environment):
         action = yaml.safe_load((self._action_path / "action.yml").read_text())
@@ -75,6 +82,8 @@ class Runner:
             if job.exit_code != 0 or ("if" in step and not job.holds(step["if"])):
                 continue
             outputs = self._run_script(job, step, environment) if "run" in step else self._stand_in(job, step)
+            if step.get("continue-on-error"):
+                job.exit_code = 0
             if "id" in step:
                 job.steps[step["id"]] = outputs
         job.outputs = {name: job.fill(about["value"]) for name, about in action["outputs"].items()}
@@ -124,7 +133,12 @@ class Runner:
 
     def _set_up_python(self, job, inputs):
         assert inputs["update-environment"] == "False", "the job's later steps must keep their Python"
-        return {"python-path": sys.executable}
+        python = self._tools / "bin/python"
+        python.parent.mkdir(parents=True, exist_ok=True)
+        library = shlex.quote(str(self._tools / "lib"))
+        python.write_text(_PYTHON_THAT_NEEDS_ITS_LIBRARY.format(library=library, python=shlex.quote(sys.executable)))
+        python.chmod(0o755)
+        return {"python-path": str(python)}
 
     def _restore_cache(self, job, inputs):
         newest_first = [key for key, path in reversed(self._saved_paths.items()) if path == inputs["path"]]
@@ -141,6 +155,9 @@ class Runner:
         job.saved_keys.append(inputs["key"])
 
     def _upload_artifact(self, job, inputs):
+        if not self.has_room_for_artifacts:
+            job.exit_code = 1
+            return
         folder = Path(inputs["path"])
         job.artifact = sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
 

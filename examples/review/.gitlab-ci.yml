@@ -2,6 +2,9 @@
 review:
   image: python:3.12
   rules:
+    - if: $CI_MERGE_REQUEST_LABELS =~ /(^|,)allow-data-loss(,|$)/
+      variables:
+        LOSS_IS_MEANT: "true"
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
     TOFU_HARNESS_PROVIDER: official
@@ -17,7 +20,7 @@ review:
     - base=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}
     - git fetch --quiet --depth=1 origin "$base"
     - mkdir -p review
-    - tofu-harness check --each infra --base "$base" --assume --strict
+    - tofu-harness check --each infra --base "$base" --assume --strict ${LOSS_IS_MEANT:+--allow-data-loss}
       --markdown review/report.md --pages review/pages --junit review/junit.xml
   artifacts:
     when: always

@@ -1,5 +1,6 @@
 """This module sets Python up for our own commands, before their slow imports. It leaves any other program alone."""
 
+import atexit
 import gc
 import os
 import signal
@@ -12,7 +13,7 @@ _USUAL_THRESHOLDS = gc.get_threshold()
 
 def _program() -> str:
     """Returns the name of the script, or of the module that `python -m` is about to run."""
-    if sys.argv[:1] == ["-m"]:
+    if sys.argv[:1] == ["-m"] and len(sys.argv) <= len(sys.orig_argv):
         return sys.orig_argv[-len(sys.argv)]
     return os.path.basename(sys.argv[0]) if sys.argv else ""
 
@@ -31,3 +32,5 @@ if _IS_OUR_PROGRAM:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     # Imports make many objects and hardly any garbage.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # Python would search all that we loaded for garbage, on its way out.
+    atexit.register(gc.freeze)

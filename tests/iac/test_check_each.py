@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from checkouts import commit
 from support import SCHEMA, check, is_alive, module, wait_until, write
 from tofu_harness.provider.choice import choose_provider
 
@@ -60,7 +61,10 @@ def test_they_run_at_once_and_a_signal_leaves_nothing(workspace_cli, tmp_path, s
     waiting.touch()
     waits = f"echo $$ >> {waiting}; trap '' INT TERM; sleep 600"
     blocks = f'resource "terraform_data" "d" {{\n provisioner "local-exec" {{\n command = "{waits}"\n }}\n}}'
-    arguments = ["check", "--each", "--jobs=2", "--allow-provisioners", *[module(tmp_path / "m", SCHEMA, blocks)] * 9]
+    repository = commit(write(tmp_path / "repository", {"README": "The modules are new."}))
+    for index in range(9):
+        module(repository / str(index), SCHEMA, blocks)
+    arguments = ["check", "--each", "--jobs=2", "--allow-provisioners", "--base=HEAD", repository]
     script = f'echo $$ > {parent}; exec tofu-harness "$@"'
     with workspace_cli.start("sh", "-c", script, "sh", *arguments, environment={"TMPDIR": str(scratch)}) as running:
         wait_until(lambda: len(waiting.read_text().split()) == 2)
@@ -70,7 +74,7 @@ def test_they_run_at_once_and_a_signal_leaves_nothing(workspace_cli, tmp_path, s
         done = running.wait()
         wait_until(lambda: not any(map(is_alive, family)))
     assert done.exit_code == exit_code and done.stderr.endswith(said) and "Traceback" not in done.stderr
-    assert list(scratch.iterdir()) == []
+    assert list(scratch.iterdir()) == [] and (repository / "README").exists()
 
 
 CTRL_C = "os.killpg(0, signal.SIGINT)"

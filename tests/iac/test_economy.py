@@ -119,15 +119,30 @@ def test_a_wrapper_is_never_started_ahead(tofu, tmp_path, pinned_tofu):
     assert deployment.state() == {}
 
 
-def test_a_held_apply_ends_unapplied_when_the_harness_is_killed(tmp_path, pinned_tofu):
+@pytest.mark.parametrize(("step", "in_state"), [("plan", []), ("apply", ["terraform_data.d"])])
+def test_a_held_apply_or_destroy_does_nothing_when_the_harness_is_killed(tmp_path, pinned_tofu, step, in_state):
     program = f"""if True:
         import os, subprocess, fake_databricks, tofu_harness
         fake = fake_databricks.FakeDatabricks().start()
         deployment = tofu_harness.Tofu("m", fake, tofu="{pinned_tofu}", state_file="state", start_ahead=True)
-        deployment.plan()
+        deployment.{step}()
         subprocess.run(["pgrep", "-P", str(os.getpid()), "-x", "tofu"])
         os.kill(os.getpid(), 9)"""
     write(tmp_path, {"m/main.tf": 'resource "terraform_data" "d" {}'})
     [held] = command(sys.executable, "-c", program, cwd=tmp_path, TMPDIR=str(tmp_path)).stdout.split()
     wait_until(lambda: not is_alive(held))
-    assert StateFile(tmp_path / "state").resources() == {}
+    assert list(StateFile(tmp_path / "state").resources()) == in_state
+
+
+def test_a_held_command_reads_its_files_when_its_turn_comes(tofu, tmp_path, pinned_tofu):
+    blocks = 'variable "v" {}\nresource "terraform_data" "d" {\n input = var.v\n}'
+    values = write(tmp_path, {"v.tfvars": 'v = "first"'}) / "v.tfvars"
+    deployment = tofu(module(tmp_path / "m", blocks), tofu=pinned_tofu, var_files=[values], start_ahead=True)
+    deployment.apply(verify=False)
+    held = children_running(pinned_tofu)
+    with FakeDatabricks() as other, Tofu(tmp_path / "m", other, var_files=[values]) as meanwhile:
+        meanwhile.plan()  # This takes longer than the held plan would.
+    values.write_text('v = "second"')
+    with pytest.raises(CheckFailed, match=r"not empty.*\+0 ~1 -0"):
+        deployment.verify()
+    assert list(held) == ["plan"]

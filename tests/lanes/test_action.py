@@ -77,6 +77,14 @@ def test_lost_data_fails_until_it_is_allowed(warm_runner, tmp_path):
     assert allowed.exit_code == 0, allowed.log
 
 
+def test_a_failed_upload_does_not_change_the_verdict(warm_runner, tmp_path, monkeypatch):
+    monkeypatch.setattr(warm_runner, "has_room_for_artifacts", False)
+
+    job = review(warm_runner, tmp_path, HARMLESS)
+
+    assert (job.exit_code, job.artifact) == (0, []), job.log
+
+
 def test_inputs_stay_text(warm_runner, tmp_path):
     folder = "-our $(false) 'modules'"
     module = REQUIRED + 'variable "note" {}\n' + schema("orders", comment="${var.note}")

@@ -42,7 +42,7 @@ def project(tmp_path):
 
 @pytest.fixture
 def run_job(image, kept, forge, project):
-    def run_it(commit, target_branch_sha=""):
+    def run_it(commit, target_branch_sha="", **variables_of_the_rule):
         forge.check_out(commit, project)
         predefined = {
             "CI_PROJECT_DIR": str(project),
@@ -53,7 +53,7 @@ def run_job(image, kept, forge, project):
         # As a project's own variable would, this one overrides the job's.
         variables["TOFU_HARNESS_PROVIDER"] = "builtin"
         move_cache(kept, project)
-        done = run_lines(JOB["script"], project, image | predefined | variables)
+        done = run_lines(JOB["script"], project, image | predefined | variables | variables_of_the_rule)
         move_cache(project, kept)
         return done
 
@@ -84,6 +84,13 @@ def test_merged_results_are_compared_with_the_target_branch(forge, run_job):
     assert done.returncode == 1, done.stdout
     assert "The schema 'main.refunds' is destroyed" in done.stdout
     assert "+1 ~0 -0" not in done.stdout
+
+
+def test_the_rule_for_the_label_allows_lost_data(forge, run_job, project):
+    done = run_job(forge.push("change", LOSES_DATA), **JOB["rules"][0]["variables"])
+
+    assert done.returncode == 0, done.stdout
+    assert "main.refunds" in (project / "review/report.md").read_text()
 
 
 def test_a_refused_change_leaves_its_report_and_its_pages_as_artifacts(forge, run_job, project):

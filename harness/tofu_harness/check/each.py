@@ -5,7 +5,9 @@ Each worker is a process, since a fake keeps one core busy.
 
 import dataclasses
 import os
-from collections.abc import Sequence
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 from fake_databricks import SetupError
@@ -15,9 +17,12 @@ from tofu_harness.check.recorder import OnStep
 from tofu_harness.check.remarks import Remark
 from tofu_harness.check.report import Report, Step
 from tofu_harness.check.steps import run_check
-from tofu_harness.check.versions import Version
+from tofu_harness.check.versions import Base, Version
 from tofu_harness.check.workers import side_by_side
 from tofu_harness.rules import SOMETHING_IS_BUILT
+
+# It waits until its standard input closes. The temporary folder around the base goes only if it is then empty.
+_REMOVE_THE_BASE = 'read _; rm -rf "$0"; rmdir "${0%/*}"'
 
 
 def check_each(
@@ -31,7 +36,10 @@ def check_each(
         options = dataclasses.replace(options, tofu_environment={"GOMAXPROCS": "1"})
     providers = []
     reports = []
-    with side_by_side(partial(_check_one, options, report.tofu), deployments, worker_count) as checked:
+    with (
+        _base_removed_if_we_are_killed(deployments[0].base),
+        side_by_side(partial(_check_one, options, report.tofu), deployments, worker_count) as checked,
+    ):
         for one_report in checked:
             report.steps += one_report.steps
             report.warnings += one_report.warnings
@@ -45,6 +53,20 @@ def check_each(
     if providers:
         report.provider = " and ".join(providers)
     report.findings = _findings_of_all(reports)
+
+
+@contextmanager
+def _base_removed_if_we_are_killed(base: Base | None) -> Iterator[None]:
+    """Each worker removes its own files. The copy of the base serves them all, so it needs a process of its own."""
+    if not base:
+        yield
+        return
+    command = ["/bin/sh", "-c", _REMOVE_THE_BASE, str(base.prefix)]
+    with subprocess.Popen(command, env={"PATH": os.defpath}, stdin=subprocess.PIPE, start_new_session=True) as remover:
+        try:
+            yield
+        finally:
+            remover.kill()
 
 
 def _findings_of_all(reports: Sequence[Report]) -> list[Remark]:

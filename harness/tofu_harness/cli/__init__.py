@@ -1,7 +1,5 @@
 """This package is the `tofu-harness` command."""
 
-import atexit
-import gc
 import os
 import sys
 from pathlib import Path
@@ -27,7 +25,6 @@ from tofu_harness.tofu.toolchain import find_tofu
 def main() -> None:
     """Drives real OpenTofu, or Terraform, against a fake Databricks workspace."""
     starting.finish()
-    atexit.register(gc.freeze)  # Python would search all that we loaded for garbage, on its way out.
 
 
 main.add_command(check)

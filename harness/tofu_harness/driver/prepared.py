@@ -9,6 +9,7 @@ from subprocess import CompletedProcess
 from typing import TYPE_CHECKING, NamedTuple
 
 from fake_databricks.core.errors import SetupError
+from fake_databricks.host.environment import SET_FOR_A_GIT_HOOK
 from fake_databricks.core.masking import Masker
 from tofu_harness.contract.model import Contract
 from tofu_harness.driver.guarding import Guarding
@@ -196,7 +197,9 @@ class PreparedVersion:
     def _get_child_modules(self, own_environment: Mapping[str, str]) -> None:
         """Only this step has the user's environment, since Git and registries need their credentials."""
         environment = {
-            name: value for name, value in os.environ.items() if not name.startswith(_CHANGES_WHAT_GET_LOADS)
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(_CHANGES_WHAT_GET_LOADS) and name not in SET_FOR_A_GIT_HOOK
         }
         environment |= {name: value for name, value in own_environment.items() if name.startswith("TF_VAR_")}
         self._load(["get"], environment | process.QUIET)

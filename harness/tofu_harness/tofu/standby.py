@@ -21,7 +21,11 @@ def can_be_held(tool: Tool, environment: Mapping[str, str]) -> bool:
 
 
 class Standby:
-    """A standby holds at most one command. If we are killed, that ends at its first line, which nobody reads."""
+    """A standby holds at most one command, which must have `-json`.
+
+    If we are killed, the pipe closes too. Tofu then dies of SIGPIPE at its first line of output, which with `-json`
+    comes before it loads the module or changes anything.
+    """
 
     def __init__(self) -> None:
         self._held: subprocess.Popen[str] | None = None
