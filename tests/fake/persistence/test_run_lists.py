@@ -9,8 +9,8 @@ from kept import KeptFake
 from support import Api, task, write
 
 JOBS = "2.2/jobs"
-STEPS = 120
-TESTS = {
+STEPS = 200
+PASSES = {
     "job_id": lambda run, job_id: run.job_id == job_id,
     "active_only": lambda run, _: not run.ending,
     "completed_only": lambda run, _: run.ending,
@@ -27,6 +27,10 @@ class Story:
         self.fake = fake
         self.api = Api(fake)
         self.chance = random.Random(seed)
+        self.start_afresh()
+
+    def start_afresh(self):
+        self.api("POST /_fake/reset", {})
         self.job_ids = []
         for _ in range(2):
             self.add_job()
@@ -81,7 +85,10 @@ def test_each_page_is_that_of_a_plain_search(tmp_path, monkeypatch, seed):
     with KeptFake(tmp_path / "state", workspace_file) as fake:
         story = Story(fake, seed)
         token = None
-        for _ in range(STEPS):
+        for step in range(STEPS):
+            if step == STEPS // 2:
+                story.start_afresh()
+                token = None
             story.go_on()  # This also happens between two pages.
             if not token:
                 filters = story.some_filters()
@@ -90,7 +97,7 @@ def test_each_page_is_that_of_a_plain_search(tmp_path, monkeypatch, seed):
                 token = None
                 continue
             left = [run for run in story.records() if run.order < last_given]
-            wanted = [run for run in left if all(TESTS[name](run, value) for name, value in filters.items())]
+            wanted = [run for run in left if all(PASSES[name](run, value) for name, value in filters.items())]
 
             reply = story.api(f"GET {JOBS}/runs/list", {"limit": 4, "page_token": token or "", **filters})
 
