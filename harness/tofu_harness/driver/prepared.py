@@ -9,8 +9,8 @@ from subprocess import CompletedProcess
 from typing import TYPE_CHECKING, NamedTuple
 
 from fake_databricks.core.errors import SetupError
-from fake_databricks.host.environment import SET_FOR_A_GIT_HOOK
 from fake_databricks.core.masking import Masker
+from fake_databricks.host.environment import SET_FOR_A_GIT_HOOK
 from tofu_harness.contract.model import Contract
 from tofu_harness.driver.guarding import Guarding
 from tofu_harness.driver.source import write_module
