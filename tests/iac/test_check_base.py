@@ -1,5 +1,6 @@
 """`check --base`, on real git repositories."""
 
+import json
 import re
 import shlex
 import shutil
@@ -207,3 +208,61 @@ def test_a_change_that_cannot_be_planned_fails_once(tmp_path):
 
     assert [(step["name"], step["ok"]) for step in report["steps"]] == [("base", True), ("init", True), ("plan", False)]
     assert (report["steps"][-1]["file"], report["steps"][-1]["line"]) == ("sales/main.tf", 7)
+
+
+def test_a_change_to_a_var_file_is_a_change(tmp_path):
+    text = 'variable "name" {}\n' + schema().replace('name = "sales"', "name = var.name")
+    module(tmp_path / "sales", text)
+    module(tmp_path / "twin", text)
+    commit(write(tmp_path, {"prod.tfvars": 'name = "old"'}))
+    write(tmp_path, {"prod.tfvars": 'name = "new"\ntypo = 1'})
+
+    report = reported("--each", ".", "--base", "main", "--var-file", "prod.tfvars", cwd=tmp_path)
+
+    assert plan_counts(report) == {"sales": "+1 ~0 -1", "twin": "+1 ~0 -1"}
+    assert {(each["rule"], each["file"]) for each in report["findings"]} == {
+        ("data-loss", "sales/main.tf"),
+        ("data-loss", "twin/main.tf"),
+        ("tofu-undeclared-variable", "prod.tfvars"),
+    }
+    assert "tofu-harness-" not in json.dumps(report)
+
+
+def test_ignored_files_and_var_files_move_with_their_module(tmp_path):
+    module(tmp_path / "old", 'variable "a" {}\nvariable "b" {}', schema(comment="${var.a} ${var.b}"))
+    files = {".gitignore": "terraform.tfvars", "old/terraform.tfvars": "a = 1", "old/prod.tfvars": "b = 2"}
+    git(commit(write(tmp_path, files)), "mv", "old", "new")
+    write(tmp_path, {"new/prod.tfvars": "b = 3"})
+
+    report = reported(tmp_path / "new", "--base", "main", "--var-file", tmp_path / "new/prod.tfvars")
+
+    assert 'comment: "1 2" -> "1 3"' in report["text"]
+
+
+def test_expect_holds_for_a_deleted_module(tmp_path):
+    shutil.rmtree(changed(tmp_path, [schema()], []) / "sales")
+
+    report = reported("sales", "--base", "main", "--expect", "+0 ~0 -0", cwd=tmp_path, code=1)
+
+    assert "expected +0 ~0 -0, but" in report["text"]
+
+
+def test_the_bases_findings_follow_renames_moves_and_updates(tmp_path):
+    def job(address, name, path):
+        return JOB.format(name=address, path=path).replace(f'name = "{address}"', f'name = "{name}"')
+
+    def moved(old, new):
+        return f"moved {{\n from = databricks_job.{old}\n to = databricks_job.{new}\n}}"
+
+    before = [NOTEBOOK, *(job(name, name, "/Shared/lod") for name in "abcd"), schema(storage_root="s3://b/sales")]
+    after = [NOTEBOOK, job("a", "renamed", "/Shared/load"), schema(storage_root="s3://b/sales", comment="new")]
+    after += [job("b2", "b", "/Shared/load"), moved("b", "b2"), job("c2", "c", "/Shared/lod"), moved("c", "c2")]
+    changed(tmp_path, before, [*after, job("d2", "d", "/Shared/load")])
+
+    report = reported("sales", "--base", "main", "--allow-data-loss", cwd=tmp_path)
+
+    assert found(report) == found(reported("sales", cwd=tmp_path))
+    assert sorted(found(report)) == [
+        ("storage-path-in-location", "databricks_schema.sales"),
+        ("task-notebook-exists", "databricks_job.c2"),
+    ]

@@ -142,3 +142,19 @@ def test_who_gains_and_who_loses_which_privilege(tmp_path):
         "change": "gains",
         "privileges": ["SELECT", "USE_SCHEMA"],
     }
+
+
+def test_a_gain_is_not_hidden_by_a_namesake_that_has_it_already(tmp_path):
+    def viewer(address):
+        entry = 'access_control {\n group_name = "users"\n permission_level = "CAN_VIEW"\n}'
+        return f'resource "databricks_permissions" "{address}" {{\n job_id = databricks_job.{address}.id\n {entry}\n}}'
+
+    before = [job("a"), job("b"), viewer("a")]
+
+    assert "users gains CAN_VIEW on job 'nightly'" in change(tmp_path, before, [*before, viewer("b")])["text"]
+
+
+def test_a_job_whose_name_only_the_apply_tells_is_named(tmp_path):
+    late = ['resource "terraform_data" "t" { input = "nightly" }', job("b", "${terraform_data.t.output}")]
+
+    assert found(change(tmp_path, [job("a")], late)) == [("job-replaced", "databricks_job.a")]

@@ -23,6 +23,8 @@ class Origins:
         self._places = places
         self.resources = {resource.address: resource for resource in state}
         for change in plan.resources.values() if plan else ():
+            if change.moved_from:
+                self.resources.pop(change.moved_from, None)
             # The plan has what was sent, even if that was refused. The state has the ids, and what was computed.
             in_state = self.resources.get(change.address)
             values = in_state.values if in_state else change.before
@@ -35,14 +37,16 @@ class Origins:
             for name in set(_names_of(resource)):
                 self._by_name.setdefault(name, []).append(resource)
 
-    def of_subject(self, subject: Subject, problem: str) -> Place:
+    def likeliest(self, subject: Subject, problem: str) -> list[str]:
+        """Gives the address of the resource that a problem is about, or of several if it fits them equally."""
         named = self._by_name.get(_comparable(subject.name), [])
         candidates = [resource for resource in named if _stands_for(resource, subject.kind)]
-        if not candidates:
-            return Place()
         evidence = {resource.address: _evidence(problem, resource) for resource in candidates}
-        most = max(evidence.values())
-        likeliest = [address for address, count in evidence.items() if count == most]
+        most = max(evidence.values(), default=None)
+        return [address for address, count in evidence.items() if count == most]
+
+    def of_subject(self, subject: Subject, problem: str) -> Place:
+        likeliest = self.likeliest(subject, problem)
         if len(likeliest) == 1:
             return self.of_address(likeliest[0], problem)
         blocks = set(map(without_keys, likeliest))

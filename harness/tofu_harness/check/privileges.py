@@ -50,25 +50,23 @@ class PrivilegeWatch:
     def _changes(self) -> list[PrivilegeChange]:
         after = self._account.privileges()
         self._display_names |= self._service_principals()
+        gained, lost = _without_counterparts(after - self._before, self._before - after)
         grouped: dict[tuple[str, str, Direction], list[str]] = {}
-        for each in self._only_in(after, self._before):
+        for each in self._worth_telling(gained, other_side=self._before):
             grouped.setdefault((self._who(each), _what(each), "gains"), []).append(each.name)
-        for each in self._only_in(self._before, after):
+        for each in self._worth_telling(lost, other_side=after):
             grouped.setdefault((self._who(each), _what(each), "loses"), []).append(each.name)
         return sorted(
             PrivilegeChange(who, what, direction, sorted(set(names)))
             for (who, what, direction), names in grouped.items()
         )
 
-    def _only_in(self, one: Set[HeldPrivilege], other: Set[HeldPrivilege]) -> Iterator[HeldPrivilege]:
-        """An object counts as the same if it is renamed, and also if it is replaced by one of its name."""
-        held_in_other = {(each.principal, each.name, key) for each in other for key in _keys_of(each)}
-        objects_in_other = {key for each in other for key in _keys_of(each)}
-        for each in one - other:
-            if any((each.principal, each.name, key) in held_in_other for key in _keys_of(each)):
-                continue
+    def _worth_telling(self, held: Set[HeldPrivilege], other_side: Set[HeldPrivilege]) -> Iterator[HeldPrivilege]:
+        """Leaves out that the deployer owns an object which comes or goes."""
+        objects = {key(each) for each in other_side for key in _KEYS_OF_AN_OBJECT}
+        for each in held:
             is_a_creators = each.principal == self._deployer and each.name in _OF_A_CREATOR
-            if not is_a_creators or not objects_in_other.isdisjoint(_keys_of(each)):
+            if not is_a_creators or any(key(each) in objects for key in _KEYS_OF_AN_OBJECT):
                 yield each
 
     def _who(self, held: HeldPrivilege) -> str:
@@ -82,10 +80,33 @@ class PrivilegeWatch:
             return {document["applicationId"]: document.get("displayName", "") for document in documents}
 
 
-def _keys_of(held: HeldPrivilege) -> Iterator[tuple[str, ...]]:
-    yield held.workspace, held.on.kind, "name", held.on.name
-    if held.object_id:
-        yield held.workspace, held.on.kind, "id", held.object_id
+def _by_id(held: HeldPrivilege) -> tuple[str, ...]:
+    return (held.workspace, held.on.kind, "id", held.object_id) if held.object_id else _by_name(held)
+
+
+def _by_name(held: HeldPrivilege) -> tuple[str, ...]:
+    return held.workspace, held.on.kind, "name", held.on.name
+
+
+_KEYS_OF_AN_OBJECT = (_by_id, _by_name)
+"""An object counts as the same if it is renamed, and otherwise if it is replaced by one of its name."""
+
+
+def _without_counterparts(
+    gained: Set[HeldPrivilege], lost: Set[HeldPrivilege]
+) -> tuple[set[HeldPrivilege], set[HeldPrivilege]]:
+    """Each loss cancels at most one gain on the same object. Two objects may have one name."""
+    really_gained = set(gained)
+    really_lost = set(lost)
+    for key in _KEYS_OF_AN_OBJECT:
+        losses: dict[tuple[str, ...], list[HeldPrivilege]] = {}
+        for each in really_lost:
+            losses.setdefault((each.principal, each.name, *key(each)), []).append(each)
+        for each in list(really_gained):
+            if counterparts := losses.get((each.principal, each.name, *key(each))):
+                really_gained.remove(each)
+                really_lost.remove(counterparts.pop())
+    return really_gained, really_lost
 
 
 def _what(held: HeldPrivilege) -> str:

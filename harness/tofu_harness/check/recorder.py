@@ -70,7 +70,9 @@ class StepRecorder:
                 _, step.file, step.line = first_place_in(errors, self.module.places)
             elif name == "re-plan" and self.module:
                 step.details += self.module.assuming.causes(Place(), str(error))
-        if name not in ("base", "faults", "pages"):
+        # Only the plan tells which of the new version's blocks a finding of the base belongs to.
+        awaits_the_plan = name == "init" and self._base is not None and step.ok
+        if name not in ("base", "faults", "pages") and not awaits_the_plan:
             self.place_findings()
         if new_problems := problems[problems_before:]:
             shown_already = "\n".join(step.details)
@@ -98,9 +100,11 @@ class StepRecorder:
             if key in step.data and self.module:
                 step.data[key] = self.module.notes.mask(step.data[key])
 
+    def in_users_terms(self, text: str) -> str:
+        return self._base.in_users_terms(text) if self._base else text
+
     def mask(self, text: str) -> str:
-        if self._base:
-            text = self._base.in_users_terms(text)
+        text = self.in_users_terms(text)
         return self.module.notes.mask(text) if self.module else masking.clean(text, os.environ)
 
     def origins(self) -> Origins:
@@ -110,7 +114,12 @@ class StepRecorder:
 
     def place_findings(self) -> None:
         if self.module:
-            self._findings.place_new(self.path, self.module.notes.places | self.places, self.origins)
+            noted = self.module.notes.places | self.places
+            known = {finding: self._shown(place) for finding, place in noted.items()}
+            self._findings.place_new(self.path, known, self.origins)
+
+    def _shown(self, place: Place) -> Place:
+        return place._replace(file=self.in_users_terms(place.file)) if place.file else place
 
     def explain(self, step: Step, failures: Sequence[Failure], of_a_run: Iterable[Finding] = ()) -> None:
         """Gives a failed step the refusals that are behind its failures, and those that failed its run."""

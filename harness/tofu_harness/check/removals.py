@@ -13,22 +13,31 @@ from tofu_harness.tofu.state import Resource
 _KINDS_NAMED_IN_FULL = ("notebook", "file", "dbfs file", "volume file", "schema", "table", "volume", "model", "secret")
 _SECRET_REFERENCE = re.compile(r"\{\{secrets/([^{}]+)\}\}")
 _DOTTED_NAME = re.compile(r"\w+(?:\.\w+)+")
+_VOLUME_PATH = re.compile(r"(?:dbfs:)?/Volumes/([^/]+)/([^/]+)/([^/]+)")
 _PREFIXES = ("dbfs:", "/workspace")
 _ATTRIBUTES_WITH_SQL = ("view_definition", "query_text")
 
 
-def still_named(removed: Set[InventoryItem], remaining: Iterable[Resource]) -> Iterator[tuple[str, InventoryItem]]:
-    """Yields the address of a remaining resource, with each removed object that it names."""
-    by_name = {_comparable(name): (kind, name) for kind, name in removed if kind in _KINDS_NAMED_IN_FULL}
-    if not by_name:
+def still_named(
+    before: Set[InventoryItem], after: Set[InventoryItem], remaining: Iterable[Resource]
+) -> Iterator[tuple[str, InventoryItem]]:
+    """Yields the address of a remaining resource, with each object that it names and that only `before` has."""
+    kept = _by_name(after)
+    removed = {name: item for name, item in _by_name(before).items() if name not in kept}
+    if not removed:
         return
     for resource in remaining:
         names = {_comparable(name) for name in _names_in("", resource.values)}
-        yield from ((resource.address, by_name[name]) for name in sorted(names & by_name.keys()))
+        yield from ((resource.address, removed[name]) for name in sorted(names & removed.keys()))
+
+
+def _by_name(items: Set[InventoryItem]) -> dict[str, InventoryItem]:
+    return {_comparable(name): (kind, name) for kind, name in sorted(items) if kind in _KINDS_NAMED_IN_FULL}
 
 
 def _names_in(attribute: str, value: Any) -> Iterator[str]:
     if isinstance(value, dict):
+        yield from _schema_in(value)
         for key, part in value.items():
             yield from _names_in(key, part)
     elif isinstance(value, list):
@@ -39,6 +48,16 @@ def _names_in(attribute: str, value: Any) -> Iterator[str]:
     elif isinstance(value, str):
         yield value
         yield from _SECRET_REFERENCE.findall(value)
+        if in_a_volume := _VOLUME_PATH.match(value):
+            yield ".".join(in_a_volume.groups())
+
+
+def _schema_in(block: dict[str, Any]) -> Iterator[str]:
+    """A pipeline and a dbt task name their schema in two attributes."""
+    catalog = block.get("catalog")
+    schema = block.get("schema") or block.get("target")
+    if isinstance(catalog, str) and isinstance(schema, str):
+        yield f"{catalog}.{schema}"
 
 
 def _comparable(name: str) -> str:

@@ -6,38 +6,38 @@ from dataclasses import replace
 from fake_databricks import FakeDatabricks
 from fake_databricks.core.rules import Finding, Rule, Subject
 from tofu_harness import rules
-from tofu_harness.check.leftovers import InventoryItem
+from tofu_harness.check.inventory import Items
 from tofu_harness.check.recorder import StepRecorder
 from tofu_harness.check.removals import still_named
 from tofu_harness.check.report import Step
-from tofu_harness.check.versions import Base
-from tofu_harness.module.places import Place, Places, without_keys
+from tofu_harness.module.places import Place, Places
 from tofu_harness.tofu.losses import TABLE_TYPES, Loss, losses_in
 from tofu_harness.tofu.plan import Change, Plan
 from tofu_harness.tofu.state import Resource
+
+_STORED_FOR_GOOD = ("databricks_catalog", "databricks_schema", "databricks_volume", *TABLE_TYPES)
+_RULES_OF_STORAGE = ("storage-", "table-credential-exists")
+"""An update of those types does not send their storage again, so the fake judges it only when they are made."""
 
 
 class Review:
     """A review follows a deployment through its versions."""
 
-    def __init__(
-        self, fake: FakeDatabricks, base: Base | None, recorder: StepRecorder, *, allows_data_loss: bool
-    ) -> None:
+    def __init__(self, fake: FakeDatabricks, recorder: StepRecorder, *, allows_data_loss: bool) -> None:
         self._account = fake.account
-        self._base = base
         self._recorder = recorder
         self._allows_data_loss = allows_data_loss
         self._versions: list[Places] = []
         self._losses: list[Loss] = []
-        self._of_the_base: list[Finding] = []
+        self._inherited: dict[Finding, list[str]] = {}
+        """These are the base's findings, each with the addresses that it may be about."""
 
     def begin(self, version: Places) -> None:
         self._versions.append(version)
         self._losses = []
 
     def note_plan(self, plan: Plan, step: Step) -> None:
-        if self._of_the_base:
-            self._withdraw_outdated(plan)
+        self._withdraw_outdated(plan)
         self._note_losses(plan, step)
 
     def _note_losses(self, plan: Plan, step: Step) -> None:
@@ -52,15 +52,14 @@ class Review:
                 rule = rules.JOB_IS_KEPT if loss.kind == "job" else rules.NO_DATA_IS_LOST
                 self._note(rule, loss.message, loss.address)
 
-    def note_applied(self, plan: Plan, state: Mapping[str, Resource], removed: set[InventoryItem], step: Step) -> None:
-        """A plan may not know a table's columns yet, so the state is compared too."""
-        tables = {
-            change.address: replace(change, after=state[change.address].values)
-            for change in plan.changes
-            if change.action == "update" and change.type in TABLE_TYPES and change.address in state
+    def note_applied(self, plan: Plan, state: Mapping[str, Resource], held_before: Items, step: Step) -> None:
+        """A plan may not know a table's columns or a job's name yet, so the state is compared too."""
+        as_applied = {
+            address: replace(change, after=state[address].values) if address in state else change
+            for address, change in plan.resources.items()
         }
-        self._note_losses(Plan(tables, drift={}), step)
-        for address, (kind, name) in still_named(removed, state.values()):
+        self._note_losses(Plan(as_applied, drift={}), step)
+        for address, (kind, name) in still_named(held_before, self._account.inventory(), state.values()):
             self._note(rules.REMOVED_IS_NOT_NAMED, f"It names the {kind} '{name}', which this change removes.", address)
 
     def _note(self, rule: Rule, problem: str, address: str) -> None:
@@ -74,24 +73,32 @@ class Review:
         for version in reversed(self._versions):
             place = version.of_diagnostic(address, None, None)
             if place.file:
-                return place._replace(file=self._base.in_users_terms(place.file)) if self._base else place
+                return place
         return Place(address)
 
     def inherit_findings(self) -> None:
         """Call this when the base is applied."""
         with self._account.lock:
-            self._of_the_base = self._account.judge.noted()
+            findings = self._account.judge.noted()
+        if findings:
+            origins = self._recorder.origins()
+            self._inherited = {finding: origins.likeliest(finding.about, finding.problem) for finding in findings}
 
     def _withdraw_outdated(self, plan: Plan) -> None:
         """The fake judges a resource when it is sent. So the base's findings on untouched resources still stand."""
-        origins = self._recorder.origins()
-        sent_again = {change.address for change in plan.changes if change.action != "no-op"}
-        sent_again |= set(map(without_keys, sent_again))
+        by_old_address = {change.moved_from or change.address: change for change in plan.resources.values()}
         with self._account.lock:
-            for finding in self._of_the_base:
-                if origins.of_subject(finding.about, finding.problem).address in sent_again:
+            for finding, addresses in self._inherited.items():
+                changes = [by_old_address[address] for address in addresses if address in by_old_address]
+                if changes and all(_outdates(change, finding) for change in changes):
                     self._account.judge.withdraw(finding)
-        self._of_the_base = []
+        self._inherited = {}
+
+
+def _outdates(change: Change, finding: Finding) -> bool:
+    if change.action == "update" and change.type in _STORED_FOR_GOOD:
+        return not finding.rule.startswith(_RULES_OF_STORAGE)
+    return change.action != "no-op"
 
 
 def plan_that_destroys(state: Iterable[Resource], provider: str) -> Plan:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from fake_databricks import FakeDatabricks, SetupError, UnmetExpectation
 from tofu_harness.assume.listing import Assumption, masked
+from tofu_harness.check.base.var_files import StagedVarFiles
 from tofu_harness.check.deployer import deployer_on
 from tofu_harness.check.inventory import Inventory
 from tofu_harness.check.leftovers import InventoryItem
@@ -29,6 +30,7 @@ from tofu_harness.provider.choice import HOW_TO_GET_OFFICIAL
 from tofu_harness.runs.jobs import DeployedJob, jobs_in
 from tofu_harness.runs.selection import select_builds
 from tofu_harness.runs.wait_clock import FakeWaitClock
+from tofu_harness.tofu.plan import Plan
 
 if TYPE_CHECKING:
     from tofu_harness.assume.assumer import Assumer
@@ -62,9 +64,8 @@ def run_check(
 ) -> None:
     """Checks one deployment on a fresh fake. Each step is added to `report` and given to `on_step` as it ends."""
     base = versions[0].base
-    is_deleted = bool(base and base.is_deleted)
     # The workspace is as it is today, so the base meets the working tree's workspace file.
-    present = [base.version] if is_deleted and base and base.version else versions
+    present = [base.version] if base and base.is_deleted and base.version else versions
     cloud = cloud_of(present, assume=options.assume)
     is_cloud_final = False
     while True:
@@ -79,7 +80,7 @@ def run_check(
             is_cloud_final = True
             base = base if base and base.version else None  # That a module is new has been reported.
         except _BaseFailed:
-            if is_deleted:
+            if base and base.is_deleted:
                 return
             base = None
         finally:
@@ -108,8 +109,11 @@ class _Check:
         self._made_by_builds: set[InventoryItem] = set()
         self._deployer = deployer_on(fake, options.principal)
         self._recorder = StepRecorder(fake, base, report, on_step)
-        self._review = Review(fake, base, self._recorder, allows_data_loss=options.allow_data_loss)
+        self._review = Review(fake, self._recorder, allows_data_loss=options.allow_data_loss)
+        self._var_files = StagedVarFiles(options.var_files, base)
         self._applied_module: Tofu | None = None
+        self._has_tried_a_version = False
+        """Whether the apply of a PATH has begun. That of the base does not count."""
 
     def run(self, versions: Sequence[Version], on_end: Callable[[Checked], None]) -> None:
         self._report.deployed_as = self._deployer.name
@@ -137,9 +141,8 @@ class _Check:
         on_end(Checked(module.assuming.assumer if module else None, self._first_counts, self._recorder.mask))
 
     def _shown(self, assumption: Assumption) -> Assumption:
-        if self._base:
-            assumption = replace(assumption, subject=self._base.in_users_terms(assumption.subject))
-        return masked(assumption, self._recorder.mask)
+        subject = self._recorder.in_users_terms(assumption.subject)
+        return masked(replace(assumption, subject=subject), self._recorder.mask)
 
     def _keep_pages_if_failed(self) -> None:
         if not self._options.pages or any(step.name == "pages" for step in self._report.steps):
@@ -155,15 +158,19 @@ class _Check:
         if self._base:
             self._deploy_base(self._base, cleanup)
             if self._base.is_deleted:
-                self._review_deletion()
+                self._review_deletion(versions[0].expect)
                 return
+            self._var_files.move_on_to_working_tree()
         for version in versions:
             self._recorder.path = str(version.path)
             with self._recorder.step("init") as step:
                 module = self._move_to(version, cleanup)
                 step.summary = str(module.provider)
                 self._warn(step, module)
-            self._deploy(module, version)
+            self._apply(module, self._plan(module, version))
+            with self._recorder.step("re-plan") as step:
+                module.verify()
+                step.summary = "no changes"
             if self._options.build:
                 self._build(module)
         if not self._report.has_started_a_run:
@@ -205,15 +212,18 @@ class _Check:
                     self._applied_module.destroy(refresh=False)
             raise _BaseFailed
 
-    def _review_deletion(self) -> None:
+    def _review_deletion(self, expect: str | None) -> None:
         module = self._recorder.module
         assert module
         with self._recorder.step("plan") as step:
             state = module.state_file.resources(but_not=module.assuming.stood_in)
             plan = self._recorder.plan = plan_that_destroys(state.values(), str(module.provider))
             step.summary = f"{plan.counts}, since the module is deleted"
-            step.data = plan.to_json()
+            step.data = plan.to_json() | {"expected": expect}
             self._review.note_plan(plan, step)
+            if expect:
+                plan.expect(expect)
+                step.summary += ", as expected"
             step.details += [change.describe() for change in plan.changes]
 
     def _require_likeliest_cloud(self, module: Tofu) -> None:
@@ -235,7 +245,7 @@ class _Check:
             version.path,
             self._deployer.target,
             variables=version.variables,
-            var_files=options.var_files,
+            var_files=self._var_files.paths,
             provider=options.provider,
             tofu=options.tofu,
             allow_providers=options.allow_providers,
@@ -249,11 +259,11 @@ class _Check:
         )
 
     def _warn(self, step: Step, module: Tofu) -> None:
-        warnings = module.new_warnings()
+        warnings = list(map(self._recorder.in_users_terms, module.new_warnings()))
         step.details += [f"Warning: {warning}" for warning in warnings]
         self._report.warnings += warnings
 
-    def _deploy(self, module: Tofu, version: Version) -> None:
+    def _plan(self, module: Tofu, version: Version) -> Plan:
         with self._recorder.step("plan") as step:
             plan = self._recorder.plan = module.plan()
             self._inventory.note_new_workspaces()
@@ -271,20 +281,20 @@ class _Check:
                 step.summary += f"; {len(plan.stood_in)} more stood in for, and not checked"
             self._first_counts = self._first_counts or plan.counts
             step.details += [change.describe() for change in plan.changes if change.action != "create"]
+        return plan
+
+    def _apply(self, module: Tofu, plan: Plan) -> None:
         with self._recorder.step("apply") as step:
             is_a_change = self._applied_module is not None
             held_before = self._inventory.now() if is_a_change else set()
             privileges = PrivilegeWatch(self._fake, self._deployer.name)
             self._applied_module = module
+            self._has_tried_a_version = True
             step.summary = module.apply(plan, verify=False).counts
             self._warn(step, module)
             privileges.report_in(step, as_text_too=is_a_change)
             if is_a_change:
-                removed = held_before - self._inventory.now()
-                self._review.note_applied(plan, module.state_file.resources(), removed, step)
-        with self._recorder.step("re-plan") as step:
-            module.verify()
-            step.summary = "no changes"
+                self._review.note_applied(plan, module.state_file.resources(), held_before, step)
 
     def _build(self, module: Tofu) -> None:
         state = module.state_file.resources()
@@ -321,19 +331,21 @@ class _Check:
         module = self._applied_module
         if not module:
             return
-        # A re-plan that has just passed has read everything, and found it as the state has it.
-        last_step = next(step for step in reversed(self._report.steps) if step.name != "pages")
         is_the_change = bool(self._base and self._base.is_deleted)
-        holds_only_the_base = self._base and all(step.name != "apply" for step in self._report.steps)
-        if holds_only_the_base and not is_the_change and not self._options.reaches_beyond_the_fake:
-            return  # The destroy would only repeat the error that the new version has.
-        is_state_fresh = self._report.ok and last_step.name == "re-plan"
-        # A refresh plans the module again, and would fail again on a refused argument or on an assumed value.
-        would_fail_again = any(HOW_TO_GET_OFFICIAL in detail for detail in last_step.details)
-        would_fail_again |= last_step.name == "apply" and not last_step.ok and bool(module.assuming.assumer)
+        if not (self._has_tried_a_version or is_the_change or self._options.reaches_beyond_the_fake):
+            return  # Only the base is applied, and its destroy would repeat the error that the new version has.
+        refresh = self._should_refresh(module)
         with suppress(CheckFailed), self._recorder.step("destroy") as step:
             privileges = PrivilegeWatch(self._fake, self._deployer.name) if is_the_change else None
-            refresh = not (is_state_fresh or would_fail_again)
             destroy(step, module, self._fake, self._inventory, self._made_by_builds, refresh=refresh)
             if privileges:
                 privileges.report_in(step, as_text_too=True)
+
+    def _should_refresh(self, module: Tofu) -> bool:
+        last_step = next(step for step in reversed(self._report.steps) if step.name != "pages")
+        if self._report.ok and last_step.name == "re-plan":
+            return False  # That has just read everything, and found it as the state has it.
+        # A refresh plans the module again, and would fail again on a refused argument or on an assumed value.
+        refused_an_argument = any(HOW_TO_GET_OFFICIAL in detail for detail in last_step.details)
+        failed_on_assumptions = last_step.name == "apply" and not last_step.ok and bool(module.assuming.assumer)
+        return not (refused_an_argument or failed_on_assumptions)

@@ -1,5 +1,6 @@
 """This module reads the paths that a check is given before anything starts, so that a wrong call fails at once."""
 
+import re
 from collections.abc import Mapping, Sequence, Set
 from pathlib import Path
 from typing import NamedTuple
@@ -38,6 +39,8 @@ class Base(NamedTuple):
     moved_from: Path | None = None
     is_deleted: bool = False
     """Whether the working tree has the module no more."""
+    old_var_files: Mapping[Path, Path] = {}
+    """This maps each `--var-file` that has changed to the revision's version of it."""
 
     def __str__(self) -> str:
         short = self.commit[:_SHORT_COMMIT_LENGTH]
@@ -45,7 +48,7 @@ class Base(NamedTuple):
 
     def in_users_terms(self, text: str) -> str:
         """Writes the paths in a text as they would be if the revision were checked out."""
-        return text.replace(f"{self.prefix}{Path.cwd()}/", "").replace(str(self.prefix), "")
+        return re.sub(rf"{re.escape(str(self.prefix))}(?:-\w+)?(?:{re.escape(str(Path.cwd()))}/)?", "", text)
 
 
 def read_versions(

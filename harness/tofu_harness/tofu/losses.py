@@ -18,8 +18,21 @@ _WHAT_GOES_WITH = {
     "databricks_catalog": ("catalog", "all that it holds"),
     "databricks_metastore": ("metastore", "all that it holds"),
     "databricks_secret_scope": ("secret scope", "its secrets"),
+    "databricks_pipeline": ("pipeline", "the tables that it maintains"),
+    "databricks_registered_model": ("model", "its versions"),
+    "databricks_mlflow_model": ("model", "its versions"),
+    "databricks_mlflow_experiment": ("experiment", "its runs"),
+    "databricks_vector_search_index": ("index", "its vectors"),
+    "databricks_ai_search_index": ("index", "its vectors"),
+    "databricks_database_instance": ("database instance", "its databases"),
+    "databricks_postgres_project": ("Postgres project", "its databases"),
+    "databricks_postgres_branch": ("Postgres branch", "its databases"),
+    "databricks_postgres_database": ("Postgres database", "its tables"),
+    "databricks_mws_workspaces": ("workspace", "all that it holds"),
 }
 _CONTAINERS = ("schema", "catalog", "metastore")
+_SOURCES_ELSEWHERE = ("connection_name", "share_name", "keyvault_metadata")
+"""A foreign catalog, a shared one, and a scope of an Azure Key Vault each have one of these."""
 _SIZED_TYPE = re.compile(r"(?P<name>\w+)\((?P<size>[0-9]{1,9})(?:, ?(?P<scale>[0-9]{1,9}))?\)")
 
 
@@ -36,12 +49,19 @@ def losses_in(plan: Plan) -> Iterator[Loss]:
     for change in plan.changes:
         if change.type == _JOB:
             yield from _lost_job(change, new_jobs.get(change.before.get("name")))
-        elif change.type not in _WHAT_GOES_WITH or change.before.get("table_type") == "VIEW":
+        elif change.type not in _WHAT_GOES_WITH or not _holds_its_own_data(change):
             continue
         elif change.action in ("delete", "replace"):
             yield Loss("data", change.address, _dropped(change))
         elif change.action == "update" and change.type in TABLE_TYPES:
             yield from (Loss("data", change.address, message) for message in _column_losses(change))
+
+
+def _holds_its_own_data(change: Change) -> bool:
+    """A view holds none. Nor does a pipeline outside Unity Catalog, whose tables outlive it."""
+    if change.type == "databricks_pipeline":
+        return bool(change.before.get("catalog"))
+    return change.before.get("table_type") != "VIEW"
 
 
 def _creates_a_job(change: Change) -> bool:
@@ -63,7 +83,8 @@ def _cause(replaced: Change) -> str:
 
 
 def _full_name(values: Json) -> str:
-    return ".".join(str(values[part]) for part in ("catalog_name", "schema_name", "name") if values.get(part))
+    parts = [values.get(part) for part in ("catalog_name", "schema_name", "name", "workspace_name")]
+    return ".".join(str(part) for part in parts if part)
 
 
 def _dropped(change: Change) -> str:
@@ -72,6 +93,8 @@ def _dropped(change: Change) -> str:
     opening = f"The {kind} '{_full_name(change.before)}' is {verb}"
     if "EXTERNAL" in (change.before.get("table_type"), change.before.get("volume_type")):
         return f"{opening}. It is external, so its files stay in their storage."
+    if any(change.before.get(attribute) for attribute in _SOURCES_ELSEWHERE):
+        return f"{opening}. What it shows is kept elsewhere, and stays there."
     if kind in _CONTAINERS and not change.before.get("force_destroy"):
         return f"{opening}. Without force_destroy, that fails if it holds anything."
     return f"{opening}, and loses {content}."

@@ -29,3 +29,21 @@ def test_narrowing(old, new, is_narrower):
     messages = [loss.message for loss in losses_in(Plan({change.address: change}, {}))]
 
     assert messages == ([f"The table 't' narrows the column 'c' from {old} to {new.lower()}."] if is_narrower else [])
+
+
+@pytest.mark.parametrize(
+    ("kind", "values", "ending"),
+    [
+        ("pipeline", {"catalog": "main"}, "and loses the tables that it maintains."),
+        ("pipeline", {"catalog": None}, None),
+        ("registered_model", {}, "and loses its versions."),
+        ("database_instance", {}, "and loses its databases."),
+        ("catalog", {"connection_name": "erp", "force_destroy": True}, "kept elsewhere, and stays there."),
+    ],
+)
+def test_what_goes_with_a_resource(kind, values, ending):
+    change = Change("a.b", f"databricks_{kind}", "delete", {}, before={"name": "b"} | values)
+
+    losses = losses_in(Plan({change.address: change}, {}))
+
+    assert [loss.message.endswith(ending) for loss in losses] == ([True] if ending else [])

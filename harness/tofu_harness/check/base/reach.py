@@ -29,25 +29,29 @@ class _Place(NamedTuple):
     path: str
     is_whole_name: bool = True
 
-    def holds(self, changed: Path) -> bool:
-        if Path(self.path).is_relative_to(changed):  # A submodule or a link changes as a whole.
-            return True
-        return changed.is_relative_to(self.path) if self.is_whole_name else str(changed).startswith(self.path)
-
 
 _EVERYWHERE = _Place("/")
 
 
-class Reach(NamedTuple):
+class Reach:
     """This is the reach of one change. Only the checkout is searched, and not what git ignores there."""
 
-    checkout: Path
-    changed: Collection[Path]
-    ignored: Collection[Path] = ()
+    def __init__(self, checkout: Path, changed: Collection[Path], ignored: Collection[Path] = ()) -> None:
+        self._checkout = checkout
+        self._ignored = ignored
+        self._changed = set(map(str, changed))
+        self._holding_a_change = {str(each) for path in changed for each in (path, *path.parents)}
 
     def includes(self, deployment: Path, given: Sequence[str] = ()) -> bool:
         """`given` are the texts of the values that the command line gives it, which may name paths too."""
-        return any(place.holds(path) for place in self._places_read_by(deployment, given) for path in self.changed)
+        return any(map(self._is_changed, self._places_read_by(deployment, given)))
+
+    def _is_changed(self, place: _Place) -> bool:
+        if any(str(folder) in self._changed for folder in Path(place.path).parents):
+            return True  # A submodule or a link changes as a whole.
+        if place.is_whole_name:
+            return place.path in self._holding_a_change
+        return any(path.startswith(place.path) for path in self._changed)
 
     def _places_read_by(self, deployment: Path, given: Sequence[str]) -> Iterator[_Place]:
         """This is lazy: once a place holds a change, no further one is searched."""
@@ -61,13 +65,13 @@ class Reach(NamedTuple):
         places = list(dict.fromkeys([*(_Place(str(folder)) for folder in folders), *climbs]))
         for place in places:  # The list grows as links and data files lead further.
             yield place
-            if Path(place.path).is_relative_to(self.checkout):
+            if Path(place.path).is_relative_to(self._checkout):
                 further = dict.fromkeys(self._leads_from(Path(place.path), folders))
                 places.extend(each for each in further if each not in places)
 
     def _leads_from(self, path: Path, folders: Sequence[Path]) -> Iterator[_Place]:
         yield _Place(os.path.realpath(path))
-        inside = (folder / name for folder, names in walk(path, self.ignored) for name in names)
+        inside = (folder / name for folder, names in walk(path, self._ignored) for name in names)
         for entry in (path, *inside):
             if entry.is_symlink():
                 yield _Place(os.path.realpath(entry))
