@@ -73,3 +73,12 @@ def test_the_pages_of_a_failed_check_are_kept_as_they_were_before_the_destroy(tm
     folder = tmp_path / Path(kept["index"]).parent
     assert kept["path"] == "fails" and list(folder.parent.iterdir()) == [folder] and (folder / "index.html").is_file()
     assert any("made" in page.read_text() for page in folder.glob("*catalog*.html"))
+
+
+def test_a_step_summary_that_is_full_is_left_as_it_is(tmp_path):
+    summary = tmp_path / "summary.md"
+    summary.write_text("a" * (2**20 - 20))
+
+    done = check(tmp_path / "nowhere", GITHUB_ACTIONS="true", GITHUB_STEP_SUMMARY=str(summary))
+
+    assert "The step summary is full" in done.stdout and summary.stat().st_size == 2**20 - 20

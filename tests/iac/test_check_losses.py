@@ -158,3 +158,12 @@ def test_a_job_whose_name_only_the_apply_tells_is_named(tmp_path):
     late = ['resource "terraform_data" "t" { input = "nightly" }', job("b", "${terraform_data.t.output}")]
 
     assert found(change(tmp_path, [job("a")], late)) == [("job-replaced", "databricks_job.a")]
+
+
+def test_a_removed_block_loses_nothing_and_its_table_does_not_fail_the_destroy(tmp_path):
+    orders = table("id").replace('"default"', "databricks_schema.sales.name")
+    removed = "removed {\n from = databricks_sql_table.orders\n lifecycle { destroy = false }\n}"
+
+    report = change(tmp_path, [schema(), orders], [schema(), removed], "--strict")
+
+    assert report["steps"][-1]["details"] == ["dropped first, as a `removed` block left it: table main.sales.orders"]

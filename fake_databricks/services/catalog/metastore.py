@@ -341,7 +341,8 @@ class Metastore:
 
     def privileges(self) -> Iterator[HeldPrivilege]:
         for securable in (self.root, *self.tree.descendants(self.root)):
-            yield from privileges_on(securable, self.tree.full_name(securable) or securable.name)
+            held = privileges_on(securable, self.tree.full_name(securable) or securable.name)
+            yield from (each for each in held if each.principal != SYSTEM_OWNER)
 
 
 def _has_rare_settings(kind: SecurableKind, sent: Json) -> bool:

@@ -7,6 +7,7 @@ from fake_databricks import FakeDatabricks
 from fake_databricks.core.rules import Finding, Rule, Subject
 from tofu_harness import rules
 from tofu_harness.check.inventory import Items
+from tofu_harness.check.leftovers import held_by
 from tofu_harness.check.recorder import StepRecorder
 from tofu_harness.check.removals import still_named
 from tofu_harness.check.report import Step
@@ -15,6 +16,8 @@ from tofu_harness.tofu.losses import TABLE_TYPES, Loss, losses_in
 from tofu_harness.tofu.plan import Change, Plan
 from tofu_harness.tofu.state import Resource
 
+_WARNINGS_OF_FORGETTING = ("Resource going to be removed from the state", "Some objects will no longer be managed")
+"""These are OpenTofu's and Terraform's."""
 _STORED_FOR_GOOD = ("databricks_catalog", "databricks_schema", "databricks_volume", *TABLE_TYPES)
 _RULES_OF_STORAGE = ("storage-", "table-credential-exists")
 """An update of those types does not send their storage again, so the fake judges it only when they are made."""
@@ -31,6 +34,8 @@ class Review:
         self._losses: list[Loss] = []
         self._inherited: dict[Finding, list[str]] = {}
         """These are the base's findings, each with the addresses that it may be about."""
+        self.forgotten: Items = set()
+        """A `removed` block has taken these objects out of the state."""
 
     def begin(self, version: Places) -> None:
         self._versions.append(version)
@@ -39,6 +44,17 @@ class Review:
     def note_plan(self, plan: Plan, step: Step) -> None:
         self._withdraw_outdated(plan)
         self._note_losses(plan, step)
+        if plan.forgotten:
+            self._note_forgotten(plan)
+
+    def _note_forgotten(self, plan: Plan) -> None:
+        """Tofu warns of each `removed` block, though that is the way to keep data. The plan lists them anyway."""
+        for address in plan.forgotten:
+            self.forgotten.update(held_by(Resource(address, plan[address].type, plan[address].before, ())))
+        with self._account.lock:
+            for finding in self._account.judge.noted():
+                if finding.rule == rules.NO_OTHER_WARNING.id and finding.problem.startswith(_WARNINGS_OF_FORGETTING):
+                    self._account.judge.withdraw(finding)
 
     def _note_losses(self, plan: Plan, step: Step) -> None:
         """The step gets each loss too, so that one which is allowed is still in the report."""

@@ -337,7 +337,8 @@ class _Check:
         refresh = self._should_refresh(module)
         with suppress(CheckFailed), self._recorder.step("destroy") as step:
             privileges = PrivilegeWatch(self._fake, self._deployer.name) if is_the_change else None
-            destroy(step, module, self._fake, self._inventory, self._made_by_builds, refresh=refresh)
+            forgotten = self._review.forgotten
+            destroy(step, module, self._fake, self._inventory, self._made_by_builds, forgotten, refresh=refresh)
             if privileges:
                 privileges.report_in(step, as_text_too=True)
 

@@ -16,6 +16,7 @@ def destroy(
     fake: FakeDatabricks,
     inventory: Inventory,
     made_by_builds: Set[InventoryItem],
+    forgotten: Set[InventoryItem],
     *,
     refresh: bool,
 ) -> None:
@@ -25,6 +26,10 @@ def destroy(
     # A table that a build made would keep its schema from being destroyed.
     dropped = fake.account.drop_securables(made_by_builds - in_state)
     step.details += [f"dropped first, as a build made it: {name}" for name in dropped]
+    if in_the_way := _in_the_way(forgotten, in_state):
+        dropped = fake.account.drop_securables(in_the_way)
+        step.details += [f"dropped first, as a `removed` block left it: {name}" for name in dropped]
+        refresh = True  # Grants and tags have gone with them.
     module.destroy(refresh=refresh)
 
     survivors = [*module.state_file.resources(), *inventory.survivors(state)]
@@ -37,7 +42,13 @@ def destroy(
         step.details.append(f"destroyed by tofu, but not looked for in the fake: {', '.join(unseen_types)}")
     else:
         step.summary = f"-{len(state)}, all gone"
-    leftovers = sorted(" ".join(item) for item in inventory.leftovers(module.assuming.added))
+    leftovers = sorted(" ".join(item) for item in inventory.leftovers(module.assuming.added) - forgotten)
     outermost = [name for name in leftovers if name.rpartition("/")[0] not in leftovers]
     step.details += [f"left behind, and never in the state: {name}" for name in outermost]
     step.data = {"leftovers": leftovers, "not_looked_for": unseen_types}
+
+
+def _in_the_way(forgotten: Set[InventoryItem], in_state: Set[InventoryItem]) -> list[InventoryItem]:
+    """Gives what has left the state, and would keep a schema or a catalog of the state from being destroyed."""
+    containers = {name for kind, name in in_state if kind in ("catalog", "schema")}
+    return [(kind, name) for kind, name in forgotten - in_state if name.rpartition(".")[0] in containers]

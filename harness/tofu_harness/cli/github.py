@@ -46,7 +46,13 @@ def publish(report: Report, *, to_stderr: bool) -> None:
         click.echo(annotation.encode(errors="replace"), err=to_stderr)
     if path := os.environ.get("GITHUB_STEP_SUMMARY"):
         with open(path, "ab") as summary:
-            summary.write(b"\n" + to_markdown(report, _MAX_SUMMARY_BYTES - summary.tell() - 1))
+            room = _MAX_SUMMARY_BYTES - summary.tell()
+            text = b"\n" + to_markdown(report, room - 1)
+            if len(text) <= room:
+                summary.write(text)
+            else:  # GitHub would drop the whole summary.
+                notice = "The step summary is full, so it lacks this report."
+                click.echo(_command("warning", notice, "tofu-harness check"), err=to_stderr)
 
 
 def _annotations(report: Report) -> Iterator[str]:

@@ -123,3 +123,14 @@ def test_a_large_report_fits_a_comment_and_says_what_it_cut(count):
     assert of_changes.count("```diff") + int(re.search(r"the details of (\d+)", of_changes)[1]) == of_changes.count(
         "**Update**"
     )
+
+
+def test_a_report_is_whole_up_to_the_last_byte_of_its_limit():
+    changes = [update(f"a.r{index}", one=("é" * 90, "b")) for index in range(20)]
+    report = Report("tofu", "a provider", [plan_step(*changes)], findings=[finding("é" * 400)])
+    whole = to_markdown(report)
+
+    assert to_markdown(report, len(whole)) == whole and b"Cut to fit" not in whole
+    for limit in range(1500, len(whole), 7):
+        written = to_markdown(report, limit)
+        assert len(written) <= limit and b"Cut to fit" in written

@@ -115,7 +115,7 @@ class Repository:
         return {*(self.root / name for name in (*tracked, *untracked)), *maybe_changed}
 
     def _unwatched(self) -> list[Path]:
-        """Git does not look at a file that is marked `skip-worktree`, as by a sparse checkout, or `assume-unchanged`."""
+        """Git overlooks a file that is marked `skip-worktree`, as by a sparse checkout, or `assume-unchanged`."""
         tagged = (line.split(" ", 1) for line in self._listed("ls-files", "-v"))
         return [self.root / name for tag, name in tagged if tag == "S" or tag.islower()]
 
