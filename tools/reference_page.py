@@ -98,7 +98,7 @@ MEMBERS_FOR_USERS: dict[type, tuple[str, ...]] = {
 # Nor are the members of these names, in any class.
 INNER_MEMBERS = (
     *("notes", "places", "signed_in_with", "refused_by", "about"),
-    *("assuming", "existing_principals", "types_of", "may_be_azure", "privileges", "past_queries"),
+    *("assuming", "existing_principals", "types_of", "may_be_azure", "privileges", "masker", "past_queries"),
 )
 
 _INTRODUCTION = """\

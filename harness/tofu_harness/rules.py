@@ -120,3 +120,10 @@ REMOVED_IS_NOT_NAMED = Rule(
     "Change that resource too. If it refers to the other in place of its name, tofu will do that for you.",
     "finding",
 )
+BASE_APPLIES = Rule(
+    "change-not-checked",
+    "The base of a change applies, so that the change from it can be checked.",
+    OUR_OWN,
+    "Give the base what it lacks, such as a --var. If it is broken itself, give --allow-data-loss for this change.",
+    "finding",
+)

@@ -104,13 +104,22 @@ def test_a_change_that_reaches_no_module_checks_nothing_and_says_so(tmp_path):
 def test_a_base_that_does_not_apply_is_said_and_the_new_version_is_checked_alone(tmp_path, broken, reason):
     changed(tmp_path, [broken], [schema("half")])
 
-    report = reported("sales", "--base", "main", "--strict", "--junit", tmp_path / "out.xml", cwd=tmp_path)
+    report = reported("sales", "--base", "main", "--junit", tmp_path / "out.xml", cwd=tmp_path)
 
     base = report["steps"][0]
     assert base["skipped"] and reason in "\n".join(base["details"]) and "tofu-harness-" not in report["text"]
     assert plan_counts(report) == {"sales": "+1 ~0 -0"} and report["refusals"] == []
     assert "The base does not apply for sales" in report["text"].splitlines()[-1]
     assert "<skipped" in (tmp_path / "out.xml").read_text()
+
+
+def test_under_strict_a_change_that_is_not_checked_fails_unless_it_may_lose_data(tmp_path):
+    changed(tmp_path, ['variable "old" {}', schema()], ['variable "new" {}', schema("other")])
+    arguments = ("--each", ".", "--base", "main", "--strict", "--var", "new=1")
+
+    assert found(reported(*arguments, cwd=tmp_path, code=1)) == [("change-not-checked", None)]
+    assert found(reported(*arguments, "--allow-data-loss", cwd=tmp_path)) == []
+    assert ("data-loss", "databricks_schema.sales") in found(reported(*arguments, "--var=old=1", cwd=tmp_path, code=1))
 
 
 def test_the_findings_are_those_that_stand_after_the_change(tmp_path):
@@ -174,7 +183,8 @@ def test_a_shallow_clone_is_told_a_cure_that_works(tmp_path, ref):
     [
         (["sales", "--base", "nowhere"], "has no such revision"),
         (["sales", "--base=--output=x"], "has no such revision"),
-        (["sales", "--base", ""], "has no such revision"),
+        (["sales", "--base", ""], "--base is empty"),
+        ([".", "--base", "main"], "add --each"),
         (["sails", "--base", "main"], "sails: no module or contract is there"),
         (["--each", "empty", "--base", "main"], "empty: no module or contract is there"),
         (["sales", "sales", "--base", "main"], "give one PATH"),

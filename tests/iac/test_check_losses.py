@@ -96,7 +96,7 @@ def test_a_loss_that_is_allowed_is_no_finding_but_is_still_listed(tmp_path):
 
     assert report["findings"] == [] and "Allowed by --allow-data-loss: The table" in report["text"]
     markdown = (tmp_path / "out.md").read_text()
-    assert markdown.startswith("## ✅ Passed\n") and "loses the column 'total'" in markdown
+    assert markdown.startswith("## ✅ Passed\n") and "loses the column 'total'.` in `v2`, which is allowed" in markdown
 
 
 def test_who_gains_and_who_loses_which_privilege(tmp_path):

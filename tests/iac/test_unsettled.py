@@ -62,3 +62,12 @@ def test_a_known_cause_has_its_hint_and_no_other(tofu, tmp_path, blocks, hint):
 def test_the_loops_hint_is_its_cure(tofu, tmp_path):
     cured = LOOP.replace("notebook_task { ", 'notebook_task {\nsource = "WORKSPACE"\n').replace('one" }', 'one"\n}')
     assert tofu(module(tmp_path, cured)).apply().counts == "+1 ~0 -0"
+
+
+def test_a_renamed_catalog_is_explained(tofu, tmp_path):
+    catalog = 'resource "databricks_catalog" "c" {{ name = "{}" }}'
+    deployment = tofu(module(tmp_path / "v1", catalog.format("old")))
+    deployment.apply()
+
+    with pytest.raises(CheckFailed, match="Hint: The provider does not rename a databricks_catalog"):
+        deployment.use(module(tmp_path / "v2", catalog.format("new"))).apply()

@@ -9,6 +9,7 @@ from tofu_harness import rules
 from tofu_harness.check.inventory import Items
 from tofu_harness.check.leftovers import held_by
 from tofu_harness.check.recorder import StepRecorder
+from tofu_harness.check.remarks import Remark
 from tofu_harness.check.removals import still_named
 from tofu_harness.check.report import Step
 from tofu_harness.module.places import Place, Places
@@ -115,6 +116,16 @@ def _outdates(change: Change, finding: Finding) -> bool:
     if change.action == "update" and change.type in _STORED_FOR_GOOD:
         return not finding.rule.startswith(_RULES_OF_STORAGE)
     return change.action != "no-op"
+
+
+def change_not_checked(fake: FakeDatabricks, path: str) -> list[Remark]:
+    """Gives the finding for a base that does not apply, unless its rule is ignored. That fake is then thrown away."""
+    judge = fake.account.judge
+    if not judge.applies(rules.BASE_APPLIES):
+        return []
+    problem = "The base does not apply, so nobody knows what this change would lose."
+    finding = judge.finding(rules.BASE_APPLIES, problem, Subject("module", path))
+    return [Remark.of(finding, Place(), path, mask=str)]
 
 
 def plan_that_destroys(state: Iterable[Resource], provider: str) -> Plan:

@@ -17,8 +17,9 @@ from tofu_harness.check.options import CheckOptions, pages_folder
 from tofu_harness.check.privileges import PrivilegeWatch
 from tofu_harness.check.recorder import OnStep, StepRecorder
 from tofu_harness.check.refusals import Failure
+from tofu_harness.check.remarks import Remark
 from tofu_harness.check.report import Report, Step
-from tofu_harness.check.review import Review, plan_that_destroys
+from tofu_harness.check.review import Review, change_not_checked, plan_that_destroys
 from tofu_harness.check.setting import cloud_of, fake_with_assumptions
 from tofu_harness.check.teardown import destroy
 from tofu_harness.check.versions import Base, Version
@@ -68,23 +69,27 @@ def run_check(
     present = [base.version] if base and base.is_deleted and base.version else versions
     cloud = cloud_of(present, assume=options.assume)
     is_cloud_final = False
+    about_the_base: list[Remark] = []
     while True:
         # With a cloud, a workspace also has the objects that a real one starts with.
         fake = fake_with_assumptions(options, [version.path for version in present], cloud)
         try:
             check = _Check(fake.start(), options, base, report, on_step, Progress(progress_prefix), is_cloud_final)
             check.run(versions, on_end)
-            return
+            break
         except _OtherCloud as other:
             cloud = str(other)
             is_cloud_final = True
             base = base if base and base.version else None  # That a module is new has been reported.
         except _BaseFailed:
+            if not options.allow_data_loss:
+                about_the_base = change_not_checked(fake, str(versions[0].path))
             if base and base.is_deleted:
-                return
+                break
             base = None
         finally:
             fake.stop()
+    report.findings += about_the_base
 
 
 class _Check:
@@ -203,6 +208,7 @@ class _Check:
             step.summary = f"{plan.counts}, applied as it is at {base}"
             if base.moved_from:
                 step.summary += f", before it moved from {base.moved_from}"
+                step.details.append("Move its state too, or a real apply will make everything again.")
                 step.data["moved_from"] = str(base.moved_from)
             module.notes.withdraw_all()
             self._review.inherit_findings()
@@ -280,7 +286,7 @@ class _Check:
             if plan.stood_in:
                 step.summary += f"; {len(plan.stood_in)} more stood in for, and not checked"
             self._first_counts = self._first_counts or plan.counts
-            step.details += [change.describe() for change in plan.changes if change.action != "create"]
+            step.details += [change.describe(by_name=True) for change in plan.changes if change.action != "create"]
         return plan
 
     def _apply(self, module: Tofu, plan: Plan) -> None:

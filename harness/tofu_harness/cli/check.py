@@ -57,7 +57,7 @@ from tofu_harness.tofu.toolchain import find_tofu
 @click.option(
     "--as", "principal", metavar="PRINCIPAL", help="Deploy as this user or service principal of the workspace file."
 )
-@click.option("--allow-data-loss", is_flag=True, help="Give no finding for lost data, or for a replaced job.")
+@click.option("--allow-data-loss", is_flag=True, help="Give no finding for lost data, a replaced job or a failed base.")
 @module_options
 @workspace_option
 @execute_option

@@ -7,6 +7,7 @@ from tofu_harness.tofu.plan import Change, Plan
 
 _LOOP_SOURCE = re.compile(r"\.for_each_task\[0\]\..*\.source$")
 _SET_BY_THE_SERVICE = ("custom_tags.", "spark_conf.")
+_NEVER_RENAMED = ("databricks_catalog", "databricks_sql_table")
 _WHOLE_LIST_TYPES = ("databricks_grants", "databricks_permissions")
 """Each of these holds all the entries of the object that its id names."""
 
@@ -35,6 +36,8 @@ def _hints(change: Change, addresses_of_its_object: list[str]) -> Iterator[str]:
             "`is_single_node` and a policy's fixed values add tags and Spark settings. "
             "Write them into the cluster, or list them under `ignore_changes`."
         )
+    if change.type in _NEVER_RENAMED and change.action == "update" and "name" in change.attributes:
+        yield f"The provider does not rename a {change.type}. Keep its name, or declare a new one beside it."
     if len(addresses_of_its_object) > 1:
         yield (
             f"{' and '.join(addresses_of_its_object)} each set the whole list of one object, "

@@ -32,8 +32,8 @@ class Difference(NamedTuple):
 def differences_in(change: Json, masker: Masker, *, by_name: bool = False) -> dict[str, Difference]:
     """Returns the attributes that differ in the `change` object of a JSON plan, by path.
 
-    By position, an entry that leaves a list looks like a change to all that follow it. With `by_name`, such a list of
-    blocks is compared by their names, as in `column["id"].type`, and one of plain values is shown whole.
+    By position, an entry that leaves a list looks like a change to all that follow it. With `by_name`, blocks are
+    compared by their names, as in `column["id"].type`, and such a list of plain values is shown whole.
     """
     before = change["before"] or {}
     after = change["after"] or {}
@@ -111,10 +111,10 @@ class _PlannedValue(NamedTuple):
         return "true" in json.dumps([self.unknown, self.before_sensitive, self.after_sensitive])
 
     def children_by_name(self) -> dict[str, "_PlannedValue"]:
-        """Pairs the blocks of a list by their names. It gives none unless a block has come or gone."""
+        """Pairs the blocks of a list by their names. It gives none if a block has no name."""
         old = _positions_by_name(self.shown_before, self.before_sensitive)
         new = _positions_by_name(self.shown_after, self.after_sensitive)
-        if not old or not new or old.keys() == new.keys():
+        if not old or not new:
             return {}
         if [name for name in old if name in new] != [name for name in new if name in old]:
             return {}  # A new order shows only by position.

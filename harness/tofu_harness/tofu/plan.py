@@ -53,7 +53,7 @@ class Change:
     after: Json = field(default_factory=dict, repr=False, compare=False)
     """The resource's known values after the change. Sensitive ones are not masked here."""
     attributes_by_name: dict[str, Difference] = field(default_factory=dict, repr=False, compare=False)
-    """An update's `attributes` as a reader expects them, if that differs: a dropped column is `column["id"]`."""
+    """An update's `attributes` with blocks by their names, as in `task["load"]`. It is empty if that is the same."""
 
     def to_json(self) -> Json:
         """Returns the change as reports hold it. `before` and `after` are left out, since they may hold secrets."""
@@ -70,11 +70,15 @@ class Change:
             "moved_from": self.moved_from,
         }
 
-    def describe(self) -> str:
-        """Returns the change as text: a headline and, for an update or a replacement, a line for each attribute."""
+    def describe(self, *, by_name: bool = False) -> str:
+        """Returns the change as text: a headline and, for an update or a replacement, a line for each attribute.
+
+        With `by_name`, an update's lines are those of `attributes_by_name`, if it has any.
+        """
         lines = [self._headline()]
         if self.action == "update":
-            lines += self._update_lines()
+            uses_names = by_name and self.attributes_by_name
+            lines += self._update_lines(self.attributes_by_name if uses_names else self.attributes)
         elif self.action == "replace":
             lines += self._replacement_lines()
         return "\n    ".join(lines)
@@ -91,10 +95,10 @@ class Change:
             notes.append(self.reason.replace("_", " "))
         return f"{_SIGNS[self.action]} {self.address} ({', '.join(notes)})"
 
-    def _update_lines(self) -> list[str]:
+    def _update_lines(self, attributes: dict[str, Difference]) -> list[str]:
         lines = []
         unknown_paths = []
-        for path, difference in (self.attributes_by_name or self.attributes).items():
+        for path, difference in attributes.items():
             if difference.after == UNKNOWN and not self._forces_replacement(path):
                 unknown_paths.append(path)
             else:

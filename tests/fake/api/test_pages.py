@@ -249,3 +249,10 @@ def test_a_probe_that_names_no_host_is_answered(fake_workspace):
     with socket.create_connection(("127.0.0.1", urlsplit(fake_workspace.url).port)) as probe:
         probe.sendall(b"GET /_fake/health HTTP/1.0\r\n\r\n")
         assert b" 200 " in probe.recv(100)
+
+
+def test_the_first_page_names_the_latest_refusal_and_no_look_up(api):
+    api.refusal("POST 2.1/unity-catalog/schemas", {"name": "a", "catalog_name": "nowhere"})
+    api.refusal("GET 2.0/workspace/get-status?path=/absent")
+
+    assert "Latest call that failed POST /api/2.1/unity-catalog/schemas" in text_at(api, "/")

@@ -72,8 +72,8 @@ def test_the_verdict_comes_first_and_the_sections_in_their_order():
 
     assert headings == [
         "❌ Failed: 1 of 4 steps, and the change loses data, and the base does not apply",
-        *("Counts", "What failed", "Bases that do not apply", "Changes", "Privileges", "Findings"),
-        *("Losses that are allowed", "Builds", "Warnings", "Assumed", "Skipped, since the change does not reach them"),
+        *("Counts", "What is lost", "What failed", "Bases that do not apply", "Changes", "Privileges", "Findings"),
+        *("Builds", "Warnings", "Assumed", "Skipped, since the change does not reach them"),
     ]
 
 

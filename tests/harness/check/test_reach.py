@@ -81,3 +81,12 @@ def test_modules_that_move_together_keep_their_own_pasts(tmp_path):
     moves = find_moves((tmp_path / "old").iterdir(), (tmp_path / "new").iterdir())
 
     assert moves == {tmp_path / "new" / name: tmp_path / "old" / name for name in ("dev", "prod")}
+
+
+def test_an_environment_of_another_name_is_no_move_but_a_renamed_folder_is(tmp_path):
+    call = 'module "lake" {{\n source = "../lake"\n owner = "data"\n env = "{}"\n}}'
+    write(tmp_path, {"prod/a.tf": call.format("prod"), "staging/a.tf": call.format("staging")})
+    write(tmp_path, {"live/a.tf": call.format("prod")})
+
+    assert find_moves([tmp_path / "prod"], [tmp_path / "staging"]) == {}
+    assert find_moves([tmp_path / "prod"], [tmp_path / "live"]) == {tmp_path / "live": tmp_path / "prod"}

@@ -10,7 +10,7 @@ def update(before, after, **marks):
 
 
 def lines(*arguments, **marks):
-    return [line.strip() for line in update(*arguments, **marks).describe().splitlines()[1:]]
+    return [line.strip() for line in update(*arguments, **marks).describe(by_name=True).splitlines()[1:]]
 
 
 def tasks(**timeouts):
@@ -26,10 +26,11 @@ def test_blocks_are_paired_by_name_for_a_reader_and_by_position_for_a_program():
         'task["c"].timeout: 3 -> 4',
     ]
     assert update(before, after).attributes["task[0].task_key"] == ("a", "b")
+    assert 'task[0].task_key: "a" -> "b"' in update(before, after).describe()
 
 
-def test_a_new_order_and_the_same_names_go_by_position():
-    assert lines(tasks(a=1), tasks(a=2)) == ["task[0].timeout: 1 -> 2"]
+def test_only_a_new_order_goes_by_position():
+    assert lines(tasks(a=1), tasks(a=2)) == ['task["a"].timeout: 1 -> 2']
     assert lines(tasks(a=1, b=1, c=1), tasks(b=1, a=1))[0] == 'task[0].task_key: "a" -> "b"'
 
 

@@ -1,5 +1,6 @@
 """This module makes the pages of the journal, of one call, and of the findings."""
 
+from http import HTTPStatus
 from typing import NamedTuple
 
 from fake_databricks.api.pages.paging import filtered, paged
@@ -43,7 +44,9 @@ def findings_page(visit: Visit) -> Page:
 
 
 def latest_failed_call(visit: Visit) -> NumberedCall | None:
-    return next((row for row in reversed(_calls(visit).values()) if row.has_failed), None)
+    """A client asks whether something exists before it makes it, so a read that finds nothing is passed over."""
+    failed = (row for row in reversed(_calls(visit).values()) if row.has_failed)
+    return next((row for row in failed if (row.call.method, row.call.status) != ("GET", HTTPStatus.NOT_FOUND)), None)
 
 
 def _calls(visit: Visit) -> dict[int, NumberedCall]:

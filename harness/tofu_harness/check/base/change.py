@@ -45,7 +45,8 @@ class RepositoryChange:
         self._refuse_if_ignored(path, files or [real])
         fate = self._fate(real, self.snapshot.resolve(path))
         if not fate:
-            raise SetupError(f"{path}: no module or contract is there, in the working tree or at {self.ref}")
+            problem = f"{path}: no module or contract is there, in the working tree or at {self.ref}."
+            raise SetupError(f"{problem} To check those under it, add --each." if modules_under(real) else problem)
         return fate
 
     def fates_under(self, path: Path) -> list[Fate]:

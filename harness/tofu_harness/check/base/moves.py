@@ -22,12 +22,18 @@ def find_moves(vanished: Iterable[Path], appeared: Iterable[Path]) -> dict[Path,
     pairs = [
         (_likeness(old_lines[old], new_lines[new]), old.name == new.name, old, new)
         for old, new in product(old_lines, new_lines)
+        if old.name == new.name or not _each_has_its_own_name(old, new, old_lines[old], new_lines[new])
     ]
     moves: dict[Path, Path] = {}
     for likeness, _, old, new in sorted(pairs, reverse=True):
         if likeness >= _LEAST_LIKENESS and new not in moves and old not in moves.values():
             moves[new] = old
     return moves
+
+
+def _each_has_its_own_name(old: Path, new: Path, old_lines: set[str], new_lines: set[str]) -> bool:
+    """A copy in which `prod` has become `staging`, in the folder's name and in the code, is another deployment."""
+    return any(line.replace(old.name, new.name) in new_lines for line in old_lines - new_lines)
 
 
 def _lines_of(folder: Path) -> set[str]:

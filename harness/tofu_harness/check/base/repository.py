@@ -11,10 +11,9 @@ from typing import NamedTuple
 
 from fake_databricks import SetupError
 from fake_databricks.core import masking
+from fake_databricks.host.environment import SET_FOR_A_GIT_HOOK
 
 _TIMEOUT_SECONDS = 600
-_SET_FOR_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
-"""In a hook, these describe the commit that is being made, and would mislead a git that runs in another folder."""
 _NO_SIDE_EFFECTS = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.splitIndex=false")
 _WHOLE_TREE = ("core.sparseCheckout=false", "index.sparse=false")
 _MODE_OF_A_LINK = "120000"
@@ -54,6 +53,8 @@ class Repository:
             raise SetupError(f"--base needs {path} to be in a git checkout: {error}") from None
 
     def commit_of(self, ref: str) -> str:
+        if not ref:
+            raise SetupError("--base is empty. `git merge-base` prints nothing until a clone has the whole history.")
         if commit := self.find_commit(ref):
             return commit
         if self._git("rev-parse", "--is-shallow-repository").strip() == "true":
@@ -128,7 +129,7 @@ class Repository:
         return [name for name in self._git(subcommand, "-z", *arguments, index=index).split("\0") if name]
 
     def _git(self, *arguments: str, index: Path | None = None, given: str = "") -> str:
-        environment = {name: value for name, value in os.environ.items() if name not in _SET_FOR_A_HOOK}
+        environment = {name: value for name, value in os.environ.items() if name not in SET_FOR_A_GIT_HOOK}
         environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
         if index:
             environment["GIT_INDEX_FILE"] = str(index)

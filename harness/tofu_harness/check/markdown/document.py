@@ -17,13 +17,14 @@ def to_markdown(report: Report, limit: int = MAX_COMMENT_LENGTH) -> bytes:
     opening = f"## {_verdict(report)}\n\n{' '.join(_what_ran(report))}\n"
     sections = {
         "Counts": _counts(report),
+        "What is lost": _losses(report),
         "What failed": map(_step_item, report.failed_steps),
         "Bases that do not apply": map(_step_item, report.failed_bases),
         "Changes": _changes(report),
         "Privileges": _privileges(report),
         "Findings": _findings(report),
-        "Losses that are allowed": _allowed_losses(report),
         "Builds": _builds(report),
+        "Pages of the fake, for the runs and calls behind a failure": _pages(report),
         "Warnings": (Item(code(warning)) for warning in dict.fromkeys(report.warnings)),
         "Assumed": _assumed(report),
         "Skipped, since the change does not reach them": (Item(code(path)) for path in report.not_reached),
@@ -92,7 +93,7 @@ def _about_the_base(base: Step) -> Iterator[str]:
     elif base.data["is_deleted"]:
         yield "The module is deleted."
     elif moved_from := base.data.get("moved_from"):
-        yield f"The module has moved from {code(moved_from)}."
+        yield f"The module has moved from {code(moved_from)}, so its state must move too."
 
 
 def _step_item(step: Step) -> Item:
@@ -120,13 +121,19 @@ def _findings(report: Report) -> Iterator[Item]:
         yield Item(f"**{finding.rule}** at {code(finding.where)}", details)
 
 
-def _allowed_losses(report: Report) -> Iterator[Item]:
-    """These have no finding, because of `--allow-data-loss` or `ignore`."""
+def _losses(report: Report) -> Iterator[Item]:
+    """A loss has no finding if `--allow-data-loss` or `ignore` allows it."""
     found = {(finding.path, finding.address) for finding in report.findings if finding.rule in RULES_OF_LOSSES}
     for step in report.steps:
         for loss in step.data.get("losses", ()):
-            if (step.path, loss["address"]) not in found:
-                yield Item(f"{code(loss['address'])}{_where(report, step.path)}", block([loss["message"]]))
+            allowed = "" if (step.path, loss["address"]) in found else ", which is allowed"
+            yield Item(f"{code(loss['message'])}{_where(report, step.path)}{allowed}")
+
+
+def _pages(report: Report) -> Iterator[Item]:
+    for step in report.steps:
+        if step.name == "pages":
+            yield Item(f"{code(step.summary)}{_where(report, step.path)}")
 
 
 def _builds(report: Report) -> Iterator[Item]:
