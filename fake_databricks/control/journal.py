@@ -14,6 +14,7 @@ from fake_databricks.core.documents import Field
 from fake_databricks.core.json_objects import Json
 from fake_databricks.core.masking import MASK, Masker, escape_unprintable
 from fake_databricks.core.secrecy.excerpts import quoted_parts
+from fake_databricks.core.secrecy.patterns import lazy_pattern
 
 logger = logging.getLogger(__name__)
 
@@ -21,6 +22,7 @@ MAX_CALLS = 100_000
 MAX_BYTES = 128 * 2**20
 MAX_PROBLEMS = 1000
 _SHORTEST_IN_A_NAME = 8
+_SERVICE_IN_A_PATH = lazy_pattern(r"/api/[0-9.]++/(?:unity-catalog/)?[a-z-]++(?=/|\Z)")
 _CATALOG_SECRETS = "/api/2.1/unity-catalog/secrets"
 
 
@@ -159,13 +161,20 @@ class Journal:
                 self.problems[:] = map(masker.mask, self.problems)
         return Call(
             call.method,
-            masker.mask_name(call.path),
+            self._masked_path(call.path),
             masker.mask(call.query),
             body,
             call.status,
             masker.mask(call.error),
             tuple(map(masker.mask_name, call.unknown_fields)),
         )
+
+    def _masked_path(self, path: str) -> str:
+        """The service's name stays, so that a secret such as `jobs` cannot hide which calls were made."""
+        masked = self.masker.mask_name(path)
+        if masked != path and (service := _SERVICE_IN_A_PATH.match(path)):
+            return service[0] + self.masker.mask_name(path[service.end() :])
+        return masked
 
     def report(self, problem: str) -> None:
         """Adds a text to `problems`, unless it is there already."""

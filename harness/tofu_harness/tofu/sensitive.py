@@ -15,6 +15,9 @@ from tofu_harness.module.native_syntax import parse_expression
 from tofu_harness.module.variable_values import automatic_files, values_in
 from tofu_harness.module.working_copy import ModuleCall, WorkingCopy
 
+_MARKED_WITH_THEIR_NEIGHBOURS = {"databricks_connection": ("host", "port", "base_path", "httpPath")}
+"""The provider marks all of a connection's options, since some are credentials. These only say where it leads."""
+
 _ValuesOfVariables = defaultdict[tuple[Path, str], list[Any]]
 """The key is a module's folder and a variable's name. Each call of the module gives it a value."""
 
@@ -97,8 +100,10 @@ def _constant(expression: Expression | None, module: Configuration) -> Any:
 def _marked_in_resources(plan: Json) -> Iterator[_Marked]:
     for entry in (*plan.get("resource_changes", ()), *plan.get("resource_drift", ())):
         change = entry["change"]
-        yield from _marked(change["before"], change.get("before_sensitive"))
-        yield from _marked(change["after"], change.get("after_sensitive"))
+        no_secrets = _MARKED_WITH_THEIR_NEIGHBOURS.get(entry["type"], ())
+        for side in ("before", "after"):
+            marked = _marked(change[side], change.get(f"{side}_sensitive"))
+            yield from (each for each in marked if each.attribute not in no_secrets)
 
 
 def _marked(value: Any, marks: Any, attribute: str = "") -> Iterator[_Marked]:

@@ -259,3 +259,12 @@ def test_long_lookalikes_end(unit):
     masker = Masker()
     masker.hide("a" * 20_000 + "b")
     assert masker.mask(f"options @ {unit * (100_000 // len(unit))} .").endswith((" .", "***"))
+
+
+def test_a_secret_does_not_hide_which_service_was_called(api):
+    api.fake.journal.masker.hide("jobs", "/tables", in_names=True)
+
+    api("GET 2.2/jobs/list")
+    api.refusal("GET 2.1/unity-catalog/tables/main.jobs.a")
+
+    assert [call.route for call in api.fake.journal] == ["GET jobs/list", "GET unity-catalog/tables/main.***.a"]
