@@ -123,4 +123,5 @@ def test_an_error_of_apply_does_not_show_it(tmp_path, api):
 
 def test_a_word_inside_a_sensitive_name_is_no_name_of_its_own():
     change = {"before": None, "after": {"name": "domain-shop"}, "after_sensitive": {"name": True}}
-    assert words_in_names({"resource_changes": [{"change": change}]}, {"main", "shop"}) == {"shop"}
+    plan = {"resource_changes": [{"type": "databricks_schema", "change": change}]}
+    assert words_in_names(plan, {"main", "shop"}) == {"shop"}
